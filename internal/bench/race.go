@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+)
+
+// errDisagreement marks a failure whose evidence is in the scratch folder.
+var errDisagreement = errors.New("outputs disagree")
+
+// race runs the contenders in turn, round after round, so that a change in the
+// machine's speed reaches all of them. The first round also checks the outputs.
+func race(ctx context.Context, w workload, contenders []contender, rounds int, space workspace) ([]result, error) {
+	results := make([]result, len(contenders))
+	for round := range rounds {
+		for i, c := range contenders {
+			s, err := runAfresh(ctx, c, space)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", c.label(), err)
+			}
+			log.Printf("%s run %d of %d: %s: %.2f s", w.name, round+1, rounds, c.label(), s.wall.Seconds())
+			results[i] = result{c, append(results[i].samples, s)}
+			if round > 0 {
+				continue
+			}
+			if i == 0 {
+				if err := os.Rename(space.output(), space.reference()); err != nil {
+					return nil, fmt.Errorf("%s: %w", c.label(), err)
+				}
+			} else if err := w.compare(space.reference(), space.output()); err != nil {
+				return nil, fmt.Errorf("%w: %w\n%s wrote %s\n%s wrote %s", errDisagreement, err,
+					contenders[0].label(), space.reference(), c.label(), space.output())
+			}
+		}
+		if err := os.RemoveAll(space.reference()); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+// runAfresh keeps one contender's dirty pages off the next one's bill.
+func runAfresh(ctx context.Context, c contender, space workspace) (sample, error) {
+	if err := os.RemoveAll(space.output()); err != nil {
+		return sample{}, err
+	}
+	if err := space.flush(ctx); err != nil {
+		return sample{}, fmt.Errorf("flushing the disks: %w", err)
+	}
+	return c.run(ctx)
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"bufio"
+	"io"
+	"path/filepath"
+	"strings"
+)
+
+// A table is one generated input file. The same scale (the -rows flag) always
+// gives the same bytes. Files are reused by name, so a table whose content
+// changes needs a new name.
+type table struct {
+	name     string
+	columns  []column
+	generate func(scale int) (rows int, row rowFunc)
+}
+
+// A column declares its type, so that no peer spends time guessing it.
+type column struct {
+	name    string
+	sqlType string
+}
+
+// A rowFunc appends row i, without a line ending, to b. It is called once for
+// each row, in order.
+type rowFunc func(b []byte, i int) []byte
+
+func (t table) path(dir string) string { return filepath.Join(dir, t.name+".csv") }
+
+// write writes the table as CSV with a header.
+func (t table) write(w io.Writer, scale int) error {
+	names := make([]string, len(t.columns))
+	for i, c := range t.columns {
+		names[i] = c.name
+	}
+	out := bufio.NewWriterSize(w, 1<<20)
+	if _, err := out.WriteString(strings.Join(names, ",") + "\n"); err != nil {
+		return err
+	}
+	rows, row := t.generate(scale)
+	var line []byte
+	for i := range rows {
+		line = append(row(line[:0], i), '\n')
+		if _, err := out.Write(line); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A workload is one job, stated in the language of each contender. A peer
+// whose statement is empty sits the workload out.
+type workload struct {
+	name     string
+	title    string
+	inputs   []table
+	mapping  string   // a file in mappings/ with the parameters Data, Out and Cache
+	caches   []string // Riffle runs once with each of these cache sizes
+	sql      string   // DuckDB: a query over the inputs
+	polars   string   // a Python expression over pl and the inputs, which are LazyFrames
+	sortKeys string   // GNU sort: options for the first input
+	compare  comparison
+}
+
+var (
+	smallAndAutoCache = []string{"16MB", "auto"}
+	autoCache         = []string{"auto"}
+)
+
+var workloads = []workload{
+	{
+		name: "W1", title: "sort by an integer", inputs: []table{orders},
+		mapping: "w1-sort-integer.json", caches: smallAndAutoCache,
+		sql:      `FROM orders ORDER BY order_id`,
+		polars:   `orders.sort("order_id")`,
+		sortKeys: "-k1,1n",
+		compare:  sameBytes,
+	},
+	{
+		name: "W2", title: "sort by four keys", inputs: []table{orders},
+		mapping: "w2-sort-mixed.json", caches: smallAndAutoCache,
+		sql: `FROM orders ORDER BY region, order_date DESC, amount NULLS FIRST, order_id`,
+		polars: `orders.sort("region", "order_date", "amount", "order_id",
+			descending=[False, True, False, False])`,
+		sortKeys: "-k3,3 -k5,5r -k6,6n -k1,1n",
+		compare:  sameBytes,
+	},
+	{
+		name: "W3", title: "sort by text", inputs: []table{orders},
+		mapping: "w3-sort-text.json", caches: smallAndAutoCache,
+		sql:      `FROM orders ORDER BY sku, order_id`,
+		polars:   `orders.sort("sku", "order_id")`,
+		sortKeys: "-k8,8 -k1,1n",
+		compare:  sameBytes,
+	},
+	{
+		name: "W4", title: "aggregate", inputs: []table{orders},
+		mapping: "w4-aggregate.json", caches: autoCache,
+		sql: `SELECT customer_id, sum(amount) AS total, avg(amount) AS mean, count(*) AS n
+			FROM orders GROUP BY customer_id`,
+		// Polars sums a group of NULLs to zero, where the others give NULL.
+		polars: `orders.group_by("customer_id").agg(
+				total=pl.col("amount").sum(), mean=pl.col("amount").mean(), n=pl.len()
+			).with_columns(total=pl.when(pl.col("mean").is_not_null()).then("total"))`,
+		compare: sameRows("mean"),
+	},
+	{
+		name: "W5", title: "join", inputs: []table{orders, customers},
+		mapping: "w5-join.json", caches: autoCache,
+		sql:     `FROM orders JOIN customers USING (customer_id)`,
+		polars:  `orders.join(customers, on="customer_id")`,
+		compare: sameRows(),
+	},
+	{
+		name: "W6", title: "filter and derive", inputs: []table{orders},
+		mapping: "w6-derive.json", caches: autoCache,
+		sql: `SELECT *, upper(region) AS region_uc, substr(sku, 15, 7) AS sku_no,
+				(amount * quantity)::DECIMAL(18,2) AS total,
+				CASE WHEN amount >= 1000 THEN 'high' WHEN amount >= 100 THEN 'mid' ELSE 'low' END AS band
+			FROM orders WHERE status <> 'returned' AND amount * quantity > 100`,
+		polars: `orders.filter(
+				pl.col("status") != "returned", pl.col("amount") * pl.col("quantity") > 100
+			).with_columns(
+				region_uc=pl.col("region").str.to_uppercase(),
+				sku_no=pl.col("sku").str.slice(14, 7),
+				total=(pl.col("amount") * pl.col("quantity")).cast(pl.Decimal(18, 2)),
+				band=pl.when(pl.col("amount") >= 1000).then(pl.lit("high"))
+					.when(pl.col("amount") >= 100).then(pl.lit("mid")).otherwise(pl.lit("low")))`,
+		compare: sameRows(),
+	},
+}
+
+// selectWorkloads returns the named workloads, or all of them for no names.
+func selectWorkloads(names []string) ([]workload, error) {
+	if len(names) == 0 {
+		return workloads, nil
+	}
+	var selected []workload
+	for _, name := range names {
+		i := slices.IndexFunc(workloads, func(w workload) bool { return strings.EqualFold(w.name, name) })
+		if i < 0 {
+			return nil, fmt.Errorf("unknown workload %q: they run from %s to %s",
+				name, workloads[0].name, workloads[len(workloads)-1].name)
+		}
+		selected = append(selected, workloads[i])
+	}
+	return selected, nil
+}
+
+// findTable returns the input of that name, whichever workload reads it.
+func findTable(name string) (table, error) {
+	for _, w := range workloads {
+		for _, t := range w.inputs {
+			if t.name == name {
+				return t, nil
+			}
+		}
+	}
+	return table{}, fmt.Errorf("no workload reads a table named %q", name)
+}

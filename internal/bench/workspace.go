@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// A workspace is the two folders of one benchmark, as absolute paths. They
+// share a file system, so every contender reads, spills and writes on one disk.
+type workspace struct {
+	data    string // generated inputs, kept for later benchmarks
+	scratch string // everything else; the caller removes it
+	// flush writes their dirty pages to the disk.
+	flush func(context.Context) error
+}
+
+func newWorkspace(root string, scale int) (workspace, error) {
+	data, err := filepath.Abs(filepath.Join(root, strconv.Itoa(scale)))
+	if err != nil {
+		return workspace{}, err
+	}
+	if err := os.MkdirAll(data, 0o755); err != nil {
+		return workspace{}, err
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(data), "scratch-")
+	return workspace{data: data, scratch: scratch, flush: flushDisks}, err
+}
+
+// output is the file that every contender writes.
+func (s workspace) output() string { return filepath.Join(s.scratch, "output.csv") }
+
+// reference is the first contender's output, with which the others must agree.
+func (s workspace) reference() string { return filepath.Join(s.scratch, "reference.csv") }
+
+// addFile writes a scratch file and returns its path.
+func (s workspace) addFile(name string, content []byte) (string, error) {
+	path := filepath.Join(s.scratch, name)
+	return path, os.WriteFile(path, content, 0o644)
+}
