@@ -1,0 +1,36 @@
+package column
+
+const arenaChunk = 32 << 10
+
+// Arena holds the strings made while one batch is processed. Its zero value is
+// ready for use.
+type Arena struct {
+	chunk []byte
+	full  int // bytes in the chunks that were set aside
+}
+
+// Spare returns an empty buffer to append one value to, for Keep.
+func (a *Arena) Spare() []byte { return a.chunk[len(a.chunk):] }
+
+// Keep returns value as a string that lasts until Reset. A value built on Spare
+// is not copied unless it outgrew it.
+func (a *Arena) Keep(value []byte) string {
+	spare := a.Spare()
+	if len(value) > cap(spare) {
+		a.full += len(a.chunk)
+		a.chunk = make([]byte, 0, max(arenaChunk, len(value), min(2*cap(a.chunk), 2*BatchBytes)))
+		spare = a.chunk
+	}
+	spare = spare[:len(value)]
+	if len(value) > 0 && &spare[0] != &value[0] {
+		copy(spare, value)
+	}
+	a.chunk = a.chunk[:len(a.chunk)+len(value)]
+	return View(spare)
+}
+
+// Size returns the bytes kept since Reset.
+func (a *Arena) Size() int { return a.full + len(a.chunk) }
+
+// Reset ends the life of every string kept so far.
+func (a *Arena) Reset() { a.chunk, a.full = a.chunk[:0], 0 }
