@@ -1,0 +1,187 @@
+package cache
+
+import (
+	"math/bits"
+	"unsafe"
+)
+
+// An entry stands for one record while an arena is sorted: five bytes of its key
+// above its offset. Offsets grow with arrival, so sorting entries as plain
+// integers is stable.
+const (
+	offsetBits = 24
+	offsetMask = 1<<offsetBits - 1
+	entryBytes = (64 - offsetBits) / 8
+	// entryCost is a record's entry and its twin in the radix sort's scratch.
+	entryCost = 16
+	// dropped replaces the entry of a duplicate.
+	dropped = ^uint64(0)
+	// arenaSlack is left after the records, for reads that run past one.
+	arenaSlack = 128
+)
+
+// An arena is one pointer-free allocation. Records fill it from the front, and
+// leave room at the back for their entries.
+type arena struct {
+	words   []uint64
+	records []byte
+	count   int
+	// order lists the records' entries once the arena is sorted.
+	order []uint64
+}
+
+func newArena(size int) *arena {
+	words := make([]uint64, size/8)
+	return &arena{words: words, records: unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), 8*len(words))[:0]}
+}
+
+// arenaSizeFor returns the size of an arena that holds count records of that many bytes.
+func arenaSizeFor(bytes, count int) int { return (bytes + count*entryCost + arenaSlack + 7) &^ 7 }
+
+func (a *arena) size() int { return 8 * len(a.words) }
+
+func (a *arena) reset() { a.records, a.count, a.order = a.records[:0], 0, nil }
+
+// add takes as many of the count records as fit, and returns the others.
+func (a *arena) add(records []byte, count int) (rest []byte, left int) {
+	end, taken := len(records), count
+	room := a.size() - arenaSizeFor(len(a.records), a.count)
+	if end+count*entryCost > room || len(a.records)+end > offsetMask {
+		for end, taken = 0, 0; taken < count && len(a.records)+end < offsetMask; taken++ {
+			_, _, size := measureRecord(records[end:])
+			if end+size+(taken+1)*entryCost > room {
+				break
+			}
+			end += size
+		}
+	}
+	a.records = append(a.records, records[:end]...)
+	a.count += taken
+	return records[end:], count - taken
+}
+
+func (a *arena) record(entry uint64) []byte {
+	record := a.records[entry&offsetMask:]
+	_, _, end := measureRecord(record)
+	return record[:end]
+}
+
+func (a *arena) key(entry uint64) []byte {
+	record := a.records[entry&offsetMask:]
+	start, end, _ := measureRecord(record)
+	return record[start:end]
+}
+
+// warmAhead is how many records warm brings in at once.
+const warmAhead = 32
+
+// warm reads a little of each record, so that their cache misses overlap rather
+// than follow each other. The result keeps the compiler from dropping the reads.
+//
+//go:noinline
+func (a *arena) warm(entries []uint64) (sum byte) {
+	all := a.records[:cap(a.records)]
+	for _, entry := range entries[:min(len(entries), warmAhead)] {
+		at := entry & offsetMask
+		sum += all[at] + all[at+64] + all[at+arenaSlack-16]
+	}
+	return sum
+}
+
+// sort fills order, leaving out the duplicates that keep does not want.
+func (a *arena) sort(keep Keep) {
+	tail := a.words[len(a.words)-2*a.count:]
+	scratch, entries := tail[:a.count], tail[a.count:]
+	offset := 0
+	for i := range entries {
+		record := a.records[offset:]
+		start, keyEnd, end := measureRecord(record)
+		entries[i] = keyWord(record[start:keyEnd], 0)&^offsetMask | uint64(offset)
+		offset += end
+	}
+	a.sortFrom(entries, scratch, 0, keep)
+	if keep != KeepAll {
+		kept := entries[:0]
+		for _, entry := range entries {
+			if entry != dropped {
+				kept = append(kept, entry)
+			}
+		}
+		entries = kept
+	}
+	a.order = entries
+}
+
+// sortFrom orders entries whose keys agree before depth, and which hold the key
+// bytes from there. Each group that still ties is sorted on the next five bytes.
+func (a *arena) sortFrom(entries, scratch []uint64, depth int, keep Keep) {
+	radixSort(entries, scratch)
+	depth += entryBytes
+	for start, end := 0, 0; start < len(entries); start = end {
+		for end = start + 1; end < len(entries) && entries[end]^entries[start] <= offsetMask; {
+			end++
+		}
+		if end-start == 1 {
+			continue
+		}
+		ties := entries[start:end]
+		if next, differ := a.reload(ties, depth); differ {
+			a.sortFrom(ties, scratch[start:end], next, keep)
+		} else {
+			keep.drop(ties)
+		}
+	}
+}
+
+// reload puts into entries the key bytes from depth on, or from further on when
+// all share those, and returns from where. It reports false if the keys are equal.
+func (a *arena) reload(entries []uint64, depth int) (int, bool) {
+	first := a.key(entries[0])
+	if len(first) <= depth {
+		return 0, false // No key is a prefix of another, so they all end here.
+	}
+	shared := len(first)
+	for i := len(entries) - 1; i > 0 && shared > depth; i-- {
+		shared = sharedPrefix(first[:shared], a.key(entries[i]), depth)
+	}
+	if shared == len(first) {
+		return 0, false
+	}
+	for i, entry := range entries {
+		entries[i] = keyWord(a.key(entry), shared)&^offsetMask | entry&offsetMask
+	}
+	return shared, true
+}
+
+// sharedPrefix returns how many leading bytes a and b share, given that they
+// share the first from.
+func sharedPrefix(a, b []byte, from int) int {
+	for ; from < len(a); from += 8 {
+		if differ := keyWord(a, from) ^ keyWord(b, from); differ != 0 {
+			return min(from+bits.LeadingZeros64(differ)/8, len(a))
+		}
+	}
+	return len(a)
+}
+
+// Keep says which of the records with one key a Sorter gives back.
+type Keep uint8
+
+// The choices.
+const (
+	KeepAll Keep = iota
+	KeepFirst
+	KeepLast
+)
+
+func (k Keep) drop(equal []uint64) {
+	if k == KeepAll {
+		return
+	}
+	if k == KeepLast {
+		equal[0] = equal[len(equal)-1]
+	}
+	for i := 1; i < len(equal); i++ {
+		equal[i] = dropped
+	}
+}

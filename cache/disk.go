@@ -1,0 +1,175 @@
+package cache
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	folderPrefix = "riffle-spill-"
+	lockName     = "lock"
+)
+
+// Disk is one node's share of the work directories. In each that it needs, it
+// makes a private folder and holds a lock on it, by which other runs tell that
+// the folder is alive.
+type Disk struct {
+	// Directories are used in turn, each until it is full.
+	Directories []string
+	// Watch, if set, is told of each file operation (create, write, read, remove)
+	// before it happens. An error from it stands for the operation's own.
+	Watch func(operation, path string) error
+
+	mu      sync.Mutex
+	current int // the first directory not yet found full
+	folders map[int]*flock.Flock
+	files   int
+}
+
+// Check reports a directory that does not exist, and removes from the others
+// the folders of runs that died.
+func (d *Disk) Check() error {
+	for _, directory := range d.Directories {
+		entries, err := os.ReadDir(directory)
+		if err != nil && !errors.Is(err, fs.ErrPermission) {
+			return fmt.Errorf("the work directory cannot be used: %w; create it, or set workDirectory or --work-dir", err)
+		}
+		for _, entry := range entries {
+			if entry.IsDir() && strings.HasPrefix(entry.Name(), folderPrefix) {
+				removeIfDead(filepath.Join(directory, entry.Name()))
+			}
+		}
+	}
+	return nil
+}
+
+// removeIfDead does what it can: a folder may be another user's.
+func removeIfDead(folder string) {
+	lock := flock.New(filepath.Join(folder, lockName))
+	if held, _ := lock.TryLock(); held {
+		_ = removeFolder(lock)
+	}
+}
+
+func removeFolder(lock *flock.Flock) error {
+	folder := filepath.Dir(lock.Path())
+	if os.RemoveAll(folder) == nil {
+		return lock.Close()
+	}
+	// Windows removes no file that is open.
+	return errors.Join(lock.Close(), os.RemoveAll(folder))
+}
+
+// Free returns the bytes that the directories have room for, if that is known.
+func (d *Disk) Free() (total int64, known bool) {
+	seen := map[uint64]bool{}
+	for _, directory := range d.Directories {
+		device, free, err := freeSpace(directory)
+		if err != nil {
+			return 0, false
+		}
+		if !seen[device] {
+			seen[device] = true
+			total += free
+		}
+	}
+	return total, true
+}
+
+// Close removes the private folders.
+func (d *Disk) Close() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var errs []error
+	for _, lock := range d.folders {
+		errs = append(errs, removeFolder(lock))
+	}
+	d.folders = nil
+	return errors.Join(errs...)
+}
+
+func (d *Disk) watch(operation, path string) error {
+	if d.Watch == nil {
+		return nil
+	}
+	return d.Watch(operation, path)
+}
+
+// create makes a spill file in the first directory that has room, and says which.
+func (d *Disk) create() (*os.File, int, error) {
+	for {
+		file, directory, err := d.createInCurrent()
+		if err == nil {
+			return file, directory, nil
+		}
+		if err := d.moveOn(directory, err); err != nil {
+			return nil, 0, err
+		}
+	}
+}
+
+func (d *Disk) createInCurrent() (*os.File, int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.folders[d.current] == nil {
+		lock, err := makeFolder(d.Directories[d.current])
+		if err != nil {
+			return nil, d.current, err
+		}
+		if d.folders == nil {
+			d.folders = map[int]*flock.Flock{}
+		}
+		d.folders[d.current] = lock
+	}
+	d.files++
+	path := filepath.Join(filepath.Dir(d.folders[d.current].Path()), fmt.Sprintf("%d.spill", d.files))
+	if err := d.watch("create", path); err != nil {
+		return nil, d.current, err
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	return file, d.current, err
+}
+
+// makeFolder starts again when another run takes the new folder for a dead one
+// in the moment before it is locked.
+func makeFolder(directory string) (*flock.Flock, error) {
+	for {
+		folder, err := os.MkdirTemp(directory, folderPrefix)
+		if err != nil {
+			return nil, err
+		}
+		lock := flock.New(filepath.Join(folder, lockName))
+		held, err := lock.TryLock()
+		if _, gone := os.Stat(lock.Path()); held && gone == nil {
+			return lock, nil
+		}
+		_ = removeFolder(lock)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+}
+
+// moveOn answers a failure to write in a directory: nil when it is full and
+// another is left, else the error to report.
+func (d *Disk) moveOn(directory int, cause error) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch name := d.Directories[directory]; {
+	case errors.Is(cause, fs.ErrNotExist):
+		return fmt.Errorf("the work directory %s, or this run's folder in it, has vanished: %w; keep cleaners away from it, or set workDirectory", name, cause)
+	case !isFull(cause):
+		return fmt.Errorf("cannot spill to the work directory %s: %w; set workDirectory or --work-dir to a folder that can be written", name, cause)
+	case directory+1 == len(d.Directories):
+		return fmt.Errorf("the work directory %s is full: %w; free some space, list more folders in workDirectory, or raise cacheSize", name, cause)
+	}
+	d.current = max(d.current, directory+1)
+	return nil
+}

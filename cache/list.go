@@ -1,0 +1,44 @@
+package cache
+
+import "math"
+
+// List numbers byte strings from 0 as they are added, in memory only. Its owner
+// frees it with ReleaseAll on its cache.
+type List struct {
+	cache  *Cache
+	chunks [][]byte
+	places []place
+}
+
+type place struct{ chunk, start, end uint32 }
+
+// NewList returns an empty list charged to c.
+func NewList(c *Cache) *List { return &List{cache: c} }
+
+// Len returns how many items there are.
+func (l *List) Len() int { return len(l.places) }
+
+// Add appends a copy of item, or reports that the cache is full.
+func (l *List) Add(item []byte) bool {
+	if len(l.places) == math.MaxInt32 || !Grow(l.cache, &l.places, len(l.places)+1) {
+		return false
+	}
+	last := len(l.chunks) - 1
+	if last < 0 || len(l.chunks[last])+len(item) > cap(l.chunks[last]) {
+		size := max(len(item), min(256<<min(last+1, 16), l.cache.ioSize()))
+		if !l.cache.Reserve(size) {
+			return false
+		}
+		l.chunks, last = append(l.chunks, make([]byte, 0, size)), last+1
+	}
+	start := len(l.chunks[last])
+	l.chunks[last] = append(l.chunks[last], item...)
+	l.places = append(l.places, place{uint32(last), uint32(start), uint32(start + len(item))})
+	return true
+}
+
+// At returns item i.
+func (l *List) At(i int32) []byte {
+	p := l.places[i]
+	return l.chunks[p.chunk][p.start:p.end]
+}

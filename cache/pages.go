@@ -1,0 +1,54 @@
+package cache
+
+import "slices"
+
+// Pages stores byte strings to be read back in any order: in memory while its
+// cache lasts, then on disk. Once the last is added, any number of goroutines
+// may read.
+type Pages struct {
+	cache  *Cache
+	memory [][]byte
+	tape   tape
+	frame  []byte
+}
+
+// Page says where a page is. Both numbers may be stored, to make it again.
+type Page struct {
+	// At is an offset on disk or, when negative, a place in memory.
+	At   int64
+	Size int64
+}
+
+// NewPages returns an empty store charged to c.
+func NewPages(c *Cache) *Pages { return &Pages{cache: c, tape: tape{cache: c}} }
+
+// Add stores a copy of content, which is not empty.
+func (p *Pages) Add(content []byte) (Page, error) {
+	if p.cache.Reserve(len(content) + messageCost) {
+		p.memory = append(p.memory, slices.Clone(content))
+		return Page{-int64(len(p.memory)), int64(len(content))}, nil
+	}
+	page := Page{p.tape.size, int64(len(content))}
+	p.frame = append(slices.Grow(p.frame[:0], frameHeader)[:frameHeader], content...)
+	putFrameHeader(p.frame, content)
+	return page, p.tape.write(p.frame)
+}
+
+// Read returns a page's content, which may lie in *buffer.
+func (p *Pages) Read(page Page, buffer *[]byte) ([]byte, error) {
+	if page.At < 0 {
+		return p.memory[-page.At-1], nil
+	}
+	length := frameHeader + int(page.Size)
+	*buffer = slices.Grow((*buffer)[:0], length)[:length]
+	return p.tape.readFrame(*buffer, page.At)
+}
+
+// Close frees the pages' memory, and deletes their files.
+func (p *Pages) Close() error {
+	for _, content := range p.memory {
+		p.cache.Release(len(content) + messageCost)
+	}
+	p.memory = nil
+	return p.tape.erase()
+}

@@ -1,0 +1,98 @@
+package cache
+
+import "slices"
+
+// Merge buffers are no smaller than a run's widest frame. Beyond idealBuffer
+// they would only push each other out of the processor's cache.
+const idealBuffer = 64 << 10
+
+// Sorted ends the input and returns the records in order. The Merger lasts until
+// Reset or Close. No Add or Work may be running.
+func (s *Sorter) Sorted() (*Merger, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// The last run goes to disk only if the merge needs its memory.
+	s.spilling = false
+	if len(s.runs) > 0 || s.open != nil && s.open.count > 0 {
+		s.seal()
+	}
+	for len(s.unsorted) > 0 {
+		s.workOnce()
+	}
+	passes := 1
+	if len(s.tapes) > 0 {
+		passes += s.narrow()
+	}
+	s.stats.Passes = max(s.stats.Passes, passes)
+	if s.failure != nil {
+		return nil, s.failure
+	}
+	s.releaseWriters()
+	return &s.merger, s.merger.start(s.cache, s.runs, s.keep)
+}
+
+// narrow makes room to read every run at once: first by writing out the runs in
+// memory, then by merging neighbours. It returns the merge passes, the last included.
+func (s *Sorter) narrow() (passes int) {
+	for s.takeSpare(0); s.failure == nil && s.cache.free() < 4*leastBuffers(s.runs) && s.freeSomething(); {
+		s.takeSpare(0)
+	}
+	for passes = 1; s.failure == nil && len(s.runs) > 2; passes++ {
+		s.releaseWriters() // A pass writes new tapes, so that it can delete the old.
+		excess := leastBuffers(s.runs) - s.cache.free()
+		if excess <= 0 {
+			break
+		}
+		s.mergePass(excess + s.cache.ioSize())
+	}
+	return passes
+}
+
+func leastBuffers(runs []*run) (bytes int) {
+	for _, r := range runs {
+		bytes += r.widest
+	}
+	return bytes
+}
+
+// mergePass merges groups of neighbouring runs, until their buffers need excess
+// bytes less or every run has been merged once.
+func (s *Sorter) mergePass(excess int) {
+	room := s.cache.free() - s.cache.ioSize()
+	var merged []*run
+	rest := s.runs
+	for excess > 0 && len(rest) > 1 && s.failure == nil {
+		n, need, widest := 0, 0, 0
+		for n < 2 || n < len(rest) && need+rest[n].widest <= room && need-widest < excess {
+			need, widest = need+rest[n].widest, max(widest, rest[n].widest)
+			n++
+		}
+		merged = append(merged, s.mergeRuns(rest[:n]))
+		rest, excess = rest[n:], excess-(need-widest)
+	}
+	s.runs = slices.Concat(merged, rest)
+}
+
+func (s *Sorter) mergeRuns(runs []*run) *run {
+	merged := &run{}
+	s.store(merged, func(w *frameWriter) error {
+		var m Merger
+		defer m.release(s.cache)
+		err := m.start(s.cache, runs, s.keep)
+		for n := 0; err == nil && m.Next(); n++ {
+			if err = w.add(m.record); err == nil && n%4096 == 0 {
+				err = s.ctx.Err()
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return m.Err()
+	})
+	for _, r := range runs {
+		if r.tape.users--; r.tape.users == 0 && s.failure == nil {
+			s.failure = r.tape.erase()
+		}
+	}
+	return merged
+}

@@ -1,0 +1,341 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+)
+
+const (
+	// longestRun bounds an arena, so that sorting it stays in the processor's cache.
+	longestRun = 8 << 20
+	// shortestRun is the least that more workers may cut a run down to.
+	shortestRun = 2 << 20
+	firstArena  = 16 << 10
+)
+
+// Sorter is a stable external sort of records.
+//
+// Records fill one arena after another, and each full arena is sorted into a
+// run. Runs stay in memory until the cache refuses an arena; from then on each
+// is written to disk as soon as it is sorted, and its arena is filled again.
+// Runs are kept in arrival order, which is all that the merge needs to be stable.
+//
+// Calls of Add must follow each other, but the sorting and writing that it
+// leaves to Work may run on any number of goroutines.
+type Sorter struct {
+	ctx     context.Context
+	cache   *Cache
+	keep    Keep
+	workers int
+	open    *arena
+	merger  Merger
+
+	mu       sync.Mutex
+	settled  sync.Cond // signalled when a run has been sorted and stored
+	runs     []*run
+	unsorted []*run // those that wait for Work
+	working  int
+	spare    []*arena
+	writers  []*spillWriter // the idle ones
+	tapes    []*tape
+	spilling bool
+	failure  error
+	stats    SortStats
+	load     int // bytes that the records since Reset take in arenas
+}
+
+// A run is sorted records, in an arena or else on disk.
+type run struct {
+	arena *arena
+	stretch
+}
+
+// A spillWriter is what one goroutine needs to write runs. Sharing a few tapes
+// among all runs keeps the sort to a few file handles.
+type spillWriter struct {
+	tape   *tape
+	buffer []byte
+}
+
+// SortStats describes all that a Sorter has done.
+type SortStats struct {
+	Records, Bytes int64
+	// Runs counts the runs that were written to disk from memory.
+	Runs int
+	// Passes is the most times that a record was sorted or merged: 1 in memory.
+	Passes int
+	// Needed is a cache size that would have held every sort in memory.
+	Needed int64
+}
+
+// NewSorter returns a sorter that takes all of c, for that many goroutines.
+func NewSorter(ctx context.Context, c *Cache, keep Keep, workers int) *Sorter {
+	s := &Sorter{ctx: ctx, cache: c, keep: keep, workers: workers, stats: SortStats{Passes: 1}}
+	s.settled.L = &s.mu
+	return s
+}
+
+// layout divides the cache among arenas, each with a write buffer: one to fill,
+// and enough for about half the workers to be sorting.
+func (s *Sorter) layout() (arenaSize, buffers int) {
+	size := s.cache.size()
+	arenas := max(2, min(s.workers/2+1, size/shortestRun))
+	buffers = arenas * s.cache.ioSize()
+	return max(min((size-buffers)/arenas, longestRun), 8) &^ 7, buffers
+}
+
+// Add takes count records that lie end to end.
+func (s *Sorter) Add(records []byte, count int) error {
+	s.stats.Records += int64(count)
+	s.stats.Bytes += int64(len(records))
+	s.load += len(records) + count*entryCost
+	for count > 0 {
+		if s.open != nil {
+			if records, count = s.open.add(records, count); count == 0 {
+				break
+			}
+		}
+		if err := s.makeRoom(records, count); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makeRoom leaves an open arena that holds at least the first of the records.
+// The first arena starts small and grows, so that a small sort takes little.
+func (s *Sorter) makeRoom(records []byte, count int) error {
+	full, _ := s.layout()
+	_, _, first := measureRecord(records)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.runs) == 0 && s.growFirst(arenaSizeFor(len(records), count), full) {
+		return nil
+	}
+	s.seal()
+	var err error
+	s.open, err = s.findArena(arenaSizeFor(first, 1), full)
+	return err
+}
+
+func (s *Sorter) growFirst(extra, full int) bool {
+	old := s.open
+	if old == nil {
+		old = &arena{}
+	}
+	size := max(firstArena, 4*old.size(), old.size()+extra)
+	if size > full/4 {
+		size = full
+	}
+	if size <= old.size() || !s.cache.Reserve(size) {
+		return false
+	}
+	s.open = newArena(size)
+	s.open.add(old.records, old.count)
+	s.cache.Release(old.size())
+	return true
+}
+
+// seal makes the open arena a run, to be sorted by Work.
+func (s *Sorter) seal() {
+	switch {
+	case s.open == nil:
+	case s.open.count == 0:
+		s.cache.Release(s.open.size())
+	default:
+		r := &run{arena: s.open}
+		s.runs, s.unsorted = append(s.runs, r), append(s.unsorted, r)
+	}
+	s.open = nil
+}
+
+// findArena returns an empty arena of at least least bytes, spilling if it must.
+func (s *Sorter) findArena(least, full int) (*arena, error) {
+	for s.failure == nil {
+		if a := s.takeSpare(max(least, full)); a != nil {
+			return a, nil
+		}
+		size := max(least, full)
+		if left := s.roomForArenas(); left < size && !s.spilling && left >= max(least, full/16) {
+			size = left // What is left may yet be enough to finish in memory.
+		}
+		if size <= s.roomForArenas() && s.cache.Reserve(size) {
+			return newArena(size), nil
+		}
+		s.spilling = true
+		if !s.freeSomething() {
+			s.cache.Overdraw(least)
+			return newArena(least), nil
+		}
+	}
+	return nil, s.failure
+}
+
+// roomForArenas holds back the write buffers, because spilling needs memory too.
+func (s *Sorter) roomForArenas() int {
+	_, buffers := s.layout()
+	for _, w := range s.writers {
+		buffers -= cap(w.buffer)
+	}
+	return (s.cache.free() - max(buffers-s.working*s.cache.ioSize(), 0)) &^ 7
+}
+
+// takeSpare returns a spare arena of that size, and frees those of any other.
+func (s *Sorter) takeSpare(size int) *arena {
+	for len(s.spare) > 0 {
+		a := s.spare[len(s.spare)-1]
+		s.spare = slices.Delete(s.spare, len(s.spare)-1, len(s.spare))
+		if a.size() == size {
+			return a
+		}
+		s.cache.Release(a.size())
+	}
+	return nil
+}
+
+// freeSomething takes one step towards a spare arena, or reports that none is left.
+func (s *Sorter) freeSomething() bool {
+	if len(s.unsorted) > 0 {
+		s.workOnce()
+		return true
+	}
+	if s.working > 0 {
+		s.settled.Wait()
+		return true
+	}
+	for _, r := range slices.Backward(s.runs) {
+		if r.arena != nil {
+			s.spill(r)
+			return true
+		}
+	}
+	return false
+}
+
+// Work sorts the runs that Add has sealed, and writes them if the sort has spilled.
+func (s *Sorter) Work() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.unsorted) > 0 && s.failure == nil {
+		s.workOnce()
+	}
+	return s.failure
+}
+
+func (s *Sorter) workOnce() {
+	r := s.unsorted[0]
+	s.unsorted = slices.Delete(s.unsorted, 0, 1)
+	s.unlocked(func() { r.arena.sort(s.keep) })
+	if s.spilling {
+		s.spill(r)
+	}
+}
+
+// unlocked does long work without the lock, counted in working.
+func (s *Sorter) unlocked(work func()) {
+	s.working++
+	s.mu.Unlock()
+	defer func() {
+		s.mu.Lock()
+		s.working--
+		s.settled.Broadcast()
+	}()
+	work()
+}
+
+// spill moves a sorted run from its arena to disk.
+func (s *Sorter) spill(r *run) {
+	a := r.arena
+	s.store(r, func(w *frameWriter) error {
+		for i, entry := range a.order {
+			if i%warmAhead == 0 {
+				a.warm(a.order[i:])
+			}
+			if err := w.add(a.record(entry)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	a.reset()
+	r.arena, s.spare = nil, append(s.spare, a)
+	s.stats.Runs++
+}
+
+// store writes a run to disk through an idle writer.
+func (s *Sorter) store(r *run, fill func(*frameWriter) error) {
+	if len(s.writers) == 0 {
+		s.writers = append(s.writers, &spillWriter{buffer: s.cache.buffer(s.cache.ioSize())})
+	}
+	w := s.writers[len(s.writers)-1]
+	s.writers = s.writers[:len(s.writers)-1]
+	if w.tape == nil {
+		w.tape = &tape{cache: s.cache}
+		s.tapes = append(s.tapes, w.tape)
+	}
+	w.tape.users++
+	err := s.ctx.Err()
+	s.unlocked(func() {
+		frames := newFrameWriter(w.tape, w.buffer)
+		if err == nil {
+			err = fill(frames)
+		}
+		if err == nil {
+			r.stretch, err = frames.finish()
+		}
+	})
+	s.writers = append(s.writers, w)
+	if s.failure == nil {
+		s.failure = err
+	}
+}
+
+// Stats returns the sorter's figures. No Add or Work may be running.
+func (s *Sorter) Stats() SortStats {
+	stats := s.stats
+	// The margin covers the write buffers and the unused end of each arena.
+	load := max(stats.Needed, int64(s.load))
+	stats.Needed = load + load/8 + 1<<20
+	return stats
+}
+
+// Reset forgets the records and deletes their files, for another sort.
+func (s *Sorter) Reset() error {
+	s.merger.release(s.cache)
+	for _, r := range s.runs {
+		if r.arena != nil && s.open == nil {
+			s.open = r.arena
+		} else if r.arena != nil {
+			s.cache.Release(r.arena.size())
+		}
+	}
+	if s.open != nil {
+		s.open.reset()
+	}
+	s.takeSpare(0)
+	s.releaseWriters()
+	var errs []error
+	for _, t := range s.tapes {
+		errs = append(errs, t.erase())
+	}
+	clear(s.runs)
+	s.runs, s.unsorted, s.tapes, s.spilling = s.runs[:0], s.unsorted[:0], nil, false
+	s.stats.Needed, s.load = max(s.stats.Needed, int64(s.load)), 0
+	return errors.Join(errs...)
+}
+
+func (s *Sorter) releaseWriters() {
+	for _, w := range s.writers {
+		s.cache.Release(cap(w.buffer))
+	}
+	s.writers = nil
+}
+
+// Close frees the sorter's memory and deletes its files.
+func (s *Sorter) Close() error {
+	err := s.Reset()
+	s.seal()
+	return err
+}

@@ -1,0 +1,101 @@
+package cache
+
+// Spool holds records to be read through any number of times, in the order they
+// came. They go to disk when its cache is full. It serves one goroutine at a time.
+type Spool struct {
+	cache *Cache
+	// The records on disk come before those in memory.
+	disk   stretch
+	memory []byte
+	buffer []byte // for writing and reading the disk
+
+	frames   frameReader
+	rest     []byte
+	inMemory bool
+	key      []byte
+	payload  []byte
+	err      error
+}
+
+// NewSpool returns an empty spool that takes all of c.
+func NewSpool(c *Cache) *Spool { return &Spool{cache: c, disk: stretch{tape: &tape{cache: c}}} }
+
+// Add appends a record.
+func (s *Spool) Add(key, payload []byte) error {
+	const sizesAtMost = 10
+	size := sizesAtMost + len(key) + len(payload)
+	if !Grow(s.cache, &s.memory, len(s.memory)+size) {
+		if err := s.spill(); err != nil {
+			return err
+		}
+		s.memory = s.atLeast(s.memory, size)
+	}
+	s.memory = AppendRecord(s.memory, key, payload)
+	return nil
+}
+
+// atLeast returns an empty buffer of at least that size in place of old.
+func (s *Spool) atLeast(old []byte, size int) []byte {
+	if cap(old) >= size {
+		return old[:0]
+	}
+	s.cache.Release(cap(old))
+	return s.cache.buffer(size)
+}
+
+func (s *Spool) spill() error {
+	s.buffer = s.atLeast(s.buffer, s.cache.ioSize())
+	w := newFrameWriter(s.disk.tape, s.buffer)
+	for rest := s.memory; len(rest) > 0; {
+		_, _, end := measureRecord(rest)
+		if err := w.add(rest[:end]); err != nil {
+			return err
+		}
+		rest = rest[end:]
+	}
+	written, err := w.finish()
+	s.disk.end, s.disk.widest = written.end, max(s.disk.widest, written.widest)
+	return err
+}
+
+// Rewind starts a reading at the first record.
+func (s *Spool) Rewind() {
+	s.buffer = s.atLeast(s.buffer, s.disk.widest)
+	s.frames, s.rest, s.inMemory = frameReader{stretch: s.disk, buffer: s.buffer}, nil, false
+}
+
+// Next moves to the next record, and reports false at the end or on an error.
+func (s *Spool) Next() bool {
+	if len(s.rest) == 0 && !s.inMemory {
+		if s.rest, s.err = s.frames.next(); s.rest == nil && s.err == nil {
+			s.rest, s.inMemory = s.memory, true
+		}
+	}
+	if len(s.rest) == 0 {
+		return false
+	}
+	s.key, s.payload, s.rest = SplitRecord(s.rest)
+	return true
+}
+
+// Key returns the record's key, which lasts until Next.
+func (s *Spool) Key() []byte { return s.key }
+
+// Payload returns the record's payload, which lasts until Next.
+func (s *Spool) Payload() []byte { return s.payload }
+
+// Err returns what stopped Next early, if anything did.
+func (s *Spool) Err() error { return s.err }
+
+// Reset forgets the records, and deletes their files.
+func (s *Spool) Reset() error {
+	s.memory, s.disk.end, s.disk.widest = s.memory[:0], 0, 0
+	return s.disk.tape.erase()
+}
+
+// Close frees the spool's memory, and deletes its files.
+func (s *Spool) Close() error {
+	s.cache.Release(cap(s.memory) + cap(s.buffer))
+	s.memory, s.buffer = nil, nil
+	return s.Reset()
+}
