@@ -1,0 +1,111 @@
+package expression
+
+import (
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/fold"
+)
+
+// Group collects what an Aggregator must compute for its expressions. In them,
+// each aggregate reads a column that the Group adds to the compiler's Fields.
+type Group struct {
+	// Rows compiles the arguments of aggregates, over the Aggregator's input.
+	Rows *Compiler
+	// Keys lists the input columns that are grouped by. They lead the frame.
+	Keys       []int
+	Aggregates []Aggregate
+
+	groups     *Compiler
+	lastValues map[int]*Expression
+}
+
+// Aggregate is one call of an aggregate function.
+type Aggregate struct {
+	fold.Fold
+	// Value and Filter, which may be nil, are expressions of the input rows.
+	Value, Filter *Expression
+	// Column is where the frame must hold the result.
+	Column int
+}
+
+// Grouped returns a compiler of expressions over groups of c's rows.
+func (c *Compiler) Grouped(keys []int) *Compiler {
+	groups := &Compiler{Environment: c.Environment, Fields: column.Pick(c.Fields, keys)}
+	groups.Group = &Group{Rows: c, Keys: keys, groups: groups, lastValues: map[int]*Expression{}}
+	return groups
+}
+
+func (g *Group) add(f fold.Fold, value, filter *Expression) *Expression {
+	at := len(g.groups.Fields)
+	g.groups.Fields = append(g.groups.Fields, column.Field{Type: f.Result, Hidden: true})
+	g.Aggregates = append(g.Aggregates, Aggregate{f, value, filter, at})
+	return Field(at, f.Result)
+}
+
+// field returns an input field outside any aggregate: a key, or else the
+// group's last value. It is nil when there is no such field.
+func (g *Group) field(name string) *Expression {
+	if i := g.Rows.Fields.Index(name); i >= 0 {
+		return g.Column(i)
+	}
+	return nil
+}
+
+// Column is field, for an input column given by number.
+func (g *Group) Column(i int) *Expression {
+	t := g.Rows.Fields[i].Type
+	if key := slices.Index(g.Keys, i); key >= 0 {
+		return Field(key, t)
+	}
+	if g.lastValues[i] == nil {
+		g.lastValues[i] = g.add(fold.LastRow(t), Field(i, t), nil)
+	}
+	return g.lastValues[i]
+}
+
+// aggregate declares an aggregate function. get gives its argument, and the
+// optional last argument filters its rows.
+func aggregate(signature, help string, get func(*call, int) *Expression, newFold func(column.Type) fold.Fold) function {
+	return function{signature, help, func(c *call) *Expression {
+		return c.aggregate(1, func(rows *call) (fold.Fold, *Expression) {
+			value := get(rows, 0)
+			return newFold(value.Type), value
+		})
+	}}
+}
+
+// aggregate compiles a call whose arguments are of the group's rows.
+func (c *call) aggregate(filterAt int, build func(rows *call) (fold.Fold, *Expression)) *Expression {
+	if c.Group == nil {
+		return c.fail(c.tree.at, "%s is an aggregate function, which only an aggregator's fields can use, and not inside another; use a separate aggregator", c.name)
+	}
+	rows := &call{Compiler: c.Group.Rows, tree: c.tree, name: c.name, compiled: c.compiled}
+	f, value := build(rows)
+	filter := rows.or(filterAt, rows.flag, nil)
+	c.errors, rows.errors = append(c.errors, rows.errors...), nil
+	return c.Group.add(f, value, filter)
+}
+
+func starOrValue(c *call, i int) *Expression {
+	if t := c.tree.operands[i]; t.kind == nameToken && t.text == "*" {
+		return literal(booleanType, int64(1))
+	}
+	return c.arg(i)
+}
+
+func aggregateFunctions() []function {
+	value, number, double := (*call).arg, (*call).anyNumber, (*call).double
+	return []function{
+		aggregate("COUNT(value [, condition])", "How many values are not NULL; `COUNT(*)` counts rows. Each aggregate skips NULLs and the rows whose condition is not true; with nothing left COUNT gives 0, and the others NULL.",
+			starOrValue, func(column.Type) fold.Fold { return fold.Count() }),
+		aggregate("SUM(number [, condition])", "The total: bigint of integers, `decimal(38,s)` of decimals, else double.", number, fold.Sum),
+		aggregate("AVG(number [, condition])", "The mean: a decimal with at least 10 decimals of decimals, else double.", number, fold.Average),
+		aggregate("MIN(value [, condition])", "The least value; text compares by code point.", value, fold.Min),
+		aggregate("MAX(value [, condition])", "The greatest value.", value, fold.Max),
+		aggregate("FIRST(value [, condition])", "The first value to arrive that is not NULL.", value, fold.First),
+		aggregate("LAST(value [, condition])", "The last value to arrive that is not NULL.", value, fold.Last),
+		aggregate("VARIANCE(number [, condition])", "The sample variance, as a double; 0 of one value.", double, func(column.Type) fold.Fold { return fold.Variance(false) }),
+		aggregate("STDDEV(number [, condition])", "The sample standard deviation, as a double; 0 of one value.", double, func(column.Type) fold.Fold { return fold.Variance(true) }),
+	}
+}

@@ -1,0 +1,189 @@
+// Package expression parses, checks and evaluates the transformation language.
+//
+// A token pass and expr's parser give a tree. A Compiler checks its types and
+// turns it into closures that each compute one operation for a list of a batch's
+// rows. IIF, DECODE, AND and OR narrow that list, so a row meets only the branch
+// that it takes. A compiled Expression may be shared by goroutines, each with
+// its own Frame, unless its Compiler is Sequential.
+package expression
+
+import (
+	"strings"
+	"time"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/suggest"
+)
+
+// Expression is a checked expression, ready to evaluate.
+type Expression struct {
+	Type column.Type
+	// eval returns a vector of Type: a column of the frame, or one that it pushed.
+	eval     func(f *Frame, rows []int32) *column.Vector
+	constant *column.Vector // the value, when it is the same for every row
+}
+
+// Parameter is what an expression can know of $$Name.
+type Parameter struct {
+	Name string
+	// Value has one row. Known is false while that is a placeholder of the right type.
+	Value *column.Vector
+	Known bool
+	// IsCode marks a parameter of type expression, whose Value is its text.
+	IsCode bool
+	// Variable is set for a mapping variable.
+	Variable *Variable
+}
+
+// Environment is what all the expressions of a run share.
+type Environment struct {
+	LowPrecision    bool
+	TruncateStrings bool
+	DateFormat      *column.Layout
+	Parameters      []Parameter
+	Started         time.Time
+	// BuiltIns gives the values of $PMMappingName and its like.
+	BuiltIns map[string]string
+}
+
+// Compiler compiles the expressions of one node.
+type Compiler struct {
+	*Environment
+	// Fields names the columns of the frame. Of two with one name, the later is meant.
+	Fields column.Schema
+	// Group, if set, makes these expressions of an Aggregator's groups.
+	Group *Group
+	// Sequential is set once an expression keeps state. Its node must then
+	// evaluate one row at a time, in order.
+	Sequential bool
+
+	errors []*Error
+}
+
+// Compile returns an expression and all its faults. One with faults is of no
+// type, so that it causes no more.
+func (c *Compiler) Compile(text string) (*Expression, []*Error) {
+	return c.compileText(text, func(_ place, e *Expression) *Expression { return e })
+}
+
+// CompileAs is Compile for a value that is assigned to type t.
+func (c *Compiler) CompileAs(text string, t column.Type) (*Expression, []*Error) {
+	return c.compileText(text, func(at place, e *Expression) *Expression {
+		if !column.Convertible(e.Type, t) {
+			return c.fail(at, "the expression gives %s, which cannot be assigned to %s; change the type, or convert with TO_CHAR, TO_DATE or TO_DECIMAL", e.Type, t)
+		}
+		return c.convert(e, t)
+	})
+}
+
+// CompileCondition is Compile for a condition.
+func (c *Compiler) CompileCondition(text string) (*Expression, []*Error) {
+	return c.compileText(text, c.condition)
+}
+
+func (c *Compiler) compileText(text string, finish func(place, *Expression) *Expression) (*Expression, []*Error) {
+	parsed, err := parse(text, func(name string) (string, bool) {
+		if p := c.findParameter(name); p != nil && p.IsCode && p.Known {
+			return p.Value.Strings[0], true
+		}
+		return "", false
+	})
+	if err != nil {
+		return unknown(untyped), []*Error{err}
+	}
+	c.errors = nil
+	e := finish(parsed.start(), c.compile(parsed))
+	if len(c.errors) > 0 {
+		return unknown(untyped), c.errors
+	}
+	return e, nil
+}
+
+// fail records a fault, and returns a stand-in that fits anywhere.
+func (c *Compiler) fail(at place, format string, args ...any) *Expression {
+	const mostErrors = 10
+	if len(c.errors) < mostErrors {
+		c.errors = append(c.errors, errorAt(at, format, args...))
+	}
+	return unknown(untyped)
+}
+
+func (c *Compiler) compile(t *tree) *Expression {
+	switch {
+	case t.kind == lookupToken:
+		return c.fail(t.at, "there is no Lookup named %q that can be called; use a lookup node with an input", t.text)
+	case t.isCall:
+		return c.call(t)
+	case t.kind == numberToken:
+		return c.number(t)
+	case t.kind == stringToken:
+		return literal(stringType, t.text)
+	case t.kind == parameterToken:
+		return c.parameter(t)
+	case t.kind != symbolToken:
+		return c.name(t)
+	case t.is("("):
+		return c.compile(t.operands[0])
+	case len(t.operands) == 1:
+		return c.unary(t)
+	}
+	return c.binary(t)
+}
+
+func (c *Compiler) name(t *tree) *Expression {
+	if t.kind == nameToken {
+		if e := c.builtIn(t.text); e != nil {
+			return e
+		}
+		if t.text == "*" {
+			return c.fail(t.at, "* stands for every row only in COUNT(*); name a field")
+		}
+	}
+	if c.Group != nil {
+		if e := c.Group.field(t.text); e != nil {
+			return e
+		}
+	}
+	for i := len(c.Fields) - 1; i >= 0; i-- {
+		if f := c.Fields[i]; !f.Hidden && strings.EqualFold(f.Name, t.text) {
+			return Field(i, f.Type)
+		}
+	}
+	known := c.Fields.Names()
+	if c.Group != nil {
+		known = append(known, c.Group.Rows.Fields.Names()...)
+	}
+	if p := c.findParameter(strings.TrimPrefix(t.text, "$")); p != nil {
+		return c.fail(t.at, "unknown field %q; the parameter is written $$%s", t.text, p.Name)
+	}
+	if nearest := suggest.Nearest(t.text, c.builtInNames()); nearest != "" && suggest.Nearest(t.text, known) == "" {
+		return c.fail(t.at, "unknown name %q; did you mean %s?", t.text, nearest)
+	}
+	return c.fail(t.at, "unknown field %q; %s", t.text, suggest.Advice(t.text, known, "fields here"))
+}
+
+func (c *Compiler) findParameter(name string) *Parameter {
+	for i := range c.Parameters {
+		if strings.EqualFold(c.Parameters[i].Name, name) {
+			return &c.Parameters[i]
+		}
+	}
+	return nil
+}
+
+func (c *Compiler) parameter(t *tree) *Expression {
+	p := c.findParameter(t.text)
+	switch {
+	case p == nil:
+		names := make([]string, len(c.Parameters))
+		for i, declared := range c.Parameters {
+			names[i] = declared.Name
+		}
+		return c.fail(t.at, "parameter %q is not declared; %s", t.text, suggest.Advice(t.text, names, "parameters"))
+	case p.IsCode:
+		return unknown(untyped)
+	case !p.Known:
+		return unknown(p.Value.Type)
+	}
+	return constant(p.Value)
+}

@@ -1,0 +1,170 @@
+package expression
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/suggest"
+)
+
+// A function is declared once. Its signature gives its name and how many
+// arguments it takes: those in brackets may be left out, and "..." allows any
+// number more.
+type function struct {
+	signature string
+	help      string
+	compile   func(*call) *Expression
+}
+
+func (f function) name() string {
+	name, _, _ := strings.Cut(f.signature, "(")
+	return name
+}
+
+func (f function) arity() (least, most int) {
+	_, list, _ := strings.Cut(strings.TrimSuffix(f.signature, ")"), "(")
+	depth := 0
+	for _, word := range strings.Fields(strings.NewReplacer(",", " ", "[", " [ ", "]", " ] ").Replace(list)) {
+		switch word {
+		case "[":
+			depth++
+		case "]":
+			depth--
+		case "...":
+			most = math.MaxInt32
+		default:
+			if most++; depth == 0 {
+				least++
+			}
+		}
+	}
+	return least, most
+}
+
+// A family is the functions under one heading of the reference.
+type family struct {
+	title     string
+	functions []function
+}
+
+// families lists every function. It is a function because they refer back to the
+// compiler, which refers to them.
+func families() []family {
+	return []family{
+		{"Conditions", conditionFunctions()},
+		{"Aggregates", aggregateFunctions()},
+		{"Mapping variables", variableFunctions()},
+	}
+}
+
+var (
+	indexFunctions  sync.Once
+	functionsByName map[string]function
+)
+
+func findFunction(name string) (function, bool) {
+	indexFunctions.Do(func() {
+		functionsByName = map[string]function{}
+		for _, family := range families() {
+			for _, f := range family.functions {
+				functionsByName[f.name()] = f
+			}
+		}
+	})
+	f, ok := functionsByName[strings.ToUpper(name)]
+	return f, ok
+}
+
+// Reference returns the functions as Markdown tables, one for each family.
+func Reference() string {
+	var page strings.Builder
+	cell := strings.NewReplacer("|", `\|`)
+	for _, family := range families() {
+		fmt.Fprintf(&page, "\n## %s\n\n| Function | Result |\n|---|---|\n", family.title)
+		for _, f := range family.functions {
+			fmt.Fprintf(&page, "| `%s` | %s |\n", f.signature, cell.Replace(f.help))
+		}
+	}
+	return page.String()
+}
+
+// absent says what to do instead of calling a function that we do not have.
+var absent = map[string]string{
+	"NVL": "write IIF(ISNULL(a), b, a)", "COALESCE": "write IIF(ISNULL(a), b, a)", "IFNULL": "write IIF(ISNULL(a), b, a)",
+	"TRIM": "write LTRIM(RTRIM(text))", "TO_NUMBER": "use TO_DECIMAL, TO_INTEGER or TO_FLOAT", "NOW": "write SYSDATE",
+	"REPLACE": "use REPLACESTR", "CAST": "use TO_CHAR, TO_DATE, TO_DECIMAL, TO_INTEGER or TO_FLOAT",
+}
+
+func (c *Compiler) call(t *tree) *Expression {
+	f, ok := findFunction(t.text)
+	if !ok {
+		advice := absent[strings.ToUpper(t.text)]
+		if advice != "" {
+			return c.fail(t.at, "there is no function %s; %s", strings.ToUpper(t.text), advice)
+		}
+		advice = "docs/functions.md lists them all"
+		if nearest := suggest.Nearest(t.text, slices.Sorted(maps.Keys(functionsByName))); nearest != "" {
+			advice = "did you mean " + nearest + "?"
+		}
+		return c.fail(t.at, "unknown function %s; %s", t.text, advice)
+	}
+	if least, most := f.arity(); len(t.operands) < least || len(t.operands) > most {
+		return c.fail(t.at, "%s cannot take %d argument(s); write %s", f.name(), len(t.operands), f.signature)
+	}
+	return f.compile(&call{Compiler: c, tree: t, name: f.name(), compiled: make([]*Expression, len(t.operands))})
+}
+
+// A call is one use of a function, being compiled. Its methods give the
+// arguments as the types that the function wants, and report those that are not.
+type call struct {
+	*Compiler
+	tree     *tree
+	name     string
+	compiled []*Expression
+}
+
+func (c *call) count() int { return len(c.tree.operands) }
+
+// place returns where argument i is written.
+func (c *call) place(i int) place { return c.tree.operands[i].start() }
+
+// arg returns argument i as it is. A bare NULL is column.Untyped.
+func (c *call) arg(i int) *Expression {
+	if c.compiled[i] == nil {
+		c.compiled[i] = c.compile(c.tree.operands[i])
+	}
+	return c.compiled[i]
+}
+
+// or returns argument i through get, or the fallback if it was left out.
+func (c *call) or(i int, get func(int) *Expression, fallback *Expression) *Expression {
+	if i >= c.count() {
+		return fallback
+	}
+	return get(i)
+}
+
+// text returns argument i as a string; numbers and dates convert as in TO_CHAR.
+func (c *call) text(i int) *Expression {
+	if c.arg(i).Type.Kind == column.Binary {
+		return c.asText(c.fail(c.place(i), "%s needs text, and this is binary; convert it with TO_CHAR or ENC_BASE64", c.name))
+	}
+	return c.asText(c.arg(i))
+}
+
+// anyNumber returns argument i as the integer, bigint, decimal or double that it is.
+func (c *call) anyNumber(i int) *Expression { return c.numeric(c.place(i), c.arg(i), c.name) }
+
+// whole returns argument i rounded to a bigint.
+func (c *call) whole(i int) *Expression { return c.storedAs(c.anyNumber(i), bigintType) }
+
+// double returns argument i as a double.
+func (c *call) double(i int) *Expression { return c.storedAs(c.anyNumber(i), doubleType) }
+
+// flag returns argument i as a boolean.
+func (c *call) flag(i int) *Expression { return c.condition(c.place(i), c.arg(i)) }
