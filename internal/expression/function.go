@@ -57,6 +57,9 @@ type family struct {
 func families() []family {
 	return []family{
 		{"Conditions", conditionFunctions()},
+		{"Conversion", conversionFunctions()},
+		{"Strings", stringFunctions()},
+		{"Numbers", numberFunctions()},
 		{"Aggregates", aggregateFunctions()},
 		{"Mapping variables", variableFunctions()},
 	}
@@ -168,3 +171,17 @@ func (c *call) double(i int) *Expression { return c.storedAs(c.anyNumber(i), dou
 
 // flag returns argument i as a boolean.
 func (c *call) flag(i int) *Expression { return c.condition(c.place(i), c.arg(i)) }
+
+// setting returns argument i, which must be a constant from least to most. It is
+// least if that is in error or rests on a parameter with no value yet.
+func (c *call) setting(i int, what string, least, most int) int {
+	e := c.whole(i)
+	value, isConstant := constantWhole(e)
+	if isConstant && value >= int64(least) && value <= int64(most) {
+		return int(value)
+	}
+	if !e.pending {
+		c.fail(c.place(i), "the %s of %s must be a constant from %d to %d; write a number or a parameter", what, c.name, least, most)
+	}
+	return least
+}

@@ -16,13 +16,7 @@ var errNull = errors.New("NULL")
 // over returns an expression whose kernel is given its operands' vectors. It is
 // a constant when they all are, unless the kernel fails.
 func over(t column.Type, operands []*Expression, kernel func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32)) *Expression {
-	e := changing(t, operands, kernel)
-	for _, operand := range operands {
-		if operand.constant == nil {
-			return e
-		}
-	}
-	return folded(e)
+	return folded(changing(t, operands, kernel), operands...)
 }
 
 // changing is over for a kernel whose result may change from row to row even
@@ -54,7 +48,18 @@ func setNulls(v *column.Vector, rows []int32) {
 // longestConstant keeps large values out of the plan; they are computed with the rows.
 const longestConstant = 4 << 10
 
-func folded(e *Expression) *Expression {
+// folded returns e, which depends on its operands alone, as a constant if they all are.
+func folded(e *Expression, operands ...*Expression) *Expression {
+	pending := false
+	for _, operand := range operands {
+		if operand.constant == nil && !operand.pending {
+			return e
+		}
+		pending = pending || operand.pending
+	}
+	if e.pending = pending; pending {
+		return e
+	}
 	f := NewFrame(longestConstant)
 	f.Begin(&column.Batch{Rows: 1})
 	computed := e.eval(f, f.All())

@@ -17,6 +17,9 @@ var (
 	booleanType  = column.Of(column.Boolean)
 )
 
+// The usual values of arguments that are left out.
+var zero, one = literal(integerType, int64(0)), literal(integerType, int64(1))
+
 // constant returns the expression that is always the one row of value.
 func constant(value *column.Vector) *Expression {
 	return &Expression{Type: value.Type, constant: value, eval: func(f *Frame, rows []int32) *column.Vector {
@@ -56,7 +59,15 @@ func null(t column.Type) *Expression {
 
 // unknown stands for a value that is in error or not given yet. It is no
 // constant, so nothing is concluded from it.
-func unknown(t column.Type) *Expression { return &Expression{Type: t, eval: null(t).eval} }
+func unknown(t column.Type) *Expression { return &Expression{Type: t, eval: null(t).eval, pending: true} }
+
+// constantWhole returns the value of an integer or bigint that is a constant, and not NULL.
+func constantWhole(e *Expression) (int64, bool) {
+	if e.constant == nil || e.constant.Nulls[0] {
+		return 0, false
+	}
+	return e.constant.Ints[0], true
+}
 
 // Field returns the expression that reads column i of a frame.
 func Field(i int, t column.Type) *Expression {
@@ -105,7 +116,7 @@ func (c *Compiler) convert(e *Expression, t column.Type) *Expression {
 	}
 	rules := column.Rules{Truncate: c.TruncateStrings}
 	if t.Kind == column.String {
-		rules.Layout = c.DateFormat
+		rules.Layout = c.dateFormat()
 	}
 	return over(t, []*Expression{e}, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
 		if rescale(result, values[0], rows) {
@@ -115,7 +126,7 @@ func (c *Compiler) convert(e *Expression, t column.Type) *Expression {
 			err := result.Convert(int(row), values[0], int(row), rules, &f.arena)
 			if err != nil && t.IsTime() && err.Fault == column.Malformed {
 				// Text that is not a standard date may be in the session's format.
-				err = result.Convert(int(row), values[0], int(row), column.Rules{Layout: c.DateFormat}, &f.arena)
+				err = result.Convert(int(row), values[0], int(row), column.Rules{Layout: c.dateFormat()}, &f.arena)
 			}
 			if err != nil {
 				f.fail(result, row, err)

@@ -1,0 +1,131 @@
+package expression
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+)
+
+// This file is the arithmetic of single datetimes.
+
+// A unit is a part of a date, or a length of time.
+type unit uint8
+
+const (
+	years unit = iota
+	months
+	days
+	hours
+	minutes
+	seconds
+	milliseconds
+	microseconds
+	nanoseconds
+)
+
+var unitsByName = map[string]unit{
+	"Y": years, "YY": years, "YYY": years, "YYYY": years, "MM": months, "MON": months, "MONTH": months,
+	"D": days, "DD": days, "DDD": days, "DY": days, "DAY": days, "HH": hours, "HH12": hours, "HH24": hours,
+	"MI": minutes, "SS": seconds, "MS": milliseconds, "US": microseconds, "NS": nanoseconds,
+}
+
+func parseUnit(name string) (unit, error) {
+	u, known := unitsByName[strings.ToUpper(name)]
+	if !known {
+		return 0, fmt.Errorf("%s is not a unit of time; use 'YYYY', 'MM', 'DD', 'HH', 'MI', 'SS', 'MS', 'US' or 'NS'", column.Quote(name))
+	}
+	return u, nil
+}
+
+const (
+	nanosPerSecond = 1_000_000_000
+	secondsPerDay  = 24 * 60 * 60
+	nanosPerDay    = secondsPerDay * nanosPerSecond
+)
+
+// nanosPer gives the length of each unit that has a fixed one.
+var nanosPer = [...]int64{
+	days: nanosPerDay, hours: 3600 * nanosPerSecond, minutes: 60 * nanosPerSecond, seconds: nanosPerSecond,
+	milliseconds: 1_000_000, microseconds: 1_000, nanoseconds: 1,
+}
+
+var (
+	firstDay, _ = column.DayOf(1, 1, 1)
+	lastDay, _  = column.DayOf(9999, 12, 31)
+)
+
+// splitInstant returns a datetime's day number and its nanoseconds since midnight.
+func splitInstant(instant column.Int128) (day, clock int64) {
+	day, elapsed := column.SplitDay(instant)
+	return day, elapsed*nanosPerSecond + int64(instant.Lo)
+}
+
+// joinInstant is the inverse of splitInstant.
+func joinInstant(day, clock int64) column.Int128 {
+	return column.Int128{Hi: day*secondsPerDay + clock/nanosPerSecond, Lo: uint64(clock % nanosPerSecond)}
+}
+
+func dateOf(instant column.Int128) (year, month, day int) {
+	year, named, day := column.Time(instant).Date()
+	return year, int(named), day
+}
+
+func instantText(instant column.Int128) string {
+	v := column.NewVector(datetimeType, 1)
+	v.Wides[0] = instant
+	return v.Text(0)
+}
+
+// addUnits reports false if the sum is outside the years 1 to 9999. A day that
+// the resulting month lacks becomes its last.
+func addUnits(instant column.Int128, u unit, n int64) (column.Int128, bool) {
+	day, clock := splitInstant(instant)
+	if u <= months {
+		const beyondAnyDate = 12 * 10_000
+		if n = min(max(n, -beyondAnyDate), beyondAnyDate); u == years {
+			n *= 12
+		}
+		year, month, dayOfMonth := dateOf(instant)
+		count := year*12 + month - 1 + int(n)
+		year, month = count/12, count%12+1
+		day, exists := column.DayOf(year, month, min(dayOfMonth, column.DaysIn(year, month)))
+		return joinInstant(day, clock), exists
+	}
+	perDay := nanosPerDay / nanosPer[u]
+	// A day is borrowed, so that the clock is never negative. A day number that
+	// overflows lands far outside the range.
+	clock += nanosPerDay + n%perDay*nanosPer[u]
+	day += n/perDay + clock/nanosPerDay - 1
+	return joinInstant(day, clock%nanosPerDay), day >= firstDay && day <= lastDay
+}
+
+// startOfUnit returns the start of the unit that a datetime lies in, and whether
+// it lies in the half that rounds up.
+func startOfUnit(instant column.Int128, u unit) (start column.Int128, isLate bool) {
+	if u > months {
+		day, clock := splitInstant(instant)
+		past := clock % nanosPer[u]
+		return joinInstant(day, clock-past), 2*past >= nanosPer[u]
+	}
+	year, month, day := dateOf(instant)
+	if isLate = day >= 16; u == years {
+		month, isLate = 1, month >= 7
+	}
+	first, _ := column.DayOf(year, month, 1)
+	return column.Midnight(first), isLate
+}
+
+func truncateInstant(instant column.Int128, u unit) (column.Int128, error) {
+	start, _ := startOfUnit(instant, u)
+	return start, nil
+}
+
+func roundInstant(instant column.Int128, u unit) (column.Int128, error) {
+	start, isLate := startOfUnit(instant, u)
+	rounded, exists := addUnits(start, u, truth(isLate))
+	if !exists {
+		return rounded, fmt.Errorf("%s rounds to after the year 9999, which is the last; use TRUNC, or leave such dates out with IIF", instantText(instant))
+	}
+	return rounded, nil
+}
