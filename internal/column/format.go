@@ -59,10 +59,12 @@ func Describe(vectors []*Vector, i int) string {
 	return "(" + strings.Join(values, ", ") + ")"
 }
 
+// LongestQuote is the most characters of a value that a message shows.
+const LongestQuote = 80
+
 // Quote returns text quoted for a message, cut short when it is long.
 func Quote(text string) string {
-	const longest = 80
-	if short := Truncate(text, longest); len(short) < len(text) {
+	if short := Truncate(text, LongestQuote); len(short) < len(text) {
 		return strconv.Quote(short) + "…"
 	}
 	return strconv.Quote(text)

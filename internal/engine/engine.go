@@ -1,0 +1,152 @@
+// Package engine runs a plan: it moves batches between the nodes as package
+// operator describes, counts row errors, and publishes the targets.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/sessionlog"
+)
+
+// Options are what a run needs beside its plan.
+type Options struct {
+	Log     *sessionlog.Logger
+	Workers int
+	// Rejects is the folder for rejected rows, which is made at the first.
+	Rejects string
+	// FileHook, if set, is called before each operation on a spill or target file.
+	// An error from it stands for the operation's own.
+	FileHook func(operation, path string) error
+}
+
+// Run is one execution of a plan.
+type Run struct {
+	plan    *plan.Plan
+	options Options
+	ctx     context.Context
+	cancel  context.CancelFunc
+	budget  *cache.Cache
+	nodes   []*node
+	rejects rejects
+
+	bytesRead atomic.Int64
+
+	mu      sync.Mutex
+	failure error
+}
+
+// New connects the nodes of a plan that has no errors.
+func New(p *plan.Plan, options Options) *Run {
+	r := &Run{plan: p, options: options, budget: cache.NewBudget(p.Memory)}
+	r.rejects = rejects{folder: options.Rejects, limit: p.StopOnErrors, redact: options.Log.Redact}
+	byPlan := map[*plan.Node]*node{}
+	for _, planned := range p.Nodes {
+		n := newNode(r, planned)
+		for i, edge := range planned.Inputs {
+			n.connect(i, byPlan[edge.From], edge)
+		}
+		for _, target := range planned.After {
+			n.after = append(n.after, byPlan[target])
+		}
+		byPlan[planned], r.nodes = n, append(r.nodes, n)
+	}
+	for _, n := range r.nodes {
+		n.openCaches()
+	}
+	return r
+}
+
+// Execute runs the nodes to their end and, if all succeed, publishes the targets
+// and then last, which may be nil. Whatever happens, it leaves no scratch file.
+func (r *Run) Execute(ctx context.Context, last func() (operator.Publisher, error)) error {
+	r.ctx, r.cancel = context.WithCancel(ctx)
+	defer r.cancel()
+	if err := r.checkDisks(); err != nil {
+		return err
+	}
+	var running sync.WaitGroup
+	for _, n := range r.nodes {
+		running.Go(n.live)
+	}
+	running.Wait()
+	for _, n := range r.nodes {
+		r.record(n.blame(n.cleanUp()))
+		if !n.succeeded {
+			r.record(n.blame(&PanicError{Message: "it stopped for no reason that is known"}))
+		}
+	}
+	r.record(r.rejects.close())
+	if ctx.Err() != nil {
+		r.failure = context.Cause(ctx)
+	}
+	return r.publish(ctx, last)
+}
+
+func (r *Run) checkDisks() error {
+	var checked [][]string
+	for _, n := range r.nodes {
+		if slices.ContainsFunc(checked, func(seen []string) bool { return slices.Equal(seen, n.WorkDirectories) }) {
+			continue
+		}
+		if err := n.disk.Check(); err != nil {
+			return n.blame(err)
+		}
+		checked = append(checked, n.WorkDirectories)
+	}
+	return nil
+}
+
+// record keeps the first cause of failure, and reports whether err is that.
+func (r *Run) record(err error) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil || r.failure != nil || errors.Is(err, operator.ErrStopped) || errors.Is(err, context.Canceled) && r.ctx.Err() != nil {
+		return false
+	}
+	r.failure = err
+	return true
+}
+
+// fail stops the run for an error that came to light in node n. Where targets
+// commit at boundaries, the transactions that n had passed on reach them first.
+func (r *Run) fail(n *node, err error) {
+	if !r.record(err) {
+		return
+	}
+	if !r.plan.CommitsTransactions {
+		r.cancel()
+		return
+	}
+	go func() {
+		n.awaitDownstream(map[*node]bool{})
+		r.cancel()
+	}()
+}
+
+// PanicError is a fault in Riffle itself.
+type PanicError struct {
+	Message, Stack string
+}
+
+func (e *PanicError) Error() string {
+	return "internal error: " + e.Message + "; this is a fault in Riffle, so please report it with the log"
+}
+
+// Guarded calls work, and returns a panic as a PanicError.
+func Guarded(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &PanicError{Message: fmt.Sprint(cause), Stack: string(debug.Stack())}
+		}
+	}()
+	return work()
+}

@@ -1,0 +1,208 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/sessionlog"
+)
+
+// A node is a plan's node at work. It is the operator.Env of its Run.
+type node struct {
+	*plan.Node
+	run       *Run
+	log       *sessionlog.Logger
+	inputs    []*port
+	outputs   [][]*port // the ports that each output feeds
+	after     []*node
+	done      chan struct{}
+	succeeded bool // set before done is closed
+
+	disk       *cache.Disk
+	memory     *cache.Cache // all of the node's
+	own        *cache.Cache // what its queues leave of that
+	publishers []operator.Publisher
+
+	rowsIn, rowsOut, rejected atomic.Int64
+	busy                      atomic.Int64 // nanoseconds, summed over workers
+	lifetime                  time.Duration
+	sent                      atomic.Int64 // rows that have been numbered as they left
+
+	// mu guards the node's ports too, and changed is broadcast when any of them changes.
+	mu      sync.Mutex
+	changed sync.Cond
+	waiting int // goroutines that wait for an input, or in Await
+	stopped bool
+}
+
+func newNode(r *Run, planned *plan.Node) *node {
+	n := &node{
+		Node: planned, run: r, log: r.options.Log.Node(planned.Name, planned.Tracing),
+		outputs: make([][]*port, len(planned.Leaving)), done: make(chan struct{}),
+	}
+	n.changed.L = &n.mu
+	n.disk = &cache.Disk{Directories: planned.WorkDirectories, Watch: n.watchSpill}
+	return n
+}
+
+func (n *node) connect(i int, from *node, edge plan.Edge) {
+	p := &port{node: n, from: from, edge: edge, counted: !slices.Contains(n.References, i), absorbed: slices.Contains(n.Absorbs, i)}
+	n.inputs, from.outputs[edge.Output] = append(n.inputs, p), append(from.outputs[edge.Output], p)
+}
+
+// openCaches is called for each node after those that feed it, once all are
+// connected. A node that may have to queue gives that a quarter of its cache.
+func (n *node) openCaches() {
+	n.memory = n.run.budget.Open(n.CacheBytes, n.disk)
+	var queueing []*port
+	for _, p := range n.inputs {
+		p.pausable = p.from.holdsUpNothing()
+		if n.Interleaves || len(n.inputs) > 1 && !p.pausable && !p.absorbed {
+			queueing = append(queueing, p)
+		}
+	}
+	if n.own = n.memory; len(queueing) == 0 {
+		return
+	}
+	queues := n.memory
+	if !n.OnlyQueues {
+		n.own, queues = n.memory.Part(12), n.memory.Part(4)
+	}
+	for _, p := range queueing {
+		p.queue = cache.NewQueue(queues.Open(queues.Usage().Limit/int64(len(queueing)), n.disk))
+	}
+}
+
+// holdsUpNothing reports whether pausing the node's output delays only rows that
+// are bound for that output.
+func (n *node) holdsUpNothing() bool {
+	if len(slices.Concat(n.outputs...)) > 1 || n.Awaited != nil && n.Awaited() {
+		return false
+	}
+	return !slices.ContainsFunc(n.inputs, func(p *port) bool { return !p.absorbed && !p.pausable })
+}
+
+// live runs the node, then ends its outputs.
+func (n *node) live() {
+	started := time.Now()
+	defer close(n.done)
+	defer context.AfterFunc(n.run.ctx, n.stop)()
+	err := n.blame(Guarded(n.runInTurn))
+	n.lifetime, n.succeeded = time.Since(started), err == nil
+	n.run.fail(n, err)
+	n.stop()
+	for _, p := range slices.Concat(n.outputs...) {
+		p.end(err == nil)
+	}
+}
+
+func (n *node) runInTurn() error {
+	for _, target := range n.after {
+		if <-target.done; !target.succeeded {
+			return operator.ErrStopped
+		}
+	}
+	return n.Run(n)
+}
+
+// stop refuses all further input.
+func (n *node) stop() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.stopped = true
+	n.changed.Broadcast()
+}
+
+func (n *node) awaitDownstream(seen map[*node]bool) {
+	<-n.done
+	for _, p := range slices.Concat(n.outputs...) {
+		if !seen[p.node] {
+			seen[p.node] = true
+			p.node.awaitDownstream(seen)
+		}
+	}
+}
+
+// cleanUp is called once every node has stopped.
+func (n *node) cleanUp() error {
+	var errs []error
+	for _, p := range n.inputs {
+		if p.queue != nil {
+			errs = append(errs, p.queue.Close())
+		}
+	}
+	if used := n.memory.Usage().Used; used != 0 {
+		errs = append(errs, &PanicError{Message: fmt.Sprintf("%d bytes of its cache were not given back", used)})
+	}
+	return errors.Join(append(errs, n.disk.Close())...)
+}
+
+// blame names this node in an error that names none yet.
+func (n *node) blame(err error) error {
+	if _, named := errors.AsType[*operator.NodeError](err); named || err == nil {
+		return err
+	}
+	return &operator.NodeError{Node: n.Name, Err: err}
+}
+
+func (n *node) watchSpill(operation, path string) error {
+	if event := sessionlog.CacheFile; operation == "create" {
+		if n.Type == "sorter" {
+			event = sessionlog.SorterFile
+		}
+		n.log.Log(event, sessionlog.Fields{"path": path}, "spilling to %s", path)
+	}
+	return n.FileOperation(operation, path)
+}
+
+func (n *node) FileOperation(operation, path string) error {
+	if hook := n.run.options.FileHook; hook != nil {
+		return hook(operation, path)
+	}
+	return nil
+}
+
+func (n *node) Context() context.Context    { return n.run.ctx }
+func (n *node) Log() *sessionlog.Logger     { return n.log }
+func (n *node) Cache() *cache.Cache         { return n.own }
+func (n *node) Disk() *cache.Disk           { return n.disk }
+func (n *node) Workers() int                { return n.run.options.Workers }
+func (n *node) LongestRow() int             { return n.run.plan.LongestRow }
+func (n *node) Input(i int) operator.Input  { return n.inputs[i] }
+func (n *node) Enlist(p operator.Publisher) { n.publishers = append(n.publishers, p) }
+func (n *node) ReportRead(bytes int)        { n.run.bytesRead.Add(int64(bytes)) }
+
+func (n *node) Produce(newProducer func(operator.Lane) operator.Producer) error {
+	return newPump(n).run(func(l *lane) operator.Producer { return newProducer(l) })
+}
+
+func (n *node) Await(done <-chan struct{}) error {
+	select {
+	case <-done:
+		return nil
+	default:
+	}
+	n.addWaiting(1)
+	defer n.addWaiting(-1)
+	select {
+	case <-done:
+		return nil
+	case <-n.run.ctx.Done():
+		return operator.ErrStopped
+	}
+}
+
+func (n *node) addWaiting(count int) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.waiting += count
+	n.changed.Broadcast()
+}

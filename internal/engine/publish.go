@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// An enlisted is a Publisher, and the node that it belongs to, if any.
+type enlisted struct {
+	operator.Publisher
+	node *node
+}
+
+func (e enlisted) blame(err error) error {
+	if e.node == nil {
+		return err
+	}
+	return e.node.blame(err)
+}
+
+// publish prepares every target, then commits each. Those that may still refuse
+// at the commit go first, so that a refusal finds the others unchanged.
+func (r *Run) publish(ctx context.Context, last func() (operator.Publisher, error)) error {
+	var all []enlisted
+	for _, n := range r.nodes {
+		for _, p := range n.publishers {
+			all = append(all, enlisted{p, n})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b enlisted) int { return cmp.Compare(commitRank(a), commitRank(b)) })
+	err := r.failure
+	if err == nil && last != nil {
+		var p operator.Publisher
+		if p, err = last(); p != nil {
+			all = append(all, enlisted{Publisher: p})
+		}
+	}
+	for i := 0; err == nil && i < len(all); i++ {
+		err = cmp.Or(all[i].blame(Guarded(all[i].Prepare)), context.Cause(ctx))
+	}
+	var committed []string
+	for err == nil && len(all) > 0 {
+		if err = all[0].blame(Guarded(all[0].Commit)); err == nil {
+			if all[0].node != nil {
+				committed = append(committed, all[0].node.Name)
+			}
+			all = all[1:]
+		}
+	}
+	if err != nil && len(committed) > 0 {
+		err = fmt.Errorf("%w; these targets were already published: %s", err, strings.Join(slices.Compact(committed), ", "))
+	}
+	for _, p := range all {
+		err = errors.Join(err, p.blame(Guarded(p.Abort)))
+	}
+	return err
+}
+
+func commitRank(e enlisted) int {
+	if e.MayRefuse() {
+		return 0
+	}
+	return 1
+}

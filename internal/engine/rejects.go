@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/wholefile"
+)
+
+// rejects counts a run's row errors, and keeps their rows. Each node has its own
+// pair of files, so their order is the rows' order whatever else runs beside it:
+// NODE.jsonl says what was wrong with each row, and NODE.csv holds the rows
+// alone, to be mended and loaded again.
+type rejects struct {
+	folder string
+	limit  int
+	redact func(string) string
+
+	mu    sync.Mutex
+	count int
+	files map[string]*rejectFile
+}
+
+type rejectFile struct {
+	file   *os.File
+	buffer *bufio.Writer
+}
+
+// A rejection is one line of NODE.jsonl.
+type rejection struct {
+	Node   string             `json:"node"`
+	Field  string             `json:"field,omitempty"`
+	Reason string             `json:"reason"`
+	File   string             `json:"file,omitempty"`
+	Line   int64              `json:"line,omitempty"`
+	Text   string             `json:"text,omitempty"`
+	Row    map[string]*string `json:"row,omitempty"`
+}
+
+// add rejects a row, and returns an error if the run must stop at it.
+func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.RowError) error {
+	record := rejection{Node: n.Name, Field: e.Field, Reason: r.redact(e.Err.Error())}
+	var place []string
+	var header, row, values string
+	if o := e.Origin; o != nil {
+		header, row = o.Header, r.redact(o.Text)
+		record.File, record.Line, record.Text = r.redact(o.File), o.Line, strings.TrimRight(row, "\r\n")
+		place = append(place, fmt.Sprintf("%s line %d", o.File, o.Line))
+	} else {
+		record.Row = n.rowValues(b, shown, e.Row)
+		header, row = asCSV(shown, record.Row)
+		values = "; the row is " + describeRow(b, shown, e.Row)
+	}
+	if e.Field != "" {
+		place = append(place, "field "+e.Field)
+	}
+	cause := e.Err
+	if place != nil {
+		cause = fmt.Errorf("%s: %w", strings.Join(place, ", "), cause)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	n.log.Log(sessionlog.RowRejected, record.fields(), "%v", cause)
+	if err := r.write(record, header, row); err != nil {
+		return fmt.Errorf("%w%s; and %w", cause, values, r.explain(err))
+	}
+	r.count++
+	switch _, aborted := errors.AsType[*expression.AbortError](e.Err); {
+	case aborted || r.limit == 1:
+		return fmt.Errorf("%w%s", cause, values)
+	case r.count == r.limit:
+		return fmt.Errorf("%w%s; that makes %d row errors, which is stopOnErrors", cause, values, r.count)
+	case r.limit > 0 && r.count > r.limit:
+		return operator.ErrStopped
+	}
+	return nil
+}
+
+func (r rejection) fields() sessionlog.Fields {
+	fields := sessionlog.Fields{"field": r.Field, "reason": r.Reason}
+	if r.File != "" {
+		fields["file"], fields["line"] = r.File, r.Line
+	}
+	return fields
+}
+
+// rowValues returns a row's fields as text, with nil for NULL and secrets masked.
+func (n *node) rowValues(b *column.Batch, schema column.Schema, row int) map[string]*string {
+	values := make(map[string]*string, len(schema))
+	for _, i := range schema.Visible() {
+		if values[schema[i].Name] = nil; !b.Columns[i].Nulls[row] {
+			values[schema[i].Name] = new(n.log.Redact(b.Columns[i].Text(row)))
+		}
+	}
+	return values
+}
+
+func describeRow(b *column.Batch, schema column.Schema, row int) string {
+	const mostShown = 12
+	var values []string
+	for _, i := range schema.Visible() {
+		if len(values) == mostShown {
+			values = append(values, "…")
+			break
+		}
+		values = append(values, schema[i].Name+"="+b.Columns[i].Describe(row))
+	}
+	return strings.Join(values, ", ")
+}
+
+// asCSV writes a row so that a csv source with no options reads it back.
+func asCSV(schema column.Schema, values map[string]*string) (header, row string) {
+	quoted := func(text string) string {
+		if text == "" || strings.ContainsAny(text, ",;|\t\"\r\n") || strings.TrimSpace(text) != text {
+			return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+		}
+		return text
+	}
+	names := schema.Names()
+	cells := make([]string, len(names))
+	for i, name := range names {
+		if names[i] = quoted(name); values[name] != nil {
+			cells[i] = quoted(*values[name])
+		}
+	}
+	return strings.Join(names, ",") + "\n", strings.Join(cells, ",") + "\n"
+}
+
+func (r *rejects) write(record rejection, header, row string) error {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(record); err != nil {
+		return err
+	}
+	if !strings.HasSuffix(row, "\n") && !strings.HasSuffix(row, "\r") {
+		row += "\n"
+	}
+	name := wholefile.SafeName(record.Node)
+	return errors.Join(r.append(name+".jsonl", "", line.String()), r.append(name+".csv", header, row))
+}
+
+func (r *rejects) append(name, header, text string) error {
+	if r.files[name] == nil {
+		if err := os.MkdirAll(r.folder, 0o777); err != nil {
+			return err
+		}
+		file, err := os.Create(filepath.Join(r.folder, name))
+		if err != nil {
+			return err
+		}
+		if r.files == nil {
+			r.files = map[string]*rejectFile{}
+		}
+		r.files[name], text = &rejectFile{file, bufio.NewWriter(file)}, header+text
+	}
+	_, err := r.files[name].buffer.WriteString(text)
+	return err
+}
+
+// close puts the rejects safely on disk, before any target is published without them.
+func (r *rejects) close() error {
+	for _, f := range r.files {
+		if err := errors.Join(f.buffer.Flush(), f.file.Sync(), f.file.Close()); err != nil {
+			return r.explain(err)
+		}
+	}
+	return nil
+}
+
+func (r *rejects) explain(err error) error {
+	return fmt.Errorf("the rejected rows cannot be kept in %s: %w; free some space, or set RIFFLE_HOME", r.folder, wholefile.Cause(err))
+}

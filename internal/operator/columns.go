@@ -1,0 +1,145 @@
+package operator
+
+import (
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/suggest"
+)
+
+// Field is one item of a source's or target's fields.
+type Field struct {
+	Name        property.Text `json:"name,required" short:"true" help:"The field's name."`
+	Type        property.Text `json:"type" help:"string, string(n), integer, bigint, decimal(p,s), double, date, datetime, boolean or binary. Left out, it is the type that arrives, or string."`
+	Format      property.Text `json:"format" help:"How a date is written as text, as in \"DD.MM.YYYY\"."`
+	Description string        `json:"description" help:"A note for readers."`
+}
+
+// FieldRules returns the rules for a field of type t, with its date format.
+func (b *Binder) FieldRules(f Field, t column.Type) column.Rules {
+	rules := b.Rules()
+	if !f.Format.Known {
+		return rules
+	}
+	var err error
+	if rules.Layout, err = column.CompileLayout(f.Format.Value); err != nil {
+		b.Errorf(f.Format.At, "%v", err)
+	} else if !t.IsTime() && t.Kind != column.Untyped {
+		b.Errorf(f.Format.At, "format is for date and datetime fields, and %s is %s; remove it, or change the type", f.Name.Value, t)
+	}
+	return rules
+}
+
+// SourceFields binds a source's declared fields. Those without a type are strings.
+func (b *Binder) SourceFields(fields []Field) (schema column.Schema, rules []column.Rules) {
+	for _, f := range fields {
+		t := b.Type(f.Type)
+		if !f.Type.Given {
+			t = column.Of(column.String)
+		}
+		schema, rules = b.AddField(schema, f.Name, t), append(rules, b.FieldRules(f, t))
+	}
+	return schema, rules
+}
+
+// TargetColumn is one column that a target writes.
+type TargetColumn struct {
+	column.Field
+	// From is the input column that feeds it, or -1.
+	From  int
+	Rules column.Rules
+}
+
+// TargetColumns binds a target's fields to its input, by name. Without fields,
+// the columns are the input's.
+func (b *Binder) TargetColumns(fields []Field) []TargetColumn {
+	in := b.Inputs[0].Schema
+	var columns []TargetColumn
+	if len(fields) == 0 {
+		for _, i := range in.Visible() {
+			columns = append(columns, TargetColumn{Field: in[i], From: i, Rules: b.Rules()})
+		}
+		return columns
+	}
+	var schema column.Schema
+	for _, f := range fields {
+		c := TargetColumn{Field: column.Field{Name: f.Name.Value, Type: b.Type(f.Type)}, From: in.Index(f.Name.Value)}
+		switch {
+		case c.From >= 0 && !f.Type.Given:
+			c.Type = in[c.From].Type
+		case c.From >= 0 && !column.Convertible(in[c.From].Type, c.Type):
+			b.Errorf(f.Type.At, "%s arrives as %s, which cannot be written as %s; change the type, or convert it in an expression", c.Name, in[c.From].Type, c.Type)
+		case !f.Type.Given:
+			c.Type = column.Of(column.String)
+		}
+		c.Rules = b.FieldRules(f, c.Type)
+		schema, columns = b.AddField(schema, f.Name, c.Type), append(columns, c)
+	}
+	b.warnOfMisspelt(fields, schema)
+	return columns
+}
+
+// warnOfMisspelt finds columns that nothing feeds while a like-named field goes unwritten.
+func (b *Binder) warnOfMisspelt(fields []Field, schema column.Schema) {
+	in := b.Inputs[0].Schema
+	unwritten := slices.DeleteFunc(in.Names(), func(name string) bool { return schema.Index(name) >= 0 })
+	for _, f := range fields {
+		if !f.Name.Known || in.Index(f.Name.Value) >= 0 {
+			continue
+		}
+		if nearest := suggest.Nearest(f.Name.Value, unwritten); nearest != "" {
+			b.Warnf(f.Name.At, "nothing feeds the column %q, and the field %q is not written; if they are one, rename it with select", f.Name.Value, nearest)
+		}
+	}
+}
+
+// Converter turns a target's input into its columns, on one lane.
+type Converter struct {
+	columns []TargetColumn
+	own     []*column.Vector
+	out     column.Batch
+	arena   column.Arena
+	errs    []RowError
+}
+
+// NewConverter returns a converter to those columns.
+func NewConverter(columns []TargetColumn) *Converter {
+	c := &Converter{columns: columns}
+	for _, target := range columns {
+		c.own = append(c.own, &column.Vector{Type: target.Type})
+	}
+	return c
+}
+
+// Convert returns the input's columns followed by the target's, and the rows that
+// do not fit, both ready for Sift. They last until the next call.
+func (c *Converter) Convert(in *column.Batch) (*column.Batch, []RowError) {
+	c.out.Rows, c.out.Commits, c.out.Columns = in.Rows, in.Commits, append(c.out.Columns[:0], in.Columns...)
+	c.arena.Reset()
+	c.errs = c.errs[:0]
+	for i, target := range c.columns {
+		if target.From >= 0 && in.Columns[target.From].Type == target.Type {
+			c.out.Columns = append(c.out.Columns, in.Columns[target.From])
+			continue
+		}
+		v := c.own[i]
+		v.Resize(in.Rows)
+		for row := range in.Rows {
+			if target.From < 0 {
+				v.SetNull(row)
+			} else if err := v.Convert(row, in.Columns[target.From], row, target.Rules, &c.arena); err != nil {
+				c.errs = append(c.errs, RowError{Row: row, Field: target.Name, Err: err})
+			}
+		}
+		c.out.Columns = append(c.out.Columns, v)
+	}
+	return &c.out, FirstOfEachRow(c.errs)
+}
+
+// FirstOfEachRow puts errors that were found a column at a time in row order,
+// and keeps the first of each row.
+func FirstOfEachRow(errs []RowError) []RowError {
+	slices.SortStableFunc(errs, func(a, b RowError) int { return a.Row - b.Row })
+	return slices.CompactFunc(errs, func(a, b RowError) bool { return a.Row == b.Row })
+}

@@ -1,0 +1,149 @@
+// Package operator is the contract between the engine and every source,
+// transformation and target.
+//
+// A node type is a Declaration. Its Definition holds the properties, and binds
+// them to the fields of its inputs; the Binding's Run is the node at work, once
+// for each partition.
+//
+// # How rows move
+//
+// Run is straight-line code on a goroutine of its own. It makes rows with
+// Env.Produce, and takes them with Input.Drain or Input.Cursor. Produce starts
+// workers; each takes the next piece of work and carries it downstream, through
+// the Step of every node that is draining, before it takes another. So a batch
+// stays on one core, Steps run side by side, and whatever must see rows in order
+// does that part inside Lane.InOrder.
+//
+// A batch is lent for the length of the call that is given it; see package column.
+//
+// An input that is not being read is paused. Where pausing it would hold up
+// anything else, it goes to a queue that spills. A node may therefore read its
+// inputs in any order, and a stream that splits and rejoins cannot hang.
+//
+// # Transactions, errors and hidden columns
+//
+// Commits travel in the batches. Rollbacks do not: the node that can roll back
+// holds its open transaction, so rolled-back rows reach no other node.
+//
+// A row in error stays in its batch until Lane.Sift cuts it out. Each is counted
+// after every row before it has gone downstream, so errors count in row order.
+//
+// Hidden fields are passed on like any others.
+//
+// Targets change nothing for good until the engine tells their Publisher to.
+package operator
+
+import (
+	"context"
+	"errors"
+
+	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/sessionlog"
+)
+
+// ErrStopped is what a node gets from a neighbour that failed, or from a run that
+// is cancelled. It is never reported as the cause of a failure.
+var ErrStopped = errors.New("stopped")
+
+// Env is what the engine gives a running node.
+type Env interface {
+	Context() context.Context
+	Log() *sessionlog.Logger
+	// Cache is the node's memory. It must be back to zero when Run returns.
+	Cache() *cache.Cache
+	// Disk is where Cache spills.
+	Disk() *cache.Disk
+	// Workers is the most lanes that work at once.
+	Workers() int
+	// LongestRow is the most bytes that a row may have.
+	LongestRow() int
+
+	// Input returns input i, in the order of Definition.Inputs.
+	Input(i int) Input
+	// Produce runs a Producer on each of several lanes, until one has nothing to take.
+	Produce(newProducer func(Lane) Producer) error
+	// Await waits for something that another node does. A node that calls it must
+	// be bound as Interleaves.
+	Await(done <-chan struct{}) error
+
+	// Enlist hands a Publisher to the engine, which alone calls it from then on.
+	Enlist(Publisher)
+	// ReportRead adds to the bytes that a source has read, for the progress bar.
+	ReportRead(bytes int)
+	// FileOperation is called before an operation on a target's file. An error
+	// from it stands for the operation's own; tests use it to fail each in turn.
+	FileOperation(operation, path string) error
+}
+
+// Input is a stream to be read once, to its end, by Drain or by Cursor.
+type Input interface {
+	// Drain gives every batch to the Step of some lane, and returns after the last.
+	Drain(newStep func(Lane) Step) error
+	// Cursor returns a function that gives the batches in order, then nil. Each
+	// lasts until the next call. A node that uses it must be bound as Interleaves.
+	Cursor() func() (*column.Batch, error)
+}
+
+// Step handles one batch on one lane.
+type Step func(*column.Batch) error
+
+// Producer is one lane's part in making rows.
+type Producer struct {
+	// Take claims the next piece of work, or reports that none is left. The Takes
+	// of all lanes run one at a time, and their order is the order of the rows.
+	Take func() (bool, error)
+	// Make turns the piece into batches and emits them, beside the other lanes.
+	Make func() error
+}
+
+// Lane is one worker's way through a node. What is made for a lane serves one
+// goroutine.
+type Lane interface {
+	// Emit passes a batch on through the node's first output.
+	Emit(*column.Batch) error
+	// EmitTo is Emit for any output.
+	EmitTo(output int, b *column.Batch) error
+	// InOrder runs work once all earlier batches have been through it.
+	InOrder(work func() error) error
+	// Part runs work that is not the last for this batch or piece. Every Emit to
+	// one output, and every InOrder, must be inside Part unless it is the last.
+	Part(work func() error) error
+	// Sift gives pass each stretch of b between the rows in error, which ascend,
+	// and rejects those rows. The first columns of b are those of shown, and go
+	// to the reject file.
+	Sift(b *column.Batch, shown column.Schema, errs []RowError, pass func(*column.Batch) error) error
+	// Reject rejects one row of b at once. It is for targets, which pass nothing on.
+	Reject(b *column.Batch, shown column.Schema, err RowError) error
+}
+
+// RowError says why one row of a batch cannot go on.
+type RowError struct {
+	Row int
+	// Field may be empty, when the row as a whole is at fault.
+	Field string
+	Err   error
+	// Origin is set by a source that reads text.
+	Origin *Origin
+}
+
+// Origin is where a rejected row stood, and its text there.
+type Origin struct {
+	File string
+	Line int64
+	// Header, if the file has one, and Text both come with their line ends.
+	Header, Text string
+}
+
+// Publisher makes a target's rows visible. All are prepared before any commits.
+type Publisher interface {
+	// Prepare does all that may fail, short of making anything visible.
+	Prepare() error
+	Commit() error
+	// MayRefuse reports whether Commit can fail in the ordinary course of things, as
+	// a database's can. Such publishers commit first.
+	MayRefuse() bool
+	// Abort undoes what is not committed. It is called on every Publisher that
+	// did not Commit, after all nodes have stopped.
+	Abort() error
+}

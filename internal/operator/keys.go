@@ -1,0 +1,122 @@
+package operator
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/suggest"
+)
+
+// Key is one item of a keys property: a text that lists keys, or one key in full.
+type Key struct {
+	List          property.Text `short:"true"`
+	Field         property.Text `json:"field,required" help:"The field to order by."`
+	Order         string        `json:"order" enum:"asc|ascending,desc|descending" default:"asc" help:"The direction."`
+	Nulls         string        `json:"nulls" enum:"first,last" help:"Where NULLs go, whatever the direction."`
+	CaseSensitive *bool         `json:"caseSensitive" help:"Overrides the node's setting for this key."`
+}
+
+// KeyRules are a node's settings for the keys that do not state their own.
+type KeyRules struct {
+	FoldCase bool
+	NullLow  bool
+}
+
+// Ascending returns the plain key on a column.
+func (r KeyRules) Ascending(schema column.Schema, i int) column.Key {
+	return column.Key{Column: i, NullsFirst: r.NullLow, FoldCase: r.FoldCase && schema[i].Type.Kind == column.String}
+}
+
+// Keys binds keys to a stream. It reports those that are faulty, and whether none was.
+func (b *Binder) Keys(in Stream, items []Key, rules KeyRules) (keys []column.Key, ok bool) {
+	ok = true
+	for _, item := range items {
+		for _, k := range b.spelledOut(in, item) {
+			i := b.Column(in, k.Field)
+			if i >= 0 && slices.ContainsFunc(keys, func(key column.Key) bool { return key.Column == i && !key.FoldCase }) {
+				b.Errorf(k.Field.At, "%q is a key twice, and the second could never decide; remove one", k.Field.Value)
+			}
+			if i < 0 {
+				ok = false
+				continue
+			}
+			own := rules
+			if k.CaseSensitive != nil {
+				own.FoldCase = !*k.CaseSensitive
+			}
+			key := own.Ascending(in.Schema, i)
+			key.Descending = k.Order == "desc"
+			if key.NullsFirst = key.NullsFirst != key.Descending; k.Nulls != "" {
+				key.NullsFirst = k.Nulls == "first"
+			}
+			keys = append(keys, key)
+		}
+	}
+	return keys, ok
+}
+
+var keySyntax = regexp.MustCompile(`(?is)^(.*?)(?:\s*:\s*(a|d|asc|desc)|\s+(asc|desc|ascending|descending))?(?:\s+nulls\s+(first|last))?$`)
+
+// spelledOut returns the keys that one item stands for. A key that it reports
+// has an unknown Field.
+func (b *Binder) spelledOut(in Stream, item Key) []Key {
+	if !item.List.Given {
+		return []Key{item}
+	}
+	var keys []Key
+	for _, text := range SplitNames(in.Schema, item.List) {
+		key := Key{Field: text}
+		if text.Known && in.Schema.Index(text.Value) < 0 {
+			parts := keySyntax.FindStringSubmatch(text.Value)
+			key.Field.Value, key.Nulls = strings.Trim(parts[1], "`\""), strings.ToLower(parts[4])
+			if strings.HasPrefix(strings.ToLower(parts[2]+parts[3]), "d") {
+				key.Order = "desc"
+			}
+			key.Field.Known = b.isWellFormed(in, key.Field)
+		}
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// isWellFormed reports a key that is empty, or a field followed by words that
+// mean nothing.
+func (b *Binder) isWellFormed(in Stream, name property.Text) bool {
+	const form = `write keys as in "region, amount DESC NULLS LAST" or "region:A,amount:D"`
+	if name.Value == "" {
+		b.Errorf(name.At, "a key is empty; %s", form)
+		return false
+	}
+	end := strings.IndexAny(name.Value, " \t:;")
+	if in.Schema.Index(name.Value) >= 0 || end < 0 || in.Schema.Index(name.Value[:end]) < 0 {
+		return true
+	}
+	rest, advice := strings.TrimLeft(name.Value[end:], " \t:"), form
+	if nearest := suggest.Nearest(rest, []string{"ASC", "DESC", "NULLS FIRST", "NULLS LAST"}); nearest != "" {
+		advice = "did you mean " + nearest + "?"
+	}
+	b.Errorf(name.At, "the key %q has %q after its field; %s", name.Value, rest, advice)
+	return false
+}
+
+// DescribeKeys writes keys as a mapping would.
+func DescribeKeys(schema column.Schema, keys []column.Key) string {
+	texts := make([]string, len(keys))
+	for i, key := range keys {
+		if texts[i] = schema[key.Column].Name; key.Descending {
+			texts[i] += " DESC"
+		}
+		if key.NullsFirst && !key.Descending {
+			texts[i] += " NULLS FIRST"
+		} else if !key.NullsFirst && key.Descending {
+			texts[i] += " NULLS LAST"
+		}
+		if key.FoldCase {
+			texts[i] += " (ignoring case)"
+		}
+	}
+	return strings.Join(texts, ", ")
+}

@@ -1,0 +1,112 @@
+package operator
+
+import (
+	"github.com/riffle/riffle/internal/column"
+)
+
+// Rows gathers encoded rows, and commits between them, into a batch. It serves
+// one goroutine.
+type Rows struct {
+	decoder *column.RowDecoder
+	most    int
+	data    []byte
+	ends    []int
+	views   [][]byte
+	batch   *column.Batch
+}
+
+// NewRows returns a gatherer of rows of those types.
+func NewRows(types []column.Type) *Rows {
+	return &Rows{decoder: column.NewRowFormat(types).NewDecoder(), most: column.BatchRows(len(types)), batch: column.NewBatch(types)}
+}
+
+// Add appends a copy of a row.
+func (r *Rows) Add(row []byte) {
+	r.data = append(r.data, row...)
+	r.ends = append(r.ends, len(r.data))
+}
+
+// Commit ends a transaction after the rows so far.
+func (r *Rows) Commit() { r.batch.Commits = append(r.batch.Commits, len(r.ends)) }
+
+// Len returns how many rows there are.
+func (r *Rows) Len() int { return len(r.ends) }
+
+// IsEmpty reports whether there is neither a row nor a commit.
+func (r *Rows) IsEmpty() bool { return len(r.ends) == 0 && len(r.batch.Commits) == 0 }
+
+// IsFull reports whether the rows make a whole batch.
+func (r *Rows) IsFull() bool { return len(r.ends) >= r.most || len(r.data) >= column.BatchBytes }
+
+// Decode returns the rows as a batch, which lasts until Reset.
+func (r *Rows) Decode() *column.Batch {
+	r.views = column.Resized(r.views, len(r.ends))
+	start := 0
+	for i, end := range r.ends {
+		r.views[i], start = r.data[start:end], end
+	}
+	r.batch.Rows = len(r.views)
+	r.decoder.Decode(r.batch.Columns, r.views)
+	return r.batch
+}
+
+// Reset starts again with no rows.
+func (r *Rows) Reset() { r.data, r.ends, r.batch.Commits = r.data[:0], r.ends[:0], r.batch.Commits[:0] }
+
+// Flush gives the rows to pass as a batch, and starts again.
+func (r *Rows) Flush(pass func(*column.Batch) error) error {
+	defer r.Reset()
+	return pass(r.Decode())
+}
+
+// FlushIfFull is Flush as a Part of a lane's work, once the rows make a whole batch.
+func (r *Rows) FlushIfFull(lane Lane, pass func(*column.Batch) error) error {
+	if !r.IsFull() {
+		return nil
+	}
+	return lane.Part(func() error { return r.Flush(pass) })
+}
+
+// Records is a sequence of keys and payloads, each of which lasts until Next.
+type Records interface {
+	// Next moves to the next record, and reports false at the end or on an error.
+	Next() bool
+	Key() []byte
+	Payload() []byte
+	Err() error
+}
+
+// ProduceRows reads records whose payloads are rows of those types, one lane at
+// a time, and decodes them on all lanes for the Step of each.
+func ProduceRows(env Env, records Records, types []column.Type, newStep func(Lane) Step) error {
+	return env.Produce(func(lane Lane) Producer {
+		rows, step := NewRows(types), newStep(lane)
+		return Producer{
+			Take: func() (bool, error) {
+				for !rows.IsFull() && records.Next() {
+					rows.Add(records.Payload())
+				}
+				return rows.Len() > 0, records.Err()
+			},
+			Make: func() error { return rows.Flush(step) },
+		}
+	})
+}
+
+// Emitting is the Step that passes each batch on as it is.
+func Emitting(lane Lane) Step { return lane.Emit }
+
+// Once runs work on one lane, for a node that emits from its own goroutine. The
+// work is a Part, so it may emit any number of batches.
+func Once(env Env, work func(Lane) error) error {
+	taken := false
+	return env.Produce(func(lane Lane) Producer {
+		return Producer{
+			Take: func() (first bool, _ error) {
+				first, taken = !taken, true
+				return first, nil
+			},
+			Make: func() error { return lane.Part(func() error { return work(lane) }) },
+		}
+	})
+}

@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/mapping"
+)
+
+// formatVersion is the newest format of mappings and tasks that is understood.
+const formatVersion = 1
+
+// heading is what mappings and tasks both begin with.
+type heading struct {
+	Schema      string         `json:"$schema" help:"Where an editor finds this schema."`
+	Version     int            `json:"version" default:"1" least:"1" help:"The version of the format."`
+	Name        string         `json:"name" help:"Names the job in logs, saved state and parameter files. By default it is the file's name."`
+	Description string         `json:"description" help:"A note for readers."`
+	Session     *mapping.Value `json:"session" help:"The session's settings."`
+}
+
+type document struct {
+	heading
+	Parameters      []parameterDeclaration `json:"parameters" help:"The values that a run can be given."`
+	Sources         []*mapping.Value       `json:"sources,required" help:"The nodes that read rows."`
+	Transformations []*mapping.Value       `json:"transformations" help:"The nodes that change rows."`
+	Targets         []*mapping.Value       `json:"targets" help:"The nodes that write rows."`
+}
+
+type task struct {
+	heading
+	Mapping       string         `json:"mapping,required" help:"The mapping to run, relative to this file."`
+	Parameters    *mapping.Value `json:"parameters" help:"Values for the mapping's parameters, by name."`
+	ParameterFile *mapping.Value `json:"parameterFile" help:"A parameter file, relative to this file."`
+	Overrides     *mapping.Value `json:"overrides" help:"Properties to set on the mapping's nodes, by node name. null removes one."`
+	written       *mapping.Value
+}
+
+type settings struct {
+	Tracing         string        `json:"tracing" enum:"terse,normal|standard,verboseInit|verbose,verboseData" default:"normal" help:"How much is logged."`
+	StopOnErrors    int           `json:"stopOnErrors" default:"1" least:"0" help:"Fail at this many row errors; 0 never stops. Rows in error go to the reject files."`
+	Memory          property.Size `json:"memory" default:"auto" help:"The budget for all caches. auto is a quarter of what the process may use."`
+	WorkDirectory   []string      `json:"workDirectory" help:"The folder, or folders in turn, that caches spill to. By default $TMPDIR, else /tmp."`
+	Commit          string        `json:"commit" enum:"end,transaction" default:"end" help:"end changes targets only when the whole run succeeds. transaction commits at each boundary."`
+	HighPrecision   bool          `json:"highPrecision" default:"true" help:"false computes decimals as doubles, as PowerCenter does by default."`
+	TruncateStrings bool          `json:"truncateStrings" default:"false" help:"Cut a string that is too long for its type, which is otherwise a row error."`
+	DateFormat      property.Text `json:"dateFormat" default:"MM/DD/YYYY HH24:MI:SS.US" help:"The format of TO_CHAR and TO_DATE when they are given none."`
+	written         *mapping.Value
+}
+
+// readDocuments reports whether the files are of a format that can be read on.
+func (b *builder) readDocuments(m *mapping.Mapping) bool {
+	for _, root := range []*mapping.Value{m.Task, m.Root} {
+		if v := root.Get("version"); v != nil {
+			if version, _ := strconv.ParseFloat(v.Text, 64); version > formatVersion {
+				b.Errorf(v.Position, "version %s is newer than this Riffle, which reads version %d; use a newer Riffle", v.Text, formatVersion)
+				return false
+			}
+		}
+	}
+	b.decoder.Decode(m.Root, "the mapping", &b.document)
+	b.document.Name = cmp.Or(b.document.Name, stem(m.Root.Position.File))
+	if b.Name = b.document.Name; m.Task != nil {
+		b.decoder.Decode(m.Task, "the task", &b.task)
+		b.Name, b.task.written = cmp.Or(b.task.Name, stem(m.Task.Position.File)), m.Task
+	}
+	b.settings.written = &mapping.Value{Kind: mapping.Object, Position: m.Root.Position}
+	return true
+}
+
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+func (b *builder) readSettings() {
+	for _, own := range []*mapping.Value{b.document.Session, b.task.Session} {
+		if b.isObject(own, `"session"`) {
+			b.settings.written = overlay(b.settings.written, own)
+		}
+	}
+	b.decoder.Decode(b.settings.written, "the session", &b.settings)
+	var ok bool
+	if b.Tracing, ok = sessionlog.ParseTracing(cmp.Or(b.options.Tracing, b.settings.Tracing)); !ok {
+		b.Errorf(mapping.Position{File: "--tracing"}, "%q is not a tracing level; the choices are %s", b.options.Tracing, strings.Join(sessionlog.TracingNames, ", "))
+	}
+	if len(b.options.WorkDirectories) > 0 {
+		b.settings.WorkDirectory = b.options.WorkDirectories
+	} else if len(b.settings.WorkDirectory) == 0 {
+		b.settings.WorkDirectory = []string{os.TempDir()}
+	}
+	b.StopOnErrors, b.CommitsTransactions = b.settings.StopOnErrors, b.settings.Commit == "transaction"
+}
+
+// isObject reports a value that is there and is no object.
+func (b *builder) isObject(v *mapping.Value, what string) bool {
+	if v != nil && v.Kind != mapping.Object {
+		b.Errorf(v.Position, "%s must be an object, written {…}", what)
+	}
+	return v != nil && v.Kind == mapping.Object
+}

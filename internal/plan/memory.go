@@ -1,0 +1,114 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/suggest"
+)
+
+const (
+	// longestRowEver bounds a row however large the caches are.
+	longestRowEver = 64 << 20
+	// queueShare is the most that an auto cache which only queues takes.
+	queueShare = 64 << 20
+)
+
+// shareMemory gives each cache its size. Those that state one get it; the auto
+// caches share the rest equally, each with at least its minimum.
+func (b *builder) shareMemory() {
+	stated := cmp.Or(b.options.Memory, int64(b.settings.Memory))
+	b.Memory = cmp.Or(stated, b.options.MachineMemory/4)
+	var autos []*Node
+	var needs []string
+	var least int64
+	for _, n := range b.Nodes {
+		if n.declaration.LeastCache == 0 {
+			continue
+		}
+		if n.WorkDirectories = n.cache.WorkDirectory; len(n.WorkDirectories) == 0 {
+			n.WorkDirectories = b.settings.WorkDirectory
+		}
+		if n.CacheBytes = b.leastFor(n); n.cache.CacheSize == property.Auto {
+			autos = append(autos, n)
+		}
+		if n.CacheBytes > 0 {
+			least, needs = min(least+n.CacheBytes, 1<<61), append(needs, fmt.Sprintf("%s %s", n.Name, property.Size(n.CacheBytes)))
+		}
+	}
+	b.checkMemory(least, stated, fmt.Sprintf("the caches need at least %s (%s)", property.Size(least), suggest.List(needs)))
+	if b.Memory > b.options.MachineMemory {
+		b.Memory = max(least, b.options.MachineMemory/4*3)
+	}
+	shareAmong(autos, b.Memory-least)
+	smallest := b.Memory
+	for _, n := range b.Nodes {
+		if n.CacheBytes > 0 && !n.OnlyQueues {
+			smallest = min(smallest, n.CacheBytes)
+		}
+	}
+	b.LongestRow = int(min(smallest/8, longestRowEver))
+}
+
+func (b *builder) leastFor(n *Node) int64 {
+	size, least := int64(n.cache.CacheSize), n.declaration.LeastCache
+	switch {
+	case n.cache.CacheSize == property.Auto && n.OnlyQueues:
+		return 0
+	case n.cache.CacheSize != property.Auto && size < least:
+		b.Errorf(n.written.Get("cacheSize").Position, `cacheSize is %d bytes, and %s needs at least %s (%d bytes); raise it, or write "auto"`,
+			size, describe(n.declaration), property.Size(least), least)
+	}
+	return max(size, least)
+}
+
+// checkMemory tells a mapping that contradicts itself, which is invalid, from one
+// that this machine cannot run.
+func (b *builder) checkMemory(least, stated int64, needs string) {
+	at := b.settings.written.Position
+	if v := b.settings.written.Get("memory"); v != nil {
+		at = v.Position
+	}
+	machine := property.Size(b.options.MachineMemory)
+	var failure error
+	switch {
+	case stated > 0 && stated < operator.SmallestCache:
+		b.Errorf(at, "memory is %d bytes, and must be at least %s; raise it", stated, property.Size(operator.SmallestCache))
+	case stated > 0 && least > stated:
+		b.Errorf(at, "%s, and memory is %s; raise memory, or lower cacheSize", needs, property.Size(stated))
+	case least > b.options.MachineMemory:
+		failure = fmt.Errorf("%s, and this machine gives the process %s of memory; lower cacheSize", needs, machine)
+	case least > b.Memory:
+		failure = fmt.Errorf("%s, and memory is auto, which here is %s, a quarter of %s; lower cacheSize, or raise memory or --memory", needs, property.Size(b.Memory), machine)
+	case stated > b.options.MachineMemory:
+		b.Warnf(at, "memory is %s, and this machine gives the process only %s; the caches will take three quarters of that", property.Size(stated), machine)
+	}
+	if failure != nil && b.Validating {
+		b.Warnf(at, "%v", failure)
+	} else if failure != nil {
+		b.Failure = cmp.Or(b.Failure, failure)
+	}
+}
+
+// shareAmong levels the auto caches up from their minimums with the spare bytes.
+func shareAmong(autos []*Node, spare int64) {
+	spare = max(spare, 0)
+	autos = slices.DeleteFunc(autos, func(n *Node) bool {
+		if n.OnlyQueues {
+			n.CacheBytes = min(spare/16, queueShare)
+			spare -= n.CacheBytes
+		}
+		return n.OnlyQueues
+	})
+	for _, n := range autos {
+		spare += n.CacheBytes
+	}
+	slices.SortStableFunc(autos, func(a, b *Node) int { return cmp.Compare(b.CacheBytes, a.CacheBytes) })
+	for i, n := range autos {
+		n.CacheBytes = max(n.CacheBytes, spare/int64(len(autos)-i))
+		spare -= n.CacheBytes
+	}
+}

@@ -1,0 +1,146 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/mapping"
+)
+
+// maxNodes is the most nodes that a mapping may have.
+const maxNodes = 5_000
+
+type identity struct {
+	Name property.Text `json:"name,required" help:"The name by which other nodes, the log and a task refer to this one."`
+	Type property.Text `json:"type,required" help:"The kind of node."`
+}
+
+type commonProperties struct {
+	identity
+	Description property.Code   `json:"description" help:"A note for readers."`
+	Tracing     string          `json:"tracing" enum:"terse,normal|standard,verboseInit|verbose,verboseData" help:"How much this node logs, in place of the session's level."`
+	Select      []selected      `json:"select" help:"The fields that leave the node, in order; on a target, those that are written."`
+	Drop        []property.Text `json:"drop" help:"Fields to leave out."`
+	source      sourceProperties
+}
+
+type sourceProperties struct {
+	CommitInterval int             `json:"commitInterval" least:"0" help:"End a transaction after every so many rows."`
+	After          []property.Text `json:"after" help:"Targets to wait for. The source then sees the rows that they wrote in this run."`
+}
+
+type cacheProperties struct {
+	CacheSize     property.Size `json:"cacheSize" default:"auto" help:"The memory that the node may hold rows in. auto is a share of the session's memory."`
+	WorkDirectory []string      `json:"workDirectory" help:"The folder, or folders in turn, that the node spills to, in place of the session's."`
+}
+
+// propertiesOf returns the structs that a node of some type is decoded into.
+func propertiesOf(d *operator.Declaration, n *Node) []any {
+	targets := []any{&n.common, n.definition}
+	if d.Role == operator.Source {
+		targets = append(targets, &n.common.source)
+	}
+	if d.LeastCache > 0 {
+		targets = append(targets, &n.cache)
+	}
+	return targets
+}
+
+// readNodes decodes every node, in the order listed.
+func (b *builder) readNodes(root mapping.Position) []*Node {
+	lists := [][]*mapping.Value{operator.Source: b.document.Sources, operator.Transformation: b.document.Transformations, operator.Target: b.document.Targets}
+	if count := len(lists[0]) + len(lists[1]) + len(lists[2]); count > maxNodes {
+		b.Errorf(root, "the mapping has %d nodes, and the limit is %d; split it into several", count, maxNodes)
+		return nil
+	}
+	var nodes []*Node
+	var names []string
+	b.byName = map[string]*Node{}
+	for role, list := range lists {
+		for _, written := range list {
+			if !b.isObject(written, "a "+operator.Role(role).String()) {
+				continue
+			}
+			n := b.readNode(b.overridden(written, operator.Role(role)), operator.Role(role))
+			n.listed, nodes = len(nodes), append(nodes, n)
+			switch name := n.common.Name; {
+			case !name.Known:
+			case strings.TrimSpace(n.Name) == "":
+				b.Errorf(name.At, "a node's name cannot be empty")
+			case b.byName[strings.ToLower(n.Name)] != nil:
+				b.Errorf(name.At, "two nodes are named %q, and the other is on line %d; rename one", n.Name, b.byName[strings.ToLower(n.Name)].written.Position.Line)
+			default:
+				b.byName[strings.ToLower(n.Name)], names = n, append(names, n.Name)
+			}
+		}
+	}
+	b.names = names
+	b.checkOverrides(names)
+	return nodes
+}
+
+func (b *builder) declarationOf(written *mapping.Value, role operator.Role) *operator.Declaration {
+	var id identity
+	b.decoder.Peek(written, &id)
+	for i, d := range b.options.Declarations {
+		if d.Role == role && strings.EqualFold(d.Type, id.Type.Value) {
+			return &b.options.Declarations[i]
+		}
+	}
+	return nil
+}
+
+func (b *builder) readNode(written *mapping.Value, role operator.Role) *Node {
+	n := &Node{Role: role, written: written, declaration: b.declarationOf(written, role)}
+	b.decoder.Peek(written, &n.common.identity)
+	n.Name = n.common.Name.Value
+	if n.declaration == nil {
+		b.reportType(n)
+		return n
+	}
+	n.Type, n.definition = n.declaration.Type, n.declaration.New()
+	b.decoder.Decode(written, fmt.Sprintf("%s %q", describe(n.declaration), n.Name), propertiesOf(n.declaration, n)...)
+	n.CommitInterval, n.Tracing = n.common.source.CommitInterval, b.Tracing
+	if own, given := sessionlog.ParseTracing(n.common.Tracing); given && b.options.Tracing == "" {
+		n.Tracing = own
+	}
+	return n
+}
+
+func describe(d *operator.Declaration) string {
+	if d.Role == operator.Transformation {
+		return "the " + d.Type
+	}
+	return fmt.Sprintf("the %s %s", d.Type, d.Role)
+}
+
+// reportType explains a node whose type is missing, unknown or in the wrong list.
+func (b *builder) reportType(n *Node) {
+	var types []string
+	elsewhere := ""
+	for _, d := range b.options.Declarations {
+		if d.Role == n.Role {
+			types = append(types, d.Type)
+		} else if strings.EqualFold(d.Type, n.common.Type.Value) {
+			elsewhere = d.Role.String() + "s"
+		}
+	}
+	switch t := n.common.Type; {
+	case !t.Given:
+		b.Errorf(n.written.Position, `this %s needs "type"; the types are %s`, n.Role, suggest.List(types))
+	case !t.Known:
+		b.decoder.Decode(&mapping.Value{Kind: mapping.Object, Members: []mapping.Member{{Name: "type", Value: n.written.Get("type")}}}, "", &struct {
+			Type string `json:"type" help:"The kind of node."`
+		}{})
+	case elsewhere != "":
+		b.Errorf(t.At, "%q is not a type of %s; move this node to %q", t.Value, n.Role, elsewhere)
+	case strings.HasPrefix(strings.ToLower(t.Value), "sql") && n.Role != operator.Transformation:
+		b.Errorf(t.At, `unknown %s type %q; write "type": "database", with "connection": "sqlite:FILE"`, n.Role, t.Value)
+	default:
+		b.Errorf(t.At, "unknown %s type %q; %s", n.Role, t.Value, suggest.Advice(t.Value, types, "types"))
+	}
+}

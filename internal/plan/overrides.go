@@ -1,0 +1,90 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/mapping"
+)
+
+// overlay returns a copy of an object with the properties of another set on it.
+func overlay(base, over *mapping.Value) *mapping.Value {
+	merged := *base
+	merged.Members = slices.DeleteFunc(slices.Clone(base.Members), func(m mapping.Member) bool { return over.Get(m.Name) != nil })
+	for _, m := range over.Members {
+		if old := base.Get(m.Name); m.Name == "fields" && old != nil && old.Kind == mapping.List && m.Value.Kind == mapping.List {
+			m.Value = overlayByName(old, m.Value)
+		}
+		merged.Members = append(merged.Members, m)
+	}
+	return &merged
+}
+
+// overlayByName merges the items that have one name, and adds the others last.
+func overlayByName(base, over *mapping.Value) *mapping.Value {
+	merged := *base
+	merged.Items = slices.Clone(base.Items)
+	for _, item := range over.Items {
+		i := slices.IndexFunc(merged.Items, func(old *mapping.Value) bool { return strings.EqualFold(nameOf(old), nameOf(item)) })
+		switch {
+		case i < 0:
+			merged.Items = append(merged.Items, item)
+		case merged.Items[i].Kind != mapping.Object:
+			merged.Items[i] = item
+		default:
+			merged.Items[i] = overlay(merged.Items[i], without(item, "name"))
+		}
+	}
+	return &merged
+}
+
+func nameOf(v *mapping.Value) string {
+	if name := v.Get("name"); name != nil {
+		return name.Text
+	}
+	return v.Text
+}
+
+func without(object *mapping.Value, names ...string) *mapping.Value {
+	rest := *object
+	rest.Members = slices.DeleteFunc(slices.Clone(object.Members), func(m mapping.Member) bool { return slices.Contains(names, m.Name) })
+	return &rest
+}
+
+// overridden returns a node as the task has it.
+func (b *builder) overridden(node *mapping.Value, role operator.Role) *mapping.Value {
+	if b.task.Overrides == nil {
+		return node
+	}
+	for _, m := range b.task.Overrides.Members {
+		if !strings.EqualFold(m.Name, nameOf(node)) || !b.isObject(m.Value, "an override") {
+			continue
+		}
+		if name := m.Value.Get("name"); name != nil {
+			b.Errorf(name.Position, "an override cannot rename a node; remove this")
+		}
+		merged := overlay(node, without(m.Value, "name"))
+		if from, to := b.declarationOf(node, role), b.declarationOf(merged, role); from != to && from != nil && to != nil {
+			kept := property.Names(propertiesOf(to, &Node{definition: to.New()})...)
+			dropped := slices.DeleteFunc(property.Names(propertiesOf(from, &Node{definition: from.New()})...), func(name string) bool { return slices.Contains(kept, name) })
+			merged = overlay(without(node, dropped...), without(m.Value, "name"))
+		}
+		node = merged
+	}
+	return node
+}
+
+// checkOverrides reports those that name no node.
+func (b *builder) checkOverrides(names []string) {
+	if !b.isObject(b.task.Overrides, `"overrides"`) {
+		return
+	}
+	for _, m := range b.task.Overrides.Members {
+		if b.byName[strings.ToLower(m.Name)] == nil {
+			b.Errorf(m.Position, "the mapping has no node %q to override; %s", m.Name, suggest.Advice(m.Name, names, "nodes"))
+		}
+	}
+}

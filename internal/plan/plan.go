@@ -1,0 +1,165 @@
+// Package plan turns a mapping into a checked graph of bound nodes: it resolves
+// parameters, applies a task, binds each node to its inputs' fields, and shares
+// out the memory. It reads no rows.
+package plan
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/state"
+	"github.com/riffle/riffle/mapping"
+)
+
+// Options are what a plan needs from outside the mapping.
+type Options struct {
+	Declarations  []operator.Declaration
+	Parameters    map[string]string
+	ParameterFile string
+	// Tracing, Memory and WorkDirectories win over the mapping's settings, when set.
+	Tracing         string
+	Memory          int64
+	WorkDirectories []string
+	// Home holds the saved state.
+	Home string
+	// MachineMemory is what the process may use.
+	MachineMemory int64
+	Stdin         io.Reader
+	Stdout        io.Writer
+	Validating    bool
+	Started       time.Time
+}
+
+// Plan is a mapping, ready to run if it has neither errors nor a Failure.
+type Plan struct {
+	*operator.Session
+	// Name is the task's, or else the mapping's.
+	Name         string
+	Tracing      sessionlog.Tracing
+	StopOnErrors int
+	Memory       int64
+	// LongestRow is the most bytes that a row may have.
+	LongestRow int
+	// Nodes come after those that feed them, and otherwise as listed.
+	Nodes []*Node
+}
+
+// Node is one bound node.
+type Node struct {
+	operator.Binding
+	Name, Type string
+	Role       operator.Role
+	Tracing    sessionlog.Tracing
+	Inputs     []Edge
+	// After lists the targets that a source waits for.
+	After []*Node
+	// Leaving describes each output after select and drop.
+	Leaving []Selection
+	// CommitInterval is the rows in each of a source's transactions, or 0.
+	CommitInterval int
+	// CacheBytes is 0, and WorkDirectories empty, for a node that holds no rows.
+	CacheBytes      int64
+	WorkDirectories []string
+
+	written     *mapping.Value
+	declaration *operator.Declaration
+	definition  operator.Definition
+	common      commonProperties
+	cache       cacheProperties
+	visit       visitState
+	listed      int
+	follows     []string
+}
+
+// Edge leads into a node from one output of another.
+type Edge struct {
+	From   *Node
+	Output int
+	// Selection is what the node takes of it, which on a target is its own select.
+	Selection
+}
+
+// Selection is some columns of a stream.
+type Selection struct {
+	operator.Stream
+	// Columns is nil when all are taken as they are.
+	Columns []int
+}
+
+// builder holds what is needed only while a plan is made.
+type builder struct {
+	*Plan
+	options  Options
+	decoder  *property.Decoder
+	document document
+	task     task
+	settings settings
+	byName   map[string]*Node
+	names    []string // of the nodes, as listed
+}
+
+// Build makes a plan, with every finding in its Report. Close it after use.
+func Build(ctx context.Context, m *mapping.Mapping, options Options) *Plan {
+	session := &operator.Session{
+		Report: &property.Report{}, Context: ctx, Parameters: &property.Parameters{},
+		Stdin: options.Stdin, Stdout: options.Stdout, Validating: options.Validating,
+	}
+	b := &builder{Plan: &Plan{Session: session}, options: options, decoder: &property.Decoder{Report: session.Report}}
+	if !b.readDocuments(m) {
+		return b.Plan
+	}
+	b.State = state.Open(options.Home, b.Name, options.Validating)
+	b.Closers = append(b.Closers, b.State)
+	b.resolveParameters()
+	b.decoder.Parameters = b.Parameters
+	b.readSettings()
+	b.Expressions = b.environment()
+	for _, node := range b.readNodes(m.Root.Position) {
+		b.bind(node, nil)
+	}
+	b.shareMemory()
+	return b.Plan
+}
+
+// Close releases what was opened to make the plan.
+func (p *Plan) Close() error {
+	var errs []error
+	for _, closer := range p.Closers {
+		errs = append(errs, closer.Close())
+	}
+	p.Closers = nil
+	return errors.Join(errs...)
+}
+
+func (b *builder) environment() *expression.Environment {
+	layout, err := column.CompileLayout(b.settings.DateFormat.Value)
+	if err != nil {
+		b.Errorf(b.settings.DateFormat.At, "%v", err)
+		layout = &column.Layout{}
+	}
+	env := &expression.Environment{
+		LowPrecision: !b.settings.HighPrecision, TruncateStrings: b.settings.TruncateStrings,
+		DateFormat: layout, Started: b.options.Started,
+		BuiltIns: map[string]string{"$PMMappingName": b.document.Name, "$PMSessionName": b.Name, "$PMWorkflowName": b.Name},
+	}
+	for _, p := range b.Parameters.List {
+		value := p.Value
+		if env.LowPrecision && value.Type.Kind == column.Decimal {
+			value = column.NewVector(value.Type.LowPrecision(), 1)
+			value.Floats[0] = p.Value.Float(0)
+		}
+		e := expression.Parameter{Name: p.Name, Value: value, Known: p.Known, IsCode: p.Use == property.AsExpression}
+		if p.Variable != "" {
+			e.Variable = &expression.Variable{Aggregation: p.Variable, Start: value}
+		}
+		env.Parameters = append(env.Parameters, e)
+	}
+	return env
+}

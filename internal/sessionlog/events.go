@@ -1,0 +1,85 @@
+// Package sessionlog writes and reads the log of a run: JSON Lines, each with
+// time, level, msg, event and, where there is one, node.
+package sessionlog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sirupsen/logrus"
+)
+
+// Format is the version of the log's layout, which its first line gives.
+const Format = 1
+
+// Tracing says how much is logged.
+type Tracing uint8
+
+// The tracing levels, each of which includes those before it.
+const (
+	Terse Tracing = iota
+	Normal
+	VerboseInit
+	VerboseData
+)
+
+// TracingNames spells the levels.
+var TracingNames = []string{"terse", "normal", "verboseInit", "verboseData"}
+
+func (t Tracing) String() string { return TracingNames[t] }
+
+// ParseTracing reads a level's name or alias, in any letter case.
+func ParseTracing(name string) (Tracing, bool) {
+	i := slices.Index([]string{"terse", "normal", "verboseinit", "verbosedata", "", "standard", "verbose"}, strings.ToLower(name))
+	return Tracing(i % len(TracingNames)), i >= 0 && name != ""
+}
+
+// Event is one kind of line.
+type Event struct {
+	Name    string
+	Tracing Tracing
+	Level   logrus.Level
+	// Fields names what the line holds beside the common fields.
+	Fields []string
+	Help   string
+}
+
+// Events lists every event.
+var Events []*Event
+
+func event(name string, tracing Tracing, level logrus.Level, fields, help string) *Event {
+	e := &Event{name, tracing, level, strings.Fields(fields), help}
+	Events = append(Events, e)
+	return e
+}
+
+// The events.
+var (
+	SessionStart = event("session.start", Terse, logrus.InfoLevel, "format run name file version tracing memoryBytes workers pid",
+		"The first line. `format` is the version of this layout, and `name` the task's or else the mapping's.")
+	SessionEnd = event("session.end", Terse, logrus.InfoLevel, "status seconds rowsRead rowsWritten rejected peakBytes rejects nodes error",
+		"The last line. `nodes` holds the closing table, and `rejects` the folder of rejected rows.")
+	Warning     = event("warning", Terse, logrus.WarnLevel, "count", "Something that may not be meant, such as skipped blank rows.")
+	Error       = event("error", Terse, logrus.ErrorLevel, "stack", "Why the run failed. `stack` is given for a fault in Riffle itself.")
+	Parameter   = event("parameter", Normal, logrus.InfoLevel, "name value origin", "A parameter's value, and where it came from.")
+	RowRejected = event("row.rejected", Normal, logrus.WarnLevel, "field reason file line", "A row error.")
+	NodeSummary = event("node.summary", Normal, logrus.InfoLevel, "type rowsIn rowsOut filtered rejected seconds waitSeconds cacheBytes peakBytes spillBytes",
+		"A node's totals. `seconds` is its work, summed over cores, and `waitSeconds` the rest of its life.")
+	TargetCommit  = event("target.commit", Normal, logrus.InfoLevel, "rows target", "A target's rows became visible.")
+	VariableSaved = event("variable.saved", Normal, logrus.InfoLevel, "name value", "A value was saved for the next run.")
+	LookupSummary = event("lookup.summary", Normal, logrus.InfoLevel, "lookupRows duplicateKeys matched unmatched nullMatches",
+		"What a Lookup held and found. `nullMatches` counts rows that matched on a NULL key.")
+	SorterCache      = event("sorter.cache", Normal, logrus.InfoLevel, "cacheBytes rowBytes", "The cache's size, and that of a row in it, from the first rows.")
+	SorterFirstInput = event("sorter.firstInput", Normal, logrus.InfoLevel, "", "The first row arrived.")
+	SorterLastInput  = event("sorter.lastInput", Normal, logrus.InfoLevel, "rows bytes", "The last row arrived.")
+	SorterMemory     = event("sorter.memory", Normal, logrus.InfoLevel, "peakBytes", "The most memory that the sort held.")
+	SorterSpill      = event("sorter.spill", Normal, logrus.InfoLevel, "runs passes spillBytes cacheToAvoidSpill",
+		"The sort used the disk. `passes` counts the sorting and each merge.")
+	Plan          = event("plan", VerboseInit, logrus.DebugLevel, "type inputs fields cacheBytes", "One node of the plan.")
+	SorterFile    = event("sorter.file", VerboseInit, logrus.DebugLevel, "path", "A Sorter made a spill file.")
+	CacheFile     = event("cache.file", VerboseInit, logrus.DebugLevel, "path", "Another node made a spill file.")
+	SorterDone    = event("sorter.done", VerboseInit, logrus.DebugLevel, "", "The last row was handed on.")
+	SorterFreed   = event("sorter.freed", VerboseInit, logrus.DebugLevel, "", "The cache was freed.")
+	SorterCleaned = event("sorter.cleaned", VerboseInit, logrus.DebugLevel, "", "The spill files were deleted.")
+	Row           = event("row", VerboseData, logrus.TraceLevel, "number values", "A row left the node. `values` holds each field as text, or null.")
+)

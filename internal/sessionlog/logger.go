@@ -1,0 +1,110 @@
+package sessionlog
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+)
+
+// Fields are what one line holds beside its message.
+type Fields = logrus.Fields
+
+// Logger writes one node's events, or the session's. It is safe for concurrent use.
+type Logger struct {
+	out     *output
+	node    string
+	tracing Tracing
+}
+
+// output is the log that all Loggers of a run share.
+type output struct {
+	logrus *logrus.Logger
+	redact func(string) string
+
+	mu       sync.Mutex
+	buffer   *bufio.Writer // keeps its first error, for Flush
+	warnings []string
+}
+
+// New returns the session's Logger. Every text passes through redact.
+func New(w io.Writer, tracing Tracing, redact func(string) string) *Logger {
+	out := &output{logrus: logrus.New(), redact: redact, buffer: bufio.NewWriterSize(w, 32<<10)}
+	out.logrus.SetOutput(out)
+	out.logrus.SetLevel(logrus.TraceLevel)
+	out.logrus.SetFormatter(&logrus.JSONFormatter{TimestampFormat: TimeLayout, DisableHTMLEscape: true})
+	return &Logger{out: out, tracing: tracing}
+}
+
+// TimeLayout is RFC 3339 with microseconds, always of one length.
+const TimeLayout = "2006-01-02T15:04:05.000000Z07:00"
+
+// Write hides errors from logrus, which would print one for every line.
+func (o *output) Write(line []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	_, _ = o.buffer.Write(line)
+	return len(line), nil
+}
+
+// Node returns the Logger of a node.
+func (l *Logger) Node(name string, tracing Tracing) *Logger {
+	return &Logger{out: l.out, node: name, tracing: tracing}
+}
+
+// Wants reports whether the tracing level includes an event.
+func (l *Logger) Wants(e *Event) bool { return e.Tracing <= l.tracing }
+
+// Log writes an event, if the tracing level includes it. It takes over fields.
+func (l *Logger) Log(e *Event, fields Fields, format string, args ...any) {
+	if !l.Wants(e) {
+		return
+	}
+	if fields == nil {
+		fields = Fields{}
+	}
+	for name, value := range fields {
+		if text, isText := value.(string); isText {
+			fields[name] = l.Redact(text)
+		}
+	}
+	if fields["event"] = e.Name; l.node != "" {
+		fields["node"] = l.node
+	}
+	l.out.logrus.WithFields(fields).WithTime(time.Now()).Log(e.Level, l.Redact(fmt.Sprintf(format, args...)))
+	if e != Row && e != RowRejected {
+		_ = l.Flush() // An error stays, for the Flush that ends the run.
+	}
+}
+
+// Warn logs a warning, and keeps it to be shown when the run ends.
+func (l *Logger) Warn(fields Fields, format string, args ...any) {
+	l.Log(Warning, fields, format, args...)
+	warning := l.Redact(fmt.Sprintf(format, args...))
+	if l.node != "" {
+		warning = l.node + ": " + warning
+	}
+	l.out.mu.Lock()
+	defer l.out.mu.Unlock()
+	l.out.warnings = append(l.out.warnings, warning)
+}
+
+// Warnings returns the run's warnings so far.
+func (l *Logger) Warnings() []string {
+	l.out.mu.Lock()
+	defer l.out.mu.Unlock()
+	return l.out.warnings
+}
+
+// Redact masks the run's secrets in text.
+func (l *Logger) Redact(text string) string { return l.out.redact(text) }
+
+// Flush writes what is buffered, and returns the first error that the log met.
+func (l *Logger) Flush() error {
+	l.out.mu.Lock()
+	defer l.out.mu.Unlock()
+	return l.out.buffer.Flush()
+}
