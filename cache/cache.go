@@ -131,4 +131,6 @@ func (c *Cache) buffer(n int) []byte {
 }
 
 // ioSize is the size of the buffer through which this cache writes to disk.
-func (c *Cache) ioSize() int { return min(max(c.size()/64, 256), 256<<10) }
+func (c *Cache) ioSize() int { return ioSizeFor(c.size()) }
+
+func ioSizeFor(cacheSize int) int { return min(max(cacheSize/64, 256), 256<<10) }

@@ -36,14 +36,17 @@ type Sorter struct {
 	settled  sync.Cond // signalled when a run has been sorted and stored
 	runs     []*run
 	unsorted []*run // those that wait for Work
+	resident []*run // those that are sorted, and in memory
 	working  int
 	spare    []*arena
 	writers  []*spillWriter // the idle ones
+	buffered int            // bytes in the buffers of all writers
 	tapes    []*tape
 	spilling bool
 	failure  error
 	stats    SortStats
 	load     int // bytes that the records since Reset take in arenas
+	overhang int // the largest record that has found an arena too full
 }
 
 // A run is sorted records, in an arena or else on disk.
@@ -77,12 +80,15 @@ func NewSorter(ctx context.Context, c *Cache, keep Keep, workers int) *Sorter {
 	return s
 }
 
-// layout divides the cache among arenas, each with a write buffer: one to fill,
-// and enough for about half the workers to be sorting.
-func (s *Sorter) layout() (arenaSize, buffers int) {
-	size := s.cache.size()
-	arenas := max(2, min(s.workers/2+1, size/shortestRun))
-	buffers = arenas * s.cache.ioSize()
+// arenas returns how many arenas a cache of that size keeps in use while it
+// spills: one to fill, and enough for about half the workers to be sorting.
+func (s *Sorter) arenas(size int) int { return max(2, min(s.workers/2+1, size/shortestRun)) }
+
+// layout divides a cache of that size among arenas, and a write buffer for each
+// run that may be on its way to disk at one time.
+func (s *Sorter) layout(size int) (arenaSize, buffers int) {
+	arenas := s.arenas(size)
+	buffers = max(arenas, min(s.workers, size/longestRun+1)) * ioSizeFor(size)
 	return max(min((size-buffers)/arenas, longestRun), 8) &^ 7, buffers
 }
 
@@ -107,13 +113,14 @@ func (s *Sorter) Add(records []byte, count int) error {
 // makeRoom leaves an open arena that holds at least the first of the records.
 // The first arena starts small and grows, so that a small sort takes little.
 func (s *Sorter) makeRoom(records []byte, count int) error {
-	full, _ := s.layout()
+	full, _ := s.layout(s.cache.size())
 	_, _, first := measureRecord(records)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.runs) == 0 && s.growFirst(arenaSizeFor(len(records), count), full) {
 		return nil
 	}
+	s.overhang = max(s.overhang, first+entryCost)
 	s.seal()
 	var err error
 	s.open, err = s.findArena(arenaSizeFor(first, 1), full)
@@ -175,11 +182,8 @@ func (s *Sorter) findArena(least, full int) (*arena, error) {
 
 // roomForArenas holds back the write buffers, because spilling needs memory too.
 func (s *Sorter) roomForArenas() int {
-	_, buffers := s.layout()
-	for _, w := range s.writers {
-		buffers -= cap(w.buffer)
-	}
-	return (s.cache.free() - max(buffers-s.working*s.cache.ioSize(), 0)) &^ 7
+	_, buffers := s.layout(s.cache.size())
+	return (s.cache.free() - max(buffers-s.buffered, 0)) &^ 7
 }
 
 // takeSpare returns a spare arena of that size, and frees those of any other.
@@ -196,22 +200,22 @@ func (s *Sorter) takeSpare(size int) *arena {
 }
 
 // freeSomething takes one step towards a spare arena, or reports that none is left.
+// Runs in memory give up their arenas until enough are in use for Add to fill
+// one while Work writes the others.
 func (s *Sorter) freeSomething() bool {
-	if len(s.unsorted) > 0 {
+	switch last := len(s.resident) - 1; {
+	case last >= 0 && len(s.unsorted)+s.working < s.arenas(s.cache.size()):
+		r := s.resident[last]
+		s.resident = slices.Delete(s.resident, last, last+1)
+		s.spill(r)
+	case len(s.unsorted) > 0:
 		s.workOnce()
-		return true
-	}
-	if s.working > 0 {
+	case s.working > 0:
 		s.settled.Wait()
-		return true
+	default:
+		return false
 	}
-	for _, r := range slices.Backward(s.runs) {
-		if r.arena != nil {
-			s.spill(r)
-			return true
-		}
-	}
-	return false
+	return true
 }
 
 // Work sorts the runs that Add has sealed, and writes them if the sort has spilled.
@@ -230,6 +234,8 @@ func (s *Sorter) workOnce() {
 	s.unlocked(func() { r.arena.sort(s.keep) })
 	if s.spilling {
 		s.spill(r)
+	} else {
+		s.resident = append(s.resident, r)
 	}
 }
 
@@ -268,6 +274,7 @@ func (s *Sorter) spill(r *run) {
 func (s *Sorter) store(r *run, fill func(*frameWriter) error) {
 	if len(s.writers) == 0 {
 		s.writers = append(s.writers, &spillWriter{buffer: s.cache.buffer(s.cache.ioSize())})
+		s.buffered += cap(s.writers[0].buffer)
 	}
 	w := s.writers[len(s.writers)-1]
 	s.writers = s.writers[:len(s.writers)-1]
@@ -295,10 +302,25 @@ func (s *Sorter) store(r *run, fill func(*frameWriter) error) {
 // Stats returns the sorter's figures. No Add or Work may be running.
 func (s *Sorter) Stats() SortStats {
 	stats := s.stats
-	// The margin covers the write buffers and the unused end of each arena.
-	load := max(stats.Needed, int64(s.load))
-	stats.Needed = load + load/8 + 1<<20
+	load := int(max(stats.Needed, int64(s.load)))
+	needed := load + load/16 + 1<<20
+	for s.capacity(needed) < load {
+		needed += needed / 32
+	}
+	stats.Needed = int64(needed)
 	return stats
+}
+
+// capacity returns the load that a cache of that size holds, given its write
+// buffers, the unused end of each arena, and a remainder too small to be one.
+func (s *Sorter) capacity(size int) int {
+	full, buffers := s.layout(size)
+	usable := max(full-s.overhang-arenaSlack, full/2)
+	arenas, remainder := (size-buffers)/full, (size-buffers)%full
+	if remainder < full/16 {
+		remainder = 0
+	}
+	return arenas*usable + max(remainder-s.overhang-arenaSlack, 0)
 }
 
 // Reset forgets the records and deletes their files, for another sort.
@@ -321,16 +343,19 @@ func (s *Sorter) Reset() error {
 		errs = append(errs, t.erase())
 	}
 	clear(s.runs)
-	s.runs, s.unsorted, s.tapes, s.spilling = s.runs[:0], s.unsorted[:0], nil, false
+	clear(s.unsorted)
+	clear(s.resident)
+	s.runs, s.unsorted, s.resident = s.runs[:0], s.unsorted[:0], s.resident[:0]
+	s.tapes, s.spilling = nil, false
 	s.stats.Needed, s.load = max(s.stats.Needed, int64(s.load)), 0
 	return errors.Join(errs...)
 }
 
 func (s *Sorter) releaseWriters() {
-	for _, w := range s.writers {
-		s.cache.Release(cap(w.buffer))
+	if s.buffered > 0 {
+		s.cache.Release(s.buffered)
 	}
-	s.writers = nil
+	s.writers, s.buffered = nil, 0
 }
 
 // Close frees the sorter's memory and deletes its files.
