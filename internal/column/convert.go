@@ -34,7 +34,7 @@ func (t Type) Includes(from Type) bool {
 // cannot. Numbers round half away from zero, and a date drops the time of day.
 // The types are Convertible; new strings are kept in arena.
 func (v *Vector) Convert(i int, from *Vector, j int, rules Rules, arena *Arena) *ValueError {
-	if v.Nulls[i] = from.Nulls[j]; v.Nulls[i] {
+	if v.Nulls[i] = from.Nulls[j] || v.Type.Kind == Untyped; v.Nulls[i] {
 		return nil
 	}
 	switch to := v.Type; {
