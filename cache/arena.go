@@ -79,7 +79,7 @@ const warmAhead = 32
 // than follow each other. The result keeps the compiler from dropping the reads.
 //
 //go:noinline
-func (a *arena) warm(entries []uint64) (sum byte) {
+func (a *arena) warm(entries []uint64) (sum byte) { //nolint:unparam // The result exists to keep the reads.
 	all := a.records[:cap(a.records)]
 	for _, entry := range entries[:min(len(entries), warmAhead)] {
 		at := entry & offsetMask
