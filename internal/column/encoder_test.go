@@ -15,10 +15,10 @@ import (
 
 func plainCompare(key Key, a *Vector, i int, b *Vector, j int) int {
 	if a.Nulls[i] || b.Nulls[j] {
-		switch {
-		case a.Nulls[i] == b.Nulls[j]:
+		switch a.Nulls[i] {
+		case b.Nulls[j]:
 			return 0
-		case a.Nulls[i] == key.NullsFirst:
+		case key.NullsFirst:
 			return -1
 		}
 		return 1

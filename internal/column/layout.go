@@ -163,8 +163,10 @@ func (l *Layout) Parse(text string) (Int128, bool) {
 		if piece.token == nil {
 			text, ok = strings.CutPrefix(text, piece.literal)
 		} else {
-			parts[piece.token.part], text, ok = piece.token.read(text, l.isNumber(i-1) || l.isNumber(i+1))
-			seen[piece.token.part] = true
+			part, earlier := piece.token.part, parts[piece.token.part]
+			parts[part], text, ok = piece.token.read(text, l.isNumber(i-1) || l.isNumber(i+1))
+			ok = ok && (!seen[part] || parts[part] == earlier)
+			seen[part] = true
 		}
 		if !ok {
 			return Int128{}, false
