@@ -115,10 +115,10 @@ func (p *jsonParser) explain(err error) error {
 	if errors.Is(err, jsontext.ErrDuplicateName) {
 		return Findings{{Position: p.at(offset), Message: fmt.Sprintf("the property %q is given twice; keep one", syntax.JSONPointer.LastToken())}}
 	}
-	return Findings{{Position: p.at(offset), Message: fmt.Sprintf("this is not valid JSON: %v; %s", syntax.Err, cureAt(string(p.data[offset:]), syntax.Err.Error()))}}
+	return Findings{{Position: p.at(offset), Message: fmt.Sprintf("this is not valid JSON: %v; %s", syntax.Err, cureAt(string(p.data[:offset]), string(p.data[offset:]), syntax.Err.Error()))}}
 }
 
-func cureAt(rest, complaint string) string {
+func cureAt(before, rest, complaint string) string {
 	switch {
 	case strings.HasPrefix(rest, "/"), strings.HasPrefix(rest, "#"):
 		return `JSON has no comments, so use a "description" property`
@@ -126,6 +126,10 @@ func cureAt(rest, complaint string) string {
 		return `write a backslash as \\, or use / in paths`
 	case strings.HasPrefix(rest, "'"), strings.HasPrefix(rest, "“"):
 		return `put text in straight double quotes (")`
+	case strings.Contains(complaint, "expecting ':'"):
+		return "put a colon after the property's name"
+	case strings.HasPrefix(rest, ",") && strings.HasSuffix(strings.TrimSpace(before), ":"):
+		return "give the property a value, or remove it"
 	case strings.HasPrefix(rest, ","):
 		return "remove this comma"
 	case strings.Contains(complaint, "in string"):

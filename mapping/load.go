@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -104,9 +103,24 @@ func decodeText(path string, data []byte) ([]byte, error) {
 		return nil, Findings{{Position: Position{File: path}, Message: fmt.Sprintf("the file is larger than %d MB, which is the limit; is it data rather than a definition?", maxFileSize>>20)}}
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err == nil && utf8.Valid(text) {
+	end := textLength(text)
+	if err == nil && end == len(text) {
 		return text, nil
 	}
 	place := jsonParser{data: text, position: Position{path, 1, 1}}
-	return nil, Findings{{Position: place.at(max(bytes.IndexRune(text, utf8.RuneError), 0)), Message: "this is not UTF-8 text; save the file as UTF-8"}}
+	return nil, Findings{{Position: place.at(end), Message: "this is not UTF-8 text; save the file as UTF-8"}}
+}
+
+// textLength returns how many leading bytes are UTF-8 text. A zero byte is not:
+// it is the sign of UTF-16 without a byte-order mark.
+func textLength(data []byte) int {
+	end := 0
+	for end < len(data) {
+		r, size := utf8.DecodeRune(data[end:])
+		if r == 0 || r == utf8.RuneError && size == 1 {
+			break
+		}
+		end += size
+	}
+	return end
 }

@@ -1,0 +1,75 @@
+package mapping
+
+import (
+	"encoding/binary"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const parameterText = `#USE_SECTIONS
+$$Top=1
+[Global]
+ $$Où = a=b # kept
+; $$No=1
+-- $$No=2
+// $$No=3
+
+ [folder.WF:x.ST:y]
+stray words
+$InputFile1=C:\in\[a]
+[project].[folder].[task]
+$$Empty=`
+
+func TestParameterFilesKeepValuesAsWritten(t *testing.T) {
+	want := &ParameterFile{
+		Sections: []Section{
+			{"", []Setting{{"$$Top", "1", at(2, 1)}}, at(1, 1)},
+			{"[Global]", []Setting{{"$$Où", " a=b # kept", at(4, 1)}}, at(3, 1)},
+			{"[folder.WF:x.ST:y]", []Setting{{"$InputFile1", `C:\in\[a]`, at(11, 1)}}, at(9, 1)},
+			{"[project].[folder].[task]", []Setting{{"$$Empty", "", at(13, 1)}}, at(12, 1)},
+		},
+		Ignored: []Setting{{Name: "stray words", Position: at(10, 1)}},
+	}
+	t.Chdir(t.TempDir())
+	for _, text := range spellings(parameterText) {
+		got, err := LoadParameterFile(writeFile(t, "f", text))
+		require.NoError(t, err)
+		assert.Equal(t, want, got, "%q", text)
+	}
+}
+
+func TestEveryOpenHeadingIsReported(t *testing.T) {
+	_, err := parseParameterFile("f", []byte("[Global\n$$A=1\n[task] # why"))
+	assert.Regexp(t, `^f:1:1: this heading does not end with \].*\nf:3:1: this heading`, err)
+}
+
+func TestUnmarkedUTF16IsNotTakenForSettings(t *testing.T) {
+	_, err := parseParameterFile("f", []byte(inUTF16(binary.BigEndian, "[Global]\n$$A=1\n")))
+	assert.ErrorContains(t, err, "f:1:1: this is not UTF-8 text")
+}
+
+func FuzzParameterFile(f *testing.F) {
+	for _, text := range append(spellings(parameterText), "[open", "\xff") {
+		f.Add([]byte(text))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		file, err := parseParameterFile("f", data)
+		if err != nil {
+			require.IsType(t, Findings{}, err)
+			return
+		}
+		text, _ := decodeText("f", data)
+		lines := linesOf(text)
+		for _, section := range file.Sections {
+			require.Contains(t, lines[section.Position.Line-1], section.Heading)
+			for _, setting := range section.Settings {
+				name, found := strings.CutSuffix(lines[setting.Position.Line-1], "="+setting.Value)
+				require.True(t, found)
+				require.Equal(t, setting.Name, strings.TrimSpace(name))
+			}
+		}
+	})
+}
