@@ -129,3 +129,82 @@ func roundInstant(instant column.Int128, u unit) (column.Int128, error) {
 	}
 	return rounded, nil
 }
+
+// difference returns a minus b in units, with their fraction.
+func difference(a, b column.Int128, u unit) float64 {
+	switch {
+	case a.Compare(b) < 0:
+		return -difference(b, a, u)
+	case u == years:
+		return monthsBetween(b, a) / 12
+	case u == months:
+		return monthsBetween(b, a)
+	}
+	whole, nanos := float64(a.Hi-b.Hi), float64(int64(a.Lo)-int64(b.Lo))
+	if u <= seconds {
+		return (whole + nanos/nanosPerSecond) / float64(nanosPer[u]/nanosPerSecond)
+	}
+	return whole*float64(nanosPerSecond/nanosPer[u]) + nanos/float64(nanosPer[u])
+}
+
+// monthsBetween counts the whole months that addUnits can add to early without
+// passing late, and the rest as a share of the next one.
+func monthsBetween(early, late column.Int128) float64 {
+	earlyYear, earlyMonth, _ := dateOf(early)
+	lateYear, lateMonth, _ := dateOf(late)
+	whole := int64((lateYear-earlyYear)*12 + lateMonth - earlyMonth)
+	start, _ := addUnits(early, months, whole)
+	if start.Compare(late) > 0 {
+		whole--
+		start, _ = addUnits(early, months, whole)
+	}
+	length := 31.0 // of the last December
+	if end, exists := addUnits(early, months, whole+1); exists {
+		length = difference(end, start, days)
+	}
+	return float64(whole) + difference(late, start, days)/length
+}
+
+// dateParts holds a datetime's year to second, each at its unit, and then its nanoseconds.
+type dateParts [seconds + 2]int64
+
+const fractionPart = seconds + 1
+
+func partsOf(instant column.Int128) dateParts {
+	year, month, day := dateOf(instant)
+	_, elapsed := column.SplitDay(instant)
+	return dateParts{int64(year), int64(month), int64(day), elapsed / 3600, elapsed / 60 % 60, elapsed % 60, int64(instant.Lo)}
+}
+
+// partLimits lies just above each part.
+var partLimits = dateParts{10_000, 13, 32, 24, 60, 60, nanosPerSecond}
+
+func (p dateParts) instant() (column.Int128, error) {
+	day, exists := column.DayOf(int(p[years]), int(p[months]), int(p[days]))
+	for i, part := range p {
+		exists = exists && part >= 0 && part < partLimits[i]
+	}
+	if !exists {
+		return column.Int128{}, fmt.Errorf("there is no date %04d-%02d-%02d %02d:%02d:%02d.%09d; keep each part in its range, or move a date with ADD_TO_DATE",
+			p[years], p[months], p[days], p[hours], p[minutes], p[seconds], p[fractionPart])
+	}
+	return joinInstant(day, (p[hours]*3600+p[minutes]*60+p[seconds])*nanosPerSecond+p[fractionPart]), nil
+}
+
+func partOf(instant column.Int128, u unit) int64 {
+	if u > seconds {
+		return int64(instant.Lo) / nanosPer[u]
+	}
+	return partsOf(instant)[u]
+}
+
+// withPart replaces one part. A unit below the second replaces the whole fraction.
+func withPart(instant column.Int128, u unit, n int64) (column.Int128, error) {
+	parts := partsOf(instant)
+	if u > seconds {
+		parts[fractionPart] = min(max(n, -nanosPerSecond), nanosPerSecond) * nanosPer[u]
+	} else {
+		parts[u] = n
+	}
+	return parts.instant()
+}

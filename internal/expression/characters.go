@@ -2,6 +2,7 @@ package expression
 
 import (
 	"encoding/binary"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/riffle/riffle/internal/column"
@@ -52,4 +53,17 @@ func offsetOf(s string, position int64) (int, bool) {
 		}
 	}
 	return at, position == 0
+}
+
+// skipSameIgnoringCase returns what follows the start that a and b share.
+func skipSameIgnoringCase(a, b string) (string, string) {
+	for a != "" && b != "" {
+		x, xSize := utf8.DecodeRuneInString(a)
+		y, ySize := utf8.DecodeRuneInString(b)
+		if x != y && unicode.ToLower(x) != unicode.ToLower(y) {
+			break
+		}
+		a, b = a[xSize:], b[ySize:]
+	}
+	return a, b
 }

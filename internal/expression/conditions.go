@@ -2,6 +2,7 @@ package expression
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
@@ -52,10 +53,10 @@ func compileIIF(c *call) *Expression {
 	}
 	results := []*Expression{chosen, c.or(2, c.arg, missing)}
 	t := c.branches(results)
-	return choose(t, nil, []*Expression{condition}, results, func(_, truth *column.Vector, row int) bool {
-		return truth.Ints[row] != 0 && !truth.Nulls[row]
-	})
+	return choose(t, nil, []*Expression{condition}, results, isTrue)
 }
+
+func isTrue(_, truth *column.Vector, row int) bool { return truth.Ints[row] != 0 && !truth.Nulls[row] }
 
 func compileDecode(c *call) *Expression {
 	compared := []*Expression{c.arg(0)}
@@ -69,18 +70,24 @@ func compileDecode(c *call) *Expression {
 	if !ok {
 		return unknown(t)
 	}
-	return choose(t, compared[0], compared[1:], results, func(value, search *column.Vector, row int) bool {
-		if value.Nulls[row] || search.Nulls[row] {
-			return value.Nulls[row] == search.Nulls[row]
-		}
-		return value.Compare(row, search, row) == 0
-	})
+	return choose(t, compared[0], compared[1:], results, isSame)
+}
+
+func isSame(value, search *column.Vector, row int) bool {
+	if value.Nulls[row] || search.Nulls[row] {
+		return value.Nulls[row] == search.Nulls[row]
+	}
+	return value.Compare(row, search, row) == 0
 }
 
 // choose gives each row the result of the first test that it meets, or the last
 // result. A row is evaluated for no test after that one, and for no other result.
 func choose(t column.Type, subject *Expression, tests, results []*Expression, meets func(subject, test *column.Vector, row int) bool) *Expression {
-	return &Expression{Type: t, eval: func(f *Frame, rows []int32) *column.Vector {
+	operands := slices.Concat(tests, results)
+	if subject != nil {
+		operands = append(operands, subject)
+	}
+	return folded(&Expression{Type: t, eval: func(f *Frame, rows []int32) *column.Vector {
 		result := f.Vector(t)
 		top, open, met := f.top, append(f.borrowRows(), rows...), f.borrowRows()
 		var value *column.Vector
@@ -108,7 +115,7 @@ func choose(t column.Type, subject *Expression, tests, results []*Expression, me
 		f.top = top
 		f.returnRows(open, met)
 		return result
-	}}
+	}}, operands...)
 }
 
 // OnError returns e with the fallback's value, which is of the same type, in the

@@ -240,8 +240,8 @@ func (c *call) decimalOfOwnScale() *Expression {
 		return c.convert(value, column.DecimalOf(value.Type.Digits(), value.Type.Scale))
 	}
 	text, t := c.asText(value), column.Quotient(0)
-	if text.constant != nil {
-		number := leadingNumber(text.constant.Strings[0])
+	if written, isConstant := constantText(text); isConstant {
+		number := leadingNumber(written)
 		t = column.DecimalOf(column.MaxPrecision, max(len(number.Fraction)-number.Exponent, 0))
 	}
 	return decimalOfText(text, t, false)

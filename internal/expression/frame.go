@@ -61,13 +61,29 @@ func (f *Frame) All() []int32 { return f.all[:f.size] }
 // row that fails is NULL, and its Failure names the field.
 func (f *Frame) Eval(e *Expression, rows []int32, field string) *column.Vector {
 	f.field = field
-	return e.eval(f, rows)
+	top := f.top
+	result := e.eval(f, rows)
+	// ISNULL, || and their like make a value of a failed operand. A column of the
+	// batch is not ours to change.
+	if isOurs := f.top > top; isOurs {
+		f.voidFailed(result, rows)
+	}
+	return result
+}
+
+func (f *Frame) voidFailed(v *column.Vector, rows []int32) {
+	for i := 0; f.failed && i < len(rows); i++ {
+		if f.HasFailed(rows[i]) {
+			v.SetNull(int(rows[i]))
+		}
+	}
 }
 
 // EvalInto is Eval, with the result stored in the same rows of dst.
 func (f *Frame) EvalInto(dst *column.Vector, e *Expression, rows []int32, field string) {
 	f.field = field
 	f.evalInto(dst, e, rows)
+	f.voidFailed(dst, rows)
 }
 
 func (f *Frame) evalInto(dst *column.Vector, e *Expression, rows []int32) {
@@ -147,6 +163,14 @@ func (f *Frame) Vector(t column.Type) *column.Vector {
 		v.Resize(f.size)
 	}
 	return v
+}
+
+// sink moves the top vector down to that height, and pops the rest above it. A
+// result that is pushed after its operands and then sunk lets a long chain, such
+// as a OR b OR c, work in a few vectors.
+func (f *Frame) sink(bottom int) {
+	f.stack[bottom], f.stack[f.top-1] = f.stack[f.top-1], f.stack[bottom]
+	f.top = bottom + 1
 }
 
 func (f *Frame) borrowRows() []int32 {

@@ -57,9 +57,16 @@ type family struct {
 func families() []family {
 	return []family{
 		{"Conditions", conditionFunctions()},
+		{"Lists", listFunctions()},
 		{"Conversion", conversionFunctions()},
-		{"Strings", stringFunctions()},
-		{"Numbers", numberFunctions()},
+		{"Strings", slices.Concat(stringFunctions(), replaceFunctions(), phoneticFunctions())},
+		{"Regular expressions", patternFunctions()},
+		{"Dates", dateFunctions()},
+		{"Numbers and rounding", numberFunctions()},
+		{"Mathematics", mathematicalFunctions()},
+		{"Finance", financialFunctions()},
+		{"Digests and encodings", encodingFunctions()},
+		{"Running totals", runningFunctions()},
 		{"Aggregates", aggregateFunctions()},
 		{"Mapping variables", variableFunctions()},
 	}
@@ -101,7 +108,21 @@ var absent = map[string]string{
 	"NVL": "write IIF(ISNULL(a), b, a)", "COALESCE": "write IIF(ISNULL(a), b, a)", "IFNULL": "write IIF(ISNULL(a), b, a)",
 	"TRIM": "write LTRIM(RTRIM(text))", "TO_NUMBER": "use TO_DECIMAL, TO_INTEGER or TO_FLOAT", "NOW": "write SYSDATE",
 	"REPLACE": "use REPLACESTR", "CAST": "use TO_CHAR, TO_DATE, TO_DECIMAL, TO_INTEGER or TO_FLOAT",
+	"AES_ENCRYPT": unknownCipher, "AES_DECRYPT": unknownCipher, "COMPRESS": unknownFraming, "DECOMPRESS": unknownFraming,
+	"LOOKUP":  "use a lookup node",
+	"ENC_HEX": undocumented + "TO_CHAR writes binary as hexadecimal", "DEC_HEX": undocumented + "assign hexadecimal text to a binary field",
+	"BINARY_COMPARE": undocumented + "compare binary values with = and <", "BINARY_CONCAT": throughHex, "BINARY_LENGTH": throughHex, "BINARY_SECTION": throughHex,
+	"EBCDIC_ISO88591": undocumented + "set the source's encoding",
+	"LAG":             undocumented + "keep the previous row's value in a variable", "LEAD": undocumented + "sort in reverse, and keep the previous row's value in a variable",
+	"TIME_RANGE": undocumented + "compare dates with >= and <",
 }
+
+const (
+	unknownCipher  = "PowerCenter's block mode and padding are not known, so results would not match; encrypt and decrypt outside the mapping"
+	unknownFraming = "PowerCenter's format is not known, so results would not match; compress whole files, by a path that ends in .gz or .zst"
+	undocumented   = "its behaviour in PowerCenter is not known; "
+	throughHex     = undocumented + "work on the hexadecimal text that TO_CHAR gives"
+)
 
 func (c *Compiler) call(t *tree) *Expression {
 	f, ok := findFunction(t.text)

@@ -23,18 +23,19 @@ func over(t column.Type, operands []*Expression, kernel func(f *Frame, result *c
 // when its operands do not.
 func changing(t column.Type, operands []*Expression, kernel func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32)) *Expression {
 	return &Expression{Type: t, eval: func(f *Frame, rows []int32) *column.Vector {
-		result := f.Vector(t)
-		top, first := f.top, len(f.operands)
+		bottom, first := f.top, len(f.operands)
 		for _, operand := range operands {
 			values := operand.eval(f, rows)
 			f.operands = append(f.operands, values)
 		}
+		result := f.Vector(t)
 		if f.overflowed {
 			setNulls(result, rows)
 		} else {
 			kernel(f, result, f.operands[first:], rows)
 		}
-		f.top, f.operands = top, f.operands[:first]
+		f.operands = f.operands[:first]
+		f.sink(bottom)
 		return result
 	}}
 }
@@ -123,6 +124,15 @@ func (a args) isNull(i int) bool    { return a.values[i].Nulls[a.row] }
 func (a args) text(i int) string    { return a.values[i].Strings[a.row] }
 func (a args) whole(i int) int64    { return a.values[i].Ints[a.row] }
 func (a args) double(i int) float64 { return a.values[i].Floats[a.row] }
+
+func (a args) instant(i int) column.Int128 { return a.values[i].Wides[a.row] }
+
+func (a args) textOrEmpty(i int) string {
+	if a.isNull(i) {
+		return ""
+	}
+	return a.text(i)
+}
 
 // liftRow lifts a function of any number of values. A NULL among the first
 // strict of them gives NULL; the function itself must look at the others.

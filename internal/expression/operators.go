@@ -94,10 +94,11 @@ func (c *Compiler) condition(at place, e *Expression) *Expression {
 // rows that the left leaves open.
 func logical(isOr bool, left, right *Expression) *Expression {
 	decisive := truth(isOr)
-	return &Expression{Type: booleanType, eval: func(f *Frame, rows []int32) *column.Vector {
-		result := f.Vector(booleanType)
-		top, open := f.top, f.borrowRows()
+	return folded(&Expression{Type: booleanType, eval: func(f *Frame, rows []int32) *column.Vector {
+		bottom := f.top
 		a := left.eval(f, rows)
+		result, open := f.Vector(booleanType), f.borrowRows()
+		top := f.top
 		for _, row := range rows {
 			result.Nulls[row], result.Ints[row] = a.Nulls[row], a.Ints[row]
 			if (a.Nulls[row] || a.Ints[row] != decisive) && !f.HasFailed(row) {
@@ -110,9 +111,10 @@ func logical(isOr bool, left, right *Expression) *Expression {
 			result.Nulls[row], result.Ints[row] = !decided && (result.Nulls[row] || b.Nulls[row]), b.Ints[row]
 		}
 		f.top = top
+		f.sink(bottom)
 		f.returnRows(open)
 		return result
-	}}
+	}}, left, right)
 }
 
 // concatenate joins two values as text. It skips a NULL, unless both are.

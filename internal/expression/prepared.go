@@ -10,10 +10,11 @@ import (
 // one is a fault of the expression; any other is compiled when a row first has it.
 func prepared[T any](c *call, i int, prepare func(string) (T, error)) (*Expression, func(string) (T, error)) {
 	e := c.text(i)
-	if e.constant == nil || e.constant.Nulls[0] {
+	text, isConstant := constantText(e)
+	if !isConstant {
 		return e, (&preparedCache[T]{prepare: prepare, entries: map[string]preparedEntry[T]{}}).get
 	}
-	value, err := prepare(e.constant.Strings[0])
+	value, err := prepare(text)
 	if err != nil {
 		c.fail(c.place(i), "%v", err)
 		e = unknown(stringType)

@@ -36,9 +36,11 @@ func stringFunctions() []function {
 
 // rewriting compiles a function that writes new text from its one argument.
 func rewriting(write func(dst []byte, s string) []byte) func(*call) *Expression {
-	return func(c *call) *Expression {
-		return lift1(stringType, c.text(0), func(f *Frame, s string) (string, error) { return f.keep(write(f.spare(), s)) })
-	}
+	return func(c *call) *Expression { return rewritten(c.text(0), write) }
+}
+
+func rewritten(e *Expression, write func(dst []byte, s string) []byte) *Expression {
+	return lift1(stringType, e, func(f *Frame, s string) (string, error) { return f.keep(write(f.spare(), s)) })
 }
 
 func appendInitCap(dst []byte, s string) []byte {

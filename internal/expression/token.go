@@ -52,6 +52,11 @@ type lexer struct {
 }
 
 func (l *lexer) scan(text string) *Error {
+	for offset, r := range text {
+		if r == utf8.RuneError && !strings.HasPrefix(text[offset:], string(utf8.RuneError)) {
+			return errorAt(place{&text, offset}, "the expression is not valid UTF-8 here; write it in that encoding, or use CHR(code)")
+		}
+	}
 	for offset := 0; ; {
 		offset = skipBlanks(text, offset)
 		if offset == len(text) {

@@ -15,6 +15,7 @@ var (
 	doubleType   = column.Of(column.Double)
 	datetimeType = column.Of(column.Datetime)
 	booleanType  = column.Of(column.Boolean)
+	binaryType   = column.Of(column.Binary)
 )
 
 // The usual values of arguments that are left out.
@@ -59,7 +60,9 @@ func null(t column.Type) *Expression {
 
 // unknown stands for a value that is in error or not given yet. It is no
 // constant, so nothing is concluded from it.
-func unknown(t column.Type) *Expression { return &Expression{Type: t, eval: null(t).eval, pending: true} }
+func unknown(t column.Type) *Expression {
+	return &Expression{Type: t, eval: null(t).eval, pending: true}
+}
 
 // constantWhole returns the value of an integer or bigint that is a constant, and not NULL.
 func constantWhole(e *Expression) (int64, bool) {
@@ -67,6 +70,14 @@ func constantWhole(e *Expression) (int64, bool) {
 		return 0, false
 	}
 	return e.constant.Ints[0], true
+}
+
+// constantText returns the value of a string that is a constant, and not NULL.
+func constantText(e *Expression) (string, bool) {
+	if e.constant == nil || e.constant.Nulls[0] || e.Type.Kind != column.String {
+		return "", false
+	}
+	return e.constant.Strings[0], true
 }
 
 // Field returns the expression that reads column i of a frame.
