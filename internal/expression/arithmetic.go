@@ -62,8 +62,8 @@ func exactOperation(operator string, a, b column.Type) (column.Type, func(x, y c
 		return t, func(x, y column.Int128) (column.Int128, bool) { return x.Divide(y, t.Scale-a.Scale+b.Scale) }
 	case "%":
 		return column.DecimalOf(whole+scale, scale), func(x, y column.Int128) (column.Int128, bool) {
-			m, mFits := x.Int64()
-			if n, nFits := y.Int64(); mFits && nFits && a.Scale == b.Scale {
+			m, mFits := shiftedInt64(x, scale-a.Scale)
+			if n, nFits := shiftedInt64(y, scale-b.Scale); mFits && nFits {
 				return column.Wide(m % n), true
 			}
 			return column.FromBig(new(big.Int).Rem(aligned(x, a), aligned(y, b)))
@@ -80,6 +80,12 @@ func exactOperation(operator string, a, b column.Type) (column.Type, func(x, y c
 		}
 		return column.FromBig(new(big.Int).Add(aligned(x, a), aligned(y, b)))
 	}
+}
+
+func shiftedInt64(x column.Int128, places int) (int64, bool) {
+	shifted, fits := x.Shift(places)
+	n, isNarrow := shifted.Int64()
+	return n, fits && isNarrow
 }
 
 var doubleOperations = map[string]func(x, y float64) float64{

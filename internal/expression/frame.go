@@ -58,7 +58,8 @@ func (f *Frame) Begin(b *column.Batch) {
 func (f *Frame) All() []int32 { return f.all[:f.size] }
 
 // Eval computes an expression for the listed rows; the others hold leftovers. A
-// row that fails is NULL, and its Failure names the field.
+// row that fails is NULL, and its Failure names the field. The value of a row
+// that had failed before means nothing.
 func (f *Frame) Eval(e *Expression, rows []int32, field string) *column.Vector {
 	f.field = field
 	top := f.top

@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -132,7 +133,7 @@ func (c *Compiler) call(t *tree) *Expression {
 			return c.fail(t.at, "there is no function %s; %s", strings.ToUpper(t.text), advice)
 		}
 		advice = "docs/functions.md lists them all"
-		if nearest := suggest.Nearest(t.text, slices.Sorted(maps.Keys(functionsByName))); nearest != "" {
+		if nearest := nearestFunction(t.text); nearest != "" {
 			advice = "did you mean " + nearest + "?"
 		}
 		return c.fail(t.at, "unknown function %s; %s", t.text, advice)
@@ -141,6 +142,14 @@ func (c *Compiler) call(t *tree) *Expression {
 		return c.fail(t.at, "%s cannot take %d argument(s); write %s", f.name(), len(t.operands), f.signature)
 	}
 	return f.compile(&call{Compiler: c, tree: t, name: f.name(), compiled: make([]*Expression, len(t.operands))})
+}
+
+// nearestFunction prefers a name with the same initial, which is seldom mistyped:
+// UPER is as near to NPER as to UPPER.
+func nearestFunction(name string) string {
+	names := slices.Sorted(maps.Keys(functionsByName))
+	alike := slices.DeleteFunc(slices.Clone(names), func(known string) bool { return !strings.EqualFold(known[:1], name[:1]) })
+	return cmp.Or(suggest.Nearest(name, alike), suggest.Nearest(name, names))
 }
 
 // A call is one use of a function, being compiled. Its methods give the
