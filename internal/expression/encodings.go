@@ -15,22 +15,22 @@ import (
 func encodingFunctions() []function {
 	return []function{
 		{"MD5(value)", "The digest as 32 lower-case hexadecimal digits. Like the next three, it takes binary, or the UTF-8 of the value's text.", func(c *call) *Expression {
-			return rewritten(c.bytes(0), func(dst []byte, s string) []byte {
+			return rewritten(c.bytes(), func(dst []byte, s string) []byte {
 				digest := md5.Sum(column.Bytes(s))
 				return hex.AppendEncode(dst, digest[:])
 			})
 		}},
 		{"SHA256(value)", "The digest as 32 binary bytes; TO_CHAR makes them hexadecimal.", func(c *call) *Expression {
-			return lift1(binaryType, c.bytes(0), func(f *Frame, s string) (string, error) {
+			return lift1(binaryType, c.bytes(), func(f *Frame, s string) (string, error) {
 				digest := sha256.Sum256(column.Bytes(s))
 				return f.keep(append(f.spare(), digest[:]...))
 			})
 		}},
 		{"CRC32(value)", "The IEEE checksum, as a bigint from 0 to 4294967295.", func(c *call) *Expression {
-			return lift1(bigintType, c.bytes(0), func(_ *Frame, s string) (int64, error) { return int64(crc32.ChecksumIEEE(column.Bytes(s))), nil })
+			return lift1(bigintType, c.bytes(), func(_ *Frame, s string) (int64, error) { return int64(crc32.ChecksumIEEE(column.Bytes(s))), nil })
 		}},
 		{"ENC_BASE64(value)", "The bytes in Base64, padded, on one line.", func(c *call) *Expression {
-			return rewritten(c.bytes(0), func(dst []byte, s string) []byte { return base64.StdEncoding.AppendEncode(dst, column.Bytes(s)) })
+			return rewritten(c.bytes(), func(dst []byte, s string) []byte { return base64.StdEncoding.AppendEncode(dst, column.Bytes(s)) })
 		}},
 		{"DEC_BASE64(text)", "The binary value that padded Base64 stands for; line breaks are skipped.", func(c *call) *Expression {
 			return lift1(binaryType, c.text(0), decodeBase64)
@@ -41,12 +41,12 @@ func encodingFunctions() []function {
 	}
 }
 
-// bytes returns argument i as binary if it is, else as text.
-func (c *call) bytes(i int) *Expression {
-	if c.arg(i).Type.Kind == column.Binary {
-		return c.arg(i)
+// bytes returns the one argument as binary if it is, else as text.
+func (c *call) bytes() *Expression {
+	if c.arg(0).Type.Kind == column.Binary {
+		return c.arg(0)
 	}
-	return c.text(i)
+	return c.text(0)
 }
 
 func decodeBase64(f *Frame, text string) (string, error) {
