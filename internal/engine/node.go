@@ -107,6 +107,9 @@ func (n *node) live() {
 func (n *node) runInTurn() error {
 	for _, target := range n.after {
 		if <-target.done; !target.succeeded {
+			if n.Skipped != nil {
+				n.Skipped()
+			}
 			return operator.ErrStopped
 		}
 	}

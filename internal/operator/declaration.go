@@ -56,6 +56,8 @@ type Binding struct {
 	Interleaves bool
 	// Awaited, if set, reports once all are bound whether another node waits for this one.
 	Awaited func() bool
+	// Skipped, if set, is called in place of Run when a target in Binder.After fails.
+	Skipped func()
 	// OnlyQueues is set if the cache holds nothing but waiting input.
 	OnlyQueues bool
 }
