@@ -1,0 +1,157 @@
+package database
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// A stage is a kind of member. Those before the targets are in the order of their work.
+type stage uint8
+
+const (
+	// apart is a source that waits for nothing, and reads on a connection of its own.
+	apart stage = iota
+	// scripted is a source with preSql or postSql, which run in the shared transaction.
+	scripted
+	writing
+	// following is a source with after.
+	following
+)
+
+// A member is a node that uses a database.
+type member struct {
+	db      *database
+	name    string
+	stage   stage
+	listed  int
+	follows []string
+	// slot is a target's place in the mapping. For a source it is that of the last
+	// target of this database that it follows, or else -1.
+	slot int
+	// table is what a target writes, with the columns that it would create.
+	table   tableName
+	columns []tableColumn
+	// postSQL is a source's, which runs after all targets.
+	postSQL script
+
+	// The rest is set while running.
+	env operator.Env
+	// finished and atBoundary are guarded by db.mu.
+	finished, atBoundary bool
+	// written counts a target's rows since the last commit.
+	written int64
+	// committed is set once any commit has included the target.
+	committed bool
+}
+
+// precedes reports whether other must wait for m. Sources that read apart or follow
+// the same target do not wait for each other.
+func (m *member) precedes(other *member) bool {
+	if m.stage == other.stage && m.stage != following && m.stage != apart {
+		return m.listed < other.listed
+	}
+	return cmp.Or(cmp.Compare(m.slot, other.slot), cmp.Compare(m.stage, other.stage)) < 0
+}
+
+// A registry lists the databases of one run.
+type registry struct {
+	databases []*database
+	targets   map[string]*member
+}
+
+// join adds a node to its database, and reports a wait that could never end.
+func join(b *operator.Binder, d dialect, s stage) *member {
+	r := operator.Shared(b.Session, "databases", func() *registry { return &registry{targets: map[string]*member{}} })
+	m := &member{db: r.find(b, d), name: b.Name, stage: s, listed: b.Listed, follows: b.Follows, slot: -1}
+	for _, target := range r.followed(m) {
+		if target.db == m.db {
+			m.slot = max(m.slot, target.slot)
+		}
+	}
+	if s == writing {
+		m.slot, r.targets[m.name] = m.listed, m
+	}
+	m.db.members = append(m.db.members, m)
+	if cycle := r.path(m, m, map[*member]bool{}); cycle != nil {
+		b.Errorf(b.Node.Position, "this could never finish: %s waits for %s. The targets of a database are applied in the order listed, "+
+			"and after the sources that do not wait for them; list the targets in the order of their work, or change after", m.name, strings.Join(cycle, ", which waits for "))
+	}
+	return m
+}
+
+func (r *registry) find(b *operator.Binder, d dialect) *database {
+	for _, db := range r.databases {
+		if db.dialect.is(d) {
+			return db
+		}
+	}
+	db := &database{dialect: d, commitsTransactions: b.CommitsTransactions, changed: make(chan struct{})}
+	r.databases = append(r.databases, db)
+	return db
+}
+
+// followed returns the database targets that m's rows wait for.
+func (r *registry) followed(m *member) (targets []*member) {
+	for _, name := range m.follows {
+		if target := r.targets[name]; target != nil {
+			targets = append(targets, target)
+		}
+	}
+	return targets
+}
+
+// path names a chain of waits that leads from one member to another, or is nil.
+func (r *registry) path(from, to *member, seen map[*member]bool) []string {
+	awaited := r.followed(from)
+	for _, other := range from.db.members {
+		if other.precedes(from) {
+			awaited = append(awaited, other)
+		}
+	}
+	for _, next := range awaited {
+		if next == to {
+			return []string{to.name}
+		}
+		if !seen[next] {
+			seen[next] = true
+			if rest := r.path(next, to, seen); rest != nil {
+				return append([]string{next.name}, rest...)
+			}
+		}
+	}
+	return nil
+}
+
+// isAwaited reports, once all are bound, whether another member may wait for m.
+func (m *member) isAwaited() bool {
+	return m.db.isWritten && len(m.db.members) > 1
+}
+
+// team returns, once all are bound, the targets that take turns with target m and
+// commit together with it, in their order. A target starts a new team if a source
+// reads just before it, or if its rows may have to wait for something that those of
+// the team's first do not.
+func (m *member) team() []*member {
+	targets := slices.DeleteFunc(slices.Clone(m.db.members), func(other *member) bool { return other.stage != writing })
+	slices.SortFunc(targets, func(a, b *member) int { return a.listed - b.listed })
+	var team []*member
+	for _, target := range targets {
+		if len(team) > 0 && !m.db.mayJoin(team, target) {
+			if slices.Contains(team, m) {
+				break
+			}
+			team = nil
+		}
+		team = append(team, target)
+	}
+	return team
+}
+
+func (db *database) mayJoin(team []*member, target *member) bool {
+	last := team[len(team)-1]
+	return !slices.ContainsFunc(db.members, func(m *member) bool { return m.stage == following && m.slot == last.slot }) &&
+		!slices.ContainsFunc(target.follows, func(name string) bool { return !slices.Contains(team[0].follows, name) })
+}

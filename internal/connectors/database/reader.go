@@ -1,0 +1,217 @@
+package database
+
+import (
+	"database/sql/driver"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// A reader takes the rows of a query for one lane at a time.
+type reader struct {
+	schema column.Schema
+	rules  []column.Rules
+	rows   rows
+	// places gives the query's column for each field.
+	places     []int
+	longestRow int
+
+	row   []driver.Value
+	count int64
+	// ended is set at the last row or at a failure, which is held back until the
+	// rows before it have gone on.
+	ended   bool
+	failure error
+}
+
+func newReader(s *source, found rows, places []int, longestRow int) *reader {
+	return &reader{schema: s.schema, rules: s.rules, rows: found, places: places, longestRow: longestRow, row: make([]driver.Value, found.width())}
+}
+
+func (r *reader) producer(lane operator.Lane) operator.Producer {
+	d := &decoder{reader: r, lane: lane, batch: column.NewBatch(r.schema.Types())}
+	return operator.Producer{
+		Take: func() (bool, error) {
+			if d.values = r.take(d.values[:0]); len(d.values) > 0 {
+				return true, nil
+			}
+			return false, r.failure
+		},
+		Make: d.emit,
+	}
+}
+
+// take appends a batch of rows, each with a value for each field.
+func (r *reader) take(values []driver.Value) []driver.Value {
+	most := column.BatchRows(len(r.places)) * len(r.places)
+	for size := 0; !r.ended && size < column.BatchBytes && len(values) < most; {
+		var more bool
+		more, r.failure = r.rows.next(r.row)
+		if r.ended = !more; r.ended {
+			break
+		}
+		r.count++
+		rowSize := 0
+		for _, place := range r.places {
+			rowSize += sizeOf(r.row[place])
+		}
+		if rowSize > r.longestRow {
+			r.ended, r.failure = true, fmt.Errorf("row %d has %d bytes, and the limit is %d: an eighth of the smallest cache or of memory, up to 64MB; "+
+				"raise those, or leave the long column out", r.count, rowSize, r.longestRow)
+			break
+		}
+		for _, place := range r.places {
+			values = append(values, r.row[place])
+		}
+		size += rowSize
+	}
+	return values
+}
+
+func sizeOf(value driver.Value) int {
+	switch value := value.(type) {
+	case string:
+		return len(value)
+	case []byte:
+		return len(value)
+	}
+	return 8
+}
+
+// A decoder gives one lane's values their fields' types.
+type decoder struct {
+	*reader
+	lane   operator.Lane
+	values []driver.Value
+	batch  *column.Batch
+	errs   []operator.RowError
+}
+
+func (d *decoder) emit() error {
+	width := len(d.schema)
+	d.batch.Resize(len(d.values) / width)
+	d.errs = d.errs[:0]
+	for i, v := range d.batch.Columns {
+		for row := range d.batch.Rows {
+			if err := decode(v, row, d.values[row*width+i], d.rules[i]); err != nil {
+				v.SetNull(row)
+				d.errs = append(d.errs, operator.RowError{Row: row, Field: d.schema[i].Name, Err: err})
+			}
+		}
+	}
+	if len(d.errs) == 0 {
+		return d.lane.Emit(d.batch)
+	}
+	return d.sift(operator.FirstOfEachRow(d.errs))
+}
+
+// sift rejects rows with their values as they are stored, so that they can be mended.
+func (d *decoder) sift(errs []operator.RowError) error {
+	width, shown := len(d.schema), slices.Clone(d.schema)
+	both := &column.Batch{Rows: d.batch.Rows}
+	for i := range shown {
+		shown[i].Type = column.Of(column.String)
+		stored := column.NewVector(shown[i].Type, both.Rows)
+		for _, e := range errs {
+			value := d.values[e.Row*width+i]
+			stored.Nulls[e.Row], stored.Strings[e.Row] = value == nil, strings.ToValidUTF8(asText(value), "\uFFFD")
+		}
+		both.Columns = append(both.Columns, stored)
+	}
+	both.Columns = append(both.Columns, d.batch.Columns...)
+	return d.lane.Sift(both, shown, errs, func(b *column.Batch) error {
+		return d.lane.Emit(&column.Batch{Rows: b.Rows, Columns: b.Columns[width:]})
+	})
+}
+
+// asText writes a stored value with nothing lost. NULL is empty.
+func asText(value driver.Value) string {
+	switch value := value.(type) {
+	case string:
+		return value
+	case int64:
+		return strconv.FormatInt(value, 10)
+	case float64:
+		return string(column.AppendDouble(nil, value))
+	case []byte:
+		return hex.EncodeToString(value)
+	}
+	return ""
+}
+
+// decode sets one row of v to a stored value, or says why that does not fit.
+func decode(v *column.Vector, row int, value driver.Value, rules column.Rules) error {
+	t := v.Type
+	v.Nulls[row] = false
+	switch stored := value.(type) {
+	case nil:
+		v.SetNull(row)
+		return nil
+	case string:
+		return decodeText(v, row, stored, rules)
+	case []byte:
+		return decodeText(v, row, column.View(stored), rules)
+	case int64:
+		if t.Kind == column.Bigint || t.Kind == column.Integer && stored == int64(int32(stored)) {
+			v.Ints[row] = stored
+			return nil
+		}
+	case float64:
+		if t.Kind == column.Double && !math.IsInf(stored, 0) {
+			v.Floats[row] = stored
+			return nil
+		}
+		if t.Kind == column.Decimal && !math.IsInf(stored, 0) {
+			if digits, fits := column.FromFloat(stored, -1, t.Scale); fits && t.Holds(digits) {
+				v.SetExact(row, digits)
+				return nil
+			}
+		}
+	default:
+		return fmt.Errorf("the driver gave a %T in place of the stored value; this is a fault in Riffle, so please report it", value)
+	}
+	switch text := asText(value); {
+	case t.Kind == column.Binary:
+		return fmt.Errorf("%s is a number, not binary; declare the field as a number or a string", text)
+	case t.IsTime() && rules.Layout == nil:
+		return fmt.Errorf("%s is a number, not a %s; give the field a format such as \"YYYYMMDD\", or convert it in a query, as with datetime(x, 'unixepoch')", text, t)
+	default:
+		return decodeText(v, row, text, rules)
+	}
+}
+
+var zoneOffset = regexp.MustCompile(`:\d\d(\.\d+)?\s*(Z|UTC|[+-]\d\d(:?\d\d)?)( [A-Z]+)?$`)
+
+func decodeText(v *column.Vector, row int, text string, rules column.Rules) error {
+	switch {
+	case v.Type.Kind == column.Binary:
+		v.Strings[row] = text
+		return nil
+	case !utf8.ValidString(text):
+		return fmt.Errorf("%s is not text in UTF-8; declare the field as binary", column.Quote(text))
+	case v.Type.Kind != column.String:
+		text = strings.TrimSpace(text)
+	}
+	switch err := v.Parse(row, text, rules, nil); {
+	case err == nil:
+		return nil
+	case err.Fault != column.Malformed:
+		return err
+	case text == "":
+		return fmt.Errorf("%w; to read it as NULL, use NULLIF(x, '') in a query", err)
+	case v.Type.IsTime() && zoneOffset.MatchString(text):
+		return fmt.Errorf("%s has a time zone, which a %s cannot hold; declare the field as string, or convert it to UTC in a query with datetime(x, 'subsec')", column.Quote(text), v.Type)
+	case v.Type.IsTime():
+		return fmt.Errorf("%w; give the field the format that it is written in, or declare it as string", err)
+	default:
+		return fmt.Errorf("%w; mend the value, or declare the field as string", err)
+	}
+}

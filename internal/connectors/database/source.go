@@ -1,0 +1,257 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/suggest"
+)
+
+// Source declares the source that reads a table or a query.
+var Source = operator.Declaration{
+	Role: operator.Source, Type: "database", Help: "Reads a table or the result of a query.",
+	New: func() operator.Definition { return &sourceDefinition{} },
+}
+
+type sourceDefinition struct {
+	operator.NoInput
+	Connection property.Text    `json:"connection,required" help:"The database, as in \"sqlite:shop.db\"."`
+	Table      property.Text    `json:"table" help:"The table or view to read, as in \"orders\" or \"main.orders\"."`
+	Query      property.Code    `json:"query" help:"One SELECT, in place of a table. Parameters in it are bound as values."`
+	Fields     []operator.Field `json:"fields" help:"The columns to read, found by name. Left out, they are all columns, with the database's types."`
+	PreSQL     []property.Code  `json:"preSql" help:"SQL to run before reading, in the transaction of the database's targets."`
+	PostSQL    []property.Code  `json:"postSql" help:"SQL to run once all targets are written, in the transaction of the database's targets."`
+}
+
+// A source is a sourceDefinition that is bound.
+type source struct {
+	*member
+	table tableName
+	// query has no SQL when a table is read.
+	query  statement
+	preSQL script
+	schema column.Schema
+	rules  []column.Rules
+}
+
+func (d *sourceDefinition) Bind(b *operator.Binder) operator.Binding {
+	s := &source{}
+	located := d.locate(b, s)
+	if len(d.Fields) > 0 && !slices.ContainsFunc(d.Fields, func(f operator.Field) bool { return !f.Type.Given }) {
+		s.schema, s.rules = b.SourceFields(d.Fields)
+	} else if !located || !d.learnFields(b, s) {
+		return operator.Binding{}
+	}
+	binding := operator.Binding{Outputs: []operator.Stream{{Schema: s.schema}}}
+	if located {
+		binding.Run, binding.Interleaves, binding.Awaited = s.run, true, s.isAwaited
+		binding.Skipped = func() { s.leave(true) }
+	}
+	return binding
+}
+
+// locate binds where the rows come from, and reports whether that is known and sound.
+func (d *sourceDefinition) locate(b *operator.Binder, s *source) (located bool) {
+	dialect := bindConnection(b, d.Connection)
+	switch {
+	case d.Table.Given && d.Query.Given:
+		b.Errorf(d.Query.At, `%s has both "table" and "query"; keep one`, b.Name)
+	case d.Table.Given:
+		s.table, located = bindTableName(b, d.Table)
+	case !d.Query.Given:
+		b.Errorf(b.Node.Position, `%s needs "table" or "query": what to read`, b.Name)
+	case dialect != nil:
+		s.query, located = bindQuery(b, dialect, d.Query)
+	}
+	if dialect == nil {
+		return false
+	}
+	s.preSQL = bindScript(b, dialect, "preSql", d.PreSQL)
+	postSQL := bindScript(b, dialect, "postSql", d.PostSQL)
+	hasSQL, stage := !s.preSQL.isEmpty() || !postSQL.isEmpty(), apart
+	if len(b.After) > 0 {
+		stage = following
+	} else if hasSQL {
+		stage = scripted
+	}
+	s.member = join(b, dialect, stage)
+	s.postSQL, s.db.isWritten = postSQL, s.db.isWritten || hasSQL
+	return located
+}
+
+var selection = regexp.MustCompile(`(?i)^(select|with|values)\b`)
+
+func bindQuery(b *operator.Binder, s syntax, code property.Code) (statement, bool) {
+	statements, known := bindSQL(b, s, "query", code)
+	switch {
+	case !known:
+	case len(statements) != 1:
+		b.Errorf(code.At, "query holds %d statements, and must be one SELECT; other SQL belongs in preSql or postSql", len(statements))
+	case !selection.MatchString(statements[0].sql):
+		b.Errorf(code.At, "query must begin with SELECT, WITH or VALUES; other SQL belongs in preSql or postSql")
+	default:
+		return statements[0], true
+	}
+	return statement{}, false
+}
+
+// learnFields takes from the database the types, or the whole fields, that are not declared.
+func (d *sourceDefinition) learnFields(b *operator.Binder, s *source) bool {
+	at := d.Query.At
+	if d.Table.Given {
+		at = d.Table.At
+	}
+	columns, err := s.learnColumns(b.Context)
+	if err != nil {
+		if s.stage == following || !s.preSQL.isEmpty() {
+			err = fmt.Errorf(`%w (what the run itself creates is not there yet, so to read that, declare "fields" with their types)`, err)
+		}
+		b.Unavailable(at, err)
+		return false
+	}
+	fields := d.Fields
+	if len(fields) == 0 {
+		for _, c := range columns {
+			fields = append(fields, operator.Field{Name: operator.Named(c.name, at)})
+		}
+	}
+	var unstated []string
+	for _, f := range fields {
+		t := b.Type(f.Type)
+		if !f.Type.Given && f.Name.Known {
+			if i, err := s.columnOf(columns, f.Name.Value); err != nil {
+				b.Errorf(f.Name.At, "%v", err)
+				return false
+			} else if learnt, stated := s.db.dialect.fieldType(columns[i].declared); stated {
+				t = b.InPrecision(learnt)
+			} else {
+				t, unstated = learnt, append(unstated, f.Name.Value)
+			}
+		}
+		s.schema, s.rules = b.AddField(s.schema, f.Name, t), append(s.rules, b.FieldRules(f, t))
+	}
+	if unstated != nil {
+		b.Warnf(at, `%s reads these as strings, because the database states no exact type for them: %s; declare their types in "fields"`, b.Name, suggest.List(unstated))
+	}
+	return true
+}
+
+// learnColumns falls back on the table that a target which the source follows will create.
+func (s *source) learnColumns(ctx context.Context) ([]tableColumn, error) {
+	var columns []tableColumn
+	conn, err := s.db.dialect.open(ctx, readOnly)
+	if err == nil {
+		columns, err = s.describe(ctx, conn)
+		err = errors.Join(err, conn.close())
+	}
+	if err == nil || s.query.sql != "" {
+		return columns, err
+	}
+	var creator *member
+	for _, m := range s.db.members {
+		if m.stage == writing && m.precedes(s.member) && strings.EqualFold(m.table.table, s.table.table) && (creator == nil || m.precedes(creator)) {
+			creator = m
+		}
+	}
+	if creator == nil {
+		return nil, err
+	}
+	return creator.columns, nil
+}
+
+func (s *source) describe(ctx context.Context, conn connection) ([]tableColumn, error) {
+	if s.query.sql != "" {
+		return conn.describe(ctx, s.query)
+	}
+	shape, err := conn.table(ctx, s.table)
+	if err != nil || shape.columns != nil {
+		return shape.columns, err
+	}
+	names, err := conn.tableNames(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%s has no table %q; %s", s.db.dialect, s.table, suggest.Advice(s.table.table, names, "tables"))
+}
+
+// columnOf finds the one column that a field names.
+func (s *source) columnOf(columns []tableColumn, name string) (int, error) {
+	what := "the query"
+	if s.query.sql == "" {
+		what = "table " + s.table.String()
+	}
+	i := findColumn(columns, name)
+	if i < 0 {
+		return i, fmt.Errorf("%s has no column %q; %s", what, name, suggest.Advice(name, columnNames(columns), "columns"))
+	}
+	if s.query.sql != "" && findColumn(columns[i+1:], name) >= 0 {
+		return i, fmt.Errorf("%s has two columns named %q; rename one with AS", what, name)
+	}
+	return i, nil
+}
+
+func (s *source) run(env operator.Env) (err error) {
+	// A source that fails has changed nothing, unless in its preSql. So targets that
+	// commit at boundaries may go on to the last that it passed.
+	prepared, read := s.preSQL.isEmpty(), false
+	defer func() { s.leave(read || prepared && s.db.commitsTransactions) }()
+	var conn connection
+	if s.stage == apart || !s.db.isWritten {
+		if conn, err = s.db.dialect.open(env.Context(), readOnly); err != nil {
+			return err
+		}
+		defer func() { _ = conn.close() }() // It has nothing to lose.
+	} else if conn, err = s.enter(env); err != nil {
+		return err
+	}
+	prepared = true
+	err = s.read(env, conn)
+	read = err == nil
+	return err
+}
+
+// enter waits for the shared transaction, and runs preSql in it.
+func (s *source) enter(env operator.Env) (connection, error) {
+	if err := s.start(env, nil); err != nil {
+		return nil, err
+	}
+	conn, err := s.begin()
+	if err != nil {
+		return nil, err
+	}
+	return conn, s.preSQL.run(env.Context(), conn)
+}
+
+func (s *source) read(env operator.Env, conn connection) error {
+	columns, err := s.describe(env.Context(), conn)
+	if err != nil {
+		return err
+	}
+	places := make([]int, len(s.schema))
+	for i, f := range s.schema {
+		if places[i], err = s.columnOf(columns, f.Name); err != nil {
+			return err
+		}
+	}
+	query := s.query
+	if query.sql == "" {
+		columns, places = column.Pick(columns, places), operator.Range(len(places))
+		query = conn.selectFrom(s.table, columnNames(columns))
+	}
+	found, err := conn.query(env.Context(), query)
+	if err != nil {
+		return err
+	}
+	defer found.close()
+	if found.width() != len(columns) {
+		return fmt.Errorf("another program changed the tables of %s as the query began; run again", s.db.dialect)
+	}
+	return env.Produce(newReader(s, found, places, env.LongestRow()).producer)
+}

@@ -1,0 +1,94 @@
+package database
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/mattn/go-sqlite3"
+
+	"github.com/riffle/riffle/internal/wholefile"
+)
+
+// sqlite is the dialect of one SQLite file.
+type sqlite struct {
+	sqliteSyntax
+	// name is the file as the mapping spells it. path is absolute, and free of links.
+	name, path string
+}
+
+func newSQLite(name string) *sqlite {
+	path := name
+	// filepath.Abs would take "link/.." away before the link is followed.
+	if folder, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
+		path = folder + string(filepath.Separator) + path
+	}
+	if resolved, err := wholefile.Resolve(path); err == nil {
+		path = resolved
+	}
+	return &sqlite{name: name, path: path}
+}
+
+func (s *sqlite) String() string { return s.name }
+
+func (s *sqlite) is(other dialect) bool {
+	o, isSQLite := other.(*sqlite)
+	if !isSQLite || s.path == o.path {
+		return isSQLite
+	}
+	mine, err := os.Stat(s.path)
+	theirs, otherErr := os.Stat(o.path)
+	return err == nil && otherErr == nil && os.SameFile(mine, theirs)
+}
+
+func (s *sqlite) open(ctx context.Context, mode access) (connection, error) {
+	info, err := os.Stat(s.path)
+	missing := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case missing && mode != createIfMissing:
+		return nil, fmt.Errorf("there is no database file %s; check the connection, whose path is relative to the current directory", s)
+	case missing:
+		if _, err := os.Stat(filepath.Dir(s.path)); err != nil {
+			return nil, fmt.Errorf("cannot create %s, because its folder does not exist; make the folder, or correct the connection", s)
+		}
+	case err != nil:
+		return nil, fmt.Errorf("cannot open %s: %w; check the connection, and the permissions of its folders", s, wholefile.Cause(err))
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a plain file; name the database's file in the connection", s)
+	}
+	c := &sqliteConnection{sqlite: s, created: missing, prepared: map[string]driver.Stmt{}}
+	opener := sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+		return errors.Join(conn.RegisterCollation(numberCollation, compareNumbers), conn.RegisterCollation(timeCollation, compareTimes))
+	}}
+	err = c.patiently(ctx, func() error {
+		conn, err := opener.Open(s.address(mode))
+		if err == nil {
+			c.conn = conn.(driverConnection)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, errors.Join(err, c.removeIfUnused())
+	}
+	return c, nil
+}
+
+// address escapes the path, so that no character of it is taken for an option.
+//
+// A reader asks for write access too, and gets it where the file allows: only so
+// can it recover what a killed writer left. SQLite's own wait for a lock is off,
+// because nothing can interrupt it.
+func (s *sqlite) address(mode access) string {
+	options := [...]string{readOnly: "mode=rw&_query_only=1", readWrite: "mode=rw", createIfMissing: "mode=rwc"}[mode]
+	path := "/" + strings.TrimLeft(filepath.ToSlash(s.path), "/")
+	if volume := filepath.VolumeName(s.path); len(volume) > len("C:") {
+		path = "/" + path
+	}
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: options + "&_busy_timeout=0&_foreign_keys=1&_sync=FULL"}).String()
+}

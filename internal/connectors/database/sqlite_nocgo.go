@@ -1,0 +1,11 @@
+//go:build !cgo
+
+package database
+
+// resultCode has only one error to tell: without cgo, the driver opens nothing.
+func resultCode(err error) int {
+	if err == nil {
+		return 0
+	}
+	return codeNotBuiltIn
+}

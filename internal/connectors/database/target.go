@@ -1,0 +1,142 @@
+package database
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/suggest"
+)
+
+// Target declares the target that loads a table.
+var Target = operator.Declaration{
+	Role: operator.Target, Type: "database", Help: "Inserts, updates and deletes the rows of a table, which it creates if it is missing.",
+	LeastCache: operator.SmallestCache,
+	New:        func() operator.Definition { return &targetDefinition{} },
+}
+
+const (
+	modeInsert     = "insert"
+	modeUpsert     = "upsert"
+	modeDataDriven = "dataDriven"
+)
+
+type targetDefinition struct {
+	operator.OneInput
+	Connection property.Text    `json:"connection,required" help:"The database, as in \"sqlite:shop.db\"."`
+	Table      property.Text    `json:"table,required" help:"The table to write, as in \"orders\" or \"main.orders\". A missing one is created."`
+	Fields     []operator.Field `json:"fields" help:"The columns, matched to the input by name. Left out, they are the input's fields."`
+	Mode       string           `json:"mode" enum:"insert,upsert,dataDriven" default:"insert" help:"insert adds every row. upsert updates the rows with its key, or else adds it. dataDriven does what the row's update flag says."`
+	Key        []property.Text  `json:"key" help:"The columns by which updates and deletes find their rows. In a new table they are the primary key."`
+	Truncate   bool             `json:"truncate" help:"Deletes the table's rows first, in the same transaction."`
+	PreSQL     []property.Code  `json:"preSql" help:"SQL to run before the table is created, emptied or written, in the same transaction."`
+	PostSQL    []property.Code  `json:"postSql" help:"SQL to run after the last row, in the same transaction."`
+}
+
+// A target is a targetDefinition that is bound.
+type target struct {
+	*member
+	mode            string
+	truncate        bool
+	preSQL, postSQL script
+	input           column.Schema
+	// fed lists the columns that something feeds, and key those among them that are the key.
+	fed []operator.TargetColumn
+	key []int
+	// flag is the input's column of update flags, or -1 if all rows are alike.
+	flag int
+}
+
+func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
+	t := &target{mode: d.Mode, truncate: d.Truncate, input: b.Inputs[0].Schema}
+	columns := b.TargetColumns(d.Fields)
+	t.fed = slices.DeleteFunc(slices.Clone(columns), func(c operator.TargetColumn) bool { return c.From < 0 })
+	if len(t.fed) == 0 && !slices.ContainsFunc(d.Fields, func(f operator.Field) bool { return !f.Name.Known }) {
+		b.Errorf(b.At("fields"), "nothing feeds any column of %s; name its fields after those of its input, which are %s", b.Name, suggest.List(t.input.Names()))
+	}
+	d.bindKey(b, t)
+	if t.flag = slices.Index(t.input, expression.UpdateFlag); t.flag >= 0 && t.mode != modeDataDriven {
+		b.Warnf(b.At("mode"), `the rows that reach %s have update flags, which mode %s ignores: those flagged to be updated, deleted or rejected are written like any other; set "mode": "dataDriven" to follow the flags`, b.Name, t.mode)
+		t.flag = -1
+	}
+	binding := operator.Binding{Run: t.run, Interleaves: true, OnlyQueues: true}
+	table, _ := bindTableName(b, d.Table)
+	dialect := bindConnection(b, d.Connection)
+	if dialect == nil {
+		return binding
+	}
+	t.preSQL, t.postSQL = bindScript(b, dialect, "preSql", d.PreSQL), bindScript(b, dialect, "postSql", d.PostSQL)
+	t.member = join(b, dialect, writing)
+	t.table, t.db.isWritten = table, true
+	for _, c := range columns {
+		t.columns = append(t.columns, tableColumn{c.Name, dialect.columnType(c)})
+	}
+	return binding
+}
+
+func (d *targetDefinition) bindKey(b *operator.Binder, t *target) {
+	if t.mode == modeUpsert && len(d.Key) == 0 {
+		b.Errorf(b.At("mode"), `upsert needs "key": the columns by which a row is found`)
+	}
+	var fed column.Schema
+	for _, c := range t.fed {
+		fed = append(fed, c.Field)
+	}
+	for _, item := range d.Key {
+		for _, name := range operator.SplitNames(fed, item) {
+			switch i := fed.Index(name.Value); {
+			case !name.Known:
+			case i < 0:
+				b.Errorf(name.At, "the key %q is not a column that %s writes; %s", name.Value, b.Name, suggest.Advice(name.Value, fed.Names(), "columns"))
+			case slices.Contains(t.key, i):
+				b.Errorf(name.At, "%q is in the key twice; remove one", name.Value)
+			default:
+				t.key = append(t.key, i)
+			}
+		}
+	}
+}
+
+func (t *target) run(env operator.Env) error {
+	sound, team := false, t.team()
+	defer func() { t.leave(sound) }()
+	if err := t.start(env, team); err != nil {
+		return err
+	}
+	l, err := t.setUp(team)
+	if err != nil {
+		return err
+	}
+	if err := env.Input(0).Drain(l.newStep); err != nil {
+		return err
+	}
+	if err := t.conclude(l); err != nil {
+		return err
+	}
+	err = t.passTurn(team, true)
+	sound = err == nil
+	return err
+}
+
+func (t *target) conclude(l *loader) error {
+	for i, verb := range [...]string{"updated", "deleted"} {
+		if count := [...]int64{l.missed.updates, l.missed.deletes}[i]; count > 0 {
+			t.env.Log().Warn(sessionlog.Fields{"count": count}, "%d rows to be %s matched no row of %s by %s, and changed nothing", count, verb, t.table, strings.Join(l.keyNames, ", "))
+		}
+	}
+	if l.cleanUp.isEmpty() && t.postSQL.isEmpty() {
+		return nil
+	}
+	conn, err := t.begin()
+	if err == nil {
+		err = l.cleanUp.run(t.env.Context(), conn)
+	}
+	if err != nil {
+		return err
+	}
+	return t.postSQL.run(t.env.Context(), conn)
+}
