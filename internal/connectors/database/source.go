@@ -65,6 +65,7 @@ func (d *sourceDefinition) locate(b *operator.Binder, s *source) (located bool) 
 		b.Errorf(d.Query.At, `%s has both "table" and "query"; keep one`, b.Name)
 	case d.Table.Given:
 		s.table, located = bindTableName(b, d.Table)
+	case !d.Query.Given && b.HasFaults:
 	case !d.Query.Given:
 		b.Errorf(b.Node.Position, `%s needs "table" or "query": what to read`, b.Name)
 	case dialect != nil:

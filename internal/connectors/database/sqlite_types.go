@@ -32,7 +32,7 @@ func affinityOf(declared string) affinity {
 		return textAffinity
 	case has("BLOB"), declared == "":
 		return noAffinity
-	case has("REAL"), has("FLOA"), has("DOUB"):
+	case has("REAL"), has("FLOA"), has("DOUB"): //nolint:misspell // These are the letters that SQLite looks for.
 		return realAffinity
 	}
 	return numericAffinity
@@ -67,7 +67,7 @@ func isDecimal(t column.Type) bool {
 
 var (
 	declaration = regexp.MustCompile(`^([^(]*)(?:\(\s*(\d{1,9})\s*(?:,\s*(\d{1,9})\s*)?\))?`)
-	integerName = regexp.MustCompile(`INT(EGER|\d*)\b`)
+	integerName = regexp.MustCompile(`\b(TINY|SMALL|MEDIUM|BIG|LONG|U)?INT(EGER|\d*)\b`)
 )
 
 func (*sqlite) fieldType(declared string) (column.Type, bool) {

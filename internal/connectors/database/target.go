@@ -79,7 +79,7 @@ func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
 }
 
 func (d *targetDefinition) bindKey(b *operator.Binder, t *target) {
-	if t.mode == modeUpsert && len(d.Key) == 0 {
+	if t.mode == modeUpsert && len(d.Key) == 0 && !b.HasFaults {
 		b.Errorf(b.At("mode"), `upsert needs "key": the columns by which a row is found`)
 	}
 	var fed column.Schema
@@ -123,11 +123,8 @@ func (t *target) run(env operator.Env) error {
 }
 
 func (t *target) conclude(l *loader) error {
-	for i, verb := range [...]string{"updated", "deleted"} {
-		if count := [...]int64{l.missed.updates, l.missed.deletes}[i]; count > 0 {
-			t.env.Log().Warn(sessionlog.Fields{"count": count}, "%d rows to be %s matched no row of %s by %s, and changed nothing", count, verb, t.table, strings.Join(l.keyNames, ", "))
-		}
-	}
+	l.warnOfMisses(l.missed.updates, "updated")
+	l.warnOfMisses(l.missed.deletes, "deleted")
 	if l.cleanUp.isEmpty() && t.postSQL.isEmpty() {
 		return nil
 	}
@@ -139,4 +136,11 @@ func (t *target) conclude(l *loader) error {
 		return err
 	}
 	return t.postSQL.run(t.env.Context(), conn)
+}
+
+func (l *loader) warnOfMisses(count int64, verb string) {
+	if count > 0 {
+		l.env.Log().Warn(sessionlog.Fields{"count": count}, "%d of the rows to be %s matched no row of %s by %s, and changed nothing",
+			count, verb, l.table, strings.Join(l.keyNames, ", "))
+	}
 }

@@ -1,0 +1,76 @@
+//go:build cgo
+
+package database_test
+
+import (
+	"io"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/riffle/riffle/internal/connectors/database"
+	"github.com/riffle/riffle/internal/engine"
+	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/sessionlog"
+)
+
+// flagging is a node that makes the field "flag" the rows' update flag.
+type flagging struct{ operator.OneInput }
+
+func (*flagging) Bind(b *operator.Binder) operator.Binding {
+	schema := slices.Clone(b.Inputs[0].Schema)
+	schema[schema.Index("flag")] = expression.UpdateFlag
+	return operator.Binding{
+		Outputs: []operator.Stream{{Schema: schema}},
+		Run:     func(env operator.Env) error { return env.Input(0).Drain(operator.Emitting) },
+	}
+}
+
+// planFlagged plans the job that copies rows with their flags.
+func planFlagged(t *testing.T, properties object) *plan.Plan {
+	inNewFolder(t, `CREATE TABLE src (id INTEGER, name TEXT, flag INT4); INSERT INTO src VALUES
+		(1, 'a', 0), (2, 'b', NULL), (1, 'c', 1), (2, NULL, 2), (2, 'd', 9), (3, 'h', 3), (7, 'e', 1), (8, 'f', 1), (9, 'g', 2), (1, 'again', 0)`)
+	j := copying(object{"input": "flagged"}, properties).under(neverStopping)
+	j.Transformations = []object{{"name": "flagged", "type": "flagging", "input": "src"}}
+	p := plan.Build(t.Context(), j.parse(t), plan.Options{Home: "home", MachineMemory: 1 << 30, Declarations: []operator.Declaration{
+		database.Source, database.Target, {Role: operator.Transformation, Type: "flagging", New: func() operator.Definition { return &flagging{} }},
+	}})
+	t.Cleanup(func() { assert.NoError(t, p.Close()) })
+	require.Zero(t, p.Errors(), p.Findings())
+	return p
+}
+
+func runFlagged(t *testing.T, properties object) (rejects []line, warnings []string) {
+	p := planFlagged(t, properties)
+	log := sessionlog.New(io.Discard, sessionlog.Normal, p.Redactor())
+	require.NoError(t, engine.New(p, engine.Options{Log: log, Workers: 2, Rejects: "rejects"}).Execute(t.Context(), nil))
+	return readLines(t, "rejects/dst.jsonl"), log.Warnings()
+}
+
+func TestDataDrivenFollowsTheFlagsInOrder(t *testing.T) {
+	rejects, warnings := runFlagged(t, object{"mode": "dataDriven", "key": "id"})
+	assert.Equal(t, "1|c;2|d", ask(t, "out.db", "SELECT * FROM dst ORDER BY id"))
+	require.Len(t, rejects, 2)
+	assert.Contains(t, rejects[0].Reason, "DD_REJECT")
+	assert.Contains(t, rejects[1].Reason, "UNIQUE")
+	require.Len(t, warnings, 2)
+	assert.Contains(t, warnings[0], "2 of the rows to be updated matched no row")
+	assert.Contains(t, warnings[1], "1 of the rows to be deleted matched no row")
+}
+
+func TestUpdatesAndDeletesNeedAKey(t *testing.T) {
+	rejects, _ := runFlagged(t, object{"mode": "dataDriven"})
+	assert.Equal(t, "a;b;d;again", ask(t, "out.db", "SELECT name FROM dst"))
+	require.Len(t, rejects, 6)
+	assert.Contains(t, rejects[0].Reason, `the target has no "key"`)
+}
+
+func TestFlagsThatAModeIgnoresAreWarnedOf(t *testing.T) {
+	findings := planFlagged(t, object{"mode": "upsert", "key": "id"}).Findings()
+	require.Len(t, findings, 1)
+	assert.Contains(t, findings[0].Message, "which mode upsert ignores")
+}
