@@ -66,6 +66,7 @@ func (b *Batch) own(columns int) []*Vector {
 	for len(b.Columns) < columns {
 		b.Columns = append(b.Columns, &Vector{})
 	}
+	b.Columns = b.Columns[:columns]
 	return b.Columns
 }
 
@@ -83,4 +84,20 @@ func (b *Batch) Transactions(visit func(start, end int, commit bool) error) erro
 		return nil
 	}
 	return visit(start, b.Rows, false)
+}
+
+// Select makes b a view of some of from's columns, and returns it.
+func (b *Batch) Select(from *Batch, columns []int) *Batch {
+	b.Rows, b.Commits, b.Columns = from.Rows, from.Commits, PickInto(b.Columns, from.Columns, columns)
+	return b
+}
+
+// TextBytes returns the length of a row's strings together.
+func (b *Batch) TextBytes(row int) (bytes int) {
+	for _, v := range b.Columns {
+		if v.Type.Storage() == InStrings && !v.Nulls[row] {
+			bytes += len(v.Strings[row])
+		}
+	}
+	return bytes
 }

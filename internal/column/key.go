@@ -20,6 +20,12 @@ type Key struct {
 	As Type
 }
 
+// Plain returns the key as an order of its own column alone.
+func (k Key) Plain() Key {
+	k.As = Type{}
+	return k
+}
+
 // The key encoding turns a row's keys into bytes whose plain order is the rows'
 // order. Each value delimits itself, so no key is a prefix of another.
 //

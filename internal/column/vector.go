@@ -96,6 +96,21 @@ func (v *Vector) SetNull(i int) {
 	}
 }
 
+// AppendNull adds a row that is NULL over a zero value.
+func (v *Vector) AppendNull() {
+	v.Nulls = append(v.Nulls, true)
+	switch v.Type.Storage() {
+	case InInts:
+		v.Ints = append(v.Ints, 0)
+	case InWides:
+		v.Wides = append(v.Wides, Int128{})
+	case InFloats:
+		v.Floats = append(v.Floats, 0)
+	case InStrings:
+		v.Strings = append(v.Strings, "")
+	}
+}
+
 // Set copies row j of from, which has the same storage, to row i. A string is
 // shared, not copied.
 func (v *Vector) Set(i int, from *Vector, j int) {

@@ -92,8 +92,7 @@ func selectColumns(view, b *column.Batch, columns []int) *column.Batch {
 	if columns == nil {
 		return b
 	}
-	view.Rows, view.Commits, view.Columns = b.Rows, b.Commits, column.PickInto(view.Columns, b.Columns, columns)
-	return view
+	return view.Select(b, columns)
 }
 
 // withCommits ends a transaction after every so many of a source's rows.

@@ -26,10 +26,11 @@ type node struct {
 	done      chan struct{}
 	succeeded bool // set before done is closed
 
-	disk       *cache.Disk
-	memory     *cache.Cache // all of the node's
-	own        *cache.Cache // what its queues leave of that
-	publishers []operator.Publisher
+	disk        *cache.Disk
+	memory      *cache.Cache // all of the node's
+	own         *cache.Cache // what its queues leave of that
+	publishers  []operator.Publisher
+	onSpillFile atomic.Pointer[func(path string)]
 
 	rowsIn, rowsOut, rejected atomic.Int64
 	busy                      atomic.Int64 // nanoseconds, summed over workers
@@ -157,14 +158,15 @@ func (n *node) blame(err error) error {
 }
 
 func (n *node) watchSpill(operation, path string) error {
-	if event := sessionlog.CacheFile; operation == "create" {
-		if n.Type == "sorter" {
-			event = sessionlog.SorterFile
-		}
-		n.log.Log(event, sessionlog.Fields{"path": path}, "spilling to %s", path)
+	if notice := n.onSpillFile.Load(); operation == "create" && notice != nil {
+		(*notice)(path)
+	} else if operation == "create" {
+		n.log.Log(sessionlog.CacheFile, sessionlog.Fields{"path": path}, "spilling to %s", path)
 	}
 	return n.FileOperation(operation, path)
 }
+
+func (n *node) OnSpillFile(notice func(string)) { n.onSpillFile.Store(&notice) }
 
 func (n *node) FileOperation(operation, path string) error {
 	if hook := n.run.options.FileHook; hook != nil {

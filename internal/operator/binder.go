@@ -60,6 +60,9 @@ type Binder struct {
 	Node *mapping.Value
 	// Inputs describes the streams that Definition.Inputs named, under those names.
 	Inputs []Stream
+	// HasFaults is set if reading the properties gave findings, so that one which
+	// is missing may only be misspelt.
+	HasFaults bool
 	// Listed is the node's place in the mapping, counting from 0.
 	Listed int
 	// After names the targets that a source waits for. Its Run starts once theirs

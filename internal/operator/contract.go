@@ -54,6 +54,9 @@ type Env interface {
 	Cache() *cache.Cache
 	// Disk is where Cache spills.
 	Disk() *cache.Disk
+	// OnSpillFile has notice called, in place of the usual log line, before each
+	// spill file is made. It must be called before any row is read.
+	OnSpillFile(notice func(path string))
 	// Workers is the most lanes that work at once.
 	Workers() int
 	// LongestRow is the most bytes that a row may have.

@@ -69,14 +69,22 @@ type Stream struct {
 	Schema column.Schema
 	// Order lists the keys by which the rows are known to be sorted.
 	Order []column.Key
+	// HasCommits is set if the rows may be divided into transactions.
+	HasCommits bool
 	// Bytes is the size of the files that the rows come from, or 0 if unknown.
 	Bytes int64
+}
+
+// Same returns the stream of a node that passes on some of the rows, unchanged.
+func (s Stream) Same() Stream {
+	s.Name = ""
+	return s
 }
 
 // Keeping returns the stream of a node that keeps the rows in order, with the
 // given fields. from gives the input column that each field copies, or -1.
 func (s Stream) Keeping(schema column.Schema, from []int) Stream {
-	kept := Stream{Schema: schema, Bytes: s.Bytes}
+	kept := Stream{Schema: schema, HasCommits: s.HasCommits, Bytes: s.Bytes}
 	for _, key := range s.Order {
 		to := -1
 		for i := len(from) - 1; i >= 0; i-- {

@@ -34,26 +34,34 @@ func (r KeyRules) Ascending(schema column.Schema, i int) column.Key {
 func (b *Binder) Keys(in Stream, items []Key, rules KeyRules) (keys []column.Key, ok bool) {
 	ok = true
 	for _, item := range items {
-		for _, k := range b.spelledOut(in, item) {
-			i := b.Column(in, k.Field)
-			if i >= 0 && slices.ContainsFunc(keys, func(key column.Key) bool { return key.Column == i && !key.FoldCase }) {
-				b.Errorf(k.Field.At, "%q is a key twice, and the second could never decide; remove one", k.Field.Value)
-			}
-			if i < 0 {
-				ok = false
-				continue
-			}
-			own := rules
-			if k.CaseSensitive != nil {
-				own.FoldCase = !*k.CaseSensitive
-			}
-			key := own.Ascending(in.Schema, i)
-			key.Descending = k.Order == "desc"
-			if key.NullsFirst = key.NullsFirst != key.Descending; k.Nulls != "" {
-				key.NullsFirst = k.Nulls == "first"
-			}
-			keys = append(keys, key)
+		var bound bool
+		keys, bound = b.MoreKeys(keys, in, item, rules)
+		ok = ok && bound
+	}
+	return keys, ok
+}
+
+// MoreKeys is Keys for one item, which follows those keys.
+func (b *Binder) MoreKeys(keys []column.Key, in Stream, item Key, rules KeyRules) (more []column.Key, ok bool) {
+	ok = true
+	if item.CaseSensitive != nil {
+		rules.FoldCase = !*item.CaseSensitive
+	}
+	for _, k := range b.spelledOut(in, item) {
+		i := b.Column(in, k.Field)
+		if i < 0 {
+			ok = false
+			continue
 		}
+		if slices.ContainsFunc(keys, func(key column.Key) bool { return key.Column == i && !key.FoldCase }) {
+			b.Errorf(k.Field.At, "%q is a key twice, and the second could never decide; remove one", k.Field.Value)
+		}
+		key := rules.Ascending(in.Schema, i)
+		key.Descending = k.Order == "desc"
+		if key.NullsFirst = key.NullsFirst != key.Descending; k.Nulls != "" {
+			key.NullsFirst = k.Nulls == "first"
+		}
+		keys = append(keys, key)
 	}
 	return keys, ok
 }

@@ -74,6 +74,9 @@ func Leading(order []column.Key, columns []int) []column.Key {
 
 // OrderCheck holds a stream to its promised order. Rows are given to it in order.
 type OrderCheck struct {
+	// OnlyGrouped accepts any change of key.
+	OnlyGrouped bool
+
 	in       Stream
 	order    []column.Key
 	passed   int64  // rows before this batch
@@ -99,10 +102,10 @@ func (c *OrderCheck) Next(keys *column.Encoder, i int) (changed bool, err error)
 	if c.started {
 		comparison = bytes.Compare(key, c.previous)
 	}
-	if c.passed++; comparison < 0 {
+	if c.passed++; comparison < 0 && !c.OnlyGrouped {
 		return false, c.Broken(values, i)
 	}
-	if comparison > 0 {
+	if comparison != 0 {
 		c.previous, c.started = append(c.previous[:0], key...), true
 	}
 	if len(values) > 0 && i == values[0].Len()-1 {
@@ -110,7 +113,7 @@ func (c *OrderCheck) Next(keys *column.Encoder, i int) (changed bool, err error)
 			c.before[k].Keep(0, v, i)
 		}
 	}
-	return comparison > 0, nil
+	return comparison != 0, nil
 }
 
 // Restart forgets the last key, at the end of a transaction.

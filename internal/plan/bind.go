@@ -25,7 +25,7 @@ func (b *builder) bind(n *Node, path []*Node) {
 	}
 	n.visit = visiting
 	defer func() { n.visit = visited }()
-	binder := &operator.Binder{Session: b.Session, Name: n.Name, Node: n.written, Listed: n.listed}
+	binder := &operator.Binder{Session: b.Session, Name: n.Name, Node: n.written, Listed: n.listed, HasFaults: n.hasFaults}
 	complete := true
 	for _, name := range n.common.source.After {
 		if target := b.awaited(name, append(path, n)); target != nil {
@@ -50,8 +50,12 @@ func (b *builder) bind(n *Node, path []*Node) {
 	}
 	n.Binding = n.definition.Bind(binder)
 	for _, out := range n.Outputs {
-		group := out.Name
-		out.Name = strings.TrimSuffix(n.Name+"."+group, ".")
+		if out.Name == "" {
+			out.Name = n.Name
+		} else {
+			out.Name = n.Name + "." + out.Name
+		}
+		out.HasCommits = out.HasCommits || n.CommitInterval > 0
 		n.Leaving = append(n.Leaving, b.selectFrom(binder, n, out))
 	}
 }

@@ -38,7 +38,6 @@ type task struct {
 	Parameters    *mapping.Value `json:"parameters" help:"Values for the mapping's parameters, by name."`
 	ParameterFile *mapping.Value `json:"parameterFile" help:"A parameter file, relative to this file."`
 	Overrides     *mapping.Value `json:"overrides" help:"Properties to set on the mapping's nodes, by node name. null removes one."`
-	written       *mapping.Value
 }
 
 type settings struct {
@@ -64,10 +63,8 @@ func (b *builder) readDocuments(m *mapping.Mapping) bool {
 		}
 	}
 	b.decoder.Decode(m.Root, "the mapping", &b.document)
-	b.document.Name = cmp.Or(b.document.Name, stem(m.Root.Position.File))
-	if b.Name = b.document.Name; m.Task != nil {
+	if b.Name, b.document.Name = Name(m), Name(&mapping.Mapping{Root: m.Root}); m.Task != nil {
 		b.decoder.Decode(m.Task, "the task", &b.task)
-		b.Name, b.task.written = cmp.Or(b.task.Name, stem(m.Task.Position.File)), m.Task
 	}
 	b.settings.written = &mapping.Value{Kind: mapping.Object, Position: m.Root.Position}
 	return true

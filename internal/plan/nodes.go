@@ -103,7 +103,9 @@ func (b *builder) readNode(written *mapping.Value, role operator.Role) *Node {
 		return n
 	}
 	n.Type, n.definition = n.declaration.Type, n.declaration.New()
+	errorsBefore := b.Errors()
 	b.decoder.Decode(written, fmt.Sprintf("%s %q", describe(n.declaration), n.Name), propertiesOf(n.declaration, n)...)
+	n.hasFaults = b.Errors() > errorsBefore
 	n.CommitInterval, n.Tracing = n.common.source.CommitInterval, b.Tracing
 	if own, given := sessionlog.ParseTracing(n.common.Tracing); given && b.options.Tracing == "" {
 		n.Tracing = own

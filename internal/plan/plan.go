@@ -74,6 +74,7 @@ type Node struct {
 	common      commonProperties
 	cache       cacheProperties
 	visit       visitState
+	hasFaults   bool
 	listed      int
 	follows     []string
 }

@@ -2,6 +2,7 @@ package property
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
@@ -47,6 +48,11 @@ func (ps *Parameters) Find(name string) *Parameter {
 		}
 	}
 	return nil
+}
+
+// AllKnown reports whether every parameter has a value.
+func (ps *Parameters) AllKnown() bool {
+	return !slices.ContainsFunc(ps.List, func(p *Parameter) bool { return !p.Known })
 }
 
 // Names lists the parameters' names.

@@ -40,6 +40,7 @@ type Store struct {
 	lock     *flock.Flock
 	content  stored
 	loaded   bool
+	files    *wholefile.Set
 	pending  *wholefile.File
 }
 
@@ -49,7 +50,7 @@ func folder(home string) string { return filepath.Join(home, "state") }
 // that is read only takes no lock.
 func Open(home, job string, readOnly bool) *Store {
 	path := filepath.Join(folder(home), wholefile.SafeName(strings.ToLower(job))+suffix)
-	return &Store{path: path, readOnly: readOnly, content: stored{format, job, map[string]string{}}}
+	return &Store{path: path, readOnly: readOnly, files: wholefile.NewSet(nil), content: stored{format, job, map[string]string{}}}
 }
 
 // Jobs lists the jobs that have saved values.
@@ -110,7 +111,6 @@ func (s *Store) takeLock() error {
 		return fmt.Errorf("the saved state of %s is in use by another run; wait until that has finished", s.content.Name)
 	}
 	s.lock = lock
-	wholefile.Sweep(filepath.Dir(s.path))
 	return nil
 }
 
@@ -161,7 +161,7 @@ func (s *Store) Reset() error {
 func (s *Store) Prepare() error {
 	data, err := json.MarshalIndent(s.content, "", "  ")
 	if err == nil {
-		s.pending, err = wholefile.Create(s.path, nil)
+		s.pending, err = s.files.Create(s.path)
 	}
 	if err == nil {
 		_, err = s.pending.Write(append(data, '\n'))
@@ -173,18 +173,13 @@ func (s *Store) Prepare() error {
 }
 
 // Commit puts the prepared values in place.
-func (s *Store) Commit() error { return s.explain(s.pending.Commit()) }
+func (s *Store) Commit() error { return s.explain(errors.Join(s.pending.Commit(), s.files.Close())) }
 
 // MayRefuse reports false: a prepared file needs only a rename.
 func (*Store) MayRefuse() bool { return false }
 
 // Abort discards the prepared values.
-func (s *Store) Abort() error {
-	if s.pending == nil {
-		return nil
-	}
-	return s.explain(s.pending.Abort())
-}
+func (s *Store) Abort() error { return s.explain(s.files.Close()) }
 
 // Save is Prepare, then Commit.
 func (s *Store) Save() error {

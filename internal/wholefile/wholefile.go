@@ -1,69 +1,197 @@
-// Package wholefile replaces a file all at once: the new content is written
-// beside it, synced, and renamed over it. Until then the old file is untouched.
+// Package wholefile replaces files all at once: the new content is written beside
+// each, synced, and renamed over it. Until then the old file is untouched.
 //
-// A writer holds a lock on its temporary file. Sweep removes those that nobody
-// holds, which killed runs left behind.
+// In each folder that it writes to, a Set holds a lock file, after which its
+// temporary files are named. On first coming to a folder it removes the files of
+// any lock that nobody holds, which a killed run left behind.
 package wholefile
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"syscall"
 )
 
 // Hook is called before each file operation. An error from it stands for the
 // operation's own.
 type Hook func(operation, path string) error
 
-// File is the new content of a path. It serves one goroutine at a time.
+// Set is the new content of any number of files, of which it keeps only one open.
+// It serves one goroutine at a time.
+type Set struct {
+	hook   Hook
+	claims map[string]*claim // by folder
+	files  []*File
+	open   *File
+	handle *os.File
+}
+
+// File is the new content of one path.
 type File struct {
+	set       *Set
 	path      string // after symbolic links
-	temporary *os.File
-	hook      Hook
+	temporary string // empty once committed
+	old       fs.FileInfo
 	size      int64
 	started   int64 // how much has been sent on its way to the disk
 }
 
-const (
-	temporaryPrefix = ".riffle-"
-	temporarySuffix = ".tmp"
-	// writeBackStep is how much is written between requests to start writing back.
-	writeBackStep = 8 << 20
-)
+// writeBackStep is how much is written between requests to start writing back.
+const writeBackStep = 8 << 20
 
-// Create starts new content for a path, which may be a symbolic link. An existing
-// file's permissions are kept. hook may be nil.
-func Create(path string, hook Hook) (*File, error) {
+// NewSet returns an empty set. hook may be nil.
+func NewSet(hook Hook) *Set {
 	if hook == nil {
 		hook = func(string, string) error { return nil }
 	}
-	resolved, err := Resolve(path)
+	return &Set{hook: hook, claims: map[string]*claim{}}
+}
+
+// Create starts new content for a path, which may be a symbolic link. An existing
+// file's permissions are kept.
+func (s *Set) Create(path string) (*File, error) {
+	path, err := Resolve(path)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{path: resolved, hook: hook}
-	old, err := os.Stat(resolved)
-	if errors.Is(err, fs.ErrNotExist) {
-		return f, f.open(0o666)
+	f, permissions := &File{set: s, path: path}, fs.FileMode(0o600)
+	switch f.old, err = os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		permissions, err = 0o666, nil
+	case err == nil && f.old.IsDir():
+		err = syscall.EISDIR
+	case err == nil:
+		err = checkWritable(path)
 	}
-	if err == nil {
-		err = checkWritable(resolved)
-	}
-	if err == nil {
-		err = f.open(0o600)
+	folder := filepath.Dir(path)
+	if err == nil && s.claims[folder] == nil {
+		var c *claim
+		if c, err = claimFolder(folder); err == nil {
+			s.claims[folder] = c
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	keepOwner(f.temporary, old)
-	if err := f.temporary.Chmod(old.Mode().Perm()); err != nil {
-		return nil, errors.Join(err, f.Abort())
+	f.temporary, s.files = s.claims[folder].temporary(len(s.files)), append(s.files, f)
+	if err := s.hook("create", f.temporary); err != nil {
+		return nil, err
 	}
-	return f, nil
+	return f, s.use(f, os.O_CREATE|os.O_EXCL, permissions)
+}
+
+// use makes f the open file.
+func (s *Set) use(f *File, flags int, permissions fs.FileMode) (err error) {
+	if s.open == f {
+		return nil
+	}
+	if err = s.closeOpen(); err == nil {
+		s.handle, err = os.OpenFile(f.temporary, os.O_WRONLY|flags, permissions)
+	}
+	if err == nil {
+		s.open = f
+	}
+	return err
+}
+
+func (s *Set) closeOpen() error {
+	if s.open == nil {
+		return nil
+	}
+	s.open = nil
+	return s.handle.Close()
+}
+
+// Close discards whatever is not committed, and makes the renames durable. It
+// may be called more than once.
+func (s *Set) Close() error {
+	_ = s.closeOpen()
+	var errs []error
+	for _, f := range s.files {
+		if f.temporary == "" {
+			continue
+		}
+		if err := os.Remove(f.temporary); !errors.Is(err, fs.ErrNotExist) {
+			errs = append(errs, err)
+		}
+	}
+	for folder, c := range s.claims {
+		c.release()
+		syncFolder(folder)
+	}
+	s.files, s.claims = nil, map[string]*claim{}
+	return errors.Join(errs...)
+}
+
+// syncFolder does what it can: not every system syncs a folder, and the files are
+// in place either way.
+func syncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
+}
+
+// Temporary returns where the content is until it is committed.
+func (f *File) Temporary() string { return f.temporary }
+
+// Size returns how much has been written.
+func (f *File) Size() int64 { return f.size }
+
+func (f *File) begin(operation string) error {
+	if err := f.set.hook(operation, f.temporary); err != nil {
+		return err
+	}
+	return f.set.use(f, 0, 0)
+}
+
+func (f *File) Write(p []byte) (int, error) {
+	if err := f.begin("write"); err != nil {
+		return 0, err
+	}
+	n, err := f.set.handle.WriteAt(p, f.size)
+	if f.size += int64(n); f.size-f.started >= writeBackStep {
+		startWriteBack(f.set.handle, f.started, f.size-f.started)
+		f.started = f.size
+	}
+	return n, err
+}
+
+// Truncate drops what was written after the first size bytes.
+func (f *File) Truncate(size int64) error {
+	f.size = size
+	return os.Truncate(f.temporary, size)
+}
+
+// Prepare puts the content safely on disk. Nothing more may be written.
+func (f *File) Prepare() error {
+	err := f.begin("sync")
+	if err == nil && f.old != nil {
+		keepOwner(f.set.handle, f.old)
+		err = f.set.handle.Chmod(f.old.Mode().Perm())
+	}
+	if err == nil {
+		err = errors.Join(f.set.handle.Sync(), f.set.closeOpen())
+	}
+	if err == nil {
+		_, err = os.Stat(f.temporary)
+	}
+	return err
+}
+
+// Commit puts the prepared content in place.
+func (f *File) Commit() error {
+	err := f.set.hook("rename", f.path)
+	if err == nil {
+		err = os.Rename(f.temporary, f.path)
+	}
+	if err == nil {
+		f.temporary = ""
+	}
+	return err
 }
 
 // Resolve follows symbolic links to the file that a write would reach, which
@@ -77,9 +205,9 @@ func Resolve(path string) (string, error) {
 			return "", err
 		}
 		path = filepath.Join(folder, name)
-		target, err := os.Readlink(path)
-		if err != nil {
-			return path, nil // It is no link.
+		target, notALink := os.Readlink(path)
+		if notALink != nil {
+			return path, nil
 		}
 		if path = target; !filepath.IsAbs(target) {
 			path = folder + string(filepath.Separator) + target
@@ -88,98 +216,8 @@ func Resolve(path string) (string, error) {
 	return "", fmt.Errorf("%s: too many levels of symbolic links", path)
 }
 
-// open starts again when another writer takes the new file for a dead one in the
-// moment before it is locked.
-func (f *File) open(permissions fs.FileMode) error {
-	for {
-		name := filepath.Join(filepath.Dir(f.path), temporaryPrefix+rand.Text()[:12]+temporarySuffix)
-		if err := f.hook("create", name); err != nil {
-			return err
-		}
-		file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, permissions)
-		if err != nil {
-			return err
-		}
-		if !isHeld(file) {
-			if _, gone := os.Stat(name); gone == nil {
-				f.temporary = file
-				return nil
-			}
-		}
-		_ = file.Close()
-	}
-}
-
-// Sweep removes from a folder the temporary files of writers that have died. It
-// does what it can: a file may be another user's.
-func Sweep(folder string) {
-	entries, _ := os.ReadDir(folder)
-	for _, entry := range entries {
-		if name := entry.Name(); entry.Type().IsRegular() && strings.HasPrefix(name, temporaryPrefix) && strings.HasSuffix(name, temporarySuffix) {
-			removeIfDead(filepath.Join(folder, name))
-		}
-	}
-}
-
-// Path returns the file that will be replaced.
-func (f *File) Path() string { return f.path }
-
-// Size returns how much has been written.
-func (f *File) Size() int64 { return f.size }
-
-func (f *File) Write(p []byte) (int, error) {
-	if err := f.hook("write", f.temporary.Name()); err != nil {
-		return 0, err
-	}
-	n, err := f.temporary.Write(p)
-	if f.size += int64(n); f.size-f.started >= writeBackStep {
-		startWriteBack(f.temporary, f.started, f.size-f.started)
-		f.started = f.size
-	}
-	return n, err
-}
-
-// Truncate drops what was written after the first size bytes. Nothing more may be written.
-func (f *File) Truncate(size int64) error { return f.temporary.Truncate(size) }
-
-// Prepare puts the content safely on disk.
-func (f *File) Prepare() error {
-	if err := f.hook("sync", f.temporary.Name()); err != nil {
-		return err
-	}
-	if _, err := os.Stat(f.temporary.Name()); err != nil {
-		return err
-	}
-	return f.temporary.Sync()
-}
-
-// Commit puts the prepared content in place.
-func (f *File) Commit() error {
-	if err := f.hook("rename", f.path); err != nil {
-		return err
-	}
-	err := publish(f.temporary, f.path)
-	if err == nil {
-		f.temporary = nil
-	}
-	return err
-}
-
-// Abort discards the content, unless it is committed.
-func (f *File) Abort() error {
-	if f.temporary == nil {
-		return nil
-	}
-	_ = f.temporary.Close()
-	err := os.Remove(f.temporary.Name())
-	if f.temporary = nil; errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
-}
-
-// Cause strips from an error the name of the temporary file, which means nothing
-// to a user.
+// Cause strips from an error the name of the file, which may be a temporary one
+// that means nothing to a user.
 func Cause(err error) error {
 	if path, ok := errors.AsType[*fs.PathError](err); ok {
 		return path.Err
@@ -188,18 +226,4 @@ func Cause(err error) error {
 		return link.Err
 	}
 	return err
-}
-
-// SafeName escapes a text so that it is one plain file name, and no two texts
-// give the same.
-func SafeName(text string) string {
-	var name strings.Builder
-	for i, r := range text {
-		if r < ' ' || r == 0x7f || strings.ContainsRune(`/\:*?"<>|%`, r) || (r == '.' || r == ' ') && (i == 0 || i == len(text)-1) {
-			fmt.Fprintf(&name, "%%%02X", r)
-		} else {
-			name.WriteRune(r)
-		}
-	}
-	return name.String()
 }

@@ -1,0 +1,36 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
+
+.PHONY: build demo test test-all lint bench
+
+build:
+	go build -o bin/riffle ./cmd/riffle
+
+# CSV and SQLite through a Sorter, a sorted Aggregator, a Joiner and a Lookup.
+demo: build
+	rm -rf bin/demo
+	cp -R mappings bin/demo
+	cd bin/demo && ../riffle run --quiet load-shop.json && ../riffle run top-customers.json
+
+test:
+	go test ./...
+
+# The slow tests, which measure the built binary, then everything under the race detector.
+test-all:
+	go test -tags slow -timeout 30m -run '^TestSlow' ./...
+	go test -race -timeout 30m ./...
+
+lint: $(GOLANGCI_LINT)
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
+	go vet -tags slow ./...
+	CGO_ENABLED=0 GOOS=windows go vet ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet ./...
+	$(GOLANGCI_LINT) run --build-tags slow ./...
+
+$(GOLANGCI_LINT):
+	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	mv bin/golangci-lint $@
+
+# BENCH passes flags on, as in: make bench BENCH='-rows 1000000 -only W1,W2'
+bench: build
+	go run ./internal/bench -riffle bin/riffle $(BENCH)

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/session"
+)
+
+// sessionFlags are the flags that change how a mapping is planned.
+type sessionFlags struct {
+	options    session.Options
+	parameters []string
+	memory     string
+}
+
+func (f *sessionFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.parameters, "param", "p", nil, "give a parameter its value, as `Name=Value`; may be repeated")
+	flags.StringVar(&f.options.ParameterFile, "param-file", "", "read parameters from `FILE`, in place of a task's own")
+	flags.StringVar(&f.options.Tracing, "tracing", "", "log at `LEVEL`: "+strings.Join(sessionlog.TracingNames, ", "))
+	flags.StringVar(&f.memory, "memory", "", "the budget for all caches, as a `SIZE` such as 512MB")
+	flags.StringArrayVar(&f.options.WorkDirectories, "work-dir", nil, "spill to `FOLDER`; may be repeated, to use several in turn")
+	completeWith(cmd, "tracing", sessionlog.TracingNames)
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt)
+}
+
+func completeWith(cmd *cobra.Command, flag string, choices []string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func (f *sessionFlags) read() (session.Options, error) {
+	options := f.options
+	options.Stdin, options.Stdout, options.Parameters = os.Stdin, os.Stdout, map[string]string{}
+	for i, setting := range f.parameters {
+		name, value, ok := strings.Cut(setting, "=")
+		if !ok || name == "" {
+			// The text is not shown, since it may be a secret.
+			return options, fmt.Errorf("-p number %d is not of the form Name=Value", i+1)
+		}
+		if earlier, twice := options.Parameters[name]; twice && earlier != value {
+			return options, fmt.Errorf("-p gives %s two different values; remove one", name)
+		}
+		options.Parameters[name] = value
+	}
+	if _, known := sessionlog.ParseTracing(options.Tracing); !known && options.Tracing != "" {
+		return options, fmt.Errorf("--tracing cannot be %q; the choices are %s", options.Tracing, strings.Join(sessionlog.TracingNames, ", "))
+	}
+	if f.memory == "" {
+		return options, nil
+	}
+	memory, err := property.ParseSize(f.memory)
+	if options.Memory = int64(memory); err != nil {
+		return options, fmt.Errorf("--memory: %w", err)
+	}
+	return options, nil
+}

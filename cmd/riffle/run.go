@@ -1,0 +1,151 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/mapping"
+	"github.com/riffle/riffle/session"
+)
+
+type runCommand struct {
+	*cobra.Command
+	sessionFlags
+	asJSON, quiet bool
+}
+
+func newRun() *cobra.Command {
+	c := &runCommand{Command: &cobra.Command{
+		Use:   "run FILE...",
+		Short: "Run mappings or tasks, in order, until one fails",
+		Long: "Run mappings or tasks, in order, until one fails.\n\n" +
+			"Exit codes: 0 success; 1 the run failed; 2 wrong usage or an invalid file, and nothing\n" +
+			"was run; 3 finished, with rejected rows; 130 interrupted.",
+		Example: "  riffle run sort.json -p SortBy='amount DESC'\n  riffle run nightly.task.json --memory 256MB --json",
+		Args:    needs("a mapping or task to run"),
+	}}
+	c.RunE = func(_ *cobra.Command, files []string) error { return c.run(files) }
+	c.addTo(c.Command)
+	c.Flags().StringVar(&c.options.LogFile, "log", "", "write the session log to `FILE`")
+	c.Flags().BoolVar(&c.asJSON, "json", false, "print each run's result as JSON on standard output")
+	c.Flags().BoolVarP(&c.quiet, "quiet", "q", false, "show no progress and no closing table")
+	return c.Command
+}
+
+func (c *runCommand) run(files []string) error {
+	options, err := c.read()
+	if err != nil {
+		return err
+	}
+	if options.LogFile != "" && len(files) > 1 {
+		return errors.New("--log holds one run; run one file at a time, or leave it out")
+	}
+	if c.asJSON {
+		options.Stdout = nil
+	}
+	// All are read first, so that a slip in the last does not leave the job half done.
+	mappings := make([]*mapping.Mapping, len(files))
+	for i, file := range files {
+		if mappings[i], err = mapping.Load(file); err != nil {
+			return c.conclude(&session.Result{Status: session.Invalid, Error: err.Error(), Nodes: []session.NodeResult{}}, err)
+		}
+	}
+	var outcome error
+	for i, m := range mappings {
+		err := c.conclude(c.runOne(m, options))
+		e, _ := errors.AsType[*exit](err)
+		switch {
+		case err == nil:
+		case e.code == exitRejected:
+			outcome = err
+		case e.code == exitInvalid && i > 0:
+			return failed(fmt.Errorf("%s is invalid, and the %d file(s) before it have run", files[i], i))
+		default:
+			return err
+		}
+	}
+	return outcome
+}
+
+// runtimeMemory is what the Go runtime and the program's own data are allowed
+// beside a run's caches and buffers.
+const runtimeMemory = 10 << 20
+
+func (c *runCommand) runOne(m *mapping.Mapping, options session.Options) (*session.Result, error) {
+	bar := newProgressBar(!c.quiet)
+	defer bar.close()
+	options.Stdout = bar.yieldTo(options.Stdout)
+	options.Progress = func(p session.Progress) {
+		if os.Getenv("GOMEMLIMIT") == "" {
+			debug.SetMemoryLimit(p.MemoryBytes + runtimeMemory)
+		}
+		bar.show(p)
+	}
+	return session.Run(c.Context(), m, options)
+}
+
+// conclude shows how a run ended, and returns its exit.
+func (c *runCommand) conclude(result *session.Result, err error) error {
+	if !c.quiet && len(result.Nodes) > 0 {
+		c.printTable(result.Nodes)
+	}
+	for _, warning := range result.Warnings {
+		c.PrintErrln("warning:", display.Text(warning))
+	}
+	if c.asJSON {
+		if lost := json.NewEncoder(c.OutOrStdout()).Encode(result); lost != nil && err == nil {
+			return failed(fmt.Errorf("the run ended as %s, and its result cannot be printed: %w", result.Status, lost))
+		}
+	}
+	if result.Status == session.Rejected {
+		c.PrintErrf("%s finished with %s rejected row(s), which are in %s\n", display.Line(result.Name), humanize.Comma(rejectedRows(result)), display.Line(result.Rejects))
+	}
+	if !c.quiet && result.Log != "" {
+		c.PrintErrf("%s: %s in %.2fs; the log is %s\n", display.Line(result.Name), result.Status, result.Seconds, display.Line(result.Log))
+	}
+	switch result.Status {
+	case session.Succeeded:
+		return nil
+	case session.Rejected:
+		return &exit{code: exitRejected}
+	case session.Invalid:
+		c.PrintErrln(display.Text(err.Error()))
+		return &exit{code: exitInvalid}
+	case session.Interrupted:
+		return &exit{exitInterrupted, err}
+	default:
+		return failed(err)
+	}
+}
+
+func rejectedRows(result *session.Result) (count int64) {
+	for _, node := range result.Nodes {
+		count += node.Rejected
+	}
+	return count
+}
+
+func (c *runCommand) printTable(nodes []session.NodeResult) {
+	size := func(bytes int64) string {
+		if bytes == 0 {
+			return "-"
+		}
+		return property.Size(bytes).String()
+	}
+	rows := [][]string{{"node", "type", "rows in", "rows out", "rejected", "time", "memory", "spill"}}
+	for _, n := range nodes {
+		rows = append(rows, []string{
+			n.Name, n.Type, humanize.Comma(n.RowsIn), humanize.Comma(n.RowsOut), humanize.Comma(n.Rejected),
+			fmt.Sprintf("%.2fs", n.Seconds), size(n.PeakBytes), size(n.SpillBytes),
+		})
+	}
+	_ = display.Table(c.ErrOrStderr(), rows, func(column int) bool { return column >= 2 }) // There is nowhere left to complain.
+}

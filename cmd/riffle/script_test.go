@@ -1,0 +1,46 @@
+package main
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected files that differ")
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"riffle": main}) }
+
+// TestScripts meets the command as a person does. Beside testscript's own
+// commands, a script has:
+//
+//	exits CODE PROGRAM ARG...   run a program that must exit with that code
+//	sql FILE STATEMENTS         run SQL on a SQLite file; rows go to stdout, as a|b
+//	examples                    copy the mappings folder here
+func TestScripts(t *testing.T) {
+	examples, err := filepath.Abs("../../mappings")
+	require.NoError(t, err)
+	testscript.Run(t, testscript.Params{
+		Dir: "../../testdata/scripts", UpdateScripts: *update, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("RIFFLE_SHARED", os.Getenv("RIFFLE_SHARED"))
+			return nil
+		},
+		Condition: func(name string) (bool, error) {
+			if name == "shared" {
+				return os.Getenv("RIFFLE_SHARED") != "", nil
+			}
+			return false, os.ErrInvalid
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits,
+			"sql":   runSQL,
+			"examples": func(ts *testscript.TestScript, _ bool, _ []string) {
+				ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(examples)))
+			},
+		},
+	})
+}

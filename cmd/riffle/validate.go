@@ -1,0 +1,62 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/mapping"
+	"github.com/riffle/riffle/session"
+)
+
+func newValidate() *cobra.Command {
+	var flags sessionFlags
+	cmd := &cobra.Command{
+		Use:     "validate FILE...",
+		Short:   "Report everything that is wrong with mappings or tasks, without reading a row",
+		Example: "  riffle validate jobs/*.json\n  riffle validate sort.json -p SortBy='amount DESC'",
+		Args:    needs("a mapping or task to check"),
+	}
+	cmd.RunE = func(_ *cobra.Command, files []string) error {
+		options, err := flags.read()
+		if err != nil {
+			return err
+		}
+		var outcome error
+		for _, file := range files {
+			m, err := mapping.Load(file)
+			findings, unreadable := errors.AsType[mapping.Findings](err)
+			if !unreadable {
+				findings = session.Validate(cmd.Context(), m, options)
+			}
+			if len(findings) > 0 {
+				cmd.PrintErrln(display.Text(findings.Error()))
+			}
+			if findings.HasErrors() {
+				outcome = &exit{code: exitInvalid}
+			} else {
+				cmd.Printf("%s is valid\n", display.Line(file))
+			}
+		}
+		return outcome
+	}
+	flags.addTo(cmd)
+	return cmd
+}
+
+func newSchema() *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the JSON Schema of mappings and tasks, for an editor",
+		Example: "  riffle schema > riffle.schema.json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			schema, err := session.Schema()
+			if err == nil {
+				_, err = cmd.OutOrStdout().Write(append(schema, '\n'))
+			}
+			return failed(err)
+		},
+	}
+}

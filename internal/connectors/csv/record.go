@@ -1,0 +1,119 @@
+package csv
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+)
+
+// A cell is one value as it was written.
+type cell struct {
+	text   string
+	quoted bool
+}
+
+func (c cell) isEmpty() bool { return c.text == "" && !c.quoted }
+
+// A record is one row as it was written.
+type record struct {
+	cells []cell
+	// end is where the next record starts. ended is false if the data ran out
+	// before a line end.
+	end   int
+	ended bool
+	fault error
+}
+
+func (r *record) isBlank() bool {
+	return r.fault == nil && !slices.ContainsFunc(r.cells, func(c cell) bool { return !c.isEmpty() })
+}
+
+var (
+	errUnclosedQuote = errors.New(`a quote opens a value here and is never closed; close it, or set "quote": "" if quotes are plain text in this file`)
+	errAfterQuote    = errors.New(`text follows the quote that closes a value; double the quotes inside a value, or set "escape": "\\" or "quote": "" to suit the file`)
+)
+
+// read takes the record at data[at:] a byte at a time. It defines the grammar,
+// which the faster ways of reading and splitting must agree with. Values are
+// views of data, or are kept in arena.
+func (d *dialect) read(r *record, data []byte, at int, arena *column.Arena) {
+	r.cells, r.fault = r.cells[:0], nil
+	for {
+		for at < len(data) && d.trims(data[at]) && !d.delimits(data, at) {
+			at++
+		}
+		var c cell
+		if c.quoted = at < len(data) && d.quote != 0 && data[at] == d.quote; c.quoted {
+			c.text, at = d.readQuoted(r, data, at+1, arena)
+		}
+		rest, end := d.readBare(data, at, arena)
+		if !c.quoted {
+			c.text = rest
+		} else if rest != "" && r.fault == nil {
+			r.fault = errAfterQuote
+		}
+		switch r.cells = append(r.cells, c); {
+		case end == len(data):
+			r.end, r.ended = end, false
+			return
+		case isLineEnd(data[end]):
+			r.end, r.ended = afterLineEnd(data, end), true
+			return
+		}
+		at = end + len(d.delimiter)
+	}
+}
+
+// escapes reports whether data[at] is an escape that acts on the next character.
+func (d *dialect) escapes(data []byte, at int) bool {
+	if d.escape == 0 || data[at] != d.escape || at+1 == len(data) {
+		return false
+	}
+	next := data[at+1]
+	return next == d.escape || next == d.quote && d.quote != 0 || isLineEnd(next) || d.delimits(data, at+1)
+}
+
+func (d *dialect) readQuoted(r *record, data []byte, start int, arena *column.Arena) (text string, end int) {
+	built, from := arena.Spare(), start
+	for end = start; end < len(data); end++ {
+		if d.escapes(data, end) || data[end] == d.quote && end+1 < len(data) && data[end+1] == d.quote {
+			built, from = append(built, data[from:end]...), end+1
+			end++
+		} else if data[end] == d.quote {
+			break
+		}
+	}
+	if text = column.View(data[start:end]); from > start {
+		text = arena.Keep(append(built, data[from:end]...))
+	}
+	if end == len(data) {
+		r.fault = errUnclosedQuote
+		return text, end
+	}
+	return text, end + 1
+}
+
+func (d *dialect) readBare(data []byte, start int, arena *column.Arena) (text string, end int) {
+	built, from := arena.Spare(), start
+	for end = start; end < len(data) && !isLineEnd(data[end]) && !d.delimits(data, end); end++ {
+		if d.escapes(data, end) {
+			built, from = append(built, data[from:end]...), end+1
+			end++
+		}
+	}
+	if text = column.View(data[start:end]); from > start {
+		text = arena.Keep(append(built, data[from:end]...))
+	}
+	return d.trimmed(text), end
+}
+
+func (d *dialect) trimmed(text string) string {
+	for text != "" && d.trims(text[0]) {
+		text = text[1:]
+	}
+	for text != "" && d.trims(text[len(text)-1]) {
+		text = text[:len(text)-1]
+	}
+	return text
+}

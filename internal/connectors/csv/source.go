@@ -1,0 +1,103 @@
+package csv
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/files"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// Source declares the csv source.
+var Source = operator.Declaration{
+	Role: operator.Source, Type: "csv", Help: "Reads delimited text.",
+	New: func() operator.Definition { return &source{} },
+}
+
+type source struct {
+	files.Source
+	syntaxProperties
+	Fields         []operator.Field `json:"fields" help:"The fields to read, found by header name or else by position. Left out, every column is a string."`
+	SkipRows       int              `json:"skipRows" least:"0" help:"Lines to skip at the start of each file, above the header."`
+	SkipFooterRows int              `json:"skipFooterRows" least:"0" help:"Lines to skip at the end of each file, such as a row of totals."`
+	NullValues     []string         `json:"nullValues" help:"Texts that mean NULL, as an empty value does."`
+	Trim           bool             `json:"trim" default:"true" help:"Remove blanks around values that are not quoted."`
+	SkipBlankRows  bool             `json:"skipBlankRows" default:"true" help:"Skip rows with no value at all, with a warning. false reads them as NULLs."`
+	RaggedRows     string           `json:"raggedRows" enum:"error,pad" default:"error" help:"What a row with too few values is: a row error, or padded with NULLs."`
+
+	inputs   *files.Inputs
+	dialect  dialect
+	numbers  numberStyle
+	encoding files.Encoding
+	schema   column.Schema
+	rules    []column.Rules
+	// first is the first file, if it was opened to learn the fields.
+	first *textFile
+}
+
+func (s *source) Bind(b *operator.Binder) operator.Binding {
+	errorsBefore := b.Errors()
+	s.inputs, s.dialect, s.numbers, s.encoding = s.BindFiles(b), s.bindDialect(b), s.bindNumbers(b), files.BindEncoding(b, s.Encoding)
+	s.dialect.trim = s.Trim
+	if len(s.Fields) > 0 {
+		s.schema, s.rules = b.SourceFields(s.Fields)
+	} else if !s.inputs.Known || b.Errors() > errorsBefore || !s.learnFields(b) {
+		return operator.Binding{}
+	}
+	return operator.Binding{Outputs: []operator.Stream{s.inputs.Stream(b, s.schema)}, Run: s.run}
+}
+
+// learnFields keeps the file open, since a pipe cannot be opened twice.
+func (s *source) learnFields(b *operator.Binder) bool {
+	paths, err := s.inputs.List()
+	if err == nil && b.Validating && paths[0] == "-" {
+		b.Warnf(b.At("path"), "the fields of standard input are not known before the run, so what uses them is not checked; declare fields")
+		return false
+	}
+	if len(b.After) > 0 {
+		b.Errorf(b.At("after"), "the fields cannot be learnt from a file that is yet to be written; declare fields")
+		return false
+	}
+	if err == nil {
+		s.first, err = s.open(b.Context, paths[0], nil)
+	}
+	if err == nil {
+		if b.Closers = append(b.Closers, s.first); s.first.width == 0 {
+			err = fmt.Errorf("%s is empty, so its fields are not known; declare fields", s.first.Name)
+		}
+	}
+	if err != nil {
+		b.Unavailable(b.At("path"), err)
+		return false
+	}
+	seen := map[string]bool{}
+	for i := range s.first.width {
+		name := fmt.Sprintf("column%d", i+1)
+		if s.Header && s.first.names[i] != "" {
+			name = s.first.names[i]
+		}
+		if seen[strings.ToLower(name)] {
+			b.Unavailable(b.At("path"), fmt.Errorf("%s has two columns named %q; rename one, or declare the fields that are needed", s.first.Name, name))
+			return false
+		}
+		seen[strings.ToLower(name)] = true
+		s.schema, s.rules = append(s.schema, column.Field{Name: name, Type: column.Of(column.String)}), append(s.rules, b.Rules())
+	}
+	return true
+}
+
+func (s *source) open(ctx context.Context, path string, wanted []string) (*textFile, error) {
+	input, err := s.inputs.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	f := &textFile{Input: input}
+	f.text, f.replaced = s.encoding.Decode(input)
+	if err := s.readStart(f, wanted); err != nil {
+		_ = input.Close()
+		return nil, err
+	}
+	return f, nil
+}

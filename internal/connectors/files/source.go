@@ -1,0 +1,213 @@
+// Package files is what all file formats share: finding and opening sources,
+// text encodings, and targets that appear whole.
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/internal/wholefile"
+)
+
+// standardStream is the path of standard input or output.
+const standardStream = "-"
+
+// Source is embedded by the definition of a file source.
+type Source struct {
+	operator.NoInput
+	Path           []property.Text `json:"path,required" help:"The file to read. A glob or a list reads several; - is standard input."`
+	RowNumberField property.Text   `json:"rowNumberField" help:"Adds a bigint that numbers the rows from 1."`
+	FileNameField  property.Text   `json:"fileNameField" help:"Adds a string with the path of each row's file."`
+}
+
+// Inputs is the files of one source.
+type Inputs struct {
+	source  *Source
+	stdin   io.Reader
+	pending *pendingFiles
+	after   []string
+	// Known is false while a path waits for a parameter.
+	Known bool
+}
+
+// BindFiles checks the paths.
+func (s *Source) BindFiles(b *operator.Binder) *Inputs {
+	in := &Inputs{source: s, stdin: b.Stdin, pending: sharedPending(b), after: b.After, Known: len(s.Path) > 0}
+	for _, path := range s.Path {
+		switch in.Known = in.Known && path.Known; {
+		case path.Known && path.Value == "":
+			b.Errorf(path.At, "the path is empty; name a file, or - for standard input")
+			in.Known = false
+		case path.Value != standardStream:
+		case b.Stdin == nil && !b.Validating:
+			b.Errorf(path.At, "this run has no standard input; name a file")
+			in.Known = false
+		default:
+			b.Claim("standard input", path.At)
+		}
+	}
+	return in
+}
+
+// Stream describes a source's rows: the given fields, then those that it adds.
+func (in *Inputs) Stream(b *operator.Binder, schema column.Schema) operator.Stream {
+	var out operator.Stream
+	if name := in.source.RowNumberField; name.Given {
+		out.Order = []column.Key{{Column: len(schema)}}
+		schema = b.AddField(schema, name, column.Of(column.Bigint))
+	}
+	if name := in.source.FileNameField; name.Given {
+		schema = b.AddField(schema, name, column.Of(column.String))
+	}
+	if out.Schema = schema; in.Known && !b.Validating {
+		paths, _ := in.List() // The run reports what is missing.
+		for _, path := range paths {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				out.Bytes += info.Size()
+			}
+		}
+	}
+	return out
+}
+
+// List returns the files in the order they are read. A glob gives its files in
+// name order, and one that matches nothing is an error.
+func (in *Inputs) List() ([]string, error) {
+	var paths []string
+	for _, path := range in.source.Path {
+		pattern := path.Value
+		_, err := os.Stat(in.pending.current(pattern, in.after))
+		if pattern == standardStream || err == nil {
+			paths = append(paths, pattern)
+			continue
+		}
+		if !strings.ContainsAny(pattern, "*?[") {
+			return nil, cannotRead(pattern, err)
+		}
+		matches, err := filepath.Glob(pattern)
+		if matches = slices.DeleteFunc(matches, func(match string) bool { return isSkipped(pattern, match) }); len(matches) == 0 {
+			return nil, errors.Join(fmt.Errorf("no file matches %s; check the pattern, which is relative to the current directory", pattern), err)
+		}
+		paths = append(paths, matches...)
+	}
+	return paths, nil
+}
+
+// isSkipped leaves out folders, and hidden files as a shell does.
+func isSkipped(pattern, match string) bool {
+	info, err := os.Stat(match)
+	return err == nil && info.IsDir() || strings.HasPrefix(filepath.Base(match), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
+}
+
+func cannotRead(path string, err error) error {
+	advice := "check the path, which is relative to the current directory"
+	if errors.Is(err, fs.ErrNotExist) {
+		entries, _ := os.ReadDir(filepath.Dir(path))
+		names := make([]string, len(entries))
+		for i, entry := range entries {
+			names[i] = entry.Name()
+		}
+		if nearest := suggest.Nearest(filepath.Base(path), names); nearest != "" {
+			advice += "; that folder has " + nearest
+		}
+	}
+	return fmt.Errorf("cannot read %s: %w; %s", path, wholefile.Cause(err), advice)
+}
+
+// Input is one open file.
+type Input struct {
+	// Name is the path as the mapping gives it, or "standard input".
+	Name string
+	// IsStream is set where bytes may be slow to come, as from a pipe.
+	IsStream bool
+
+	reader io.Reader
+	closer io.Closer
+	unsaid int // bytes read since TakeProgress
+}
+
+// Open opens one of the paths that List gave.
+func (in *Inputs) Open(ctx context.Context, path string) (*Input, error) {
+	if path == standardStream {
+		return &Input{Name: "standard input", IsStream: true, reader: &interruptible{ctx: ctx, reader: in.stdin}}, nil
+	}
+	file, err := unlessDone(ctx, func() (*os.File, error) { return os.Open(in.pending.current(path, in.after)) })
+	if err != nil {
+		return nil, cannotRead(path, err)
+	}
+	input := &Input{Name: path, reader: file, closer: file}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		input.IsStream, input.reader = true, &interruptible{ctx: ctx, reader: file}
+	}
+	return input, nil
+}
+
+func (i *Input) Read(p []byte) (int, error) {
+	n, err := i.reader.Read(p)
+	if i.unsaid += n; err != nil && !errors.Is(err, io.EOF) {
+		err = cannotRead(i.Name, err)
+	}
+	return n, err
+}
+
+// TakeProgress returns the bytes of the file read since the last call.
+func (i *Input) TakeProgress() (bytes int) {
+	bytes, i.unsaid = i.unsaid, 0
+	return bytes
+}
+
+// Close may be called more than once.
+func (i *Input) Close() error {
+	closer := i.closer
+	if i.closer = nil; closer == nil {
+		return nil
+	}
+	return closer.Close()
+}
+
+// Extras fills the fields that a source adds to its rows, on one lane.
+type Extras struct {
+	numbers, names *column.Vector
+}
+
+// NewExtras returns the filler for this source.
+func (in *Inputs) NewExtras() *Extras {
+	e := &Extras{}
+	if in.source.RowNumberField.Given {
+		e.numbers = &column.Vector{Type: column.Of(column.Bigint)}
+	}
+	if in.source.FileNameField.Given {
+		e.names = &column.Vector{Type: column.Of(column.String)}
+	}
+	return e
+}
+
+// Append adds the fields to a batch that follows so many rows of the source.
+func (e *Extras) Append(b *column.Batch, before int64, file string) {
+	if e.numbers != nil {
+		e.numbers.Resize(b.Rows)
+		for i := range b.Rows {
+			e.numbers.Ints[i] = before + int64(i) + 1
+		}
+		b.Columns = append(b.Columns, e.numbers)
+	}
+	if e.names != nil {
+		e.names.Resize(b.Rows)
+		file = strings.ToValidUTF8(file, "\ufffd")
+		for i := range b.Rows {
+			e.names.Strings[i] = file
+		}
+		b.Columns = append(b.Columns, e.names)
+	}
+}

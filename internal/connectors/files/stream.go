@@ -1,0 +1,86 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"syscall"
+
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/wholefile"
+)
+
+// A stream is an Output that is written as the rows come, and cannot be taken back.
+type stream struct {
+	env    operator.Env
+	name   string
+	writer io.Writer
+	closer io.Closer
+	// header waits for the first rows, so that a run that fails early writes nothing.
+	header []byte
+	rows   int64
+}
+
+func newStream(env operator.Env, name string, w io.Writer, closer io.Closer, format Format) *stream {
+	s := &stream{env: env, name: name, writer: &interruptible{ctx: env.Context(), writer: w}, closer: closer, header: format.Header}
+	env.Enlist(s)
+	return s
+}
+
+func (s *stream) Write(_ string, p []byte) error {
+	if s.header != nil {
+		p, s.header = append(s.header[:len(s.header):len(s.header)], p...), nil
+	}
+	if len(p) == 0 {
+		return nil
+	}
+	_, err := s.writer.Write(p)
+	return cannotWrite(s.name, err)
+}
+
+func (*stream) EndTransaction() {}
+
+func (s *stream) Finish(rows int64) error {
+	s.rows = rows
+	return errors.Join(s.Write("", nil), s.Abort())
+}
+
+func (*stream) Prepare() error { return nil }
+
+func (*stream) MayRefuse() bool { return false }
+
+func (s *stream) Commit() error {
+	logCommit(s.env, s.name, s.rows)
+	return nil
+}
+
+func (s *stream) Abort() error {
+	closer := s.closer
+	if s.closer = nil; closer == nil {
+		return nil
+	}
+	return cannotWrite(s.name, closer.Close())
+}
+
+func logCommit(env operator.Env, name string, rows int64) {
+	env.Log().Log(sessionlog.TargetCommit, sessionlog.Fields{"rows": rows, "target": name}, "%d rows written to %s", rows, name)
+}
+
+func cannotWrite(name string, err error) error {
+	advice := "check the path and its disk"
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, syscall.EPIPE):
+		advice = "the program that reads it closed the pipe before the last row"
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		advice = "the disk is full, so free some space; a file needs room beside the one that it replaces"
+	case errors.Is(err, fs.ErrNotExist):
+		advice = "create its folder, or change the path"
+	case errors.Is(err, fs.ErrPermission):
+		advice = "both the file and its folder must be writable"
+	}
+	return fmt.Errorf("cannot write %s: %w; %s", name, wholefile.Cause(err), advice)
+}

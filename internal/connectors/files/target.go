@@ -1,0 +1,117 @@
+package files
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+)
+
+// Target is embedded by the definition of a file target.
+type Target struct {
+	operator.OneInput
+	Path   property.Text `json:"path,required" help:"The file to write; - is standard output. With {field} in it, each value of that field gets its own file."`
+	Append bool          `json:"append" default:"false" help:"Add to the file if it exists. It still changes all at once."`
+}
+
+// Format is what a Destination must know of the bytes that it is given.
+type Format struct {
+	// Header begins each new file.
+	Header []byte
+	// Continue checks that rows can be appended to a file that is not empty, and
+	// returns what must be written before them.
+	Continue func(existing *io.SectionReader) ([]byte, error)
+}
+
+// Destination is where one target's bytes go.
+type Destination struct {
+	target   *Target
+	name     string
+	template *pathTemplate // nil for one file
+	stdout   io.Writer
+	pending  *pendingFiles
+	// keepsCommitted is set if a failed run still publishes its complete transactions.
+	keepsCommitted bool
+}
+
+// BindFile checks the path.
+func (t *Target) BindFile(b *operator.Binder) *Destination {
+	d := &Destination{target: t, name: b.Name, stdout: b.Stdout, pending: sharedPending(b), keepsCommitted: b.CommitsTransactions}
+	switch path := t.Path; {
+	case !path.Known:
+	case path.Value == "":
+		b.Errorf(path.At, "the path is empty; name a file, or - for standard output")
+	case path.Value == standardStream && b.Stdout == nil && !b.Validating:
+		b.Errorf(path.At, "standard output is not free for rows in this run, as with --json; name a file")
+	case path.Value == standardStream:
+		b.Claim("standard output", path.At)
+	case path.Value != os.DevNull:
+		b.Claim("the file "+identity(path.Value), path.At)
+		d.template = bindTemplate(b, path)
+	}
+	return d
+}
+
+// Output takes a target's bytes, in row order.
+type Output interface {
+	// Write adds bytes to the file at a path that Stretches gave.
+	Write(path string, p []byte) error
+	// EndTransaction marks what has been written as complete.
+	EndTransaction()
+	// Finish follows the last Write, with the number of rows written.
+	Finish(rows int64) error
+}
+
+// Open starts the output, and enlists it to be published.
+func (d *Destination) Open(env operator.Env, format Format) (Output, error) {
+	path := d.target.Path.Value
+	if path == standardStream {
+		return newStream(env, "standard output", d.stdout, nil, format), nil
+	}
+	if d.template == nil && isStream(path) {
+		file, err := unlessDone(env.Context(), func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0) })
+		if err != nil {
+			return nil, cannotWrite(path, err)
+		}
+		return newStream(env, path, file, file, format), nil
+	}
+	return d.openFiles(env, format)
+}
+
+// isStream reports a pipe, a device or a descriptor, which cannot be replaced.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir() ||
+		path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
+}
+
+// A Stretch is consecutive rows of a batch that go to one file.
+type Stretch struct {
+	Path       string
+	Start, End int
+	// Commit is set if a transaction ends after them, and that matters.
+	Commit bool
+}
+
+// Stretches appends those of a batch of the target's input to dst.
+func (d *Destination) Stretches(dst []Stretch, b *column.Batch) []Stretch {
+	start := 0
+	if d.keepsCommitted && len(b.Commits) > 0 {
+		start = b.Commits[len(b.Commits)-1]
+		dst = append(d.byPath(dst, b, 0, start), Stretch{Start: start, End: start, Commit: true})
+	}
+	return d.byPath(dst, b, start, b.Rows)
+}
+
+func (d *Destination) byPath(dst []Stretch, b *column.Batch, start, end int) []Stretch {
+	if d.template != nil {
+		return d.template.stretches(dst, b, start, end)
+	}
+	if start < end {
+		dst = append(dst, Stretch{Path: d.target.Path.Value, Start: start, End: end})
+	}
+	return dst
+}

@@ -1,0 +1,72 @@
+package files
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/wholefile"
+)
+
+// SafeName escapes every %, so no value can be taken for these two.
+const (
+	nullName  = "%NULL"
+	emptyName = "%EMPTY"
+)
+
+// A pathTemplate is a path with fields in it. It has one more text than columns.
+type pathTemplate struct {
+	texts   []string
+	columns []int
+}
+
+var placeholder = regexp.MustCompile(`\{([^{}/\\]+)\}`)
+
+// bindTemplate returns nil for a path with no {field}.
+func bindTemplate(b *operator.Binder, path property.Text) *pathTemplate {
+	matches := placeholder.FindAllStringSubmatch(path.Value, -1)
+	if matches == nil {
+		return nil
+	}
+	t := &pathTemplate{texts: placeholder.Split(path.Value, -1)}
+	for _, match := range matches {
+		t.columns = append(t.columns, b.Column(b.Inputs[0], operator.Named(match[1], path.At)))
+	}
+	return t
+}
+
+func (t *pathTemplate) stretches(dst []Stretch, b *column.Batch, start, end int) []Stretch {
+	for row := start; row < end; row++ {
+		if row > start && t.isSamePath(b, row-1, row) {
+			dst[len(dst)-1].End++
+		} else {
+			dst = append(dst, Stretch{Path: t.path(b, row), Start: row, End: row + 1})
+		}
+	}
+	return dst
+}
+
+func (t *pathTemplate) isSamePath(b *column.Batch, i, j int) bool {
+	for _, c := range t.columns {
+		if v := b.Columns[c]; v.Nulls[i] != v.Nulls[j] || !v.Nulls[i] && v.Compare(i, v, j) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *pathTemplate) path(b *column.Batch, row int) string {
+	var path strings.Builder
+	for i, c := range t.columns {
+		name := nullName
+		if v := b.Columns[c]; !v.Nulls[row] {
+			if name = wholefile.SafeName(v.Text(row)); name == "" {
+				name = emptyName
+			}
+		}
+		path.WriteString(t.texts[i] + name)
+	}
+	return path.String() + t.texts[len(t.columns)]
+}

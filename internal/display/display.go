@@ -1,0 +1,55 @@
+// Package display makes text and tables fit for a terminal.
+package display
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Text spells out the control characters in text, other than line feeds, so
+// that nothing in a user's data can act on the terminal.
+func Text(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			quoted := fmt.Sprintf("%+q", r)
+			safe.WriteString(quoted[1 : len(quoted)-1])
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+// Line is Text for something that must stay on one line.
+func Line(text string) string { return strings.ReplaceAll(Text(text), "\n", `\n`) }
+
+// Table writes rows in columns. Those for which right is true are aligned right.
+func Table(w io.Writer, rows [][]string, right func(column int) bool) error {
+	var widths []int
+	for _, row := range rows {
+		for c, cell := range row {
+			if c == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[c] = max(widths[c], utf8.RuneCountInString(Line(cell)))
+		}
+	}
+	var table strings.Builder
+	for _, row := range rows {
+		var line string
+		for c, cell := range row {
+			if right(c) {
+				line += fmt.Sprintf("%*s  ", widths[c], Line(cell))
+			} else {
+				line += fmt.Sprintf("%-*s  ", widths[c], Line(cell))
+			}
+		}
+		table.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	_, err := io.WriteString(w, table.String())
+	return err
+}

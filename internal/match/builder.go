@@ -1,0 +1,122 @@
+package match
+
+import (
+	"errors"
+
+	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// The sixteenths of the cache that the table takes, and the sorter that it is
+// emptied into when it is full.
+const tableShare, sorterShare = 11, 5
+
+// A builder takes in the built side: into a table while that fits and the
+// conditions are equalities, and otherwise into a sorter.
+type builder struct {
+	*Spec
+	env        operator.Env
+	table      *table // nil once the sorter is used
+	sorter     *cache.Sorter
+	tree       *tree
+	count      int64
+	duplicates int64
+
+	key, item, record []byte
+}
+
+func newBuilder(env operator.Env, spec *Spec) *builder {
+	b := &builder{Spec: spec, env: env, sorter: cache.NewSorter(env.Context(), env.Cache().Part(sorterShare), cache.KeepAll, env.Workers())}
+	if len(spec.Comparisons) == 0 {
+		b.table = newTable(env.Cache().Part(tableShare), spec.Policy)
+	}
+	return b
+}
+
+func (b *builder) read() error {
+	return b.env.Input(b.Build.Input).Drain(func(lane operator.Lane) operator.Step {
+		encoder := b.newEntryEncoder()
+		return func(batch *column.Batch) error {
+			encoder.encode(batch)
+			if err := lane.InOrder(func() error { return b.add(encoder, batch.Rows) }); err != nil {
+				return err
+			}
+			return b.sorter.Work()
+		}
+	})
+}
+
+func (b *builder) add(e *entryEncoder, rows int) (err error) {
+	for row := 0; row < rows && err == nil; row++ {
+		if b.count++; e.isHopeless(row) && !b.KeepBuilt {
+			continue
+		}
+		key, entry := e.keys.Key(row), e.entry(row, b.count)
+		switch {
+		case len(b.Comparisons) > 0:
+			err = b.addItem(e, row, entry)
+		case b.table != nil && b.table.add(key, entry):
+		default:
+			if err = b.emptyTable(); err == nil {
+				err = b.sort(key, entry)
+			}
+		}
+	}
+	return err
+}
+
+func (b *builder) sort(key, payload []byte) error {
+	b.record = cache.AppendRecord(b.record[:0], key, payload)
+	return b.sorter.Add(b.record, 1)
+}
+
+// emptyTable moves the table's entries, if there is one, to the sorter.
+func (b *builder) emptyTable() error {
+	if b.table == nil {
+		return nil
+	}
+	b.duplicates = b.table.duplicates - int64(b.table.repeatsKept())
+	for entries := b.table.scan(false); entries.Next(); {
+		if err := b.sort(entries.Key(), entries.Payload()); err != nil {
+			return err
+		}
+	}
+	b.table.cache.ReleaseAll()
+	b.table = nil
+	return nil
+}
+
+// index makes what was read searchable in any order.
+func (b *builder) index() error {
+	if b.table != nil {
+		b.duplicates = b.table.duplicates
+		return nil
+	}
+	sorted, err := b.sorter.Sorted()
+	if err != nil {
+		return err
+	}
+	b.tree = newTree(b.env.Cache().Part(tableShare), b.Spec)
+	duplicates, err := b.tree.load(b.env.Context(), sorted)
+	b.duplicates += duplicates
+	return errors.Join(err, b.sorter.Close())
+}
+
+func (b *builder) newFinder() finder {
+	if b.table != nil {
+		return &tableFinder{table: b.table, marks: b.KeepBuilt}
+	}
+	return &treeFinder{tree: b.tree}
+}
+
+func (b *builder) close() error {
+	if b.table != nil {
+		b.table.cache.ReleaseAll()
+	}
+	err := b.sorter.Close()
+	if b.tree != nil {
+		err = errors.Join(err, b.tree.close())
+	}
+	return err
+}

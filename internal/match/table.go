@@ -1,0 +1,135 @@
+package match
+
+import (
+	"sync/atomic"
+
+	"github.com/riffle/riffle/cache"
+)
+
+// A table holds the built side in memory: for each key, a chain of entries in
+// the order they came.
+type table struct {
+	cache   *cache.Cache
+	policy  Policy
+	keys    *cache.KeySet
+	chains  []chain // by key
+	entries *cache.List
+	links   []link // by entry
+	// duplicates counts the entries that came for a key that had one.
+	duplicates int64
+}
+
+type chain struct {
+	first, last int32
+	count       int32
+	isMatched   atomic.Bool
+}
+
+type link struct {
+	key  int32 // -1 once the entry is replaced
+	next int32 // -1 at the end of the chain
+}
+
+func newTable(c *cache.Cache, policy Policy) *table {
+	return &table{cache: c, policy: policy, keys: cache.NewKeySet(c), entries: cache.NewList(c)}
+}
+
+// add reports false if the cache is full. The table may then only be emptied.
+func (t *table) add(key, entry []byte) bool {
+	hash := cache.Hash(key)
+	id := t.keys.Find(key, hash)
+	if id < 0 {
+		if id = int32(len(t.chains)); !cache.Grow(t.cache, &t.chains, len(t.chains)+1) || !t.keys.Add(key, hash) {
+			return false
+		}
+		t.chains = append(t.chains, chain{first: -1})
+		return t.append(id, entry, false)
+	}
+	added, replaces := t.policy.keeps(entry, t.entries.At(t.chains[id].first), int(t.chains[id].count))
+	if (added || replaces) && !t.append(id, entry, replaces) {
+		return false
+	}
+	t.duplicates++
+	return true
+}
+
+// repeatsKept counts the duplicates that are still in the table.
+func (t *table) repeatsKept() (count int) {
+	for i := range t.chains {
+		count += max(int(t.chains[i].count)-1, 0)
+	}
+	return count
+}
+
+// append ends a key's chain with an entry or, if alone, makes that the whole chain.
+func (t *table) append(id int32, entry []byte, alone bool) bool {
+	if !cache.Grow(t.cache, &t.links, len(t.links)+1) || !t.entries.Add(entry) {
+		return false
+	}
+	c, added := &t.chains[id], int32(len(t.links))
+	if t.links = append(t.links, link{key: id, next: -1}); alone {
+		t.links[c.first].key, c.count = -1, 0
+	}
+	if c.count == 0 {
+		c.first = added
+	} else {
+		t.links[c.last].next = added
+	}
+	c.last, c.count = added, c.count+1
+	return true
+}
+
+// A tableScan gives a table's keys and entries in the order they came.
+type tableScan struct {
+	*table
+	unmatchedOnly bool
+	at            int32
+}
+
+func (t *table) scan(unmatchedOnly bool) *tableScan { return &tableScan{t, unmatchedOnly, -1} }
+
+func (s *tableScan) Next() bool {
+	for int(s.at+1) < len(s.links) {
+		s.at++
+		if key := s.links[s.at].key; key >= 0 && (!s.unmatchedOnly || !s.chains[key].isMatched.Load()) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *tableScan) Key() []byte     { return s.keys.Key(s.links[s.at].key) }
+func (s *tableScan) Payload() []byte { return s.entries.At(s.at) }
+func (*tableScan) Err() error        { return nil }
+
+// A tableFinder searches a finished table, beside any number of others.
+type tableFinder struct {
+	*table
+	marks bool
+	at    int32
+}
+
+func (f *tableFinder) seek(p *probe) error {
+	if f.at = -1; p.isHopeless {
+		return nil
+	}
+	if id := f.keys.Find(p.key, p.hash); id >= 0 {
+		c := &f.chains[id]
+		if f.at = c.first; f.marks && !c.isMatched.Load() {
+			c.isMatched.Store(true)
+		}
+	}
+	return nil
+}
+
+func (f *tableFinder) next() ([]byte, error) {
+	if f.at < 0 {
+		return nil, nil
+	}
+	entry := f.entries.At(f.at)
+	f.at = f.links[f.at].next
+	return entry, nil
+}
+
+// warm brings in the slots of a batch's keys, so that their cache misses overlap.
+func (f *tableFinder) warm(hashes []uint64) { f.keys.Warm(hashes) }

@@ -1,0 +1,181 @@
+package match
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// A tree holds the built side in pages, in memory or on disk, sorted by key and
+// then operands. Each line of an inner page gives, for one page below, the least
+// and the greatest of the key and of every operand. So a search skips the pages
+// that cannot meet some condition, which for a pair of range conditions makes it
+// an interval tree.
+//
+// Every row has a priority, lower for the row that the policy prefers, and each
+// line gives the lowest below it. Pages are opened in that order, so matches come
+// best first and the search can stop at any.
+//
+// A page is a sequence of records. Each has the priority as its key, and a
+// payload of parts that each follow their length:
+//
+//	leaf   key, operands…, entry
+//	inner  least key, greatest key, the same for each operand…, page
+type tree struct {
+	*Spec
+	// stores are for the leaves, the level above, and the rest: the nearer the
+	// root, the more a page is worth keeping in memory.
+	stores [3]*cache.Pages
+	open   []*openPage // by level, while the tree is loaded
+	root   cache.Page
+	height int // 0 for a tree with no rows
+}
+
+// An openPage is one that is being filled.
+type openPage struct {
+	content  []byte
+	lines    int
+	bounds   [][]byte // the least and the greatest of the key, then of each operand
+	priority uint64
+}
+
+const (
+	linesPerPage = 16
+	bytesPerPage = 8 << 10
+)
+
+func newTree(c *cache.Cache, spec *Spec) *tree {
+	return &tree{Spec: spec, stores: [3]*cache.Pages{cache.NewPages(c.Part(12)), cache.NewPages(c.Part(3)), cache.NewPages(c.Part(1))}}
+}
+
+func (t *tree) store(level int) *cache.Pages { return t.stores[min(level, len(t.stores)-1)] }
+
+func (t *tree) close() error {
+	return errors.Join(t.stores[0].Close(), t.stores[1].Close(), t.stores[2].Close())
+}
+
+func appendPart(dst, part []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(part))), part...)
+}
+
+func cutPart(parts []byte) (part, rest []byte) {
+	size, used := uint64(parts[0]), 1
+	if size >= 0x80 {
+		size, used = binary.Uvarint(parts)
+	}
+	return parts[used : used+int(size)], parts[used+int(size):]
+}
+
+// addItem sorts a row that has operands. Its payload is its arrival number and
+// then its leaf's parts.
+func (b *builder) addItem(e *entryEncoder, row int, entry []byte) error {
+	b.key = append(b.key[:0], e.keys.Key(row)...)
+	b.item = appendPart(binary.BigEndian.AppendUint64(b.item[:0], uint64(b.count)), b.key)
+	for _, operand := range e.operands {
+		b.key, b.item = append(b.key, operand.Key(row)...), appendPart(b.item, operand.Key(row))
+	}
+	rank, _, _ := cache.SplitRecord(entry)
+	return b.sort(append(b.key, rank...), appendPart(b.item, entry))
+}
+
+// load fills the tree from the builder's sorter, and counts the duplicates.
+func (t *tree) load(ctx context.Context, sorted operator.Records) (duplicates int64, err error) {
+	var parts, previous []byte
+	var bounds [][]byte
+	for n := uint64(1); err == nil && sorted.Next(); n++ {
+		if n%4096 == 0 && ctx.Err() != nil {
+			return 0, operator.ErrStopped
+		}
+		arrival := n
+		if len(t.Comparisons) > 0 {
+			arrival, parts = binary.BigEndian.Uint64(sorted.Payload()), append(parts[:0], sorted.Payload()[8:]...)
+		} else {
+			parts = appendPart(appendPart(parts[:0], sorted.Key()), sorted.Payload())
+		}
+		rest := parts
+		for bounds = bounds[:0]; len(bounds) < 2*(1+len(t.Comparisons)); {
+			var value []byte
+			value, rest = cutPart(rest)
+			bounds = append(bounds, value, value)
+		}
+		if conditions := parts[:len(parts)-len(rest)]; n > 1 && bytes.Equal(conditions, previous) {
+			duplicates++
+		} else {
+			previous = append(previous[:0], conditions...)
+		}
+		err = t.addLine(0, t.priority(arrival, n), bounds, parts)
+	}
+	if err = errors.Join(err, sorted.Err()); err != nil {
+		return 0, err
+	}
+	return duplicates, t.closePages()
+}
+
+func (t *tree) priority(arrival, place uint64) uint64 {
+	switch t.Policy {
+	case All, Any:
+		return arrival
+	case Last:
+		return math.MaxUint64 - 1 - place
+	default:
+		return place
+	}
+}
+
+func (t *tree) addLine(level int, priority uint64, bounds [][]byte, parts []byte) error {
+	if level == len(t.open) {
+		t.open = append(t.open, &openPage{bounds: make([][]byte, len(bounds))})
+	}
+	page := t.open[level]
+	if page.lines == linesPerPage || page.lines > 1 && len(page.content) > bytesPerPage {
+		if err := t.closePage(level); err != nil {
+			return err
+		}
+	}
+	for i, bound := range bounds {
+		if order := bytes.Compare(bound, page.bounds[i]); page.lines == 0 || i%2 == 0 && order < 0 || i%2 == 1 && order > 0 {
+			page.bounds[i] = append(page.bounds[i][:0], bound...)
+		}
+	}
+	if page.lines == 0 || priority < page.priority {
+		page.priority = priority
+	}
+	var key [8]byte
+	binary.BigEndian.PutUint64(key[:], priority)
+	page.content, page.lines = cache.AppendRecord(page.content, key[:], parts), page.lines+1
+	return nil
+}
+
+// closePage stores a page, and adds its line to the level above.
+func (t *tree) closePage(level int) error {
+	page := t.open[level]
+	stored, err := t.store(level).Add(page.content)
+	if err != nil {
+		return err
+	}
+	parts := page.content[:0]
+	for _, bound := range page.bounds {
+		parts = appendPart(parts, bound)
+	}
+	parts = binary.AppendVarint(binary.AppendVarint(parts, stored.At), stored.Size)
+	page.content, page.lines = parts[:0], 0
+	return t.addLine(level+1, page.priority, page.bounds, parts)
+}
+
+func (t *tree) closePages() (err error) {
+	for level := 0; err == nil && level < len(t.open); level++ {
+		if level < len(t.open)-1 {
+			err = t.closePage(level)
+		} else {
+			t.height = level + 1
+			t.root, err = t.store(level).Add(t.open[level].content)
+		}
+	}
+	t.open = nil
+	return err
+}

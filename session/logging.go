@@ -1,0 +1,98 @@
+package session
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/riffle/riffle/internal/engine"
+	"github.com/riffle/riffle/internal/host"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/mapping"
+)
+
+func (r *runner) logStart(file string, warnings mapping.Findings) {
+	r.log.Log(sessionlog.SessionStart, sessionlog.Fields{
+		"format": sessionlog.Format, "run": r.result.Run, "name": r.plan.Name, "file": file, "version": host.Version(),
+		"tracing": r.plan.Tracing.String(), "memoryBytes": r.plan.Memory, "workers": r.workers(), "pid": os.Getpid(),
+	}, "run %s of %s started", r.result.Run, r.plan.Name)
+	for _, w := range warnings {
+		r.log.Warn(nil, "%s: %s", w.Position, w.Message)
+	}
+	for _, p := range r.plan.Parameters.List {
+		value := p.Text()
+		if p.Secret {
+			value = plan.Mask
+		}
+		r.log.Log(sessionlog.Parameter, sessionlog.Fields{"name": p.Name, "value": value, "origin": p.Origin}, "$$%s = %s, from %s", p.Name, value, p.Origin)
+	}
+	for _, n := range r.plan.Nodes {
+		if log := r.log.Node(n.Name, n.Tracing); log.Wants(sessionlog.Plan) {
+			logPlan(log, n)
+		}
+	}
+}
+
+func logPlan(log *sessionlog.Logger, n *plan.Node) {
+	inputs, fields := []string{}, []string{}
+	var shown operator.Stream
+	for _, edge := range n.Inputs {
+		inputs, shown = append(inputs, edge.Name), edge.Stream
+	}
+	if len(n.Leaving) > 0 {
+		shown = n.Leaving[0].Stream
+	}
+	for _, i := range shown.Schema.Visible() {
+		fields = append(fields, shown.Schema[i].Name+" "+shown.Schema[i].Type.String())
+	}
+	log.Log(sessionlog.Plan, sessionlog.Fields{"type": n.Type, "inputs": inputs, "fields": fields, "cacheBytes": n.CacheBytes},
+		"%s (%s)", strings.TrimSuffix(n.Type+" of "+strings.Join(inputs, " and "), " of "), strings.Join(fields, ", "))
+}
+
+func (r *runner) logNode(f engine.Figures, n NodeResult) {
+	r.log.Node(f.Name, f.Tracing).Log(sessionlog.NodeSummary, sessionlog.Fields{
+		"type": n.Type, "rowsIn": n.RowsIn, "rowsOut": n.RowsOut, "filtered": n.Filtered, "rejected": n.Rejected,
+		"seconds": n.Seconds, "waitSeconds": seconds(f.Waiting), "cacheBytes": f.CacheBytes, "peakBytes": n.PeakBytes, "spillBytes": n.SpillBytes,
+	}, "%d in, %d out, %d rejected; %.3fs, memory %s, spilled %s", n.RowsIn, n.RowsOut, n.Rejected, n.Seconds, property.Size(n.PeakBytes), property.Size(n.SpillBytes))
+}
+
+func (r *runner) logEnd(err error) {
+	var read, written, rejected, peak int64
+	if r.engine != nil {
+		peak = r.engine.Memory().Peak
+		for _, f := range r.engine.Figures() {
+			if rejected += f.Rejected; f.Role == operator.Source {
+				read += f.RowsIn
+			} else if f.Role == operator.Target {
+				written += f.RowsOut
+			}
+		}
+	}
+	fields := sessionlog.Fields{
+		"status": string(r.result.Status), "seconds": seconds(time.Since(r.started)), "nodes": r.result.Nodes,
+		"rowsRead": read, "rowsWritten": written, "rejected": rejected, "peakBytes": peak,
+	}
+	if r.result.Rejects != "" {
+		fields["rejects"] = r.result.Rejects
+	}
+	if err != nil {
+		fields["error"] = err.Error()
+		r.logError(err)
+	}
+	r.log.Log(sessionlog.SessionEnd, fields, "%s: %d rows read, %d given to targets, %d rejected", r.result.Status, read, written, rejected)
+}
+
+func (r *runner) logError(err error) {
+	log, fields := r.log, sessionlog.Fields{}
+	if at, ok := errors.AsType[*operator.NodeError](err); ok {
+		log = log.Node(at.Node, sessionlog.Terse)
+	}
+	if fault, ok := errors.AsType[*engine.PanicError](err); ok {
+		fields["stack"] = fault.Stack
+	}
+	log.Log(sessionlog.Error, fields, "%v", err)
+}

@@ -1,0 +1,172 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/engine"
+	"github.com/riffle/riffle/internal/host"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/mapping"
+)
+
+// Run runs a mapping until it ends or ctx is done. The Result is never nil. The
+// error is nil for the statuses Succeeded and Rejected, and for Invalid it is of
+// type mapping.Findings.
+func Run(ctx context.Context, m *mapping.Mapping, options Options) (*Result, error) {
+	r := &runner{Options: options, started: time.Now(), result: &Result{Status: Failed, Nodes: []NodeResult{}}}
+	r.Home = cmp.Or(r.Home, host.Home())
+	err := r.run(ctx, m)
+	if r.result.Seconds = seconds(time.Since(r.started)); err != nil {
+		r.result.Error = err.Error()
+	}
+	return r.result, err
+}
+
+// A runner is one call of Run.
+type runner struct {
+	Options
+	started time.Time
+	result  *Result
+	plan    *plan.Plan
+	log     *sessionlog.Logger
+	engine  *engine.Run
+}
+
+func (r *runner) run(ctx context.Context, m *mapping.Mapping) (err error) {
+	if r.plan, err = buildPlan(ctx, m, r.Options, false); err != nil {
+		return err
+	}
+	defer func() { _ = r.plan.Close() }() // The outcome is settled by then.
+	r.result.Name = r.plan.Name
+	findings := r.plan.MaskedFindings()
+	if findings.HasErrors() {
+		r.result.Status = Invalid
+		return findings
+	}
+	file, id, err := sessionlog.Create(r.Home, r.LogFile, r.started)
+	if err != nil {
+		return fmt.Errorf("cannot write the session log: %w; set RIFFLE_HOME or --log to a place that can be written", err)
+	}
+	r.result.Run, r.result.Log = id, file.Name()
+	r.log = sessionlog.New(file, r.plan.Tracing, r.plan.Redactor())
+	r.logStart(cmp.Or(m.Task, m.Root).Position.File, findings)
+	err = cmp.Or(r.plan.Failure, r.logFailure(r.log.Flush()))
+	if err == nil {
+		err = r.execute(ctx)
+	}
+	r.conclude(ctx, err)
+	if lost := r.logFailure(errors.Join(r.log.Flush(), file.Close())); lost != nil {
+		r.result.Warnings = append(r.result.Warnings, lost.Error())
+	}
+	if err != nil {
+		return &redacted{r.log.Redact(err.Error()), err}
+	}
+	return nil
+}
+
+func (r *runner) logFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the session log is incomplete: %w; free some space, or set RIFFLE_HOME or --log", err)
+}
+
+// redacted is an error whose text shows no secret.
+type redacted struct {
+	text  string
+	cause error
+}
+
+func (e *redacted) Error() string { return e.text }
+
+func (e *redacted) Is(target error) bool { return errors.Is(e.cause, target) }
+
+// Each worker's batches take memory outside the caches, so a small budget has few.
+const (
+	mostWorkers     = 16
+	memoryPerWorker = 16 << 20
+)
+
+func (r *runner) workers() int {
+	return cmp.Or(r.tuning.workers, min(runtime.GOMAXPROCS(0), mostWorkers, max(2, int(r.plan.Memory/memoryPerWorker))))
+}
+
+func (r *runner) rejectsFolder() string { return filepath.Join(r.Home, "rejects", r.result.Run) }
+
+func (r *runner) execute(ctx context.Context) error {
+	for _, n := range r.plan.Nodes {
+		if n.CacheBytes > 0 {
+			n.CacheBytes = cmp.Or(r.tuning.cacheBytes, n.CacheBytes)
+		}
+	}
+	r.engine = engine.New(r.plan, engine.Options{Log: r.log, Workers: r.workers(), Rejects: r.rejectsFolder(), FileHook: r.tuning.fileHook})
+	if r.Progress != nil {
+		defer r.reportProgress()()
+	}
+	return r.engine.Execute(ctx, r.savedVariables)
+}
+
+// reportProgress starts the calls of Options.Progress, and returns what ends them.
+func (r *runner) reportProgress() (stop func()) {
+	// Each node has a few batches on each worker.
+	progress := Progress{MemoryBytes: int64(len(r.plan.Nodes) * r.workers() * 4 * column.BatchBytes)}
+	for _, n := range r.plan.Nodes {
+		if progress.MemoryBytes += n.CacheBytes; n.Role == operator.Source {
+			progress.BytesTotal += n.Outputs[0].Bytes
+		}
+	}
+	r.Progress(progress)
+	ticker, done := time.NewTicker(200*time.Millisecond), make(chan struct{})
+	var reporting sync.WaitGroup
+	reporting.Go(func() {
+		defer ticker.Stop()
+		for {
+			select {
+			case <-done:
+				return
+			case <-ticker.C:
+				progress.BytesRead, progress.RowsRead, progress.RowsWritten = r.engine.Progress()
+				r.Progress(progress)
+			}
+		}
+	})
+	return func() {
+		close(done)
+		reporting.Wait()
+	}
+}
+
+func (r *runner) conclude(ctx context.Context, err error) {
+	if r.engine != nil {
+		for _, figures := range r.engine.Figures() {
+			node := nodeResult(figures, err == nil)
+			r.result.Nodes = append(r.result.Nodes, node)
+			r.logNode(figures, node)
+		}
+	}
+	if _, missing := os.Stat(r.rejectsFolder()); missing == nil {
+		r.result.Rejects = r.rejectsFolder()
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		r.result.Status = Interrupted
+	case err != nil:
+	case r.result.Rejects != "":
+		r.result.Status = Rejected
+	default:
+		r.result.Status = Succeeded
+	}
+	r.logEnd(err)
+	r.result.Warnings = r.log.Warnings()
+}

@@ -1,0 +1,100 @@
+// Package session validates and runs mappings.
+//
+// Load a mapping or task with package mapping, then give it to Validate or Run.
+// Runs share nothing, so several may go on at once in one process.
+package session
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/riffle/riffle/internal/connectors"
+	"github.com/riffle/riffle/internal/engine"
+	"github.com/riffle/riffle/internal/host"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/mapping"
+	"github.com/riffle/riffle/transformations"
+)
+
+// Options are what a run is given from outside its files. The zero value is usable.
+type Options struct {
+	// Parameters gives values by name, written as in a mapping. They win over all others.
+	Parameters map[string]string
+	// ParameterFile is read in place of a task's own.
+	ParameterFile string
+	// Tracing, Memory (in bytes) and WorkDirectories win over the session's settings.
+	Tracing         string
+	Memory          int64
+	WorkDirectories []string
+	// Home holds logs, rejects and saved values. By default it is $RIFFLE_HOME, or
+	// else .riffle in the current directory.
+	Home string
+	// LogFile is where the session log goes, in place of a new file under Home.
+	LogFile string
+	// Stdin and Stdout are what the path "-" stands for. While one is nil, a
+	// mapping that uses it is refused.
+	Stdin  io.Reader
+	Stdout io.Writer
+	// Progress, if set, is called before the first row is read, then several times
+	// a second, always from one goroutine at a time.
+	Progress func(Progress)
+
+	// tuning is for tests.
+	tuning tuning
+}
+
+// tuning changes how a run goes about its work, and must never change its result.
+type tuning struct {
+	workers    int
+	cacheBytes int64 // in place of every cache's size, however small
+	fileHook   func(operation, path string) error
+}
+
+// Progress says how far a run has come.
+type Progress struct {
+	// BytesTotal is the size of the source files, or 0 when that is unknown.
+	BytesRead, BytesTotal int64
+	RowsRead, RowsWritten int64
+	// MemoryBytes is what the run's caches and buffers may take together.
+	MemoryBytes int64
+}
+
+func declarations() []operator.Declaration {
+	return slices.Concat(connectors.All(), transformations.All())
+}
+
+// buildPlan returns an error only for a fault in Riffle itself.
+func buildPlan(ctx context.Context, m *mapping.Mapping, o Options, validating bool) (p *plan.Plan, err error) {
+	err = engine.Guarded(func() error {
+		p = plan.Build(ctx, m, plan.Options{
+			Declarations: declarations(), Parameters: o.Parameters, ParameterFile: o.ParameterFile,
+			Tracing: o.Tracing, Memory: o.Memory, WorkDirectories: o.WorkDirectories,
+			Home: cmp.Or(o.Home, host.Home()), MachineMemory: host.Memory(),
+			Stdin: o.Stdin, Stdout: o.Stdout, Validating: validating, Started: time.Now(),
+		})
+		return nil
+	})
+	return p, err
+}
+
+// Validate returns every finding in a mapping, warnings included. It reads no
+// rows, and opens a source only to learn fields that are not declared.
+func Validate(ctx context.Context, m *mapping.Mapping, options Options) mapping.Findings {
+	p, err := buildPlan(ctx, m, options, true)
+	if err == nil {
+		err = cmp.Or(p.Failure, p.Close())
+		if err == nil || p.Errors() > 0 {
+			return p.MaskedFindings()
+		}
+		return append(p.MaskedFindings(), mapping.Finding{Position: m.Root.Position, Message: p.Redactor()(err.Error())})
+	}
+	return mapping.Findings{{Position: m.Root.Position, Message: err.Error()}}
+}
+
+// Schema returns the JSON Schema of mappings and tasks.
+func Schema() ([]byte, error) { return json.MarshalIndent(plan.Schema(declarations()), "", "  ") }

@@ -1,0 +1,50 @@
+package session
+
+import (
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/state"
+)
+
+// variables saves the mapping's variables. It commits after the targets, so a
+// crash between the two repeats rows rather than loses them.
+type variables struct {
+	*state.Store
+	log   *sessionlog.Logger
+	saved [][2]string
+}
+
+// savedVariables returns the Publisher of the variables that rows have set, or nil.
+func (r *runner) savedVariables() (operator.Publisher, error) {
+	v := &variables{Store: r.plan.State, log: r.log}
+	for _, p := range r.plan.Expressions.Parameters {
+		if p.Variable == nil {
+			continue
+		}
+		final, isSet := p.Variable.Final()
+		if !isSet {
+			continue
+		}
+		if final.Type.Kind == column.Double {
+			final.Type = column.Of(column.Double) // Every digit, even of a decimal in low precision.
+		}
+		if err := v.Set(p.Name, final.Text(0)); err != nil {
+			return nil, err
+		}
+		v.saved = append(v.saved, [2]string{p.Name, final.Text(0)})
+	}
+	if v.saved == nil {
+		return nil, nil
+	}
+	return v, nil
+}
+
+func (v *variables) Commit() error {
+	err := v.Store.Commit()
+	for i := 0; err == nil && i < len(v.saved); i++ {
+		name, value := v.saved[i][0], v.saved[i][1]
+		v.log.Log(sessionlog.VariableSaved, sessionlog.Fields{"name": name, "value": value}, "saved $$%s = %s for the next run", name, value)
+	}
+	return err
+}

@@ -1,0 +1,136 @@
+// Package aggregator is the transformation that folds each group of rows into one.
+//
+// Every path folds a group's rows in the order they came, so all give the same
+// bytes. Groups are kept in a hash table while they fit the cache; then their
+// states, and all later rows, are sorted by key and folded as sorted input is.
+package aggregator
+
+import (
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+)
+
+// Declaration declares the Aggregator.
+var Declaration = operator.Declaration{
+	Role: operator.Transformation, Type: "aggregator", Help: "Gives one row for each group: its keys, then fields computed over its rows.",
+	LeastCache: operator.SmallestCache,
+	New:        func() operator.Definition { return &aggregator{} },
+}
+
+type aggregator struct {
+	operator.OneInput
+	GroupBy []property.Text     `json:"groupBy" help:"The fields whose values make a group. Left out, all rows are one group."`
+	Fields  []operator.Computed `json:"fields" help:"The fields to compute. An input field outside an aggregate function is the group's last value."`
+	operator.Presorted
+	operator.Scoped
+
+	input operator.Stream
+	// rows compiles the aggregates' arguments, and groups the fields.
+	rows, groups *expression.Compiler
+	keys         []int // input columns
+	aggregates   []expression.Aggregate
+	fields       []computed
+	// order is the input's promised order, if isSorted.
+	order    []column.Key
+	isSorted bool
+
+	// The rows that are folded hold the keys, then each aggregate's argument. The
+	// groups hold the keys, then each aggregate's state.
+	folded, states column.Schema
+	output         []int // columns of the groups' frame
+}
+
+type computed struct {
+	name   string
+	value  *expression.Expression
+	column int
+}
+
+func (a *aggregator) Bind(b *operator.Binder) operator.Binding {
+	a.input, a.rows = b.Inputs[0], b.Compiler(b.Inputs[0].Schema)
+	out := operator.Stream{HasCommits: a.PerTransaction() && a.input.HasCommits, Schema: a.bindKeys(b)}
+	a.groups, a.output = a.rows.Grouped(a.keys), operator.Range(len(out.Schema))
+	for _, f := range a.Fields {
+		value := b.Computed(a.groups, f)
+		out.Schema = b.AddField(out.Schema, f.Name, value.Type)
+		a.addField(column.Field{Name: f.Name.Value, Type: value.Type}, value)
+	}
+	if len(out.Schema) == 0 && !b.HasFaults {
+		b.Errorf(b.Node.Position, `the aggregator %q needs "groupBy" or "fields", or it would give no field`, b.Name)
+	}
+	for i, f := range a.input.Schema {
+		if f.Hidden {
+			out.Schema = append(out.Schema, f)
+			a.addField(f, a.groups.Group.Column(i))
+		}
+	}
+	a.layOut()
+	if promise := a.Promise(b); promise.Made {
+		a.order, a.isSorted = promise.Order(b, a.input, a.keys, operator.KeyRules{}), true
+		out.Order = operator.Stream{Order: a.order}.Keeping(nil, a.keys).Order
+	} else {
+		out.Order = a.groupKeys()
+	}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: a.run}
+	if !a.isSorted && !out.HasCommits {
+		binding.Absorbs = []int{0}
+	}
+	return binding
+}
+
+// bindKeys keeps a key that is not found, untyped, so that it causes no more findings.
+func (a *aggregator) bindKeys(b *operator.Binder) (schema column.Schema) {
+	for _, item := range a.GroupBy {
+		for _, name := range operator.SplitNames(a.input.Schema, item) {
+			var t column.Type
+			if i := b.Column(a.input, name); i >= 0 {
+				name.Value, t, a.keys = a.input.Schema[i].Name, a.input.Schema[i].Type, append(a.keys, i)
+			}
+			schema = b.AddField(schema, name, t)
+		}
+	}
+	return schema
+}
+
+func (a *aggregator) addField(f column.Field, value *expression.Expression) {
+	at := len(a.groups.Fields)
+	a.fields, a.output = append(a.fields, computed{f.Name, value, at}), append(a.output, at)
+	a.groups.Fields = append(a.groups.Fields, f)
+}
+
+func (a *aggregator) layOut() {
+	a.aggregates = a.groups.Group.Aggregates
+	a.folded = column.Pick(a.input.Schema, a.keys)
+	a.states = slices.Clone(a.folded)
+	for _, aggregate := range a.aggregates {
+		a.folded = append(a.folded, column.Field{Type: aggregate.Value.Type, Hidden: true})
+		for _, t := range aggregate.State {
+			a.states = append(a.states, column.Field{Type: t, Hidden: true})
+		}
+	}
+}
+
+// groupKeys returns the ascending order of the first columns, which are the keys.
+func (a *aggregator) groupKeys() []column.Key {
+	keys := make([]column.Key, len(a.keys))
+	for i := range keys {
+		keys[i].Column = i
+	}
+	return keys
+}
+
+// fieldOf names the field that uses an aggregate.
+func (a *aggregator) fieldOf(aggregate expression.Aggregate) string {
+	return a.fields[slices.IndexFunc(a.fields, func(f computed) bool { return f.column > aggregate.Column })].name
+}
+
+func (a *aggregator) run(env operator.Env) error {
+	if a.isSorted {
+		return a.runSorted(env)
+	}
+	return a.runHashed(env)
+}

@@ -1,0 +1,157 @@
+package aggregator
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// A folder folds rows that come group by group. Between batches it holds only the
+// group that is open, as group 0.
+type folder struct {
+	*groups
+	ids []int32
+}
+
+func (a *aggregator) newFolder() *folder { return &folder{groups: a.newGroups(nil)} }
+
+// advance folds rows [start, end), whose groups are open and listed in ids, and
+// hands on all groups but the last.
+func (f *folder) advance(folded *column.Batch, start, end int, out *output) error {
+	last := f.Rows - 1
+	split := end
+	for last > 0 && split > start && int(f.ids[split-1]) == last {
+		split--
+		f.ids[split] = 0
+	}
+	if f.fold(folded, f.ids, start, split); last <= 0 {
+		return nil
+	}
+	err := f.handOn(last, out)
+	for _, v := range f.Columns {
+		v.Set(0, v, last)
+	}
+	f.Resize(1)
+	f.fold(folded, f.ids, split, end)
+	return err
+}
+
+// finish hands on the open group, if there is one.
+func (f *folder) finish(out *output) error {
+	defer f.Resize(0)
+	return f.handOn(f.Rows, out)
+}
+
+func (f *folder) handOn(count int, out *output) error {
+	return f.encode(count, func(e *column.Encoder, rows int) (err error) {
+		for row := 0; row < rows && err == nil; row++ {
+			err = out.add(e.Payload(row))
+		}
+		return err
+	})
+}
+
+func (f *folder) close() error { return errors.Join() }
+
+// A transactions tells when an Aggregator with no keys owes a row for no rows:
+// for each transaction, and for an input that has none.
+type transactions struct{ anyEnded bool }
+
+func (t *transactions) owesRow(a *aggregator, isCommit bool) bool {
+	owes := len(a.keys) == 0 && (isCommit || !t.anyEnded)
+	t.anyEnded = true
+	return owes
+}
+
+// A sortedRun aggregates input that is promised to be in order.
+type sortedRun struct {
+	*folder
+	transactions
+	check *operator.OrderCheck
+	// Where the order ignores case, the rows of one spelling must still lie
+	// together. spellings holds those met under the current key.
+	spelling  []byte
+	spellings map[string]bool
+}
+
+func (a *aggregator) runSorted(env operator.Env) (err error) {
+	r := &sortedRun{folder: a.newFolder(), check: operator.NewOrderCheck(a.input, a.order)}
+	defer func() { err = errors.Join(err, r.close()) }()
+	for _, key := range a.order {
+		if key.FoldCase {
+			r.spellings = map[string]bool{}
+		}
+	}
+	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {
+		out, ordered, exact := a.newOutput(env, lane), column.NewEncoder(a.input.Schema, a.order, nil), column.NewEncoder(a.folded, a.groupKeys(), nil)
+		return a.argumentsStep(env, lane, func(input, folded *column.Batch) error {
+			if ordered.Encode(input); r.spellings != nil {
+				exact.Encode(folded)
+			}
+			if err := lane.InOrder(func() error { return r.add(folded, ordered, exact, out) }); err != nil {
+				return err
+			}
+			return out.flush()
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return operator.Once(env, func(lane operator.Lane) error {
+		out := a.newOutput(env, lane)
+		if err := r.endTransaction(out, false); err != nil {
+			return err
+		}
+		return out.flush()
+	})
+}
+
+func (r *sortedRun) add(folded *column.Batch, ordered, exact *column.Encoder, out *output) error {
+	r.ids = column.Resized(r.ids, folded.Rows)
+	return folded.Transactions(func(start, end int, commit bool) error {
+		for row := start; row < end; row++ {
+			starts, err := r.startsGroup(ordered, exact, row)
+			if err != nil {
+				return err
+			}
+			if starts {
+				r.setKeys(r.open(), folded, row)
+			}
+			r.ids[row] = int32(r.Rows - 1)
+		}
+		if err := r.advance(folded, start, end, out); err != nil || !commit || !r.PerTransaction() {
+			return err
+		}
+		return r.endTransaction(out, true)
+	})
+}
+
+func (r *sortedRun) startsGroup(ordered, exact *column.Encoder, row int) (bool, error) {
+	starts, err := r.check.Next(ordered, row)
+	if err != nil || r.spellings == nil || !starts && string(exact.Key(row)) == string(r.spelling) {
+		return starts, err
+	}
+	if starts {
+		clear(r.spellings)
+	}
+	if r.spelling = append(r.spelling[:0], exact.Key(row)...); r.spellings[string(r.spelling)] {
+		return false, fmt.Errorf("%s is sorted without regard to case, which groups do regard, so the rows of %s do not lie together; sort with caseSensitive, or group by LOWER of the field",
+			r.input.Name, column.Describe(exact.KeyColumns(), row))
+	}
+	r.spellings[string(r.spelling)] = true
+	return true, nil
+}
+
+func (r *sortedRun) endTransaction(out *output, isCommit bool) error {
+	if r.owesRow(r.aggregator, isCommit) && r.Rows == 0 {
+		r.open()
+	}
+	r.check.Restart()
+	err := r.finish(out)
+	if isCommit {
+		out.rows.Commit()
+	}
+	return err
+}

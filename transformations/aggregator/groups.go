@@ -1,0 +1,94 @@
+package aggregator
+
+import (
+	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// groups holds the keys and states of some groups, a row for each.
+type groups struct {
+	*aggregator
+	column.Batch
+	// grown is by how many bytes the strings that are kept have grown.
+	grown   int
+	present []int32
+	window  column.Batch
+	encoder *column.Encoder
+}
+
+func (a *aggregator) newGroups(keys []column.Key) *groups {
+	return &groups{aggregator: a, Batch: *column.NewBatch(a.states.Types()), encoder: column.NewEncoder(a.states, keys, operator.Range(len(a.states)))}
+}
+
+// reserve makes room for so many groups in all, or reports that the cache has none.
+func (g *groups) reserve(c *cache.Cache, count int) bool {
+	for _, v := range g.Columns {
+		fits := cache.Grow(c, &v.Nulls, count)
+		switch v.Type.Storage() {
+		case column.InInts:
+			fits = fits && cache.Grow(c, &v.Ints, count)
+		case column.InWides:
+			fits = fits && cache.Grow(c, &v.Wides, count)
+		case column.InFloats:
+			fits = fits && cache.Grow(c, &v.Floats, count)
+		case column.InStrings:
+			fits = fits && cache.Grow(c, &v.Strings, count)
+		}
+		if !fits {
+			return false
+		}
+	}
+	return true
+}
+
+// open starts a group, and returns its number.
+func (g *groups) open() int32 {
+	g.Rows++
+	for _, v := range g.Columns {
+		v.AppendNull()
+	}
+	return int32(g.Rows - 1)
+}
+
+// setKeys gives a group the keys of a row that is folded.
+func (g *groups) setKeys(group int32, folded *column.Batch, row int) {
+	for k := range g.keys {
+		v := g.Columns[k]
+		if v.Keep(int(group), folded.Columns[k], row); v.Type.Storage() == column.InStrings {
+			g.grown += len(v.Strings[group]) + 8
+		}
+	}
+}
+
+// fold adds rows [start, end) to the groups that ids gives for them.
+func (g *groups) fold(folded *column.Batch, ids []int32, start, end int) {
+	state := g.Columns[len(g.keys):]
+	for i, aggregate := range g.aggregates {
+		values := folded.Columns[len(g.keys)+i]
+		g.present = column.Resized(g.present, end-start)[:0]
+		for row := start; row < end; row++ {
+			if !values.Nulls[row] || aggregate.TakesNulls {
+				g.present = append(g.present, int32(row))
+			}
+		}
+		g.grown += aggregate.Add(state[:len(aggregate.State)], ids, values, g.present)
+		state = state[len(aggregate.State):]
+	}
+}
+
+// encode gives visit the first count groups as records, some at a time.
+func (g *groups) encode(count int, visit func(e *column.Encoder, rows int) error) error {
+	most := column.BatchRows(len(g.Columns))
+	for start, end := 0, 0; start < count; start = end {
+		for bytes := 0; end < min(count, start+most) && bytes < column.BatchBytes; end++ {
+			bytes += g.TextBytes(end)
+		}
+		g.window.Window(&g.Batch, start, end, nil)
+		g.encoder.Encode(&g.window)
+		if err := visit(g.encoder, end-start); err != nil {
+			return err
+		}
+	}
+	return nil
+}

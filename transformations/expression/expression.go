@@ -1,0 +1,180 @@
+// Package expression is the transformation that computes fields.
+package expression
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	language "github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+)
+
+// Declaration declares the Expression.
+var Declaration = operator.Declaration{
+	Role: operator.Transformation, Type: "expression", Help: "Adds or replaces fields, row by row.",
+	New: func() operator.Definition { return &expression{} },
+}
+
+type expression struct {
+	operator.OneInput
+	Variables []variable `json:"variables" help:"Values that are computed top down on each row, and kept for the next."`
+	Fields    []field    `json:"fields" help:"The fields to add, or to replace. Each may use the variables, and the fields above it."`
+
+	input column.Schema
+	// The frame holds the input's columns, then the variables, then the fields.
+	variables, fields []step
+	initial           []*language.Expression
+	output            []int
+	// stateful compiles what must see the rows in order, and plain the rest.
+	stateful, plain *language.Compiler
+}
+
+type variable struct {
+	Name        property.Text `json:"name,required" help:"The variable's name."`
+	Type        property.Text `json:"type,required" help:"The variable's type."`
+	Expression  property.Code `json:"expression,required" help:"Its value on each row. A variable that is not yet computed gives its value from the row before."`
+	Initial     property.Code `json:"initial" help:"An expression for its value before the first row. By default that is 0, '' or 0001-01-01."`
+	Description property.Code `json:"description" help:"A note for readers."`
+}
+
+type field struct {
+	operator.Computed
+	OnError property.Code `json:"onError" help:"An expression to use where the first one fails, which is otherwise a row error."`
+}
+
+// A step computes one column of the frame.
+type step struct {
+	name  string
+	value *language.Expression
+}
+
+func (e *expression) Bind(b *operator.Binder) operator.Binding {
+	in := b.Inputs[0]
+	e.input, e.stateful = in.Schema, b.Compiler(in.Schema)
+	if len(e.Variables)+len(e.Fields) == 0 && b.Node.Get("fields") == nil && !b.HasFaults {
+		b.Errorf(b.Node.Position, `the expression %q needs "fields": the fields to add, or to replace`, b.Name)
+	}
+	e.bindVariables(b)
+	e.plain = b.Compiler(e.stateful.Fields)
+	schema := slices.Clone(in.Schema)
+	e.output = operator.Range(len(schema))
+	var added column.Schema
+	for _, f := range e.Fields {
+		value := b.Computed(e.plain, f.Computed)
+		if f.OnError.Given {
+			value = language.OnError(value, b.Expression(e.plain, f.OnError, value.Type))
+		}
+		added = b.AddField(added, f.Name, value.Type)
+		computed := column.Field{Name: f.Name.Value, Type: value.Type}
+		if i := schema.Index(computed.Name); i >= 0 {
+			schema[i].Type, e.output[i] = computed.Type, len(e.plain.Fields)
+		} else {
+			schema, e.output = b.AddField(schema, f.Name, computed.Type), append(e.output, len(e.plain.Fields))
+		}
+		e.plain.Fields, e.fields = append(e.plain.Fields, computed), append(e.fields, step{computed.Name, value})
+	}
+	return operator.Binding{Outputs: []operator.Stream{in.Keeping(schema, e.output)}, Run: e.run}
+}
+
+func (e *expression) bindVariables(b *operator.Binder) {
+	e.stateful.Sequential = true
+	for _, v := range e.Variables {
+		e.stateful.Fields = b.AddField(e.stateful.Fields, v.Name, b.Type(v.Type))
+	}
+	for i, v := range e.Variables {
+		t := e.stateful.Fields[min(len(e.input)+i, len(e.stateful.Fields)-1)].Type
+		e.variables = append(e.variables, step{v.Name.Value, b.Expression(e.stateful, v.Expression, t)})
+		if e.initial = append(e.initial, nil); v.Initial.Given {
+			e.initial[i] = b.Expression(b.Compiler(nil), v.Initial, t)
+		}
+	}
+}
+
+func (e *expression) run(env operator.Env) error {
+	carried, err := e.initialValues(env)
+	if err != nil {
+		return err
+	}
+	return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
+		fields := e.fieldsStep(env, lane)
+		if len(e.variables) == 0 {
+			return fields
+		}
+		return operator.Chained(lane, e.plain, e.variablesStep(env, lane, carried, fields))
+	})
+}
+
+func (e *expression) initialValues(env operator.Env) ([]*column.Vector, error) {
+	frame := language.NewFrame(env.LongestRow())
+	frame.Begin(&column.Batch{Rows: 1})
+	values := make([]*column.Vector, len(e.variables))
+	for i, v := range e.variables {
+		if values[i] = language.Zero(v.value.Type); e.initial[i] != nil {
+			values[i].Keep(0, frame.Eval(e.initial[i], frame.All(), v.name), 0)
+		}
+	}
+	if failures := frame.Failures(); failures != nil {
+		return nil, fmt.Errorf("the initial value of %s: %w", failures[0].Field, failures[0].Err)
+	}
+	return values, nil
+}
+
+// variablesStep adds a column for each variable. carried holds their values
+// between batches. A row in error leaves them as it found them.
+func (e *expression) variablesStep(env operator.Env, lane operator.Lane, carried []*column.Vector, next operator.Step) operator.Step {
+	evaluator := operator.NewEvaluator(env, lane, e.stateful)
+	values := make([]*column.Vector, len(e.variables))
+	inherit := func(row int) {
+		for i, v := range values {
+			if row == 0 {
+				v.Set(0, carried[i], 0)
+			} else {
+				v.Set(row, v, row-1)
+			}
+		}
+	}
+	return evaluator.Step(&operator.Work{
+		Begin: func() {
+			for i, v := range e.variables {
+				values[i] = evaluator.Add(v.value.Type)
+			}
+		},
+		Evaluate: func(rows []int32) {
+			inherit(int(rows[0]))
+			for i := 0; i < len(values) && !evaluator.HasFailed(rows[0]); i++ {
+				evaluator.EvalInto(values[i], e.variables[i].value, rows, e.variables[i].name)
+			}
+			if evaluator.HasFailed(rows[0]) {
+				inherit(int(rows[0]))
+			}
+		},
+		End: func(rows int) {
+			for i := 0; rows > 0 && i < len(values); i++ {
+				carried[i].Keep(0, values[i], rows-1)
+			}
+		},
+		Pass: next, Shown: e.input,
+	})
+}
+
+func (e *expression) fieldsStep(env operator.Env, lane operator.Lane) operator.Step {
+	evaluator := operator.NewEvaluator(env, lane, e.plain)
+	values := make([]*column.Vector, len(e.fields))
+	var out column.Batch
+	return evaluator.Step(&operator.Work{
+		Begin: func() {
+			for i, f := range e.fields {
+				values[i] = evaluator.Add(f.value.Type)
+			}
+		},
+		Evaluate: func(rows []int32) {
+			for i, f := range e.fields {
+				evaluator.EvalInto(values[i], f.value, rows, f.name)
+			}
+		},
+		Pass:  func(b *column.Batch) error { return lane.Emit(out.Select(b, e.output)) },
+		Shown: e.input,
+	})
+}

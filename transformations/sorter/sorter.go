@@ -1,0 +1,112 @@
+// Package sorter is the transformation that orders rows, stably, inside a fixed
+// cache. Package cache does the sorting itself.
+package sorter
+
+import (
+	"slices"
+
+	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+)
+
+// Declaration declares the Sorter.
+var Declaration = operator.Declaration{
+	Role: operator.Transformation, Type: "sorter", Help: "Orders rows by their keys. Rows that tie keep the order they came in.",
+	LeastCache: 16 << 20,
+	New:        func() operator.Definition { return &sorter{} },
+}
+
+type sorter struct {
+	operator.OneInput
+	Keys                  []key         `json:"keys" help:"The keys, as in \"region, amount DESC NULLS LAST\", or a list of such texts or of objects. Only distinct can do without."`
+	CaseSensitive         bool          `json:"caseSensitive" default:"true" help:"true is code point order, A < Z < a < z. false lowers each character first."`
+	NullTreatedLow        bool          `json:"nullTreatedLow" default:"false" help:"NULL is the lowest value, and not the highest. A key's own nulls wins."`
+	Distinct              bool          `json:"distinct" default:"false" help:"Make the other fields ascending keys, and keep the first of equal rows."`
+	Duplicates            string        `json:"duplicates" enum:"keep,first,last" default:"keep" help:"first or last keeps one row for each value of the keys."`
+	KeyChangeField        property.Text `json:"keyChangeField" help:"Adds an integer: 1 on the first row of each value of the keys, else 0."`
+	ClusterKeyChangeField property.Text `json:"clusterKeyChangeField" help:"The same, over the leading keys that are not sorted here."`
+	operator.Scoped
+
+	input operator.Stream
+	// clusters holds the leading keys, which are in order already, and keys the rest.
+	clusters []cluster
+	keys     []column.Key
+	keep     cache.Keep
+}
+
+type key struct {
+	operator.Key
+	Mode string `json:"mode" enum:"sort,previouslySorted,previouslyGrouped" default:"sort" help:"A key that is already sorted, which is checked, or grouped is not sorted again. Such keys come first."`
+}
+
+// A cluster is some neighbouring keys that are all sorted already, or all grouped.
+type cluster struct {
+	keys        []column.Key
+	onlyGrouped bool
+}
+
+func (s *sorter) Bind(b *operator.Binder) operator.Binding {
+	s.input = b.Inputs[0]
+	s.keep = map[string]cache.Keep{"keep": cache.KeepAll, "first": cache.KeepFirst, "last": cache.KeepLast}[s.Duplicates]
+	if s.Distinct && s.keep == cache.KeepAll {
+		s.keep = cache.KeepFirst
+	}
+	out := operator.Stream{Schema: s.input.Schema, Order: s.bindKeys(b), HasCommits: s.PerTransaction() && s.input.HasCommits, Bytes: s.input.Bytes}
+	for _, name := range []property.Text{s.KeyChangeField, s.ClusterKeyChangeField} {
+		if name.Given {
+			out.Schema = b.AddField(out.Schema, name, column.Of(column.Integer))
+		}
+	}
+	if s.ClusterKeyChangeField.Given && !slices.ContainsFunc(s.Keys, func(k key) bool { return k.Mode != "sort" }) {
+		b.Errorf(s.ClusterKeyChangeField.At, "clusterKeyChangeField needs a key whose mode is previouslySorted or previouslyGrouped; give one that mode, or use keyChangeField")
+	}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: s.run}
+	if !s.streams() {
+		binding.Absorbs = []int{0}
+	}
+	return binding
+}
+
+// streams reports whether rows leave before the last has come.
+func (s *sorter) streams() bool {
+	return len(s.clusters) > 0 || s.PerTransaction() && s.input.HasCommits
+}
+
+// bindKeys returns the order that the output is known to have.
+func (s *sorter) bindKeys(b *operator.Binder) []column.Key {
+	if len(s.Keys) == 0 && !s.Distinct && !b.HasFaults {
+		b.Errorf(b.At("keys"), `the sorter %q needs "keys", as in "region, amount DESC", or else "distinct": true`, b.Name)
+	}
+	rules := operator.KeyRules{FoldCase: !s.CaseSensitive, NullLow: s.NullTreatedLow}
+	var all []column.Key
+	ordered := -1
+	for _, k := range s.Keys {
+		before := len(all)
+		all, _ = b.MoreKeys(all, s.input, k.Key, rules)
+		grouped, last := k.Mode == "previouslyGrouped", len(s.clusters)-1
+		switch added := all[before:]; {
+		case k.Mode == "sort":
+			s.keys = append(s.keys, added...)
+		case len(s.keys) > 0:
+			b.Errorf(k.Field.At, "a key that is %s must come before those that are sorted here; move it up", k.Mode)
+		case last >= 0 && s.clusters[last].onlyGrouped == grouped:
+			s.clusters[last].keys = append(s.clusters[last].keys, added...)
+		default:
+			s.clusters = append(s.clusters, cluster{slices.Clone(added), grouped})
+		}
+		if grouped && ordered < 0 {
+			ordered = before
+		}
+	}
+	for _, i := range s.input.Schema.Visible() {
+		if s.Distinct && !slices.ContainsFunc(all, func(k column.Key) bool { return k.Column == i }) {
+			all, s.keys = append(all, rules.Ascending(s.input.Schema, i)), append(s.keys, rules.Ascending(s.input.Schema, i))
+		}
+	}
+	if ordered >= 0 {
+		return all[:ordered]
+	}
+	return all
+}
