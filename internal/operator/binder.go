@@ -26,6 +26,8 @@ type Session struct {
 	// Stdin and Stdout are what the path "-" stands for; either may be nil.
 	Stdin  io.Reader
 	Stdout io.Writer
+	// SourceFolder and TargetFolder, if set, replace the folder of every file that is read or written.
+	SourceFolder, TargetFolder string
 	// Validating is set when nothing will be run.
 	Validating bool
 

@@ -60,6 +60,9 @@ type Binding struct {
 	Skipped func()
 	// OnlyQueues is set if the cache holds nothing but waiting input.
 	OnlyQueues bool
+	// Buffers is what the node holds beside its batches and its cache, such as a
+	// decompressor's window. It is charged while the node runs, and auto caches get less.
+	Buffers int64
 }
 
 // Stream describes the rows of one output.

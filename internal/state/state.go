@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/gofrs/flock"
 
@@ -33,8 +34,10 @@ type stored struct {
 }
 
 // Store is one job's values. Names of jobs and values ignore letter case. It
-// serves one goroutine at a time.
+// serves one goroutine at a time, except that SaveNow may be called by several.
 type Store struct {
+	home     string
+	saving   sync.Mutex
 	path     string
 	readOnly bool
 	lock     *flock.Flock
@@ -50,8 +53,11 @@ func folder(home string) string { return filepath.Join(home, "state") }
 // that is read only takes no lock.
 func Open(home, job string, readOnly bool) *Store {
 	path := filepath.Join(folder(home), wholefile.SafeName(strings.ToLower(job))+suffix)
-	return &Store{path: path, readOnly: readOnly, files: wholefile.NewSet(nil), content: stored{format, job, map[string]string{}}}
+	return &Store{home: home, path: path, readOnly: readOnly, files: wholefile.NewSet(nil), content: stored{format, job, map[string]string{}}}
 }
+
+// Sibling opens another job's values in the same way.
+func (s *Store) Sibling(job string) *Store { return Open(s.home, job, s.readOnly) }
 
 // Jobs lists the jobs that have saved values.
 func Jobs(home string) ([]string, error) {
@@ -188,6 +194,20 @@ func (s *Store) Save() error {
 		err = s.Commit()
 	}
 	return errors.Join(err, s.Abort())
+}
+
+// SaveNow puts one value on disk at once, and none of the changes that wait for Commit.
+func (s *Store) SaveNow(name, value string) error {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	if err := s.Set(name, value); err != nil {
+		return err
+	}
+	onDisk := Open(s.home, s.content.Name, true)
+	if err := onDisk.Set(name, value); err != nil {
+		return err
+	}
+	return onDisk.Save()
 }
 
 func (s *Store) explain(err error) error {
