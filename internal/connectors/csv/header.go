@@ -120,6 +120,8 @@ func (s *source) checkFirstLine(f *textFile, wanted []string) error {
 	switch {
 	case strings.HasPrefix(text, "PK\x03\x04"):
 		return fmt.Errorf("this is a workbook or a zip archive, not text; save it as CSV")
+	case strings.HasPrefix(text, "\x1f\x8b"), strings.HasPrefix(text, "\x28\xb5\x2f\xfd"):
+		return fmt.Errorf("this is a gzip or zstd archive, not text; give it a name that ends in .gz or .zst, or decompress it")
 	case s.Header && strings.Contains(text, "\x00"):
 		return fmt.Errorf(`the header holds zero bytes, so this is not %s text; if it is UTF-16 without a byte-order mark, set "encoding": "UTF-16LE"`, s.encoding.Name)
 	case s.Header && !utf8.ValidString(text):

@@ -46,7 +46,7 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 	} else if !s.inputs.Known || b.Errors() > errorsBefore || !s.learnFields(b) {
 		return operator.Binding{}
 	}
-	return operator.Binding{Outputs: []operator.Stream{s.inputs.Stream(b, s.schema)}, Run: s.run}
+	return operator.Binding{Outputs: []operator.Stream{s.inputs.Stream(b, s.schema)}, Run: s.run, Buffers: s.inputs.Buffers()}
 }
 
 // learnFields keeps the file open, since a pipe cannot be opened twice.

@@ -62,7 +62,7 @@ func (t *target) Bind(b *operator.Binder) operator.Binding {
 	if strings.Contains(t.NullValue, t.style.delimiter) || strings.ContainsAny(t.NullValue, "\r\n") {
 		b.Errorf(b.At("nullValue"), "nullValue holds the delimiter or a line break, and NULL is never quoted; choose another")
 	}
-	return operator.Binding{Run: t.run}
+	return operator.Binding{Run: t.run, Buffers: t.destination.Buffers()}
 }
 
 // header returns the start of a new file, as UTF-8.

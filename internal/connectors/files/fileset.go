@@ -3,7 +3,6 @@ package files
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,8 +15,9 @@ import (
 const (
 	// mostFiles is the most that one target writes.
 	mostFiles = 100_000
-	// fileBuffers is the memory in which the rows of many files wait for their turn.
-	fileBuffers = 4 << 20
+	// waitingBytes is how much the files of a {field} path gather between writes.
+	// Their buffers take up to twice that.
+	waitingBytes = 2 << 20
 )
 
 // A fileSet is the Output of a target's one file, or of its file for each value.
@@ -27,6 +27,9 @@ type fileSet struct {
 	env    operator.Env
 	format Format
 	set    *wholefile.Set
+	// compressor is nil for plain files. It has begun an archive in compressing, if that is set.
+	compressor  compressor
+	compressing *file
 
 	files    []*file
 	byPath   map[string]*file
@@ -39,28 +42,19 @@ type fileSet struct {
 	failed      bool
 }
 
-type file struct {
-	*wholefile.File
-	path      string
-	buffer    []byte
-	appended  fs.FileInfo // the file as it was when it was copied
-	complete  int64       // its size at the end of the last transaction, or -1
-	isTouched bool
-}
-
-func (d *Destination) openFiles(env operator.Env, format Format) (Output, error) {
-	s := &fileSet{Destination: d, env: env, format: format, set: wholefile.NewSet(env.FileOperation), byPath: map[string]*file{}}
+func (d *Destination) openFiles(env operator.Env, format Format, c compressor) (Output, error) {
+	s := &fileSet{Destination: d, env: env, format: format, compressor: c, set: wholefile.NewSet(env.FileOperation), byPath: map[string]*file{}}
 	env.Enlist(s)
 	if d.template != nil {
 		return s, nil
 	}
-	_, err := s.create(d.target.Path.Value)
+	_, err := s.create(d.path)
 	return s, err
 }
 
 func (s *fileSet) create(path string) (*file, error) {
 	if len(s.files) == mostFiles {
-		return nil, fmt.Errorf("%s would make more than %d files, which is the limit; put a field with fewer values in the path", s.target.Path.Value, mostFiles)
+		return nil, fmt.Errorf("%s would make more than %d files, which is the limit; put a field with fewer values in the path", s.path, mostFiles)
 	}
 	if s.template != nil {
 		if err := s.makeFolder(filepath.Dir(path)); err != nil {
@@ -78,7 +72,7 @@ func (s *fileSet) create(path string) (*file, error) {
 	}
 	start := s.format.Header
 	if s.target.Append {
-		if start, err = s.copyExisting(f); err != nil {
+		if start, err = f.copyExisting(s.env.Context(), s.format, s.compression); err != nil {
 			return nil, err
 		}
 	}
@@ -96,27 +90,6 @@ func (s *fileSet) makeFolder(folder string) error {
 	return os.MkdirAll(folder, 0o777)
 }
 
-// copyExisting starts a file with what it holds now, and returns what must follow.
-func (s *fileSet) copyExisting(f *file) ([]byte, error) {
-	existing, err := os.Open(f.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return s.format.Header, nil
-	}
-	if err != nil {
-		return nil, cannotRead(f.path, err)
-	}
-	defer func() { _ = existing.Close() }()
-	if f.appended, err = existing.Stat(); err != nil || f.appended.Size() == 0 {
-		return s.format.Header, cannotWrite(f.path, err)
-	}
-	start, err := s.format.Continue(io.NewSectionReader(existing, 0, f.appended.Size()))
-	if err != nil {
-		return nil, fmt.Errorf("cannot append to %s: %w", f.path, err)
-	}
-	_, err = io.Copy(f, &interruptible{ctx: s.env.Context(), reader: existing})
-	return start, cannotWrite(f.path, err)
-}
-
 func (s *fileSet) Write(path string, p []byte) (err error) {
 	f := s.byPath[path]
 	if f == nil {
@@ -132,28 +105,52 @@ func (s *fileSet) add(f *file, p []byte) error {
 	if !f.isTouched {
 		f.isTouched, s.touched = true, append(s.touched, f)
 	}
-	if s.template == nil {
-		_, err := f.Write(p)
-		return cannotWrite(f.path, err)
+	if f.added += int64(len(p)); s.template == nil {
+		return s.write(f, p)
 	}
-	s.buffered -= cap(f.buffer)
-	f.buffer = append(f.buffer, p...)
-	if s.buffered += cap(f.buffer); s.buffered < fileBuffers {
-		return nil
+	// Each flush ends an archive, so where it falls must not depend on the batches.
+	for {
+		fits := min(len(p), waitingBytes-s.buffered)
+		if f.buffer, p, s.buffered = append(f.buffer, p[:fits]...), p[fits:], s.buffered+fits; len(p) == 0 {
+			return nil
+		}
+		if err := s.flush(); err != nil {
+			return err
+		}
 	}
-	return s.flush()
 }
 
-func (s *fileSet) flush() error {
+func (s *fileSet) write(f *file, p []byte) (err error) {
+	if s.compressor == nil {
+		_, err = f.Write(p)
+	} else {
+		if s.compressing == nil {
+			s.compressing = f
+			s.compressor.Reset(f)
+		}
+		_, err = s.compressor.Write(p)
+	}
+	return s.check(f, err)
+}
+
+// check notes a failure to write, after which nothing is published.
+func (s *fileSet) check(f *file, err error) error {
+	s.failed = s.failed || err != nil
+	return cannotWrite(f.path, err)
+}
+
+// flush leaves every file whole.
+func (s *fileSet) flush() (err error) {
 	for _, f := range s.files {
-		if len(f.buffer) == 0 {
-			continue
+		if len(f.buffer) > 0 {
+			err = s.write(f, f.buffer)
 		}
-		if _, err := f.Write(f.buffer); err != nil {
-			s.failed = true
-			return cannotWrite(f.path, err)
+		if err == nil && s.compressing == f {
+			s.compressing, err = nil, s.check(f, s.compressor.Close())
 		}
-		f.buffer = nil
+		if f.buffer = nil; err != nil {
+			return err
+		}
 	}
 	s.buffered = 0
 	return nil
@@ -161,7 +158,7 @@ func (s *fileSet) flush() error {
 
 func (s *fileSet) EndTransaction() {
 	for _, f := range s.touched {
-		f.complete, f.isTouched = f.Size()+int64(len(f.buffer)), false
+		f.complete, f.isTouched = f.added, false
 	}
 	s.touched, s.hasComplete = s.touched[:0], true
 }
@@ -180,26 +177,17 @@ func (s *fileSet) Prepare() error {
 			err = errors.New("something else changed it during this run, and appending now would undo that")
 		}
 		if err != nil {
-			s.failed = true
-			return cannotWrite(f.path, err)
+			return s.check(f, err)
 		}
 	}
 	return nil
-}
-
-func (f *file) isAsCopied() bool {
-	now, err := os.Stat(f.path)
-	if err != nil || f.appended == nil {
-		return err != nil && f.appended == nil
-	}
-	return os.SameFile(now, f.appended) && now.Size() == f.appended.Size() && now.ModTime().Equal(f.appended.ModTime())
 }
 
 func (s *fileSet) Commit() error {
 	if err := s.publish(); err != nil {
 		return err
 	}
-	logCommit(s.env, s.target.Path.Value, s.rows)
+	logCommit(s.env, s.path, s.rows)
 	return nil
 }
 
@@ -235,7 +223,7 @@ func (s *fileSet) publishComplete() error {
 	}
 	s.files = slices.DeleteFunc(s.files, func(f *file) bool { return f.complete < 0 })
 	for _, f := range s.files {
-		if err := f.Truncate(f.complete); err != nil {
+		if err := s.dropIncomplete(f); err != nil {
 			return cannotWrite(f.path, err)
 		}
 	}
@@ -244,7 +232,7 @@ func (s *fileSet) publishComplete() error {
 		err = s.publish()
 	}
 	if err == nil {
-		s.env.Log().Warn(nil, "the transactions that were complete before the failure are in %s", s.target.Path.Value)
+		s.env.Log().Warn(nil, "the transactions that were complete before the failure are in %s", s.path)
 	}
 	return err
 }

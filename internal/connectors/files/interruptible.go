@@ -53,3 +53,16 @@ func (s *interruptible) Write(p []byte) (int, error) {
 	s.buffer = append(s.buffer[:0], p...)
 	return unlessDone(s.ctx, func() (int, error) { return s.writer.Write(s.buffer) })
 }
+
+// cancellable reads a file, which never blocks for long, until ctx is done.
+type cancellable struct {
+	ctx    context.Context
+	reader io.Reader
+}
+
+func (c cancellable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.reader.Read(p)
+}

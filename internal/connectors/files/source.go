@@ -1,5 +1,5 @@
 // Package files is what all file formats share: finding and opening sources,
-// text encodings, and targets that appear whole.
+// compression, text encodings, and targets that appear whole.
 package files
 
 import (
@@ -37,13 +37,14 @@ type Inputs struct {
 	stdin   io.Reader
 	pending *pendingFiles
 	after   []string
+	folder  string // replaces that of each path
 	// Known is false while a path waits for a parameter.
 	Known bool
 }
 
 // BindFiles checks the paths.
 func (s *Source) BindFiles(b *operator.Binder) *Inputs {
-	in := &Inputs{source: s, stdin: b.Stdin, pending: sharedPending(b), after: b.After, Known: len(s.Path) > 0}
+	in := &Inputs{source: s, stdin: b.Stdin, pending: sharedPending(b), after: b.After, folder: b.SourceFolder, Known: len(s.Path) > 0}
 	for _, path := range s.Path {
 		switch in.Known = in.Known && path.Known; {
 		case path.Known && path.Value == "":
@@ -81,21 +82,36 @@ func (in *Inputs) Stream(b *operator.Binder, schema column.Schema) operator.Stre
 	return out
 }
 
+// Buffers returns the memory that an open Input holds, for operator.Binding.Buffers.
+func (in *Inputs) Buffers() (bytes int64) {
+	paths, _ := in.List() // The run reports what is missing.
+	for _, path := range in.source.Path {
+		paths = append(paths, path.Value)
+	}
+	for _, path := range paths {
+		if c := compressionOf(path); c != nil {
+			bytes = max(bytes, c.reading)
+		}
+	}
+	return bytes
+}
+
 // List returns the files in the order they are read. A glob gives its files in
 // name order, and one that matches nothing is an error.
 func (in *Inputs) List() ([]string, error) {
 	var paths []string
 	for _, path := range in.source.Path {
-		pattern := path.Value
+		folder, name := splitFolder(in.folder, path.Value)
+		pattern := folder + name
 		_, err := os.Stat(in.pending.current(pattern, in.after))
 		if pattern == standardStream || err == nil {
 			paths = append(paths, pattern)
 			continue
 		}
-		if !strings.ContainsAny(pattern, "*?[") {
+		if !strings.ContainsAny(name, "*?[") {
 			return nil, cannotRead(pattern, err)
 		}
-		matches, err := filepath.Glob(pattern)
+		matches, err := filepath.Glob(literally(folder) + name)
 		if matches = slices.DeleteFunc(matches, func(match string) bool { return isSkipped(pattern, match) }); len(matches) == 0 {
 			return nil, errors.Join(fmt.Errorf("no file matches %s; check the pattern, which is relative to the current directory", pattern), err)
 		}
@@ -111,6 +127,9 @@ func isSkipped(pattern, match string) bool {
 }
 
 func cannotRead(path string, err error) error {
+	if errors.As(err, &archiveError{}) {
+		return fmt.Errorf("cannot read %s: %w", path, err)
+	}
 	advice := "check the path, which is relative to the current directory"
 	if errors.Is(err, fs.ErrNotExist) {
 		entries, _ := os.ReadDir(filepath.Dir(path))
@@ -132,30 +151,35 @@ type Input struct {
 	// IsStream is set where bytes may be slow to come, as from a pipe.
 	IsStream bool
 
-	reader io.Reader
-	closer io.Closer
-	unsaid int // bytes read since TakeProgress
+	file    meter // its count starts again at TakeProgress
+	content io.Reader
+	closer  io.Closer
 }
 
-// Open opens one of the paths that List gave.
+// Open opens one of the paths that List gave. A name that ends in .gz or .zst is
+// decompressed.
 func (in *Inputs) Open(ctx context.Context, path string) (*Input, error) {
-	if path == standardStream {
-		return &Input{Name: "standard input", IsStream: true, reader: &interruptible{ctx: ctx, reader: in.stdin}}, nil
+	input := &Input{Name: "standard input", IsStream: true, file: meter{reader: in.stdin}}
+	if path != standardStream {
+		file, err := unlessDone(ctx, func() (*os.File, error) { return os.Open(in.pending.current(path, in.after)) })
+		if err != nil {
+			return nil, cannotRead(path, err)
+		}
+		info, err := file.Stat()
+		input = &Input{Name: path, IsStream: err != nil || !info.Mode().IsRegular(), file: meter{reader: file}, closer: file}
 	}
-	file, err := unlessDone(ctx, func() (*os.File, error) { return os.Open(in.pending.current(path, in.after)) })
-	if err != nil {
-		return nil, cannotRead(path, err)
+	if input.content = &input.file; input.IsStream {
+		input.file.reader = &interruptible{ctx: ctx, reader: input.file.reader}
 	}
-	input := &Input{Name: path, reader: file, closer: file}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		input.IsStream, input.reader = true, &interruptible{ctx: ctx, reader: file}
+	if c := compressionOf(path); c != nil {
+		input.content = c.decompress(input.content)
 	}
 	return input, nil
 }
 
 func (i *Input) Read(p []byte) (int, error) {
-	n, err := i.reader.Read(p)
-	if i.unsaid += n; err != nil && !errors.Is(err, io.EOF) {
+	n, err := i.content.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = cannotRead(i.Name, err)
 	}
 	return n, err
@@ -163,14 +187,14 @@ func (i *Input) Read(p []byte) (int, error) {
 
 // TakeProgress returns the bytes of the file read since the last call.
 func (i *Input) TakeProgress() (bytes int) {
-	bytes, i.unsaid = i.unsaid, 0
+	bytes, i.file.bytes = int(i.file.bytes), 0
 	return bytes
 }
 
-// Close may be called more than once.
+// Close lets go of any decompressor too. It may be called more than once.
 func (i *Input) Close() error {
 	closer := i.closer
-	if i.closer = nil; closer == nil {
+	if i.closer, i.content = nil, &i.file; closer == nil {
 		return nil
 	}
 	return closer.Close()

@@ -14,17 +14,22 @@ import (
 
 // A stream is an Output that is written as the rows come, and cannot be taken back.
 type stream struct {
-	env    operator.Env
-	name   string
-	writer io.Writer
-	closer io.Closer
+	env        operator.Env
+	name       string
+	writer     io.Writer
+	closer     io.Closer
+	compressor compressor // nil, or the writer
 	// header waits for the first rows, so that a run that fails early writes nothing.
 	header []byte
 	rows   int64
 }
 
-func newStream(env operator.Env, name string, w io.Writer, closer io.Closer, format Format) *stream {
-	s := &stream{env: env, name: name, writer: &interruptible{ctx: env.Context(), writer: w}, closer: closer, header: format.Header}
+func newStream(env operator.Env, name string, w io.Writer, closer io.Closer, format Format, c compressor) *stream {
+	s := &stream{env: env, name: name, writer: &interruptible{ctx: env.Context(), writer: w}, closer: closer, compressor: c, header: format.Header}
+	if c != nil {
+		c.Reset(s.writer)
+		s.writer = c
+	}
 	env.Enlist(s)
 	return s
 }
@@ -44,7 +49,11 @@ func (*stream) EndTransaction() {}
 
 func (s *stream) Finish(rows int64) error {
 	s.rows = rows
-	return errors.Join(s.Write("", nil), s.Abort())
+	err := s.Write("", nil)
+	if err == nil && s.compressor != nil {
+		err = cannotWrite(s.name, s.compressor.Close())
+	}
+	return errors.Join(err, s.Abort())
 }
 
 func (*stream) Prepare() error { return nil }

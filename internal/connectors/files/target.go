@@ -3,7 +3,6 @@ package files
 import (
 	"io"
 	"os"
-	"strings"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
@@ -28,11 +27,13 @@ type Format struct {
 
 // Destination is where one target's bytes go.
 type Destination struct {
-	target   *Target
-	name     string
-	template *pathTemplate // nil for one file
-	stdout   io.Writer
-	pending  *pendingFiles
+	target      *Target
+	name        string
+	path        string
+	compression *compression
+	template    *pathTemplate // nil for one file
+	stdout      io.Writer
+	pending     *pendingFiles
 	// keepsCommitted is set if a failed run still publishes its complete transactions.
 	keepsCommitted bool
 }
@@ -40,19 +41,36 @@ type Destination struct {
 // BindFile checks the path.
 func (t *Target) BindFile(b *operator.Binder) *Destination {
 	d := &Destination{target: t, name: b.Name, stdout: b.Stdout, pending: sharedPending(b), keepsCommitted: b.CommitsTransactions}
-	switch path := t.Path; {
+	folder, path := "", t.Path
+	folder, path.Value = splitFolder(b.TargetFolder, path.Value)
+	d.path, d.compression = folder+path.Value, compressionOf(path.Value)
+	switch {
 	case !path.Known:
-	case path.Value == "":
+	case d.path == "":
 		b.Errorf(path.At, "the path is empty; name a file, or - for standard output")
-	case path.Value == standardStream && b.Stdout == nil && !b.Validating:
+	case d.path == standardStream && b.Stdout == nil && !b.Validating:
 		b.Errorf(path.At, "standard output is not free for rows in this run, as with --json; name a file")
-	case path.Value == standardStream:
+	case d.path == standardStream:
 		b.Claim("standard output", path.At)
-	case path.Value != os.DevNull:
-		b.Claim("the file "+identity(path.Value), path.At)
-		d.template = bindTemplate(b, path)
+	case d.path != os.DevNull:
+		b.Claim("the file "+identity(d.path), path.At)
+		d.template = bindTemplate(b, folder, path)
 	}
 	return d
+}
+
+// Buffers returns the memory that the Output holds, for operator.Binding.Buffers.
+func (d *Destination) Buffers() (bytes int64) {
+	if d.template != nil {
+		bytes = 2 * waitingBytes
+	}
+	if d.compression != nil {
+		bytes += d.compression.writing
+	}
+	if d.compression != nil && d.target.Append {
+		bytes += d.compression.reading
+	}
+	return bytes
 }
 
 // Output takes a target's bytes, in row order.
@@ -65,27 +83,32 @@ type Output interface {
 	Finish(rows int64) error
 }
 
-// Open starts the output, and enlists it to be published.
-func (d *Destination) Open(env operator.Env, format Format) (Output, error) {
-	path := d.target.Path.Value
-	if path == standardStream {
-		return newStream(env, "standard output", d.stdout, nil, format), nil
+// Open starts the output, and enlists it to be published. A name that ends in .gz
+// or .zst is compressed.
+func (d *Destination) Open(env operator.Env, format Format) (_ Output, err error) {
+	if d.path == standardStream {
+		return newStream(env, "standard output", d.stdout, nil, format, nil), nil
 	}
-	if d.template == nil && isStream(path) {
-		file, err := unlessDone(env.Context(), func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0) })
-		if err != nil {
-			return nil, cannotWrite(path, err)
+	var c compressor
+	if d.compression != nil {
+		if c, err = d.compression.newWriter(); err != nil {
+			return nil, err
 		}
-		return newStream(env, path, file, file, format), nil
 	}
-	return d.openFiles(env, format)
+	if d.template == nil && isStream(d.path) {
+		file, err := unlessDone(env.Context(), func() (*os.File, error) { return os.OpenFile(d.path, os.O_WRONLY|os.O_APPEND, 0) })
+		if err != nil {
+			return nil, cannotWrite(d.path, err)
+		}
+		return newStream(env, d.path, file, file, format, c), nil
+	}
+	return d.openFiles(env, format, c)
 }
 
 // isStream reports a pipe, a device or a descriptor, which cannot be replaced.
 func isStream(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && !info.Mode().IsRegular() && !info.IsDir() ||
-		path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir() || isDescriptor(path)
 }
 
 // A Stretch is consecutive rows of a batch that go to one file.
@@ -111,7 +134,7 @@ func (d *Destination) byPath(dst []Stretch, b *column.Batch, start, end int) []S
 		return d.template.stretches(dst, b, start, end)
 	}
 	if start < end {
-		dst = append(dst, Stretch{Path: d.target.Path.Value, Start: start, End: end})
+		dst = append(dst, Stretch{Path: d.path, Start: start, End: end})
 	}
 	return dst
 }

@@ -24,13 +24,14 @@ type pathTemplate struct {
 
 var placeholder = regexp.MustCompile(`\{([^{}/\\]+)\}`)
 
-// bindTemplate returns nil for a path with no {field}.
-func bindTemplate(b *operator.Binder, path property.Text) *pathTemplate {
+// bindTemplate returns nil for a path with no {field}. folder goes before it as it is.
+func bindTemplate(b *operator.Binder, folder string, path property.Text) *pathTemplate {
 	matches := placeholder.FindAllStringSubmatch(path.Value, -1)
 	if matches == nil {
 		return nil
 	}
 	t := &pathTemplate{texts: placeholder.Split(path.Value, -1)}
+	t.texts[0] = folder + t.texts[0]
 	for _, match := range matches {
 		t.columns = append(t.columns, b.Column(b.Inputs[0], operator.Named(match[1], path.At)))
 	}

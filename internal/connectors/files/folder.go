@@ -1,0 +1,31 @@
+package files
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// splitFolder returns the folder that replaces a path's own, with its separator,
+// and what is left of the path. A folder that a {field} names is left, and so is
+// the whole of a path that names no file.
+func splitFolder(folder, path string) (prefix, rest string) {
+	if folder == "" || path == "" || path == standardStream || path == os.DevNull || isDescriptor(path) {
+		return "", path
+	}
+	end := len(path)
+	if field := placeholder.FindStringIndex(path); field != nil {
+		end = field[0]
+	}
+	// A mapping made on Windows may run anywhere.
+	rest = strings.ReplaceAll(path[strings.LastIndexAny(path[:end], `/\`)+1:], `\`, "/")
+	return strings.TrimRight(folder, "/"+string(filepath.Separator)) + string(filepath.Separator), filepath.FromSlash(rest)
+}
+
+// isDescriptor reports a path that stands for a file the process already has open.
+func isDescriptor(path string) bool {
+	return path == "/dev/stdin" || path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
+}
+
+// literally escapes a path for use in a glob.
+var literally = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace
