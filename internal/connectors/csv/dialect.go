@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
@@ -64,19 +63,6 @@ func symbol(b *operator.Binder, name string, text property.Text) byte {
 		return 0
 	}
 	return text.Value[0]
-}
-
-func (p *syntaxProperties) bindNumbers(b *operator.Binder) numberStyle {
-	style := numberStyle{point: p.DecimalSeparator.Value, thousands: p.ThousandsSeparator.Value}
-	for _, text := range []property.Text{p.DecimalSeparator, p.ThousandsSeparator} {
-		if text.Known && (utf8.RuneCountInString(text.Value) != 1 || strings.ContainsAny(text.Value, "0123456789+-eE\r\n")) {
-			b.Errorf(text.At, `%q cannot separate a number's digits; use one character such as "," or "."`, text.Value)
-		}
-	}
-	if p.ThousandsSeparator.Known && style.point == style.thousands {
-		b.Errorf(p.ThousandsSeparator.At, "thousandsSeparator and decimalSeparator are both %q; set decimalSeparator too", style.point)
-	}
-	return style
 }
 
 func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }

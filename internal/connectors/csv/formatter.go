@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/notation"
 	"github.com/riffle/riffle/internal/operator"
 )
 
 // style is how a target writes its rows.
 type style struct {
 	dialect
-	numbers        numberStyle
+	numbers        notation.Numbers
 	quoting        string
 	lineEnd, null  string
 	escapeFormulas bool
@@ -42,7 +43,7 @@ func newFormatter(s style, columns []operator.TargetColumn) *formatter {
 	for _, c := range []byte{s.delimiter[0], s.quote, s.escape, '\r', '\n'} {
 		f.special[c] = c != 0 || s.delimiter[0] == 0
 	}
-	f.isUsual = s.quoting == "needed" && len(s.delimiter) == 1 && s.escape == 0 && s.null == "" && s.numbers.isStandard() && !s.escapeFormulas &&
+	f.isUsual = s.quoting == "needed" && len(s.delimiter) == 1 && s.escape == 0 && s.null == "" && s.numbers.IsStandard() && !s.escapeFormulas &&
 		!slices.ContainsFunc(columns, func(c operator.TargetColumn) bool { return c.Rules.Layout != nil || c.Type.Kind == column.Binary })
 	return f
 }
@@ -117,9 +118,9 @@ func (f *formatter) appendValue(dst []byte, v *column.Vector, row int, layout *c
 		return f.appendText(dst, v.Strings[row], f.quoting == "strings")
 	case layout != nil:
 		f.value = layout.Append(f.value[:0], v.Instant(row))
-	case v.Type.IsNumber() && !f.numbers.isStandard():
+	case v.Type.IsNumber() && !f.numbers.IsStandard():
 		f.standard = v.AppendText(f.standard[:0], row)
-		f.value = f.numbers.restyle(f.value[:0], f.standard)
+		f.value = f.numbers.Restyle(f.value[:0], f.standard)
 	default:
 		f.value = v.AppendText(f.value[:0], row)
 	}

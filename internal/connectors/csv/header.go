@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/notation"
 	"github.com/riffle/riffle/internal/suggest"
 )
 
@@ -125,7 +126,7 @@ func (s *source) checkFirstLine(f *textFile, wanted []string) error {
 	case s.Header && strings.Contains(text, "\x00"):
 		return fmt.Errorf(`the header holds zero bytes, so this is not %s text; if it is UTF-16 without a byte-order mark, set "encoding": "UTF-16LE"`, s.encoding.Name)
 	case s.Header && !utf8.ValidString(text):
-		return s.notInEncoding(text)
+		return notation.NotInEncoding(text, s.encoding.Name)
 	case len(text) == len("sep=;") && strings.EqualFold(text[:4], "sep="):
 		return fmt.Errorf(`%q is a spreadsheet's hint, not data; set "skipRows": %d and "delimiter": %q`, text, f.line, text[4:])
 	case f.delimiter != "":
@@ -141,7 +142,7 @@ func (s *source) checkFirstLine(f *textFile, wanted []string) error {
 			fitting = append(fitting, f.delimiter)
 		}
 	}
-	if len(used) == 0 && s.numbers.point == "," {
+	if len(used) == 0 && s.numbers.Point == "," {
 		used = []string{";"}
 	} else if len(fitting) > 0 && (len(used) > 1 || !s.Header) {
 		used = fitting[:1]
@@ -152,19 +153,12 @@ func (s *source) checkFirstLine(f *textFile, wanted []string) error {
 	return nil
 }
 
-var nameNoise = strings.NewReplacer(" ", "", "_", "", "-", "", "\t", "", "\u00a0", "", "\n", "", "\r", "")
-
-// loosely returns a name without what people vary in a header.
-func loosely(name string) string {
-	return strings.TrimPrefix(nameNoise.Replace(strings.ToLower(name)), "#")
-}
-
 func holdsAll(r record, wanted []string) bool {
 	held := map[string]bool{}
 	for _, c := range r.cells {
-		held[loosely(c.text)] = true
+		held[notation.Loosely(c.text)] = true
 	}
-	return !slices.ContainsFunc(wanted, func(name string) bool { return !held[loosely(name)] })
+	return !slices.ContainsFunc(wanted, func(name string) bool { return !held[notation.Loosely(name)] })
 }
 
 func (s *source) useHeader(f *textFile, header record, wanted []string) error {
@@ -194,7 +188,7 @@ func (s *source) useHeader(f *textFile, header record, wanted []string) error {
 // findColumns prefers a name that differs only in case to one that is loosely the same.
 func (f *textFile) findColumns(wanted []string) error {
 	found := make([]bool, len(wanted))
-	for _, fold := range []func(string) string{strings.ToLower, loosely} {
+	for _, fold := range []func(string) string{strings.ToLower, notation.Loosely} {
 		columns := map[string][]int{}
 		for i, name := range f.names {
 			if f.fields[i] < 0 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
+	"github.com/riffle/riffle/internal/connectors/notation"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
@@ -191,7 +192,7 @@ func (p *parser) convert(field int) *column.Vector {
 	if !p.isValid || len(p.NullValues) > 0 {
 		for row, text := range texts.Strings {
 			if !p.isValid && !p.isInEncoding(text) {
-				s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: p.notInEncoding(text)})
+				s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: notation.NotInEncoding(text, p.encoding.Name)})
 				texts.SetNull(row)
 			} else if slices.Contains(p.NullValues, text) && (t.Kind != column.String || !s.quoted[field][row]) {
 				texts.SetNull(row)
@@ -202,7 +203,7 @@ func (p *parser) convert(field int) *column.Vector {
 		return texts
 	}
 	values, written := p.values[field], texts
-	if t.IsNumber() && !p.numbers.isStandard() {
+	if t.IsNumber() && !p.numbers.IsStandard() {
 		texts = p.standardise(texts)
 	}
 	values.ParseAll(texts, p.rules[field], &s.arena, func(row int, err *column.ValueError) {
@@ -212,7 +213,7 @@ func (p *parser) convert(field int) *column.Vector {
 			return
 		}
 		err.Text = strings.Clone(written.Strings[row])
-		s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: advise(err, name)})
+		s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: notation.Advise(err, name)})
 	})
 	return values
 }
@@ -222,7 +223,7 @@ func (p *parser) standardise(texts *column.Vector) *column.Vector {
 	p.restyled.Resize(texts.Len())
 	copy(p.restyled.Nulls, texts.Nulls)
 	for row, text := range texts.Strings {
-		standard, ok := p.numbers.standardise(p.scanner.arena.Spare(), strings.TrimSpace(text))
+		standard, ok := p.numbers.Standardise(p.scanner.arena.Spare(), strings.TrimSpace(text))
 		if p.restyled.Strings[row] = ""; ok {
 			p.restyled.Strings[row] = p.scanner.arena.Keep(standard)
 		}

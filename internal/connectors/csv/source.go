@@ -7,6 +7,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
+	"github.com/riffle/riffle/internal/connectors/notation"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -29,7 +30,7 @@ type source struct {
 
 	inputs   *files.Inputs
 	dialect  dialect
-	numbers  numberStyle
+	numbers  notation.Numbers
 	encoding files.Encoding
 	schema   column.Schema
 	rules    []column.Rules
@@ -39,7 +40,7 @@ type source struct {
 
 func (s *source) Bind(b *operator.Binder) operator.Binding {
 	errorsBefore := b.Errors()
-	s.inputs, s.dialect, s.numbers, s.encoding = s.BindFiles(b), s.bindDialect(b), s.bindNumbers(b), files.BindEncoding(b, s.Encoding)
+	s.inputs, s.dialect, s.numbers, s.encoding = s.BindFiles(b), s.bindDialect(b), notation.BindNumbers(b, s.DecimalSeparator, s.ThousandsSeparator), files.BindEncoding(b, s.Encoding)
 	s.dialect.trim = s.Trim
 	if len(s.Fields) > 0 {
 		s.schema, s.rules = b.SourceFields(s.Fields)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
+	"github.com/riffle/riffle/internal/connectors/notation"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
@@ -40,16 +41,12 @@ type target struct {
 	style       style
 }
 
-var lineEnds = map[string]string{
-	"\n": "\n", "\r\n": "\r\n", "\r": "\r", "lf": "\n", "crlf": "\r\n", "cr": "\r", `\n`: "\n", `\r\n`: "\r\n", `\r`: "\r",
-}
-
 func (t *target) Bind(b *operator.Binder) operator.Binding {
 	t.input, t.columns = b.Inputs[0].Schema, b.TargetColumns(t.Fields)
 	t.destination, t.encoding = t.BindFile(b), files.BindEncoding(b, t.Encoding)
 	t.style = style{
-		dialect: t.bindDialect(b), numbers: t.bindNumbers(b), quoting: t.Quoting,
-		lineEnd: lineEnds[strings.ToLower(t.LineEnd.Value)], null: t.NullValue, escapeFormulas: t.EscapeFormulas,
+		dialect: t.bindDialect(b), numbers: notation.BindNumbers(b, t.DecimalSeparator, t.ThousandsSeparator), quoting: t.Quoting,
+		lineEnd: notation.LineEnd(t.LineEnd.Value), null: t.NullValue, escapeFormulas: t.EscapeFormulas,
 	}
 	if t.style.delimiter = cmp.Or(t.style.delimiter, ","); t.style.lineEnd == "" && t.LineEnd.Known {
 		b.Errorf(t.LineEnd.At, `lineEnd cannot be %q; the choices are "\n", "\r\n" and "\r"`, t.LineEnd.Value)

@@ -1,4 +1,4 @@
-package csv
+package notation
 
 import (
 	"fmt"
@@ -15,18 +15,18 @@ var (
 )
 
 // otherStyles are the ways of writing numbers that advice can name.
-var otherStyles = []numberStyle{
+var otherStyles = []Numbers{
 	{".", ""}, {",", ""}, {".", ","}, {",", "."}, {".", " "}, {",", " "}, {".", "'"}, {",", "'"},
 }
 
-// advise adds to an error the setting that would accept the text.
-func advise(err *column.ValueError, field string) error {
+// Advise adds to an error the setting that would accept the text.
+func Advise(err *column.ValueError, field string) error {
 	if err.Fault != column.Malformed {
 		return err
 	}
 	var advice string
 	switch {
-	case loosely(err.Text) == loosely(field):
+	case Loosely(err.Text) == Loosely(field):
 		advice = `this looks like a header, so remove the line, or set "header" or "skipRows"`
 	case strings.TrimSpace(err.Text) != err.Text:
 		advice = `it has blanks around it, so remove them, or set "trim": true`
@@ -44,19 +44,19 @@ func advise(err *column.ValueError, field string) error {
 func adviseOnNumber(text string) string {
 	var settings []string
 	for _, style := range otherStyles {
-		standard, ok := style.standardise(nil, text)
+		standard, ok := style.Standardise(nil, text)
 		if _, used := column.ScanNumber(string(standard)); !ok || used == 0 || used < len(standard) {
 			continue
 		}
 		var parts []string
-		if style.thousands != "" && !strings.Contains(strings.NewReplacer("\u00a0", " ", "\u202f", " ").Replace(text), style.thousands) {
+		if style.Thousands != "" && !strings.Contains(strings.NewReplacer("\u00a0", " ", "\u202f", " ").Replace(text), style.Thousands) {
 			continue
-		} else if style.thousands != "" {
-			parts = append(parts, fmt.Sprintf(`"thousandsSeparator": %q`, style.thousands))
+		} else if style.Thousands != "" {
+			parts = append(parts, fmt.Sprintf(`"thousandsSeparator": %q`, style.Thousands))
 		}
-		if strings.Contains(text, style.point) && (style.point != "." || parts == nil) || style.thousands == "." {
-			parts = append(parts, fmt.Sprintf(`"decimalSeparator": %q`, style.point))
-		} else if style.point != "." {
+		if strings.Contains(text, style.Point) && (style.Point != "." || parts == nil) || style.Thousands == "." {
+			parts = append(parts, fmt.Sprintf(`"decimalSeparator": %q`, style.Point))
+		} else if style.Point != "." {
 			continue
 		}
 		if parts != nil {
@@ -94,6 +94,7 @@ func clockFormat(text string) string {
 	return format
 }
 
-func (s *source) notInEncoding(text string) error {
-	return fmt.Errorf(`%s is not %s text; set "encoding" to the file's own, such as "windows-1252"`, column.Quote(text), s.encoding.Name)
+// NotInEncoding explains bytes that are no text in the named encoding.
+func NotInEncoding(text, encoding string) error {
+	return fmt.Errorf(`%s is not %s text; set "encoding" to the file's own, such as "windows-1252"`, column.Quote(text), encoding)
 }

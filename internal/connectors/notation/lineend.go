@@ -1,0 +1,10 @@
+package notation
+
+import "strings"
+
+var lineEnds = map[string]string{
+	"\n": "\n", "\r\n": "\r\n", "\r": "\r", "lf": "\n", "crlf": "\r\n", "cr": "\r", `\n`: "\n", `\r\n`: "\r\n", `\r`: "\r",
+}
+
+// LineEnd returns the line end that a property spells or names, or "".
+func LineEnd(name string) string { return lineEnds[strings.ToLower(name)] }
