@@ -9,6 +9,9 @@ linters:
     - unconvert
     - unparam
   settings:
+    staticcheck:
+      # The json tags that declare properties have the option "required".
+      checks: [all, -SA5008, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022]
     revive:
       rules:
         - name: context-as-argument

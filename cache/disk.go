@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -115,21 +116,41 @@ func (d *Disk) create() (*os.File, int, error) {
 	}
 }
 
-func (d *Disk) createInCurrent() (*os.File, int, error) {
+// Folder returns the private folder in the first directory, for a program that
+// makes its own spill files.
+func (d *Disk) Folder() (string, error) {
 	d.mu.Lock()
-	defer d.mu.Unlock()
+	folder, err := d.currentFolder()
+	d.mu.Unlock()
+	if err != nil {
+		return "", cmp.Or(d.moveOn(0, err), err)
+	}
+	return folder, nil
+}
+
+func (d *Disk) currentFolder() (string, error) {
 	if d.folders[d.current] == nil {
 		lock, err := makeFolder(d.Directories[d.current])
 		if err != nil {
-			return nil, d.current, err
+			return "", err
 		}
 		if d.folders == nil {
 			d.folders = map[int]*flock.Flock{}
 		}
 		d.folders[d.current] = lock
 	}
+	return filepath.Dir(d.folders[d.current].Path()), nil
+}
+
+func (d *Disk) createInCurrent() (*os.File, int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	folder, err := d.currentFolder()
+	if err != nil {
+		return nil, d.current, err
+	}
 	d.files++
-	path := filepath.Join(filepath.Dir(d.folders[d.current].Path()), fmt.Sprintf("%d.spill", d.files))
+	path := filepath.Join(folder, fmt.Sprintf("%d.spill", d.files))
 	if err := d.watch("create", path); err != nil {
 		return nil, d.current, err
 	}

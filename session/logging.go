@@ -23,6 +23,9 @@ func (r *runner) logStart(file string, warnings mapping.Findings) {
 	for _, w := range warnings {
 		r.log.Warn(nil, "%s: %s", w.Position, w.Message)
 	}
+	for _, s := range r.plan.Settings {
+		r.log.Log(sessionlog.Setting, sessionlog.Fields{"name": s.Name, "value": s.Value, "origin": s.Origin}, "%s", s)
+	}
 	for _, p := range r.plan.Parameters.List {
 		value := p.Text()
 		if p.Secret {
@@ -31,7 +34,7 @@ func (r *runner) logStart(file string, warnings mapping.Findings) {
 		r.log.Log(sessionlog.Parameter, sessionlog.Fields{"name": p.Name, "value": value, "origin": p.Origin}, "$$%s = %s, from %s", p.Name, value, p.Origin)
 	}
 	for _, n := range r.plan.Nodes {
-		if log := r.log.Node(n.Name, n.Tracing); log.Wants(sessionlog.Plan) {
+		if log := r.log.Node(n.Name, n.Tracing); log.Wants(sessionlog.Plan) && len(n.Parts) > 0 {
 			logPlan(log, n)
 		}
 	}
@@ -40,16 +43,16 @@ func (r *runner) logStart(file string, warnings mapping.Findings) {
 func logPlan(log *sessionlog.Logger, n *plan.Node) {
 	inputs, fields := []string{}, []string{}
 	var shown operator.Stream
-	for _, edge := range n.Inputs {
+	for _, edge := range n.Parts[0].Inputs {
 		inputs, shown = append(inputs, edge.Name), edge.Stream
 	}
-	if len(n.Leaving) > 0 {
-		shown = n.Leaving[0].Stream
+	if leaving := n.Parts[0].Leaving; len(leaving) > 0 {
+		shown = leaving[0].Stream
 	}
 	for _, i := range shown.Schema.Visible() {
 		fields = append(fields, shown.Schema[i].Name+" "+shown.Schema[i].Type.String())
 	}
-	log.Log(sessionlog.Plan, sessionlog.Fields{"type": n.Type, "inputs": inputs, "fields": fields, "cacheBytes": n.CacheBytes},
+	log.Log(sessionlog.Plan, sessionlog.Fields{"type": n.Type, "inputs": inputs, "fields": fields, "cacheBytes": n.CacheBytes, "partitions": len(n.Parts), "notes": strings.Join(n.Notes, "; ")},
 		"%s (%s)", strings.TrimSuffix(n.Type+" of "+strings.Join(inputs, " and "), " of "), strings.Join(fields, ", "))
 }
 

@@ -119,11 +119,12 @@ func (r *runner) execute(ctx context.Context) error {
 
 // reportProgress starts the calls of Options.Progress, and returns what ends them.
 func (r *runner) reportProgress() (stop func()) {
-	// Each node has a few batches on each worker.
-	progress := Progress{MemoryBytes: int64(len(r.plan.Nodes) * r.workers() * 4 * column.BatchBytes)}
+	// Each part has a few batches on each worker.
+	var progress Progress
 	for _, n := range r.plan.Nodes {
-		if progress.MemoryBytes += n.CacheBytes; n.Role == operator.Source {
-			progress.BytesTotal += n.Outputs[0].Bytes
+		progress.MemoryBytes += n.CacheBytes + n.BufferBytes() + int64(len(n.Parts)*r.workers()*4*column.BatchBytes)
+		if n.Role == operator.Source {
+			progress.BytesTotal += n.Parts[0].Outputs[0].Bytes
 		}
 	}
 	r.Progress(progress)

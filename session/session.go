@@ -8,15 +8,18 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
 	"time"
 
 	"github.com/riffle/riffle/internal/connectors"
 	"github.com/riffle/riffle/internal/engine"
+	"github.com/riffle/riffle/internal/explain"
 	"github.com/riffle/riffle/internal/host"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/suggest"
 	"github.com/riffle/riffle/mapping"
 	"github.com/riffle/riffle/transformations"
 )
@@ -27,10 +30,13 @@ type Options struct {
 	Parameters map[string]string
 	// ParameterFile is read in place of a task's own.
 	ParameterFile string
-	// Tracing, Memory (in bytes) and WorkDirectories win over the session's settings.
+	// Tracing, Memory (in bytes), Partitions and WorkDirectories win over the session's settings.
 	Tracing         string
 	Memory          int64
+	Partitions      int
 	WorkDirectories []string
+	// SourceDirectory and TargetDirectory replace the folder of every file that is read or written.
+	SourceDirectory, TargetDirectory string
 	// Home holds logs, rejects and saved values. By default it is $RIFFLE_HOME, or
 	// else .riffle in the current directory.
 	Home string
@@ -73,7 +79,8 @@ func buildPlan(ctx context.Context, m *mapping.Mapping, o Options, validating bo
 	err = engine.Guarded(func() error {
 		p = plan.Build(ctx, m, plan.Options{
 			Declarations: declarations(), Parameters: o.Parameters, ParameterFile: o.ParameterFile,
-			Tracing: o.Tracing, Memory: o.Memory, WorkDirectories: o.WorkDirectories,
+			Tracing: o.Tracing, Memory: o.Memory, Partitions: o.Partitions, WorkDirectories: o.WorkDirectories,
+			SourceFolder: o.SourceDirectory, TargetFolder: o.TargetDirectory,
 			Home: cmp.Or(o.Home, host.Home()), MachineMemory: host.Memory(),
 			Stdin: o.Stdin, Stdout: o.Stdout, Validating: validating, Started: time.Now(),
 		})
@@ -85,15 +92,33 @@ func buildPlan(ctx context.Context, m *mapping.Mapping, o Options, validating bo
 // Validate returns every finding in a mapping, warnings included. It reads no
 // rows, and opens a source only to learn fields that are not declared.
 func Validate(ctx context.Context, m *mapping.Mapping, options Options) mapping.Findings {
+	_, findings := validate(ctx, m, options)
+	return findings
+}
+
+// validate returns a plan that is closed, and good only for describing.
+func validate(ctx context.Context, m *mapping.Mapping, options Options) (*plan.Plan, mapping.Findings) {
 	p, err := buildPlan(ctx, m, options, true)
-	if err == nil {
-		err = cmp.Or(p.Failure, p.Close())
-		if err == nil || p.Errors() > 0 {
-			return p.MaskedFindings()
-		}
-		return append(p.MaskedFindings(), mapping.Finding{Position: m.Root.Position, Message: p.Redactor()(err.Error())})
+	if err != nil {
+		return nil, mapping.Findings{{Position: m.Root.Position, Message: err.Error()}}
 	}
-	return mapping.Findings{{Position: m.Root.Position, Message: err.Error()}}
+	if err = cmp.Or(p.Failure, p.Close()); err == nil || p.Errors() > 0 {
+		return p, p.MaskedFindings()
+	}
+	return p, append(p.MaskedFindings(), mapping.Finding{Position: m.Root.Position, Message: p.Redactor()(err.Error())})
+}
+
+// Explain writes a mapping's plan to w, as "text", "mermaid" or "json", unless
+// Validate's findings, which it returns, include an error.
+func Explain(ctx context.Context, m *mapping.Mapping, options Options, w io.Writer, format string) (mapping.Findings, error) {
+	if !slices.Contains(explain.Formats, format) {
+		return nil, fmt.Errorf("there is no format %q; the formats are %s", format, suggest.List(explain.Formats))
+	}
+	p, findings := validate(ctx, m, options)
+	if findings.HasErrors() {
+		return findings, nil
+	}
+	return findings, explain.Write(w, p, format)
 }
 
 // Schema returns the JSON Schema of mappings and tasks.

@@ -88,7 +88,7 @@ func newRoot() *cobra.Command {
 		Version: host.Version(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.SetOut(os.Stdout)
-	root.AddCommand(newRun(), newValidate(), newSchema(), newEval(), newLog(), newState())
+	root.AddCommand(newRun(), newValidate(), newExplain(), newSchema(), newEval(), newLog(), newState())
 	return root
 }
 

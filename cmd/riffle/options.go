@@ -3,10 +3,12 @@ package main
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/session"
@@ -26,6 +28,14 @@ func (f *sessionFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.options.Tracing, "tracing", "", "log at `LEVEL`: "+strings.Join(sessionlog.TracingNames, ", "))
 	flags.StringVar(&f.memory, "memory", "", "the budget for all caches, as a `SIZE` such as 512MB")
 	flags.StringArrayVar(&f.options.WorkDirectories, "work-dir", nil, "spill to `FOLDER`; may be repeated, to use several in turn")
+	flags.Func("partitions", "how many partitions an explicit partition makes, as a `NUMBER`", func(text string) (err error) {
+		if f.options.Partitions, err = strconv.Atoi(text); err != nil || f.options.Partitions < 1 || f.options.Partitions > plan.MaxPartitions {
+			return fmt.Errorf("give a whole number from 1 to %d", plan.MaxPartitions)
+		}
+		return nil
+	})
+	flags.StringVar(&f.options.SourceDirectory, "source-dir", "", "read every source file from `FOLDER`, in place of its own")
+	flags.StringVar(&f.options.TargetDirectory, "target-dir", "", "write every target file to `FOLDER`, in place of its own")
 	completeWith(cmd, "tracing", sessionlog.TracingNames)
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt)
 }

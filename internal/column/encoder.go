@@ -28,6 +28,9 @@ type Encoder struct {
 func NewEncoder(schema Schema, keys []Key, columns []int) *Encoder {
 	e := &Encoder{format: NewRowFormat(Pick(schema.Types(), columns)), columns: columns}
 	for _, key := range keys {
+		if key.Collation != "" {
+			e.keys = append(e.keys, keyWriter{Key: key, weigh: newWeigher(key.Collation)})
+		}
 		e.keys = append(e.keys, keyWriter{Key: key})
 	}
 	return e
@@ -43,8 +46,10 @@ func (e *Encoder) Encode(b *Batch) {
 	clear(e.keySizes)
 	e.keyView = e.keyView[:0]
 	for k := range e.keys {
-		e.keyView = append(e.keyView, b.Columns[e.keys[k].Column])
-		e.keys[k].load(e.keyView[k])
+		values := b.Columns[e.keys[k].Column]
+		if e.keys[k].load(values); e.keys[k].weigh == nil {
+			e.keyView = append(e.keyView, values)
+		}
 		e.keys[k].measure(e.keySizes)
 	}
 	e.payloadColumns = PickInto(e.payloadColumns, b.Columns, e.columns)

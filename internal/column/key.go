@@ -15,9 +15,21 @@ type Key struct {
 	NullsFirst bool
 	// FoldCase lowers each character of a string before comparing.
 	FoldCase bool
+	// Collation orders strings: "" by code point, else see CheckCollation. Strings
+	// that it ties go by code point.
+	Collation string
 	// As is the type in which values compare, when it is not the column's own:
 	// the Common type of two columns that are matched.
 	As Type
+}
+
+// Ascending returns plain ascending keys on those columns, with NULL last.
+func Ascending(columns []int) []Key {
+	keys := make([]Key, len(columns))
+	for i, c := range columns {
+		keys[i].Column = c
+	}
+	return keys
 }
 
 // Plain returns the key as an order of its own column alone.
@@ -52,12 +64,27 @@ type keyWriter struct {
 	values  *Vector // what is encoded: the column, or scratch
 	scratch Vector
 	arena   Arena
+	// weigh is set on the writer of a string's collation weights, which a writer of
+	// the string itself follows.
+	weigh   weigher
+	lowered []byte
 }
 
 // load readies the key's values for measure and write.
 func (w *keyWriter) load(v *Vector) {
 	w.values = v
 	switch {
+	case w.weigh != nil:
+		w.useScratch(Of(Binary), v)
+		for i, text := range v.Strings {
+			if w.FoldCase && !v.Nulls[i] {
+				w.lowered = AppendLower(w.lowered[:0], text)
+				text = View(w.lowered)
+			}
+			if !v.Nulls[i] {
+				w.scratch.Strings[i] = w.arena.Keep(w.weigh(w.arena.Spare(), text))
+			}
+		}
 	case w.As.Kind != Untyped && w.As.Kind != String && !w.As.Includes(v.Type):
 		w.useScratch(w.As, v)
 		for i := range v.Nulls {

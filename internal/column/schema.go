@@ -15,6 +15,16 @@ type Field struct {
 	// Hidden marks the engine's own data about a row, such as its update flag.
 	// It survives select and drop, cannot be named, and is never written.
 	Hidden bool
+	// Origin says where the values come from. A field that is passed on keeps it.
+	Origin *Origin
+}
+
+// Origin is the node that made a field's values, and what it made them from.
+type Origin struct {
+	Node, Field string
+	// How is an expression, or empty for a field that is read or generated.
+	How  string
+	From []*Origin
 }
 
 // Schema lists a stream's fields in column order.

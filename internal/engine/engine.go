@@ -35,8 +35,10 @@ type Run struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	budget  *cache.Cache
-	nodes   []*node
-	rejects rejects
+	// accounts holds the memory of each of the plan's nodes, for all its parts.
+	accounts map[*plan.Node]*cache.Cache
+	nodes    []*node
+	rejects  rejects
 
 	bytesRead atomic.Int64
 
@@ -46,18 +48,25 @@ type Run struct {
 
 // New connects the nodes of a plan that has no errors.
 func New(p *plan.Plan, options Options) *Run {
-	r := &Run{plan: p, options: options, budget: cache.NewBudget(p.Memory)}
-	r.rejects = rejects{folder: options.Rejects, limit: p.StopOnErrors, redact: options.Log.Redact}
-	byPlan := map[*plan.Node]*node{}
+	limit := p.Memory
 	for _, planned := range p.Nodes {
-		n := newNode(r, planned)
-		for i, edge := range planned.Inputs {
-			n.connect(i, byPlan[edge.From], edge)
+		limit += planned.BufferBytes()
+	}
+	r := &Run{plan: p, options: options, budget: cache.NewBudget(limit), accounts: map[*plan.Node]*cache.Cache{}}
+	r.rejects = rejects{folder: options.Rejects, limit: p.StopOnErrors, redact: options.Log.Redact}
+	byPart := map[*plan.Part]*node{}
+	for _, planned := range p.Nodes {
+		r.accounts[planned] = r.budget.Open(planned.CacheBytes+planned.BufferBytes(), nil)
+		for _, part := range planned.Parts {
+			n := newNode(r, part)
+			for i, edge := range part.Inputs {
+				n.connect(i, byPart[edge.From], edge)
+			}
+			for _, target := range planned.After {
+				n.after = append(n.after, byPart[target.Parts[0]])
+			}
+			byPart[part], r.nodes = n, append(r.nodes, n)
 		}
-		for _, target := range planned.After {
-			n.after = append(n.after, byPlan[target])
-		}
-		byPlan[planned], r.nodes = n, append(r.nodes, n)
 	}
 	for _, n := range r.nodes {
 		n.openCaches()

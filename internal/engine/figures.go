@@ -16,27 +16,36 @@ type Figures struct {
 	// Busy is the node's work, summed over workers. Waiting is the rest of its life.
 	Busy, Waiting time.Duration
 	Memory        cache.Usage
+	// PartitionRows holds the rows that came into each partition.
+	PartitionRows []int64
 }
 
 // Figures returns each node's totals, in the plan's order, once Execute has returned.
 func (r *Run) Figures() []Figures {
-	all := make([]Figures, len(r.nodes))
-	for i, n := range r.nodes {
-		f := Figures{
-			Node: n.Node, RowsIn: n.rowsIn.Load(), RowsOut: n.rowsOut.Load(), Rejected: n.rejected.Load(),
-			Busy: time.Duration(n.busy.Load()), Memory: n.memory.Usage(),
-		}
-		f.Waiting = max(n.lifetime-f.Busy, 0)
-		switch n.Role {
-		case operator.Source:
-			f.RowsIn = f.RowsOut + f.Rejected
-		case operator.Target:
-			f.RowsOut = f.RowsIn - f.Rejected
-		case operator.Transformation:
-		}
-		all[i] = f
+	var all []Figures
+	for parts := r.nodes; len(parts) > 0; parts = parts[len(parts[0].Parts):] {
+		all = append(all, r.sum(parts[:len(parts[0].Parts)]))
 	}
 	return all
+}
+
+func (r *Run) sum(parts []*node) Figures {
+	f := Figures{Node: parts[0].Node, Memory: r.accounts[parts[0].Node].Usage()}
+	var lifetime time.Duration
+	for _, n := range parts {
+		f.RowsIn, f.RowsOut, f.Rejected = f.RowsIn+n.rowsIn.Load(), f.RowsOut+n.rowsOut.Load(), f.Rejected+n.rejected.Load()
+		f.Busy, lifetime = f.Busy+time.Duration(n.busy.Load()), max(lifetime, n.lifetime)
+		f.PartitionRows = append(f.PartitionRows, n.rowsIn.Load())
+	}
+	f.Waiting = max(lifetime-f.Busy, 0)
+	switch f.Role {
+	case operator.Source:
+		f.RowsIn = f.RowsOut + f.Rejected
+	case operator.Target:
+		f.RowsOut = f.RowsIn - f.Rejected
+	case operator.Transformation:
+	}
+	return f
 }
 
 // Memory returns the figures of the whole budget.

@@ -116,7 +116,7 @@ func (l *lane) deliver(in *inlet, b *column.Batch) error {
 		}
 	}
 	w.switchTo(p.node)
-	if p.counted {
+	if !p.edge.IsReference {
 		p.node.rowsIn.Add(int64(b.Rows))
 	}
 	in.lane.last = l.last

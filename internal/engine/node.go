@@ -15,9 +15,9 @@ import (
 	"github.com/riffle/riffle/internal/sessionlog"
 )
 
-// A node is a plan's node at work. It is the operator.Env of its Run.
+// A node is one part of a plan's node at work. It is the operator.Env of its Run.
 type node struct {
-	*plan.Node
+	*plan.Part
 	run       *Run
 	log       *sessionlog.Logger
 	inputs    []*port
@@ -44,25 +44,27 @@ type node struct {
 	stopped bool
 }
 
-func newNode(r *Run, planned *plan.Node) *node {
+func newNode(r *Run, planned *plan.Part) *node {
 	n := &node{
-		Node: planned, run: r, log: r.options.Log.Node(planned.Name, planned.Tracing),
+		Part: planned, run: r, log: r.options.Log.Node(planned.Name, planned.Tracing),
 		outputs: make([][]*port, len(planned.Leaving)), done: make(chan struct{}),
 	}
-	n.changed.L = &n.mu
+	if n.changed.L = &n.mu; len(planned.Parts) > 1 {
+		n.log = n.log.Partition(planned.Index)
+	}
 	n.disk = &cache.Disk{Directories: planned.WorkDirectories, Watch: n.watchSpill}
 	return n
 }
 
 func (n *node) connect(i int, from *node, edge plan.Edge) {
-	p := &port{node: n, from: from, edge: edge, counted: !slices.Contains(n.References, i), absorbed: slices.Contains(n.Absorbs, i)}
+	p := &port{node: n, from: from, edge: edge, absorbed: slices.Contains(n.Absorbs, i)}
 	n.inputs, from.outputs[edge.Output] = append(n.inputs, p), append(from.outputs[edge.Output], p)
 }
 
 // openCaches is called for each node after those that feed it, once all are
 // connected. A node that may have to queue gives that a quarter of its cache.
 func (n *node) openCaches() {
-	n.memory = n.run.budget.Open(n.CacheBytes, n.disk)
+	n.memory = n.run.accounts[n.Node].Open(n.CacheBytes/int64(len(n.Parts)), n.disk)
 	var queueing []*port
 	for _, p := range n.inputs {
 		p.pausable = p.from.holdsUpNothing()
@@ -114,6 +116,8 @@ func (n *node) runInTurn() error {
 			return operator.ErrStopped
 		}
 	}
+	n.run.accounts[n.Node].Overdraw(int(n.Buffers))
+	defer n.run.accounts[n.Node].Release(int(n.Buffers))
 	return n.Run(n)
 }
 

@@ -17,7 +17,6 @@ import (
 type port struct {
 	node, from *node
 	edge       plan.Edge
-	counted    bool
 	absorbed   bool
 	pausable   bool
 	queue      *cache.Queue // nil if the port is always direct

@@ -72,8 +72,11 @@ func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	n.log.Log(sessionlog.RowRejected, record.fields(), "%v", cause)
-	if err := r.write(record, header, row); err != nil {
+	if err := r.write(n.fileName(), record, header, row); err != nil {
 		return fmt.Errorf("%w%s; and %w", cause, values, r.explain(err))
+	}
+	if e.IsMeant {
+		return nil
 	}
 	r.count++
 	switch _, aborted := errors.AsType[*expression.AbortError](e.Err); {
@@ -137,7 +140,15 @@ func asCSV(schema column.Schema, values map[string]*string) (header, row string)
 	return strings.Join(names, ",") + "\n", strings.Join(cells, ",") + "\n"
 }
 
-func (r *rejects) write(record rejection, header, row string) error {
+// fileName tells apart the reject files of a node's partitions.
+func (n *node) fileName() string {
+	if len(n.Parts) > 1 {
+		return fmt.Sprintf("%s.%d", wholefile.SafeName(n.Name), n.Index)
+	}
+	return wholefile.SafeName(n.Name)
+}
+
+func (r *rejects) write(name string, record rejection, header, row string) error {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
@@ -147,7 +158,6 @@ func (r *rejects) write(record rejection, header, row string) error {
 	if !strings.HasSuffix(row, "\n") && !strings.HasSuffix(row, "\r") {
 		row += "\n"
 	}
-	name := wholefile.SafeName(record.Node)
 	return errors.Join(r.append(name+".jsonl", "", line.String()), r.append(name+".csv", header, row))
 }
 

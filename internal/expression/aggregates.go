@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"math/big"
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
@@ -31,7 +32,7 @@ type Aggregate struct {
 
 // Grouped returns a compiler of expressions over groups of c's rows.
 func (c *Compiler) Grouped(keys []int) *Compiler {
-	groups := &Compiler{Environment: c.Environment, Fields: column.Pick(c.Fields, keys)}
+	groups := &Compiler{Environment: c.Environment, FindCallee: c.FindCallee, Fields: column.Pick(c.Fields, keys)}
 	groups.Group = &Group{Rows: c, Keys: keys, groups: groups, lastValues: map[int]*Expression{}}
 	return groups
 }
@@ -47,6 +48,7 @@ func (g *Group) add(f fold.Fold, value, filter *Expression) *Expression {
 // group's last value. It is nil when there is no such field.
 func (g *Group) field(name string) *Expression {
 	if i := g.Rows.Fields.Index(name); i >= 0 {
+		g.Rows.used = append(g.Rows.used, g.Rows.Fields[i].Origin)
 		return g.Column(i)
 	}
 	return nil
@@ -94,6 +96,18 @@ func starOrValue(c *call, i int) *Expression {
 	return c.arg(i)
 }
 
+func compilePercentile(c *call) *Expression {
+	return c.aggregate(2, func(rows *call) (fold.Fold, *Expression) {
+		value, percent, share := rows.anyNumber(0), rows.anyNumber(1), new(big.Rat)
+		if given := percent.constant; given != nil && !given.Nulls[0] && given.Float(0) >= 0 && given.Float(0) <= 100 {
+			share.SetString(given.Text(0))
+		} else if rows.tree.operands[1].kind != parameterToken || given != nil {
+			rows.fail(rows.place(1), "PERCENTILE needs a constant from 0 to 100 here")
+		}
+		return fold.Percentile(value.Type, share.Quo(share, big.NewRat(100, 1))), value
+	})
+}
+
 func aggregateFunctions() []function {
 	value, number, double := (*call).arg, (*call).anyNumber, (*call).double
 	return []function{
@@ -105,6 +119,8 @@ func aggregateFunctions() []function {
 		aggregate("MAX(value [, condition])", "The greatest value.", value, fold.Max),
 		aggregate("FIRST(value [, condition])", "The first value to arrive that is not NULL.", value, fold.First),
 		aggregate("LAST(value [, condition])", "The last value to arrive that is not NULL.", value, fold.Last),
+		aggregate("MEDIAN(number [, condition])", "The middle value, or the mean of the middle two; of the type that AVG gives.", number, func(t column.Type) fold.Fold { return fold.Percentile(t, big.NewRat(1, 2)) }),
+		{"PERCENTILE(number, percent [, condition])", "The value at rank `(n+1) * percent / 100` of n, interpolated, and held to the least and the greatest. `percent` is a constant from 0 to 100.", compilePercentile},
 		aggregate("VARIANCE(number [, condition])", "The sample variance, as a double; 0 of one value.", double, func(column.Type) fold.Fold { return fold.Variance(false) }),
 		aggregate("STDDEV(number [, condition])", "The sample standard deviation, as a double; 0 of one value.", double, func(column.Type) fold.Fold { return fold.Variance(true) }),
 	}

@@ -58,7 +58,19 @@ type Compiler struct {
 	// evaluate one row at a time, in order.
 	Sequential bool
 
+	// FindCallee, if set, binds a call of :LKP.name with arguments of those types.
+	FindCallee func(name string, arguments []column.Type) (*Callee, error)
+
 	errors []*Error
+	used   []*column.Origin
+}
+
+// TakeUsed returns the origins of the fields named since the last call.
+func (c *Compiler) TakeUsed() (used []*column.Origin) {
+	if used, c.used = c.used, nil; c.Group != nil {
+		used = append(used, c.Group.Rows.TakeUsed()...)
+	}
+	return used
 }
 
 // Compile returns an expression and all its faults. One with faults is of no
@@ -112,7 +124,7 @@ func (c *Compiler) fail(at place, format string, args ...any) *Expression {
 func (c *Compiler) compile(t *tree) *Expression {
 	switch {
 	case t.kind == lookupToken:
-		return c.fail(t.at, "there is no Lookup named %q that can be called; use a lookup node with an input", t.text)
+		return c.lookup(t)
 	case t.isCall:
 		return c.call(t)
 	case t.kind == numberToken:
@@ -147,6 +159,7 @@ func (c *Compiler) name(t *tree) *Expression {
 	}
 	for i := len(c.Fields) - 1; i >= 0; i-- {
 		if f := c.Fields[i]; !f.Hidden && strings.EqualFold(f.Name, t.text) {
+			c.used = append(c.used, f.Origin)
 			return Field(i, f.Type)
 		}
 	}

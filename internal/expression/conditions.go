@@ -19,7 +19,7 @@ func conditionFunctions() []function {
 			return raise(c.text(0), errors.New)
 		}},
 		{"ABORT(message)", "Fails the run at this row, whatever `stopOnErrors` and `onError` say.", func(c *call) *Expression {
-			return raise(c.text(0), func(message string) error { return &AbortError{message} })
+			return raise(c.text(0), func(message string) error { return &AbortError{errors.New("ABORT: " + message)} })
 		}},
 	}
 }

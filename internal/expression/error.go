@@ -45,6 +45,8 @@ func (e *Error) Error() string {
 }
 
 // AbortError is the row error that ends the run, whatever stopOnErrors allows.
-type AbortError struct{ Message string }
+type AbortError struct{ Cause error }
 
-func (e *AbortError) Error() string { return "ABORT: " + e.Message }
+func (e *AbortError) Error() string { return e.Cause.Error() }
+
+func (e *AbortError) Unwrap() error { return e.Cause }

@@ -24,6 +24,7 @@ type Frame struct {
 	arena      column.Arena
 	longest    int // the most bytes in one value
 	overflowed bool
+	callings   map[*Callee]*calling
 
 	field    string
 	failures []Failure // one for each row; Err is nil where there is none

@@ -22,6 +22,9 @@ type Fold struct {
 	Add func(state []*column.Vector, groups []int32, values *column.Vector, rows []int32) int
 	// Finish sets row i of result from row i of the state.
 	Finish func(result *column.Vector, state []*column.Vector, i int) error
+	// Place, if set, gives the place of a value that Finish needs, from 0, among so
+	// many in ascending order. It and the next must be in the second and third states.
+	Place func(count int64) int64
 	// TakesNulls is set if Add wants the rows whose value is NULL too.
 	TakesNulls bool
 }

@@ -55,6 +55,16 @@ func (s *Spec) Presort(b *operator.Binder, promise operator.Promise) {
 		}
 	}
 	s.Sorted, s.Probe.Keys, s.Build.Keys = true, probing, built
+	s.Probe.Assurance, s.Build.Assurance = operator.ToCheck, operator.ToCheck
+}
+
+// NeedOrder has both sides come in ascending order of their keys.
+func (s *Spec) NeedOrder(b *operator.Binder, perTransaction bool) {
+	for _, side := range []*Side{&s.Build, &s.Probe} {
+		side.Assurance = b.Order(side.Input, side.Keys, perTransaction)
+		side.Stream = b.Inputs[side.Input]
+	}
+	s.Sorted = true
 }
 
 // arranged returns both sides' keys in the sequence and directions of one side's
@@ -74,7 +84,7 @@ func (s *Spec) arranged(side Side, order []column.Key) (probing, built []column.
 }
 
 func directed(key, like column.Key) column.Key {
-	key.Descending, key.NullsFirst = like.Descending, like.NullsFirst
+	key.Descending, key.NullsFirst, key.Collation = like.Descending, like.NullsFirst, like.Collation
 	return key
 }
 

@@ -125,7 +125,7 @@ func (p *prober) pair(row int) error {
 		case err != nil:
 			return err
 		case entry == nil && found == 0:
-			if p.stats.Unmatched++; p.KeepProbed {
+			if p.stats.count(false, &p.encoder, row); p.KeepProbed {
 				return p.add(row, p.nullRow, OnlyProbed)
 			}
 			return nil
@@ -135,9 +135,7 @@ func (p *prober) pair(row int) error {
 			p.pairs.Outcomes[len(p.rows)-1] = Ambiguous
 			return nil
 		case found == 0:
-			if p.stats.Matched++; p.NullsMatch && p.encoder.keys.KeyHasNull(row) {
-				p.stats.MatchedOnNull++
-			}
+			p.stats.count(true, &p.encoder, row)
 		}
 		if err := p.add(row, rowOf(entry), Matched); err != nil || p.Policy != All && p.Policy != Single {
 			return err

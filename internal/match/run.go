@@ -31,8 +31,8 @@ func New(spec *Spec, newSink func(operator.Lane) Sink) *Matcher {
 	m := &Matcher{matching{Spec: spec, newSink: newSink, probers: map[operator.Lane]*prober{}}}
 	m.builtTypes = column.Pick(spec.Build.Schema.Types(), spec.Columns)
 	if m.nullRow = column.NewRowFormat(m.builtTypes).NullRow(); spec.Sorted {
-		m.order = operator.NewOrderCheck(spec.Probe.Stream, spec.Probe.Keys)
-		m.builtOrder = operator.NewOrderCheck(spec.Build.Stream, spec.Build.Keys)
+		m.order = spec.Probe.Assurance.NewCheck(spec.Probe.Stream, spec.Probe.Keys)
+		m.builtOrder = spec.Build.Assurance.NewCheck(spec.Build.Stream, spec.Build.Keys)
 	}
 	return m
 }
@@ -41,8 +41,7 @@ func New(spec *Spec, newSink func(operator.Lane) Sink) *Matcher {
 func (m *Matcher) Stats() Stats {
 	stats := m.stats
 	for _, p := range m.probers {
-		stats.Matched, stats.Unmatched = stats.Matched+p.stats.Matched, stats.Unmatched+p.stats.Unmatched
-		stats.MatchedOnNull += p.stats.MatchedOnNull
+		stats.Add(p.stats)
 	}
 	return stats
 }

@@ -35,6 +35,11 @@ type Spec struct {
 	KeepProbed, KeepBuilt bool
 	// KeepCommits passes on the probing side's commits.
 	KeepCommits bool
+	// Changing lists more columns of the built side, which probes may change, and
+	// Compared those of them that make a row differ. See dynamic.go.
+	Changing, Compared []int
+	// FoldCase ignores letter case in Compared.
+	FoldCase bool
 }
 
 // Side is one input.
@@ -43,6 +48,8 @@ type Side struct {
 	operator.Stream
 	// Keys must equal the other side's, and Operands meet the Comparisons.
 	Keys, Operands []column.Key
+	// Assurance is how far its order can be relied on, under Sorted.
+	Assurance operator.Assurance
 }
 
 // Comparison has a bit for less, equal and greater, from the lowest. It is met
@@ -83,7 +90,8 @@ type Stats struct {
 
 // A finder gives the entries that one probe matches. An entry is a record whose
 // payload is a built row. Its key, the tag, is what the search needs beside: the
-// row's rank under First and Last, or its arrival number under KeepBuilt.
+// row's rank under First and Last, its arrival number under KeepBuilt, or a record
+// of its Compared and Changing columns.
 type finder interface {
 	seek(p *probe) error
 	// next returns nil after the last entry. Each lasts until the next call.
@@ -146,18 +154,22 @@ func (e *sideEncoder) isHopeless(row int) bool {
 type entryEncoder struct {
 	sideEncoder
 	ranks     *column.Encoder // nil unless the policy needs them
+	changing  *column.Encoder // nil unless the match is dynamic
 	numbered  bool
 	tag, made []byte
 }
 
 func (s *Spec) newEntryEncoder() *entryEncoder {
 	e := &entryEncoder{sideEncoder: s.newSideEncoder(s.Build, s.Columns), numbered: s.KeepBuilt}
-	if s.Policy == First || s.Policy == Last {
-		ranks := make([]column.Key, len(s.Columns))
-		for i, c := range s.Columns {
-			ranks[i] = column.Key{Column: c}
+	if len(s.Changing) > 0 {
+		compared := column.Ascending(s.Compared)
+		for i := range compared {
+			compared[i].FoldCase = s.FoldCase
 		}
-		e.ranks = column.NewEncoder(s.Build.Schema, ranks, nil)
+		e.changing = column.NewEncoder(s.Build.Schema, compared, s.Changing)
+	}
+	if s.Policy == First || s.Policy == Last {
+		e.ranks = column.NewEncoder(s.Build.Schema, column.Ascending(s.Columns), nil)
 	}
 	return e
 }
@@ -166,12 +178,17 @@ func (e *entryEncoder) encode(b *column.Batch) {
 	if e.sideEncoder.encode(b); e.ranks != nil {
 		e.ranks.Encode(b)
 	}
+	if e.changing != nil {
+		e.changing.Encode(b)
+	}
 }
 
 // entry returns that of a row, which lasts until the next call.
 func (e *entryEncoder) entry(row int, arrival int64) []byte {
 	var tag []byte
-	if e.ranks != nil {
+	if e.changing != nil {
+		tag = e.changing.Records(row, row+1)
+	} else if e.ranks != nil {
 		tag = e.ranks.Key(row)
 	} else if e.numbered {
 		e.tag = binary.BigEndian.AppendUint64(e.tag[:0], uint64(arrival))

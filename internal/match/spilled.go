@@ -86,17 +86,25 @@ func (s *spilledMatch) addMatch(number, entry []byte) error {
 	return s.matches.Add(s.record, 1)
 }
 
-func (s *spilledMatch) merge(b *builder) (err error) {
+func (s *spilledMatch) startMerge(b *builder, policy Policy) (*mergeFinder, *cache.Merger, error) {
 	built, err := b.sorter.Sorted()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	probes, err := s.probes.Sorted()
+	return &mergeFinder{built: built, policy: policy, group: cache.NewSpool(s.env.Cache().Part(groupShare))}, probes, err
+}
+
+func (s *spilledMatch) endMerge(f *mergeFinder, b *builder) error {
+	return errors.Join(f.group.Close(), b.sorter.Close(), s.probes.Close())
+}
+
+func (s *spilledMatch) merge(b *builder) (err error) {
+	f, probes, err := s.startMerge(b, s.Policy)
 	if err != nil {
 		return err
 	}
-	f := &mergeFinder{built: built, policy: s.Policy, group: cache.NewSpool(s.env.Cache().Part(groupShare))}
-	defer func() { err = errors.Join(err, f.group.Close(), b.sorter.Close(), s.probes.Close()) }()
+	defer func() { err = errors.Join(err, s.endMerge(f, b)) }()
 	if s.KeepBuilt {
 		f.passedOver = func(entry []byte) error {
 			var number [8]byte
@@ -137,18 +145,9 @@ func (s *spilledMatch) replay() error {
 		return err
 	}
 	f := &replayFinder{Merger: sorted}
-	err = s.env.Produce(func(lane operator.Lane) operator.Producer {
-		p, unpacker := s.proberFor(lane), operator.NewUnpacker(s.Probe.Schema)
-		var message []byte
-		return operator.Producer{
-			Take: func() (taken bool, err error) {
-				if taken = !s.batches.IsEmpty(); taken {
-					message, err = s.batches.Pop(message)
-				}
-				return taken, err
-			},
-			Make: func() error { return p.match(unpacker.Unpack(message), f, true) },
-		}
+	err = operator.ReadBack(s.env, s.batches, s.Probe.Schema, func(lane operator.Lane) operator.Step {
+		p := s.proberFor(lane)
+		return func(b *column.Batch) error { return p.match(b, f, true) }
 	})
 	if err != nil || !s.KeepBuilt {
 		return err
@@ -165,8 +164,12 @@ type replayFinder struct {
 	isAhead bool
 }
 
-func (f *replayFinder) seek(*probe) error {
+func (f *replayFinder) nextRow() {
 	binary.BigEndian.PutUint64(f.number[:], binary.BigEndian.Uint64(f.number[:])+1)
+}
+
+func (f *replayFinder) seek(*probe) error {
+	f.nextRow()
 	return nil
 }
 

@@ -57,7 +57,12 @@ func Shared[T any](s *Session, key string, create func() *T) *T {
 // Binder is what one node's Definition is bound with.
 type Binder struct {
 	*Session
+	Planner
 	Name string
+	// Partition is which of Partitions this binding is for, from 0.
+	Partition, Partitions int
+	// IsTrial is set for a binding that only shows what the node needs, and will not run.
+	IsTrial bool
 	// Node is the node as it was written.
 	Node *mapping.Value
 	// Inputs describes the streams that Definition.Inputs named, under those names.
@@ -72,6 +77,8 @@ type Binder struct {
 	After []string
 	// Follows names every target that this node waits for, itself or upstream.
 	Follows []string
+	// Written is set by TargetColumns.
+	Written []TargetColumn
 }
 
 // At returns where a property of the node is written, or else where the node is.
@@ -189,6 +196,22 @@ func (b *Binder) AddField(schema column.Schema, name property.Text, t column.Typ
 		b.Errorf(name.At, "%s would have two fields named %q; rename or drop one", b.Name, name.Value)
 	}
 	return append(schema[:len(schema):len(schema)], column.Field{Name: name.Value, Type: t})
+}
+
+// CopyField is AddField for a field whose values are those of another.
+func (b *Binder) CopyField(schema column.Schema, name property.Text, from column.Field) column.Schema {
+	schema = b.AddField(schema, name, from.Type)
+	schema[len(schema)-1].Origin = from.Origin
+	return schema
+}
+
+// Merged returns the origin of a field whose values come from any of several.
+func (b *Binder) Merged(name string, fields ...column.Field) *column.Origin {
+	origin := &column.Origin{Node: b.Name, Field: name}
+	for _, f := range fields {
+		origin.From = append(origin.From, f.Origin)
+	}
+	return origin
 }
 
 // Named returns a name that the engine chose, as if it were written at a place.

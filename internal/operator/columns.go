@@ -53,9 +53,9 @@ type TargetColumn struct {
 
 // TargetColumns binds a target's fields to its input, by name. Without fields,
 // the columns are the input's.
-func (b *Binder) TargetColumns(fields []Field) []TargetColumn {
+func (b *Binder) TargetColumns(fields []Field) (columns []TargetColumn) {
+	defer func() { b.Written = columns }()
 	in := b.Inputs[0].Schema
-	var columns []TargetColumn
 	if len(fields) == 0 {
 		for _, i := range in.Visible() {
 			columns = append(columns, TargetColumn{Field: in[i], From: i, Rules: b.Rules()})

@@ -126,6 +126,9 @@ type RowError struct {
 	// Field may be empty, when the row as a whole is at fault.
 	Field string
 	Err   error
+	// IsMeant marks a row that the mapping itself rejects. It is no error, so it does
+	// not count towards stopOnErrors.
+	IsMeant bool
 	// Origin is set by a source that reads text.
 	Origin *Origin
 }

@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"slices"
+
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/property"
 )
@@ -42,23 +44,39 @@ type Definition interface {
 	Bind(*Binder) Binding
 }
 
+// Referrer is a Definition some of whose inputs are looked into, and do not flow
+// through. Every partition gets all their rows, which are not counted as rows in.
+type Referrer interface {
+	References() []int
+}
+
+// Sorter is the Definition with which the plan makes inline and inserted sorts.
+type Sorter interface {
+	Definition
+	// SortBy stands in for its properties.
+	SortBy(keys []column.Key, perTransaction bool)
+}
+
 // Binding is a node, ready to run.
 type Binding struct {
 	// Outputs is empty for a target, or if the fields cannot be known.
 	Outputs []Stream
 	Run     func(Env) error
 
+	// Callable is set by a node that expressions call, and that has no outputs.
+	Callable Callable
+	// Together, if set, says which rows the node must see in one partition.
+	Together *Together
+
 	// Absorbs lists the inputs that are drained first, before anything is emitted.
 	Absorbs []int
-	// References lists the inputs that are looked into, and not counted as rows in.
-	References []int
 	// Interleaves is set if a Step or Run may wait for a Cursor or in Await.
 	Interleaves bool
 	// Awaited, if set, reports once all are bound whether another node waits for this one.
 	Awaited func() bool
 	// Skipped, if set, is called in place of Run when a target in Binder.After fails.
 	Skipped func()
-	// OnlyQueues is set if the cache holds nothing but waiting input.
+	// OnlyQueues is set if the cache holds nothing but waiting input, so that it needs no full share.
 	OnlyQueues bool
 	// Buffers is what the node holds beside its batches and its cache, such as a
 	// decompressor's window. It is charged while the node runs, and auto caches get less.
@@ -72,10 +90,23 @@ type Stream struct {
 	Schema column.Schema
 	// Order lists the keys by which the rows are known to be sorted.
 	Order []column.Key
+	// OrderRestarts is set if that holds only inside each transaction.
+	OrderRestarts bool
+	// Scrambled lists the columns that went through the sort which gave that order.
+	// The sort has undone any order of their own that they had.
+	Scrambled []int
+	// Split says how the rows are divided among partitions, if that is by keys.
+	Split Split
 	// HasCommits is set if the rows may be divided into transactions.
 	HasCommits bool
 	// Bytes is the size of the files that the rows come from, or 0 if unknown.
 	Bytes int64
+}
+
+// Split is a division of rows in which those with equal keys share a partition.
+type Split struct {
+	Method string
+	Keys   []column.Key
 }
 
 // Same returns the stream of a node that passes on some of the rows, unchanged.
@@ -87,18 +118,23 @@ func (s Stream) Same() Stream {
 // Keeping returns the stream of a node that keeps the rows in order, with the
 // given fields. from gives the input column that each field copies, or -1.
 func (s Stream) Keeping(schema column.Schema, from []int) Stream {
-	kept := Stream{Schema: schema, HasCommits: s.HasCommits, Bytes: s.Bytes}
-	for _, key := range s.Order {
-		to := -1
-		for i := len(from) - 1; i >= 0; i-- {
-			if from[i] == key.Column {
-				to = i
+	moved := func(keys []column.Key) (kept []column.Key) {
+		for _, key := range keys {
+			if key.Column = slices.Index(from, key.Column); key.Column < 0 {
+				break
 			}
+			kept = append(kept, key)
 		}
-		if key.Column = to; to < 0 {
-			break
+		return kept
+	}
+	kept := Stream{Schema: schema, Order: moved(s.Order), OrderRestarts: s.OrderRestarts, HasCommits: s.HasCommits, Bytes: s.Bytes}
+	if keys := moved(s.Split.Keys); len(keys) == len(s.Split.Keys) {
+		kept.Split = Split{s.Split.Method, keys}
+	}
+	for to, c := range from {
+		if slices.Contains(s.Scrambled, c) && slices.Index(from, c) == to {
+			kept.Scrambled = append(kept.Scrambled, to)
 		}
-		kept.Order = append(kept.Order, key)
 	}
 	return kept
 }

@@ -151,3 +151,22 @@ func (p *Picker) Where(b *column.Batch, columns int, truth *column.Vector) *colu
 	p.picked.Filter(&p.from, p.rows[:kept])
 	return &p.picked
 }
+
+// Computing returns the Step that adds a column for each expression, and gives
+// pass the rows for which none failed.
+func Computing(env Env, lane Lane, c *expression.Compiler, values []*expression.Expression, names []string, pass Step) Step {
+	e := NewEvaluator(env, lane, c)
+	return e.Step(&Work{
+		Begin: func() {
+			for _, value := range values {
+				e.Add(value.Type)
+			}
+		},
+		Evaluate: func(rows []int32) {
+			for i, result := range e.Columns[len(e.Columns)-len(values):] {
+				e.EvalInto(result, values[i], rows, names[i])
+			}
+		},
+		Pass: pass, Shown: c.Fields,
+	})
+}

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
@@ -10,7 +11,20 @@ import (
 
 // Compiler returns a compiler of expressions over those fields.
 func (b *Binder) Compiler(fields column.Schema) *expression.Compiler {
-	return &expression.Compiler{Environment: b.Expressions, Fields: slices.Clone(fields)}
+	return &expression.Compiler{Environment: b.Expressions, Fields: slices.Clone(fields), FindCallee: b.findCallee}
+}
+
+func (b *Binder) findCallee(name string, arguments []column.Type) (*expression.Callee, error) {
+	callable, err := b.Callable(name)
+	if err != nil {
+		return nil, err
+	}
+	return callable.Callee(arguments)
+}
+
+// Derived returns the field that an expression, which c has just compiled, computes.
+func (b *Binder) Derived(c *expression.Compiler, name property.Text, code property.Code, t column.Type) column.Field {
+	return column.Field{Name: name.Value, Type: t, Origin: &column.Origin{Node: b.Name, Field: name.Value, How: code.Value, From: c.TakeUsed()}}
 }
 
 // Expression compiles a value of type t or, if t is untyped, of its own type.
@@ -38,6 +52,16 @@ func (b *Binder) Computed(c *expression.Compiler, f Computed) *expression.Expres
 	return e
 }
 
+// Code compiles an expression that gives one of some numbered constants, as an integer.
+func (b *Binder) Code(c *expression.Compiler, code property.Code, choices string) *expression.Expression {
+	trial := *c
+	if e, _ := trial.Compile(code.Value); !e.Type.IsNumber() && e.Type.Kind != column.Boolean && e.Type.Kind != column.Untyped {
+		b.Errorf(code.At, "the expression gives %s; it must give %s, written without quotes", e.Type, choices)
+		code.Known = false
+	}
+	return b.Expression(c, code, column.Of(column.Integer))
+}
+
 // Condition compiles a condition.
 func (b *Binder) Condition(c *expression.Compiler, code property.Code) *expression.Expression {
 	return b.compiled(code, c.CompileCondition)
@@ -52,4 +76,16 @@ func (b *Binder) compiled(code property.Code, compile func(string) (*expression.
 		b.Errorf(code.At, "%v", err)
 	}
 	return e
+}
+
+// Constant evaluates an expression that names no field. what names it in an error.
+func Constant(env Env, e *expression.Expression, what string) (*column.Vector, error) {
+	frame := expression.NewFrame(env.LongestRow())
+	frame.Begin(&column.Batch{Rows: 1})
+	value := column.NewVector(e.Type, 1)
+	value.Keep(0, frame.Eval(e, frame.All(), ""), 0)
+	if failures := frame.Failures(); failures != nil {
+		return nil, fmt.Errorf("%s: %w", what, failures[0].Err)
+	}
+	return value, nil
 }

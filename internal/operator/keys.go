@@ -17,17 +17,35 @@ type Key struct {
 	Order         string        `json:"order" enum:"asc|ascending,desc|descending" default:"asc" help:"The direction."`
 	Nulls         string        `json:"nulls" enum:"first,last" help:"Where NULLs go, whatever the direction."`
 	CaseSensitive *bool         `json:"caseSensitive" help:"Overrides the node's setting for this key."`
+	Collation     property.Text `json:"collation" help:"How this key orders text: binary, ebcdic, or a language tag such as de."`
 }
 
 // KeyRules are a node's settings for the keys that do not state their own.
 type KeyRules struct {
-	FoldCase bool
-	NullLow  bool
+	FoldCase  bool
+	NullLow   bool
+	Collation string
 }
 
 // Ascending returns the plain key on a column.
 func (r KeyRules) Ascending(schema column.Schema, i int) column.Key {
-	return column.Key{Column: i, NullsFirst: r.NullLow, FoldCase: r.FoldCase && schema[i].Type.Kind == column.String}
+	key := column.Key{Column: i, NullsFirst: r.NullLow}
+	if schema[i].Type.Kind == column.String {
+		key.FoldCase, key.Collation = r.FoldCase, r.Collation
+	}
+	return key
+}
+
+// Collation reads a collation property, and gives the fallback if there is none.
+func (b *Binder) Collation(name property.Text, fallback string) string {
+	if !name.Known {
+		return fallback
+	}
+	collation, err := column.CheckCollation(name.Value)
+	if err != nil {
+		b.Errorf(name.At, "%v", err)
+	}
+	return collation
 }
 
 // Keys binds keys to a stream. It reports those that are faulty, and whether none was.
@@ -47,6 +65,7 @@ func (b *Binder) MoreKeys(keys []column.Key, in Stream, item Key, rules KeyRules
 	if item.CaseSensitive != nil {
 		rules.FoldCase = !*item.CaseSensitive
 	}
+	rules.Collation = b.Collation(item.Collation, rules.Collation)
 	for _, k := range b.spelledOut(in, item) {
 		i := b.Column(in, k.Field)
 		if i < 0 {
@@ -121,6 +140,9 @@ func DescribeKeys(schema column.Schema, keys []column.Key) string {
 			texts[i] += " NULLS FIRST"
 		} else if !key.NullsFirst && key.Descending {
 			texts[i] += " NULLS LAST"
+		}
+		if key.Collation != "" {
+			texts[i] += " (collation " + key.Collation + ")"
 		}
 		if key.FoldCase {
 			texts[i] += " (ignoring case)"

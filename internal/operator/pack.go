@@ -62,3 +62,20 @@ func (u *Unpacker) Unpack(message []byte) *column.Batch {
 	u.decoder.Decode(u.batch.Columns, u.rows)
 	return u.batch
 }
+
+// ReadBack empties a queue of packed batches, giving each to the Step of some lane.
+func ReadBack(env Env, batches *cache.Queue, schema column.Schema, newStep func(Lane) Step) error {
+	return env.Produce(func(lane Lane) Producer {
+		step, unpacker := newStep(lane), NewUnpacker(schema)
+		var message []byte
+		return Producer{
+			Take: func() (taken bool, err error) {
+				if taken = !batches.IsEmpty(); taken {
+					message, err = batches.Pop(message)
+				}
+				return taken, err
+			},
+			Make: func() error { return step(unpacker.Unpack(message)) },
+		}
+	})
+}

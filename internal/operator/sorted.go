@@ -46,6 +46,7 @@ func (p Promise) Order(b *Binder, in Stream, columns []int, rules KeyRules) []co
 		}
 	} else if stated, ok := b.Keys(in, p.Keys, rules); ok {
 		if order := Leading(stated, columns); order != nil || len(columns) == 0 {
+			p.disprove(b, in, order)
 			return order
 		}
 		b.Errorf(p.At, "sortedInput must begin with all the keys of %s, which are %s", b.Name, strings.Join(column.Pick(in.Schema, columns).Names(), ", "))
@@ -54,8 +55,33 @@ func (p Promise) Order(b *Binder, in Stream, columns []int, rules KeyRules) []co
 	for i, c := range columns {
 		order[i] = rules.Ascending(in.Schema, c)
 	}
+	p.disprove(b, in, order)
 	return order
 }
+
+// disprove reports a promised order that a sort upstream has undone: it went the
+// other way, or by another field where this one was already there.
+func (p Promise) disprove(b *Binder, in Stream, promised []column.Key) {
+	for i := 0; i < min(len(promised), len(in.Order)) && len(in.Scrambled) > 0; i++ {
+		want, have := promised[i], in.Order[i]
+		if want.Column == have.Column && want.Descending == have.Descending {
+			continue
+		}
+		if slices.Contains(in.Scrambled, want.Column) {
+			b.Errorf(p.At, "sortedInput promises that %s is sorted by %s, and it is sorted by %s; make the sort begin with these keys, or remove sortedInput",
+				in.Name, DescribeKeys(in.Schema, promised), DescribeKeys(in.Schema, in.Order))
+		}
+		return
+	}
+}
+
+// Merging is embedded, with Presorted, by a node that can work by hashing or by merging.
+type Merging struct {
+	Method string `json:"method" enum:"hash,merge" default:"hash" help:"merge streams input that is in key order, and has a sort inserted unless that order is proven."`
+}
+
+// Merges reports whether the method is merge.
+func (m Merging) Merges() bool { return m.Method == "merge" }
 
 // Leading returns the first keys of an order if they are on just those columns,
 // in any sequence, and else nil.

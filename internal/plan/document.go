@@ -41,15 +41,23 @@ type task struct {
 }
 
 type settings struct {
-	Tracing         string        `json:"tracing" enum:"terse,normal|standard,verboseInit|verbose,verboseData" default:"normal" help:"How much is logged."`
-	StopOnErrors    int           `json:"stopOnErrors" default:"1" least:"0" help:"Fail at this many row errors; 0 never stops. Rows in error go to the reject files."`
-	Memory          property.Size `json:"memory" default:"auto" help:"The budget for all caches. auto is a quarter of what the process may use."`
-	WorkDirectory   []string      `json:"workDirectory" help:"The folder, or folders in turn, that caches spill to. By default $TMPDIR, else /tmp."`
-	Commit          string        `json:"commit" enum:"end,transaction" default:"end" help:"end changes targets only when the whole run succeeds. transaction commits at each boundary."`
-	HighPrecision   bool          `json:"highPrecision" default:"true" help:"false computes decimals as doubles, as PowerCenter does by default."`
-	TruncateStrings bool          `json:"truncateStrings" default:"false" help:"Cut a string that is too long for its type, which is otherwise a row error."`
-	DateFormat      property.Text `json:"dateFormat" default:"MM/DD/YYYY HH24:MI:SS.US" help:"The format of TO_CHAR and TO_DATE when they are given none."`
-	written         *mapping.Value
+	Tracing            string        `json:"tracing" enum:"terse,normal|standard,verboseInit|verbose,verboseData" default:"normal" help:"How much is logged."`
+	StopOnErrors       int           `json:"stopOnErrors" default:"1" least:"0" help:"Fail at this many row errors; 0 never stops. Rows in error go to the reject files."`
+	Memory             property.Size `json:"memory" default:"auto" help:"The budget for all caches. auto is a quarter of what the process may use."`
+	WorkDirectory      []string      `json:"workDirectory" help:"The folder, or folders in turn, that caches spill to. By default $TMPDIR, else /tmp."`
+	Commit             string        `json:"commit" enum:"end,transaction" default:"end" help:"end changes targets only when the whole run succeeds. transaction commits at each boundary."`
+	HighPrecision      bool          `json:"highPrecision" default:"true" help:"false computes decimals as doubles, as PowerCenter does by default."`
+	TruncateStrings    bool          `json:"truncateStrings" default:"false" help:"Cut a string that is too long for its type, which is otherwise a row error."`
+	DateFormat         property.Text `json:"dateFormat" default:"MM/DD/YYYY HH24:MI:SS.US" help:"The format of TO_CHAR and TO_DATE when they are given none."`
+	Partitions         int           `json:"partitions" least:"1" help:"How many partitions an explicit partition makes. By default 1, or the nodes in APT_CONFIG_FILE."`
+	SortInsertion      string        `json:"sortInsertion" enum:"on|true,off|false,check" help:"Where a node needs an order that is not proven: on (the default) inserts a sort, check fails the run on disorder, and off takes rows as they come."`
+	PartitionInsertion string        `json:"partitionInsertion" enum:"on|true,off|false" help:"on (the default) inserts a hash partitioner where partitions could split a node's key."`
+	written            *mapping.Value
+}
+
+// at returns where a setting is written, or else where the session is.
+func (s *settings) at(name string) mapping.Position {
+	return cmp.Or(s.written.Get(name), s.written).Position
 }
 
 // readDocuments reports whether the files are of a format that can be read on.
@@ -85,8 +93,15 @@ func (b *builder) readSettings() {
 	}
 	if len(b.options.WorkDirectories) > 0 {
 		b.settings.WorkDirectory = b.options.WorkDirectories
-	} else if len(b.settings.WorkDirectory) == 0 {
+	}
+	b.settings.Partitions = cmp.Or(b.options.Partitions, b.settings.Partitions)
+	b.applyDataStageDefaults()
+	if len(b.settings.WorkDirectory) == 0 {
 		b.settings.WorkDirectory = []string{os.TempDir()}
+	}
+	if b.Partitions = max(b.settings.Partitions, 1); b.Partitions > MaxPartitions {
+		b.Errorf(b.settings.at("partitions"), "there would be %d partitions, and the limit is %d; lower partitions, since even one uses every core", b.Partitions, MaxPartitions)
+		b.Partitions = 1
 	}
 	b.StopOnErrors, b.CommitsTransactions = b.settings.StopOnErrors, b.settings.Commit == "transaction"
 }

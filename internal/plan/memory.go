@@ -24,9 +24,9 @@ func (b *builder) shareMemory() {
 	b.Memory = cmp.Or(stated, b.options.MachineMemory/4)
 	var autos []*Node
 	var needs []string
-	var least int64
+	var least, buffers int64
 	for _, n := range b.Nodes {
-		if n.declaration.LeastCache == 0 {
+		if buffers += n.BufferBytes(); !n.HoldsRows() {
 			continue
 		}
 		if n.WorkDirectories = n.cache.WorkDirectory; len(n.WorkDirectories) == 0 {
@@ -43,20 +43,35 @@ func (b *builder) shareMemory() {
 	if b.Memory > b.options.MachineMemory {
 		b.Memory = max(least, b.options.MachineMemory/4*3)
 	}
-	shareAmong(autos, b.Memory-least)
+	shareAmong(autos, b.Memory-least-buffers)
 	smallest := b.Memory
 	for _, n := range b.Nodes {
-		if n.CacheBytes > 0 && !n.OnlyQueues {
+		if n.CacheBytes > 0 && !n.onlyQueues() {
 			smallest = min(smallest, n.CacheBytes)
 		}
 	}
 	b.LongestRow = int(min(smallest/8, longestRowEver))
 }
 
+// HoldsRows reports whether the node has a cache.
+func (n *Node) HoldsRows() bool { return n.declaration.LeastCache > 0 || len(n.Calls) > 0 }
+
+func (n *Node) onlyQueues() bool {
+	return len(n.Parts) > 0 && !slices.ContainsFunc(n.Parts, func(p *Part) bool { return !p.OnlyQueues })
+}
+
+// BufferBytes returns what the node holds beside its cache.
+func (n *Node) BufferBytes() (bytes int64) {
+	for _, p := range n.Parts {
+		bytes += p.Buffers
+	}
+	return bytes
+}
+
 func (b *builder) leastFor(n *Node) int64 {
-	size, least := int64(n.cache.CacheSize), n.declaration.LeastCache
+	size, least := int64(n.cache.CacheSize), max(n.declaration.LeastCache, operator.SmallestCache)
 	switch {
-	case n.cache.CacheSize == property.Auto && n.OnlyQueues:
+	case n.cache.CacheSize == property.Auto && n.onlyQueues():
 		return 0
 	case n.cache.CacheSize != property.Auto && size < least:
 		b.Errorf(n.written.Get("cacheSize").Position, `cacheSize is %d bytes, and %s needs at least %s (%d bytes); raise it, or write "auto"`,
@@ -68,10 +83,7 @@ func (b *builder) leastFor(n *Node) int64 {
 // checkMemory tells a mapping that contradicts itself, which is invalid, from one
 // that this machine cannot run.
 func (b *builder) checkMemory(least, stated int64, needs string) {
-	at := b.settings.written.Position
-	if v := b.settings.written.Get("memory"); v != nil {
-		at = v.Position
-	}
+	at := b.settings.at("memory")
 	machine := property.Size(b.options.MachineMemory)
 	var failure error
 	switch {
@@ -97,11 +109,11 @@ func (b *builder) checkMemory(least, stated int64, needs string) {
 func shareAmong(autos []*Node, spare int64) {
 	spare = max(spare, 0)
 	autos = slices.DeleteFunc(autos, func(n *Node) bool {
-		if n.OnlyQueues {
+		if n.onlyQueues() {
 			n.CacheBytes = min(spare/16, queueShare)
 			spare -= n.CacheBytes
 		}
-		return n.OnlyQueues
+		return n.onlyQueues()
 	})
 	for _, n := range autos {
 		spare += n.CacheBytes

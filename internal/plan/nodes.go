@@ -34,20 +34,20 @@ type sourceProperties struct {
 }
 
 type cacheProperties struct {
-	CacheSize     property.Size `json:"cacheSize" default:"auto" help:"The memory that the node may hold rows in. auto is a share of the session's memory."`
+	CacheSize     property.Size `json:"cacheSize" default:"auto" help:"The memory that the node may hold rows in or, if it holds none itself, its sort. auto is a share of the session's memory."`
 	WorkDirectory []string      `json:"workDirectory" help:"The folder, or folders in turn, that the node spills to, in place of the session's."`
 }
 
 // propertiesOf returns the structs that a node of some type is decoded into.
 func propertiesOf(d *operator.Declaration, n *Node) []any {
 	targets := []any{&n.common, n.definition}
-	if d.Role == operator.Source {
-		targets = append(targets, &n.common.source)
+	if d.Role != operator.Source {
+		return append(targets, &n.input, &n.cache)
 	}
 	if d.LeastCache > 0 {
 		targets = append(targets, &n.cache)
 	}
-	return targets
+	return append(targets, &n.common.source)
 }
 
 // readNodes decodes every node, in the order listed.
@@ -111,6 +111,13 @@ func (b *builder) readNode(written *mapping.Value, role operator.Role) *Node {
 		n.Tracing = own
 	}
 	return n
+}
+
+// freshDefinition reads a node's properties again, since a Definition is bound only once.
+func (b *builder) freshDefinition(n *Node) operator.Definition {
+	definition := n.declaration.New()
+	b.decoder.Peek(n.written, definition)
+	return definition
 }
 
 func describe(d *operator.Declaration) string {

@@ -23,10 +23,12 @@ type Options struct {
 	Declarations  []operator.Declaration
 	Parameters    map[string]string
 	ParameterFile string
-	// Tracing, Memory and WorkDirectories win over the mapping's settings, when set.
-	Tracing         string
-	Memory          int64
-	WorkDirectories []string
+	// Tracing, Memory, Partitions and WorkDirectories win over the mapping's settings, when set.
+	Tracing                    string
+	Memory                     int64
+	Partitions                 int
+	WorkDirectories            []string
+	SourceFolder, TargetFolder string
 	// Home holds the saved state.
 	Home string
 	// MachineMemory is what the process may use.
@@ -47,24 +49,31 @@ type Plan struct {
 	Memory       int64
 	// LongestRow is the most bytes that a row may have.
 	LongestRow int
+	// Partitions is how many an explicit partition makes.
+	Partitions int
+	// Settings lists what DataStage's environment variables have changed.
+	Settings []Setting
 	// Nodes come after those that feed them, and otherwise as listed.
 	Nodes []*Node
 }
 
-// Node is one bound node.
+// Node is a node that the mapping lists, or a sort, partitioner or collector
+// that serves one.
 type Node struct {
-	operator.Binding
 	Name, Type string
 	Role       operator.Role
 	Tracing    sessionlog.Tracing
-	Inputs     []Edge
-	// After lists the targets that a source waits for.
-	After []*Node
-	// Leaving describes each output after select and drop.
-	Leaving []Selection
+	// Serves is nil for a node that is listed.
+	Serves *Node
+	// Notes says what the plan decided here, and why.
+	Notes []string
+	// Parts has one item, unless the rows are partitioned.
+	Parts []*Part
+	// After lists the targets that a source waits for, and Calls the lookups that expressions call.
+	After, Calls []*Node
 	// CommitInterval is the rows in each of a source's transactions, or 0.
 	CommitInterval int
-	// CacheBytes is 0, and WorkDirectories empty, for a node that holds no rows.
+	// CacheBytes is for all the parts. It is 0, and WorkDirectories empty, for a node that holds no rows.
 	CacheBytes      int64
 	WorkDirectories []string
 
@@ -72,18 +81,36 @@ type Node struct {
 	declaration *operator.Declaration
 	definition  operator.Definition
 	common      commonProperties
+	input       inputProperties
 	cache       cacheProperties
 	visit       visitState
 	hasFaults   bool
+	needsOrder  bool
 	listed      int
 	follows     []string
+	outputs     []flow
 }
 
-// Edge leads into a node from one output of another.
+// Part is a node, bound for one partition.
+type Part struct {
+	*Node
+	operator.Binding
+	// Index counts from 0.
+	Index  int
+	Inputs []Edge
+	// Leaving describes each output after select and drop.
+	Leaving []Selection
+	// Written lists a target's columns.
+	Written []operator.TargetColumn
+}
+
+// Edge leads into a part from one output of another.
 type Edge struct {
-	From   *Node
+	From   *Part
 	Output int
-	// Selection is what the node takes of it, which on a target is its own select.
+	// IsReference is set for rows that are looked into, and do not flow through.
+	IsReference bool
+	// Selection is what the part takes of it, which on a target is its own select.
 	Selection
 }
 
@@ -104,6 +131,10 @@ type builder struct {
 	settings settings
 	byName   map[string]*Node
 	names    []string // of the nodes, as listed
+	// path lists the nodes that are being bound, each waiting for the next.
+	path []*Node
+	// helpers holds the names of the nodes that the plan has added.
+	helpers map[string]bool
 }
 
 // Build makes a plan, with every finding in its Report. Close it after use.
@@ -111,8 +142,9 @@ func Build(ctx context.Context, m *mapping.Mapping, options Options) *Plan {
 	session := &operator.Session{
 		Report: &property.Report{}, Context: ctx, Parameters: &property.Parameters{},
 		Stdin: options.Stdin, Stdout: options.Stdout, Validating: options.Validating,
+		SourceFolder: options.SourceFolder, TargetFolder: options.TargetFolder,
 	}
-	b := &builder{Plan: &Plan{Session: session}, options: options, decoder: &property.Decoder{Report: session.Report}}
+	b := &builder{Plan: &Plan{Session: session}, options: options, helpers: map[string]bool{}, decoder: &property.Decoder{Report: session.Report}}
 	if !b.readDocuments(m) {
 		return b.Plan
 	}
@@ -123,7 +155,7 @@ func Build(ctx context.Context, m *mapping.Mapping, options Options) *Plan {
 	b.readSettings()
 	b.Expressions = b.environment()
 	for _, node := range b.readNodes(m.Root.Position) {
-		b.bind(node, nil)
+		b.bind(node)
 	}
 	b.shareMemory()
 	return b.Plan

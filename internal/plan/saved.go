@@ -30,6 +30,15 @@ func CheckSaved(m *mapping.Mapping, name, text string) (string, string, error) {
 			names, types[p.Name.Value] = append(names, p.Name.Value), p.Type.Value
 		}
 	}
+	for _, written := range d.Transformations {
+		var node struct {
+			Type    string `json:"type" help:"The kind of node."`
+			Counter string `json:"counter" help:"A counter that is saved apart."`
+		}
+		if (&property.Decoder{}).Peek(written, &node); strings.EqualFold(node.Type, "sequence") && written.Get("persist") != nil && node.Counter == "" {
+			names, types[nameOf(written)] = append(names, nameOf(written)), "bigint"
+		}
+	}
 	for _, declared := range names {
 		if !strings.EqualFold(declared, name) {
 			continue

@@ -62,6 +62,7 @@ var (
 	Warning     = event("warning", Terse, logrus.WarnLevel, "count", "Something that may not be meant, such as skipped blank rows.")
 	Error       = event("error", Terse, logrus.ErrorLevel, "stack", "Why the run failed. `stack` is given for a fault in Riffle itself.")
 	Parameter   = event("parameter", Normal, logrus.InfoLevel, "name value origin", "A parameter's value, and where it came from.")
+	Setting     = event("setting", Normal, logrus.InfoLevel, "name value origin", "A session setting that one of DataStage's environment variables decided.")
 	RowRejected = event("row.rejected", Normal, logrus.WarnLevel, "field reason file line", "A row error.")
 	NodeSummary = event("node.summary", Normal, logrus.InfoLevel, "type rowsIn rowsOut filtered rejected seconds waitSeconds cacheBytes peakBytes spillBytes",
 		"A node's totals. `seconds` is its work, summed over cores, and `waitSeconds` the rest of its life.")
@@ -75,7 +76,7 @@ var (
 	SorterMemory     = event("sorter.memory", Normal, logrus.InfoLevel, "peakBytes", "The most memory that the sort held.")
 	SorterSpill      = event("sorter.spill", Normal, logrus.InfoLevel, "runs passes spillBytes cacheToAvoidSpill",
 		"The sort used the disk. `passes` counts the sorting and each merge.")
-	Plan          = event("plan", VerboseInit, logrus.DebugLevel, "type inputs fields cacheBytes", "One node of the plan.")
+	Plan          = event("plan", VerboseInit, logrus.DebugLevel, "type inputs fields cacheBytes partitions notes", "One node of the plan. `notes` says what was inserted or dropped, and why.")
 	SorterFile    = event("sorter.file", VerboseInit, logrus.DebugLevel, "path", "A Sorter made a spill file.")
 	CacheFile     = event("cache.file", VerboseInit, logrus.DebugLevel, "path", "Another node made a spill file.")
 	SorterDone    = event("sorter.done", VerboseInit, logrus.DebugLevel, "", "The last row was handed on.")

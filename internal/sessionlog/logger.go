@@ -18,6 +18,8 @@ type Logger struct {
 	out     *output
 	node    string
 	tracing Tracing
+	// partition is nil unless the node has several.
+	partition *int
 }
 
 // output is the log that all Loggers of a run share.
@@ -55,6 +57,11 @@ func (l *Logger) Node(name string, tracing Tracing) *Logger {
 	return &Logger{out: l.out, node: name, tracing: tracing}
 }
 
+// Partition returns the Logger of one of a node's partitions.
+func (l *Logger) Partition(index int) *Logger {
+	return &Logger{out: l.out, node: l.node, tracing: l.tracing, partition: &index}
+}
+
 // Wants reports whether the tracing level includes an event.
 func (l *Logger) Wants(e *Event) bool { return e.Tracing <= l.tracing }
 
@@ -73,6 +80,9 @@ func (l *Logger) Log(e *Event, fields Fields, format string, args ...any) {
 	}
 	if fields["event"] = e.Name; l.node != "" {
 		fields["node"] = l.node
+	}
+	if l.partition != nil {
+		fields["partition"] = *l.partition
 	}
 	l.out.logrus.WithFields(fields).WithTime(time.Now()).Log(e.Level, l.Redact(fmt.Sprintf(format, args...)))
 	if e != Row && e != RowRejected {

@@ -26,6 +26,7 @@ type aggregator struct {
 	GroupBy []property.Text     `json:"groupBy" help:"The fields whose values make a group. Left out, all rows are one group."`
 	Fields  []operator.Computed `json:"fields" help:"The fields to compute. An input field outside an aggregate function is the group's last value."`
 	operator.Presorted
+	operator.Merging
 	operator.Scoped
 
 	input operator.Stream
@@ -35,8 +36,9 @@ type aggregator struct {
 	aggregates   []expression.Aggregate
 	fields       []computed
 	// order is the input's promised order, if isSorted.
-	order    []column.Key
-	isSorted bool
+	order     []column.Key
+	isSorted  bool
+	assurance operator.Assurance
 
 	// The rows that are folded hold the keys, then each aggregate's argument. The
 	// groups hold the keys, then each aggregate's state.
@@ -52,12 +54,13 @@ type computed struct {
 
 func (a *aggregator) Bind(b *operator.Binder) operator.Binding {
 	a.input, a.rows = b.Inputs[0], b.Compiler(b.Inputs[0].Schema)
-	out := operator.Stream{HasCommits: a.PerTransaction() && a.input.HasCommits, Schema: a.bindKeys(b)}
+	out := operator.Stream{Schema: a.bindKeys(b)}
 	a.groups, a.output = a.rows.Grouped(a.keys), operator.Range(len(out.Schema))
 	for _, f := range a.Fields {
 		value := b.Computed(a.groups, f)
-		out.Schema = b.AddField(out.Schema, f.Name, value.Type)
-		a.addField(column.Field{Name: f.Name.Value, Type: value.Type}, value)
+		field := b.Derived(a.groups, f.Name, f.Expression, value.Type)
+		out.Schema = b.CopyField(out.Schema, f.Name, field)
+		a.addField(field, value)
 	}
 	if len(out.Schema) == 0 && !b.HasFaults {
 		b.Errorf(b.Node.Position, `the aggregator %q needs "groupBy" or "fields", or it would give no field`, b.Name)
@@ -69,28 +72,43 @@ func (a *aggregator) Bind(b *operator.Binder) operator.Binding {
 		}
 	}
 	a.layOut()
-	if promise := a.Promise(b); promise.Made {
-		a.order, a.isSorted = promise.Order(b, a.input, a.keys, operator.KeyRules{}), true
-		out.Order = operator.Stream{Order: a.order}.Keeping(nil, a.keys).Order
-	} else {
-		out.Order = a.groupKeys()
-	}
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: a.run}
-	if !a.isSorted && !out.HasCommits {
+	ordered := a.bindOrder(b)
+	out = ordered.Keeping(out.Schema, a.keys)
+	out.HasCommits, out.OrderRestarts, out.Bytes = a.PerTransaction() && a.input.HasCommits, true, 0
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: a.run, Together: &operator.Together{Keys: map[int][]column.Key{0: column.Ascending(a.keys)}}}
+	if binding.OnlyQueues = a.isSorted && !a.needsRanks(); !a.isSorted && !out.HasCommits {
 		binding.Absorbs = []int{0}
 	}
 	return binding
+}
+
+// bindOrder returns the input, as if it were in the order that the groups leave in.
+func (a *aggregator) bindOrder(b *operator.Binder) operator.Stream {
+	switch promise := a.Promise(b); {
+	case promise.Made:
+		a.order, a.isSorted, a.assurance = promise.Order(b, a.input, a.keys, operator.KeyRules{}), true, operator.ToCheck
+	case a.Merges():
+		a.order, a.isSorted = column.Ascending(a.keys), true
+		a.assurance = b.Order(0, a.order, a.PerTransaction())
+	default:
+		a.order = column.Ascending(a.keys)
+	}
+	if a.assurance == operator.Unchecked {
+		return operator.Stream{Split: a.input.Split}
+	}
+	return operator.Stream{Order: a.order, Split: a.input.Split}
 }
 
 // bindKeys keeps a key that is not found, untyped, so that it causes no more findings.
 func (a *aggregator) bindKeys(b *operator.Binder) (schema column.Schema) {
 	for _, item := range a.GroupBy {
 		for _, name := range operator.SplitNames(a.input.Schema, item) {
-			var t column.Type
+			var field column.Field
 			if i := b.Column(a.input, name); i >= 0 {
-				name.Value, t, a.keys = a.input.Schema[i].Name, a.input.Schema[i].Type, append(a.keys, i)
+				field, a.keys = a.input.Schema[i], append(a.keys, i)
+				name.Value = field.Name
 			}
-			schema = b.AddField(schema, name, t)
+			schema = b.CopyField(schema, name, field)
 		}
 	}
 	return schema
@@ -115,13 +133,7 @@ func (a *aggregator) layOut() {
 }
 
 // groupKeys returns the ascending order of the first columns, which are the keys.
-func (a *aggregator) groupKeys() []column.Key {
-	keys := make([]column.Key, len(a.keys))
-	for i := range keys {
-		keys[i].Column = i
-	}
-	return keys
-}
+func (a *aggregator) groupKeys() []column.Key { return column.Ascending(operator.Range(len(a.keys))) }
 
 // fieldOf names the field that uses an aggregate.
 func (a *aggregator) fieldOf(aggregate expression.Aggregate) string {

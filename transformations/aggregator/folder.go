@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 )
@@ -12,10 +13,24 @@ import (
 // group that is open, as group 0.
 type folder struct {
 	*groups
-	ids []int32
+	ids    []int32
+	ranked *rankedValues // nil unless an aggregate needs it
 }
 
-func (a *aggregator) newFolder() *folder { return &folder{groups: a.newGroups(nil)} }
+func (a *aggregator) newFolder(env operator.Env, c *cache.Cache) *folder {
+	f := &folder{groups: a.newGroups(nil)}
+	if a.needsRanks() {
+		f.ranked = a.newRankedValues(cache.NewSorter(env.Context(), c, cache.KeepAll, 1))
+	}
+	return f
+}
+
+func (f *folder) foldRows(folded *column.Batch, start, end int) error {
+	if f.fold(folded, f.ids, start, end); f.ranked == nil {
+		return nil
+	}
+	return f.ranked.add(folded, f.ids, start, end)
+}
 
 // advance folds rows [start, end), whose groups are open and listed in ids, and
 // hands on all groups but the last.
@@ -26,16 +41,17 @@ func (f *folder) advance(folded *column.Batch, start, end int, out *output) erro
 		split--
 		f.ids[split] = 0
 	}
-	if f.fold(folded, f.ids, start, split); last <= 0 {
-		return nil
+	if err := f.foldRows(folded, start, split); err != nil || last <= 0 {
+		return err
 	}
-	err := f.handOn(last, out)
+	if err := f.handOn(last, out); err != nil {
+		return err
+	}
 	for _, v := range f.Columns {
 		v.Set(0, v, last)
 	}
 	f.Resize(1)
-	f.fold(folded, f.ids, split, end)
-	return err
+	return f.foldRows(folded, split, end)
 }
 
 // finish hands on the open group, if there is one.
@@ -45,6 +61,11 @@ func (f *folder) finish(out *output) error {
 }
 
 func (f *folder) handOn(count int, out *output) error {
+	if f.ranked != nil {
+		if err := f.ranked.resolve(&f.Batch, count); err != nil {
+			return err
+		}
+	}
 	return f.encode(count, func(e *column.Encoder, rows int) (err error) {
 		for row := 0; row < rows && err == nil; row++ {
 			err = out.add(e.Payload(row))
@@ -53,7 +74,12 @@ func (f *folder) handOn(count int, out *output) error {
 	})
 }
 
-func (f *folder) close() error { return errors.Join() }
+func (f *folder) close() error {
+	if f.ranked == nil {
+		return nil
+	}
+	return f.ranked.sorter.Close()
+}
 
 // A transactions tells when an Aggregator with no keys owes a row for no rows:
 // for each transaction, and for an input that has none.
@@ -77,7 +103,7 @@ type sortedRun struct {
 }
 
 func (a *aggregator) runSorted(env operator.Env) (err error) {
-	r := &sortedRun{folder: a.newFolder(), check: operator.NewOrderCheck(a.input, a.order)}
+	r := &sortedRun{folder: a.newFolder(env, env.Cache()), check: a.assurance.NewCheck(a.input, a.order)}
 	defer func() { err = errors.Join(err, r.close()) }()
 	for _, key := range a.order {
 		if key.FoldCase {

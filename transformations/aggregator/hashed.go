@@ -13,7 +13,8 @@ import (
 //
 // Half the cache is for the table, and half for sorting its groups, which puts
 // them in key order. If the table fills, its groups are sorted there and then,
-// and its half sorts the rows that come later.
+// and its half sorts the rows that come later. MEDIAN and PERCENTILE have no use
+// for the table: all rows are sorted, and the other half sorts their values.
 type hashedRun struct {
 	*aggregator
 	transactions
@@ -31,7 +32,8 @@ type hashedRun struct {
 }
 
 func (a *aggregator) runHashed(env operator.Env) (err error) {
-	r := &hashedRun{aggregator: a, env: env, memory: env.Cache().Part(8), table: a.newGroups(a.groupKeys()), folder: a.newFolder()}
+	r := &hashedRun{aggregator: a, env: env, memory: env.Cache().Part(8), table: a.newGroups(a.groupKeys()), isFull: a.needsRanks()}
+	r.folder = a.newFolder(env, env.Cache().Part(8))
 	r.index = cache.NewKeySet(r.memory)
 	r.states = cache.NewSorter(env.Context(), env.Cache().Part(8), cache.KeepAll, 1)
 	r.laterRows = cache.NewSorter(env.Context(), r.memory, cache.KeepAll, env.Workers())
@@ -174,7 +176,9 @@ func (r *hashedRun) emptyTable(isFull bool) error {
 }
 
 func (r *hashedRun) sortedStates(isCommit bool) (*cache.Merger, error) {
-	if r.owesRow(r.aggregator, isCommit) && !r.isFull && r.table.Rows == 0 {
+	if owes := r.owesRow(r.aggregator, isCommit); owes && r.needsRanks() {
+		r.folder.open()
+	} else if owes && !r.isFull && r.table.Rows == 0 {
 		r.table.open()
 	}
 	if !r.isFull {
@@ -199,7 +203,7 @@ func (r *hashedRun) endTransaction(out *output, isCommit bool) error {
 	if err != nil {
 		return err
 	}
-	if r.isFull = false; isCommit {
+	if r.isFull = r.needsRanks(); isCommit {
 		out.rows.Commit()
 	}
 	return errors.Join(states.Err(), r.states.Reset(), r.laterRows.Close())

@@ -2,7 +2,6 @@
 package expression
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
@@ -67,11 +66,11 @@ func (e *expression) Bind(b *operator.Binder) operator.Binding {
 			value = language.OnError(value, b.Expression(e.plain, f.OnError, value.Type))
 		}
 		added = b.AddField(added, f.Name, value.Type)
-		computed := column.Field{Name: f.Name.Value, Type: value.Type}
+		computed := b.Derived(e.plain, f.Name, f.Expression, value.Type)
 		if i := schema.Index(computed.Name); i >= 0 {
-			schema[i].Type, e.output[i] = computed.Type, len(e.plain.Fields)
+			schema[i].Type, schema[i].Origin, e.output[i] = computed.Type, computed.Origin, len(e.plain.Fields)
 		} else {
-			schema, e.output = b.AddField(schema, f.Name, computed.Type), append(e.output, len(e.plain.Fields))
+			schema, e.output = b.CopyField(schema, f.Name, computed), append(e.output, len(e.plain.Fields))
 		}
 		e.plain.Fields, e.fields = append(e.plain.Fields, computed), append(e.fields, step{computed.Name, value})
 	}
@@ -81,13 +80,14 @@ func (e *expression) Bind(b *operator.Binder) operator.Binding {
 func (e *expression) bindVariables(b *operator.Binder) {
 	e.stateful.Sequential = true
 	for _, v := range e.Variables {
-		e.stateful.Fields = b.AddField(e.stateful.Fields, v.Name, b.Type(v.Type))
+		e.stateful.Fields = b.CopyField(e.stateful.Fields, v.Name, b.Derived(e.stateful, v.Name, v.Expression, b.Type(v.Type)))
 	}
 	for i, v := range e.Variables {
-		t := e.stateful.Fields[min(len(e.input)+i, len(e.stateful.Fields)-1)].Type
-		e.variables = append(e.variables, step{v.Name.Value, b.Expression(e.stateful, v.Expression, t)})
+		field := e.stateful.Fields[min(len(e.input)+i, len(e.stateful.Fields)-1)]
+		e.variables = append(e.variables, step{v.Name.Value, b.Expression(e.stateful, v.Expression, field.Type)})
+		field.Origin.From = e.stateful.TakeUsed()
 		if e.initial = append(e.initial, nil); v.Initial.Given {
-			e.initial[i] = b.Expression(b.Compiler(nil), v.Initial, t)
+			e.initial[i] = b.Expression(b.Compiler(nil), v.Initial, field.Type)
 		}
 	}
 }
@@ -106,19 +106,14 @@ func (e *expression) run(env operator.Env) error {
 	})
 }
 
-func (e *expression) initialValues(env operator.Env) ([]*column.Vector, error) {
-	frame := language.NewFrame(env.LongestRow())
-	frame.Begin(&column.Batch{Rows: 1})
-	values := make([]*column.Vector, len(e.variables))
-	for i, v := range e.variables {
-		if values[i] = language.Zero(v.value.Type); e.initial[i] != nil {
-			values[i].Keep(0, frame.Eval(e.initial[i], frame.All(), v.name), 0)
+func (e *expression) initialValues(env operator.Env) (values []*column.Vector, err error) {
+	values = make([]*column.Vector, len(e.variables))
+	for i := 0; i < len(values) && err == nil; i++ {
+		if values[i] = language.Zero(e.variables[i].value.Type); e.initial[i] != nil {
+			values[i], err = operator.Constant(env, e.initial[i], "the initial value of "+e.variables[i].name)
 		}
 	}
-	if failures := frame.Failures(); failures != nil {
-		return nil, fmt.Errorf("the initial value of %s: %w", failures[0].Field, failures[0].Err)
-	}
-	return values, nil
+	return values, err
 }
 
 // variablesStep adds a column for each variable. carried holds their values

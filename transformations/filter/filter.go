@@ -3,6 +3,7 @@ package filter
 
 import (
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 )
@@ -24,16 +25,9 @@ func (f *filter) Bind(b *operator.Binder) operator.Binding {
 	condition := b.Condition(compiler, f.Condition)
 	run := func(env operator.Env) error {
 		return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-			evaluator := operator.NewEvaluator(env, lane, compiler)
-			var truth *column.Vector
 			var kept operator.Picker
-			return evaluator.Step(&operator.Work{
-				Begin:    func() { truth = evaluator.Add(condition.Type) },
-				Evaluate: func(rows []int32) { evaluator.EvalInto(truth, condition, rows, "") },
-				Pass: func(b *column.Batch) error {
-					return lane.Emit(kept.Where(b, len(in.Schema), b.Columns[len(in.Schema)]))
-				},
-				Shown: in.Schema,
+			return operator.Computing(env, lane, compiler, []*expression.Expression{condition}, []string{""}, func(b *column.Batch) error {
+				return lane.Emit(kept.Where(b, len(in.Schema), b.Columns[len(in.Schema)]))
 			})
 		})
 	}

@@ -28,6 +28,7 @@ type joiner struct {
 	CaseSensitive bool          `json:"caseSensitive" default:"true" help:"false lowers each character before comparing."`
 	MasterPrefix  string        `json:"masterPrefix" help:"Text to put before the names of the master's fields."`
 	operator.Presorted
+	operator.Merging
 	operator.Scoped
 
 	spec   match.Spec
@@ -58,19 +59,26 @@ func (j *joiner) Bind(b *operator.Binder) operator.Binding {
 		Build: match.Side{Input: master, Stream: masters}, Probe: match.Side{Input: detail, Stream: details},
 		KeepProbed: j.JoinType == "masterOuter" || j.JoinType == "fullOuter", KeepBuilt: j.JoinType == "detailOuter" || j.JoinType == "fullOuter",
 	}
-	if promise := j.Promise(b); j.bindConditions(b) && promise.Made {
-		j.spec.Presort(b, promise)
-	}
-	j.bindOutput(b)
 	// Transactions are paired only if both sides have them. Otherwise the whole
 	// master serves each of the detail's.
 	paired := j.PerTransaction() && masters.HasCommits && details.HasCommits
 	j.spec.KeepCommits = j.PerTransaction() && !paired
-	out := details.Keeping(j.schema, j.output)
-	if out.HasCommits, out.Bytes = j.PerTransaction() && details.HasCommits, details.Bytes+masters.Bytes; j.spec.KeepBuilt {
-		out.Order = j.keyOrder()
+	bound := j.bindConditions(b)
+	together := &operator.Together{Keys: map[int][]column.Key{master: j.spec.Build.Keys, detail: j.spec.Probe.Keys}}
+	if promise := j.Promise(b); bound && promise.Made {
+		j.spec.Presort(b, promise)
+	} else if bound && j.Merges() {
+		j.spec.NeedOrder(b, paired)
 	}
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: j.spec.Sorted || paired}
+	j.bindOutput(b)
+	if details = j.spec.Probe.Stream; !j.PerTransaction() {
+		details = details.WithoutCommits()
+	}
+	out := details.Keeping(j.schema, j.output)
+	if out.Bytes += masters.Bytes; j.spec.KeepBuilt {
+		out.Order, out.OrderRestarts, out.Scrambled, out.Split = j.keyOrder(), paired, nil, operator.Split{}
+	}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: j.spec.Sorted || paired, Together: together}
 	if !binding.Interleaves {
 		binding.Absorbs = []int{master}
 	}
@@ -121,19 +129,20 @@ func (j *joiner) bindOutput(b *operator.Binder) {
 		case details.Index(name) >= 0:
 			b.Errorf(b.At("master"), "both %s and %s have a field %q; set masterPrefix, or rename or drop one with select", j.spec.Build.Name, j.spec.Probe.Name, name)
 		default:
-			j.schema, j.output = b.AddField(j.schema, operator.Named(name, b.At("master")), f.Type), append(j.output, take(i))
+			j.schema, j.output = b.CopyField(j.schema, operator.Named(name, b.At("master")), f), append(j.output, take(i))
 		}
 	}
 	for i := 0; j.spec.KeepBuilt && i < len(j.shared); i++ {
 		k := &j.shared[i]
 		k.paired = take(k.master)
+		j.schema[k.detail].Origin = b.Merged(details[k.detail].Name, details[k.detail], masters[k.master])
 		j.schema[k.detail].Type, _ = column.Common(details[k.detail].Type, masters[k.master].Type)
 	}
 }
 
 // keyOrder returns the order of an outer merge, as far as its keys are shared.
 func (j *joiner) keyOrder() (order []column.Key) {
-	for i := 0; j.spec.Sorted && i < len(j.spec.Probe.Keys) && j.isShared(j.spec.Build.Keys[i].Column); i++ {
+	for i := 0; j.spec.Sorted && j.spec.Probe.Assurance != operator.Unchecked && j.spec.Build.Assurance != operator.Unchecked && i < len(j.spec.Probe.Keys) && j.isShared(j.spec.Build.Keys[i].Column); i++ {
 		order = append(order, j.spec.Probe.Keys[i].Plain())
 	}
 	return order

@@ -24,13 +24,14 @@ var Declaration = operator.Declaration{
 const table, input = 0, 1
 
 type lookup struct {
-	Input         property.Text `json:"input,required" help:"The name of the node that feeds this one."`
+	Input         property.Text `json:"input" help:"The name of the node that feeds this one. Without it, expressions call the lookup as :LKP.name(…)."`
 	Lookup        property.Text `json:"lookup,required" help:"The node whose rows are looked into."`
 	On            []condition   `json:"on,required" help:"The conditions that a match meets: a name that both sides have, or {lookup, op, input}."`
 	Return        []returned    `json:"return" help:"The fields to add: a name, or {field, as, default}."`
 	MultipleMatch string        `json:"multipleMatch" enum:"any,first,last,all,error" default:"any" help:"Which of several matches a row gets. any is the first that arrived; first and last go by the condition fields, then the returned ones."`
 	NullsMatch    bool          `json:"nullsMatch" default:"true" help:"Whether = matches NULL with NULL."`
 	CaseSensitive bool          `json:"caseSensitive" default:"true" help:"false lowers each character before comparing."`
+	Dynamic       *dynamic      `json:"dynamic" help:"Makes each row insert or update what it looks for, so that later rows see it. Adds NewLookupRow: 0 unchanged, 1 inserted, 2 updated."`
 	operator.Presorted
 
 	spec   match.Spec
@@ -44,7 +45,7 @@ type condition struct {
 	Both   property.Text `short:"true"`
 	Lookup property.Text `json:"lookup,required" help:"A field of the rows that are looked into."`
 	Op     string        `json:"op" enum:"=|==,!=|<>,<,<=,>,>=" default:"=" help:"The comparison, read as: lookup op input."`
-	Input  property.Text `json:"input,required" help:"A field of the input."`
+	Input  property.Text `json:"input" help:"A field of the input. In a lookup that is called, it names an argument, which conditions may share."`
 }
 
 type returned struct {
@@ -60,9 +61,19 @@ var (
 	policies = map[string]match.Policy{"any": match.Any, "first": match.First, "last": match.Last, "all": match.All, "error": match.Single}
 )
 
-func (l *lookup) Inputs() []property.Text { return []property.Text{table: l.Lookup, input: l.Input} }
+func (l *lookup) Inputs() []property.Text {
+	if !l.Input.Given {
+		return []property.Text{table: l.Lookup}
+	}
+	return []property.Text{table: l.Lookup, input: l.Input}
+}
+
+func (*lookup) References() []int { return []int{table} }
 
 func (l *lookup) Bind(b *operator.Binder) operator.Binding {
+	if !l.Input.Given {
+		return l.bindCalled(b)
+	}
 	in := b.Inputs[input]
 	l.spec = match.Spec{
 		Build: match.Side{Input: table, Stream: b.Inputs[table]}, Probe: match.Side{Input: input, Stream: in},
@@ -70,15 +81,19 @@ func (l *lookup) Bind(b *operator.Binder) operator.Binding {
 	}
 	switch promise := l.Promise(b); {
 	case !l.bindConditions(b) || !promise.Made:
+	case l.Dynamic != nil:
+		b.Errorf(promise.At, "a dynamic lookup cannot stream its rows; remove sortedInput")
 	case len(l.spec.Comparisons) > 0:
 		b.Errorf(promise.At, "sortedInput works only when every condition is =; remove it")
 	default:
 		l.spec.Presort(b, promise)
 	}
-	l.bindReturned(b)
+	if l.bindReturned(b); l.Dynamic != nil {
+		return l.bindDynamic(b)
+	}
 	binding := operator.Binding{
 		Outputs: []operator.Stream{in.Keeping(l.schema, operator.Range(len(in.Schema)))},
-		Run:     l.run, References: []int{table}, Interleaves: l.spec.Sorted,
+		Run:     l.run, Interleaves: l.spec.Sorted,
 	}
 	if !l.spec.Sorted {
 		binding.Absorbs = []int{table}
@@ -90,6 +105,9 @@ func (l *lookup) bindConditions(b *operator.Binder) (ok bool) {
 	ok = len(l.On) > 0
 	for _, c := range l.On {
 		pairs := [][2]property.Text{{c.Lookup, c.Input}}
+		if c.Lookup.Given && !c.Input.Given && !b.HasFaults {
+			b.Errorf(c.Lookup.At, `this condition needs "input": the field to compare %s with`, c.Lookup.Value)
+		}
 		if c.Both.Given {
 			pairs = match.SameNames(b, l.spec.Probe.Schema, c.Both, `{"lookup": "a", "op": "<=", "input": "b"}`)
 		}
@@ -106,9 +124,9 @@ func (l *lookup) bindReturned(b *operator.Binder) {
 	l.schema, l.compiler = in.Schema, b.Compiler(in.Schema)
 	for _, r := range l.Return {
 		for _, name := range operator.SplitNames(from.Schema, r.Field) {
-			i, t := b.Column(from, name), column.Type{}
+			i, field := b.Column(from, name), column.Field{}
 			if i >= 0 {
-				name.Value, t = from.Schema[i].Name, from.Schema[i].Type
+				name.Value, field = from.Schema[i].Name, from.Schema[i]
 			}
 			if r.As.Given {
 				name = r.As
@@ -118,9 +136,9 @@ func (l *lookup) bindReturned(b *operator.Binder) {
 			}
 			var fallback *expression.Expression
 			if r.Default.Given {
-				fallback = b.Expression(l.compiler, r.Default, t)
+				fallback = b.Expression(l.compiler, r.Default, field.Type)
 			}
-			l.schema, l.spec.Columns, l.defaults = b.AddField(l.schema, name, t), append(l.spec.Columns, i), append(l.defaults, fallback)
+			l.schema, l.spec.Columns, l.defaults = b.CopyField(l.schema, name, field), append(l.spec.Columns, i), append(l.defaults, fallback)
 		}
 	}
 }

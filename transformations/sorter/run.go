@@ -24,13 +24,19 @@ type sorting struct {
 	lastKey []byte
 }
 
-func (s *sorter) run(env operator.Env) error {
-	r := &sorting{sorter: s, env: env, sort: cache.NewSorter(env.Context(), env.Cache(), s.keep, env.Workers())}
+func (s *sorter) newSorting(env operator.Env) *sorting {
+	r := &sorting{sorter: s, env: env}
 	r.events.start(env, s.input)
 	for _, c := range s.clusters {
 		check := operator.NewOrderCheck(s.input, c.keys)
 		check.OnlyGrouped, r.checks = c.onlyGrouped, append(r.checks, check)
 	}
+	return r
+}
+
+func (s *sorter) run(env operator.Env) error {
+	r := s.newSorting(env)
+	r.sort = cache.NewSorter(env.Context(), env.Cache(), s.keep, env.Workers())
 	err := env.Input(0).Drain(r.newStep)
 	if err == nil {
 		r.events.lastInput(r.sort.Stats())

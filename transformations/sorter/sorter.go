@@ -27,6 +27,8 @@ type sorter struct {
 	Duplicates            string        `json:"duplicates" enum:"keep,first,last" default:"keep" help:"first or last keeps one row for each value of the keys."`
 	KeyChangeField        property.Text `json:"keyChangeField" help:"Adds an integer: 1 on the first row of each value of the keys, else 0."`
 	ClusterKeyChangeField property.Text `json:"clusterKeyChangeField" help:"The same, over the leading keys that are not sorted here."`
+	Collation             property.Text `json:"collation" help:"How text is ordered: binary (the default), ebcdic, or a language tag such as de or sv. Its ties go by code point."`
+	Utility               string        `json:"utility" enum:"builtin,unix" default:"builtin" help:"unix has the system's sort program do the sorting, with the same result."`
 	operator.Scoped
 
 	input operator.Stream
@@ -47,13 +49,27 @@ type cluster struct {
 	onlyGrouped bool
 }
 
+// SortBy implements operator.Sorter.
+func (s *sorter) SortBy(keys []column.Key, perTransaction bool) {
+	if s.keys, s.Duplicates = keys, "keep"; perTransaction {
+		s.Scope = "transaction"
+	}
+}
+
 func (s *sorter) Bind(b *operator.Binder) operator.Binding {
 	s.input = b.Inputs[0]
 	s.keep = map[string]cache.Keep{"keep": cache.KeepAll, "first": cache.KeepFirst, "last": cache.KeepLast}[s.Duplicates]
 	if s.Distinct && s.keep == cache.KeepAll {
 		s.keep = cache.KeepFirst
 	}
-	out := operator.Stream{Schema: s.input.Schema, Order: s.bindKeys(b), HasCommits: s.PerTransaction() && s.input.HasCommits, Bytes: s.input.Bytes}
+	perTransaction := s.PerTransaction() && s.input.HasCommits
+	out := s.input.Same()
+	out.Order, out.OrderRestarts, out.HasCommits, out.Scrambled = s.bindKeys(b), perTransaction, perTransaction, s.input.Schema.Visible()
+	if len(s.clusters) == 0 && s.keep == cache.KeepAll && !s.KeyChangeField.Given && len(s.keys) > 0 && s.input.IsSortedBy(s.keys, perTransaction) {
+		b.Note("dropped the sort, since %s is proven to be sorted by %s", s.input.Name, operator.DescribeKeys(s.input.Schema, s.input.Order))
+		out.Order, out.Scrambled = s.input.Order, s.input.Scrambled
+		return operator.Binding{Outputs: []operator.Stream{out}, Run: s.passOn, OnlyQueues: true}
+	}
 	for _, name := range []property.Text{s.KeyChangeField, s.ClusterKeyChangeField} {
 		if name.Given {
 			out.Schema = b.AddField(out.Schema, name, column.Of(column.Integer))
@@ -63,10 +79,36 @@ func (s *sorter) Bind(b *operator.Binder) operator.Binding {
 		b.Errorf(s.ClusterKeyChangeField.At, "clusterKeyChangeField needs a key whose mode is previouslySorted or previouslyGrouped; give one that mode, or use keyChangeField")
 	}
 	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: s.run}
-	if !s.streams() {
+	if s.keep != cache.KeepAll {
+		binding.Together = &operator.Together{Keys: map[int][]column.Key{0: s.allKeys()}}
+	}
+	if s.Utility == "unix" {
+		binding.Run = s.runUtility
+	}
+	if !s.streams() || s.Utility == "unix" {
 		binding.Absorbs = []int{0}
 	}
 	return binding
+}
+
+func (s *sorter) allKeys() (keys []column.Key) {
+	for _, c := range s.clusters {
+		keys = append(keys, c.keys...)
+	}
+	return append(keys, s.keys...)
+}
+
+// passOn is the work of a Sorter whose input is in order already.
+func (s *sorter) passOn(env operator.Env) error {
+	return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
+		var out column.Batch
+		return func(b *column.Batch) error {
+			if out = *b; !s.PerTransaction() {
+				out.Commits = nil
+			}
+			return lane.Emit(&out)
+		}
+	})
 }
 
 // streams reports whether rows leave before the last has come.
@@ -76,10 +118,13 @@ func (s *sorter) streams() bool {
 
 // bindKeys returns the order that the output is known to have.
 func (s *sorter) bindKeys(b *operator.Binder) []column.Key {
+	if s.keys != nil {
+		return s.keys
+	}
 	if len(s.Keys) == 0 && !s.Distinct && !b.HasFaults {
 		b.Errorf(b.At("keys"), `the sorter %q needs "keys", as in "region, amount DESC", or else "distinct": true`, b.Name)
 	}
-	rules := operator.KeyRules{FoldCase: !s.CaseSensitive, NullLow: s.NullTreatedLow}
+	rules := operator.KeyRules{FoldCase: !s.CaseSensitive, NullLow: s.NullTreatedLow, Collation: b.Collation(s.Collation, "")}
 	var all []column.Key
 	ordered := -1
 	for _, k := range s.Keys {

@@ -21,11 +21,21 @@ func (r *sorting) newStreamer(lane operator.Lane, encoder *column.Encoder) *stre
 	return s
 }
 
-func (s *streamer) step(b *column.Batch) error {
+func (s *streamer) encode(b *column.Batch) {
 	s.encoder.Encode(b)
 	for _, c := range s.clusters {
 		c.Encode(b)
 	}
+}
+
+func (s *streamer) restartChecks() {
+	for _, check := range s.checks {
+		check.Restart()
+	}
+}
+
+func (s *streamer) step(b *column.Batch) error {
+	s.encode(b)
 	if err := s.lane.InOrder(func() error { return b.Transactions(s.addTransaction) }); err != nil {
 		return err
 	}
@@ -45,9 +55,7 @@ func (s *streamer) addTransaction(start, end int, commit bool) error {
 	if !commit || !s.PerTransaction() {
 		return s.add(s.encoder, start, end)
 	}
-	for _, check := range s.checks {
-		check.Restart()
-	}
+	s.restartChecks()
 	err := s.endGroup(start, end)
 	s.rows.Commit()
 	return err

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/internal/explain"
+	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/mapping"
+	"github.com/riffle/riffle/session"
+)
+
+func newExplain() *cobra.Command {
+	var flags sessionFlags
+	var format string
+	cmd := &cobra.Command{
+		Use:     "explain FILE",
+		Short:   "Show the plan: fields, order, inserted sorts and partitioners, caches, and each target field's origin",
+		Example: "  riffle explain mapping.json --partitions 4\n  riffle explain mapping.json --format mermaid",
+		Args:    cobra.MatchAll(needs("a mapping or task to explain"), cobra.MaximumNArgs(1)),
+	}
+	cmd.RunE = func(_ *cobra.Command, files []string) error {
+		options, err := flags.read()
+		if err != nil {
+			return err
+		}
+		if format = strings.ToLower(format); !slices.Contains(explain.Formats, format) {
+			return fmt.Errorf("--format cannot be %q; %s", format, suggest.Advice(format, explain.Formats, "formats"))
+		}
+		m, err := mapping.Load(files[0])
+		findings, unreadable := errors.AsType[mapping.Findings](err)
+		if !unreadable {
+			findings, err = session.Explain(cmd.Context(), m, options, cmd.OutOrStdout(), format)
+		}
+		if len(findings) > 0 {
+			cmd.PrintErrln(display.Text(findings.Error()))
+		}
+		if findings.HasErrors() {
+			return &exit{code: exitInvalid}
+		}
+		return failed(err)
+	}
+	flags.addTo(cmd)
+	cmd.Flags().StringVar(&format, "format", "text", "write the plan as `FORMAT`: "+strings.Join(explain.Formats, ", "))
+	completeWith(cmd, "format", explain.Formats)
+	return cmd
+}

@@ -1,0 +1,157 @@
+// Package exchange moves rows between streams: a Partitioner divides one among
+// several, and a Funnel makes one of several. Only a continuous funnel leaves
+// anything to chance.
+package exchange
+
+import (
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// Method is a way to divide or to gather rows, as mappings spell it.
+type Method string
+
+// The methods.
+const (
+	Auto       Method = "auto"
+	Hash       Method = "hash"
+	Modulus    Method = "modulus"
+	Range      Method = "range"
+	RoundRobin Method = "roundRobin"
+	Random     Method = "random"
+	Same       Method = "same"
+	Entire     Method = "entire"
+	Ordered    Method = "ordered"
+	SortMerge  Method = "sortMerge"
+	Continuous Method = "continuous"
+)
+
+// Funnel gathers the rows of several inputs.
+type Funnel struct {
+	Method Method
+	// Schema is the output's. The inputs' fields are found in it by name.
+	Schema column.Schema
+
+	inputs     []operator.Stream
+	keys       []column.Key
+	assurances []operator.Assurance
+}
+
+// Bind returns the node that gathers a Binder's inputs. keys are those of a
+// SortMerge. With keepCommits, the inputs' transactions are gathered one by one.
+func (f *Funnel) Bind(b *operator.Binder, keys []operator.Key, keepCommits bool) operator.Binding {
+	out := operator.Stream{Name: b.Name, Schema: f.Schema, HasCommits: keepCommits, OrderRestarts: keepCommits}
+	var bound bool
+	f.keys, bound = b.Keys(out, keys, operator.KeyRules{})
+	out.Name, out.Order = "", f.keys
+	for i := range b.Inputs {
+		assurance := operator.Unchecked
+		if own, complete := f.keysOf(b.Inputs[i]); f.Method == SortMerge && bound && complete {
+			assurance = b.Order(i, own, keepCommits)
+		}
+		if f.assurances, out.Bytes = append(f.assurances, assurance), out.Bytes+b.Inputs[i].Bytes; assurance == operator.Unchecked {
+			out.Order = nil
+		}
+	}
+	f.inputs = b.Inputs
+	run := map[Method]func(operator.Env) error{Ordered: f.runOrdered, RoundRobin: f.runRoundRobin, SortMerge: f.runSortMerge, Continuous: f.runContinuous}[f.Method]
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: run, Interleaves: f.Method != Ordered || keepCommits, OnlyQueues: true}
+	if keepCommits {
+		binding.Run = func(env operator.Env) error { return operator.EachTransaction(env, len(f.inputs), f.Schema, run) }
+	}
+	return binding
+}
+
+func (f *Funnel) keysOf(in operator.Stream) (keys []column.Key, complete bool) {
+	for _, key := range f.keys {
+		if key.Column = in.Schema.Index(f.Schema[key.Column].Name); key.Column < 0 {
+			return nil, false
+		}
+		keys = append(keys, key)
+	}
+	return keys, true
+}
+
+// An adapter gives one input's batches the output's fields, and drops their commits.
+type adapter struct {
+	in        column.Schema
+	converter *operator.Converter
+	// absent lists the hidden columns that the input lacks, which are zero.
+	absent, output []int
+	plain, out     column.Batch
+}
+
+func (f *Funnel) newAdapter(input int) *adapter {
+	a := &adapter{in: f.inputs[input].Schema}
+	columns := make([]operator.TargetColumn, len(f.Schema))
+	for c, field := range f.Schema {
+		if columns[c] = (operator.TargetColumn{Field: field, From: a.in.Index(field.Name)}); field.Hidden {
+			columns[c].From = slices.Index(a.in, field)
+		}
+		if a.output = append(a.output, len(a.in)+c); columns[c].From < 0 {
+			a.absent = append(a.absent, len(a.in)+c)
+		}
+	}
+	a.converter = operator.NewConverter(columns)
+	return a
+}
+
+// adapt gives pass the rows that fit.
+func (a *adapter) adapt(lane operator.Lane, in *column.Batch, pass operator.Step) error {
+	a.plain = column.Batch{Rows: in.Rows, Columns: in.Columns}
+	b, errs := a.converter.Convert(&a.plain)
+	for _, c := range a.absent {
+		clear(b.Columns[c].Nulls)
+	}
+	return lane.Sift(b, a.in, errs, func(b *column.Batch) error { return pass(a.out.Select(b, a.output)) })
+}
+
+func (f *Funnel) runOrdered(env operator.Env) (err error) {
+	for i := 0; i < len(f.inputs) && err == nil; i++ {
+		err = env.Input(i).Drain(func(lane operator.Lane) operator.Step {
+			a := f.newAdapter(i)
+			return func(b *column.Batch) error { return a.adapt(lane, b, lane.Emit) }
+		})
+	}
+	return err
+}
+
+// runContinuous reads each input on a goroutine of its own, which lends its
+// batches to the one lane.
+func (f *Funnel) runContinuous(env operator.Env) error {
+	type offer struct {
+		input int
+		batch *column.Batch
+		err   error
+	}
+	offers, stop := make(chan offer, len(f.inputs)), make(chan struct{})
+	defer close(stop)
+	taken, adapters := make([]chan struct{}, len(f.inputs)), make([]*adapter, len(f.inputs))
+	for i := range f.inputs {
+		taken[i], adapters[i] = make(chan struct{}, 1), f.newAdapter(i)
+		go func(next func() (*column.Batch, error)) {
+			for {
+				b, err := next()
+				offers <- offer{i, b, err}
+				select {
+				case <-taken[i]:
+				case <-stop:
+					return
+				}
+			}
+		}(env.Input(i).Cursor())
+	}
+	return operator.Once(env, func(lane operator.Lane) (err error) {
+		for open := len(f.inputs); open > 0 && err == nil; {
+			if o := <-offers; o.batch == nil {
+				open, err = open-1, o.err
+			} else {
+				err = adapters[o.input].adapt(lane, o.batch, lane.Emit)
+				taken[o.input] <- struct{}{}
+			}
+		}
+		return err
+	})
+}

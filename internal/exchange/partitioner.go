@@ -1,0 +1,153 @@
+package exchange
+
+import (
+	"bytes"
+	"errors"
+	"hash/crc32"
+	"slices"
+	"sort"
+	"strconv"
+
+	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// Partitioner divides a stream among some outputs. Each keeps the rows' order,
+// and gets every commit.
+type Partitioner struct {
+	Method Method
+	// Keys are those of Hash, Modulus and Range.
+	Keys  []column.Key
+	Count int
+
+	schema column.Schema
+	dealt  uint64 // rows, used in InOrder
+	// splits holds, for Range, the first key of each partition after the first.
+	splits [][]byte
+}
+
+// Bind returns the node that divides a stream.
+func (p *Partitioner) Bind(in operator.Stream) operator.Binding {
+	p.schema, in.Split, in.Bytes = in.Schema, p.Split(), in.Bytes/int64(p.Count)
+	binding := operator.Binding{Run: func(env operator.Env) error { return env.Input(0).Drain(p.newStep) }}
+	for i := range p.Count {
+		in.Name = strconv.Itoa(i)
+		binding.Outputs = append(binding.Outputs, in)
+	}
+	if p.Method == Range {
+		binding.Run, binding.Absorbs = p.runRange, []int{0}
+	}
+	return binding
+}
+
+// Split describes the division.
+func (p *Partitioner) Split() operator.Split {
+	return operator.Split{Method: string(p.Method), Keys: p.Keys}
+}
+
+func (p *Partitioner) newStep(lane operator.Lane) operator.Step {
+	encoder, rows := column.NewEncoder(p.schema, p.Keys, nil), make([][]int32, p.Count)
+	var out column.Batch
+	return func(b *column.Batch) (err error) {
+		var before uint64
+		if encoder.Encode(b); p.Method == RoundRobin || p.Method == Random {
+			err = lane.InOrder(func() error {
+				before, p.dealt = p.dealt, p.dealt+uint64(b.Rows)
+				return nil
+			})
+		}
+		for row := 0; row < b.Rows && p.Method != Entire; row++ {
+			to := p.partitionOf(encoder, row, before+uint64(row))
+			rows[to] = append(rows[to], int32(row))
+		}
+		for to := 0; to < p.Count && err == nil; to++ {
+			if p.Method == Entire {
+				err = lane.EmitTo(to, b)
+				continue
+			}
+			out.Filter(b, rows[to])
+			rows[to], err = rows[to][:0], lane.EmitTo(to, &out)
+		}
+		return err
+	}
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// scatter is the finaliser of SplitMix64. With the key encoding and CRC-32C it
+// decides where a row goes, on every machine, so none of them may change.
+func scatter(n uint64) uint64 {
+	n = (n ^ n>>30) * 0xbf58476d1ce4e5b9
+	n = (n ^ n>>27) * 0x94d049bb133111eb
+	return n ^ n>>31
+}
+
+const randomSeed = 0x9e3779b97f4a7c15
+
+func (p *Partitioner) partitionOf(keys *column.Encoder, row int, number uint64) int {
+	count := uint64(p.Count)
+	switch p.Method {
+	case RoundRobin:
+		return int(number % count)
+	case Random:
+		return int(scatter((number+1)*randomSeed) % count)
+	case Modulus:
+		if values := keys.KeyColumns()[0]; !values.Nulls[row] {
+			return int((values.Ints[row]%int64(count) + int64(count)) % int64(count))
+		}
+		return 0
+	case Range:
+		key := keys.Key(row)
+		return sort.Search(len(p.splits), func(i int) bool { return bytes.Compare(p.splits[i], key[:min(len(key), longestSample)]) > 0 })
+	default:
+		return int(scatter(uint64(crc32.Checksum(keys.Key(row), castagnoli))) % count)
+	}
+}
+
+// A range map is made from every so many rows' keys, cut to a length.
+const (
+	mostSamples   = 2048
+	longestSample = 256
+)
+
+// runRange holds all the rows, since it needs a sample of them before it can place the first.
+func (p *Partitioner) runRange(env operator.Env) (err error) {
+	held := cache.NewQueue(env.Cache())
+	defer func() { err = errors.Join(err, held.Close()) }()
+	var samples [][]byte
+	stride := uint64(1)
+	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {
+		packer, encoder := operator.NewPacker(p.schema), column.NewEncoder(p.schema, p.Keys, nil)
+		return func(b *column.Batch) error {
+			message := packer.Pack(b)
+			encoder.Encode(b)
+			return lane.InOrder(func() error {
+				for row := 0; row < b.Rows; row, p.dealt = row+1, p.dealt+1 {
+					if len(samples) == mostSamples {
+						samples, stride = everyOther(samples), 2*stride
+					}
+					if key := encoder.Key(row); p.dealt%stride == 0 {
+						samples = append(samples, bytes.Clone(key[:min(len(key), longestSample)]))
+					}
+				}
+				return held.Push(message)
+			})
+		}
+	})
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(samples, bytes.Compare)
+	for i := 1; i < p.Count && len(samples) > 0; i++ {
+		p.splits = append(p.splits, samples[i*len(samples)/p.Count])
+	}
+	return operator.ReadBack(env, held, p.schema, p.newStep)
+}
+
+func everyOther(samples [][]byte) [][]byte {
+	for i := range len(samples) / 2 {
+		samples[i] = samples[2*i]
+	}
+	return samples[:len(samples)/2]
+}

@@ -1,0 +1,160 @@
+// Package explain describes a plan: its nodes, what was inserted or dropped and
+// why, and where each target's fields come from.
+package explain
+
+import (
+	"encoding/json"
+	"io"
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan"
+)
+
+// Formats lists the forms in which a plan can be written.
+var Formats = []string{"text", "mermaid", "json"}
+
+type description struct {
+	Name        string   `json:"name"`
+	MemoryBytes int64    `json:"memoryBytes"`
+	Partitions  int      `json:"partitions"`
+	Notes       []string `json:"notes,omitempty"`
+	Nodes       []node   `json:"nodes"`
+}
+
+type node struct {
+	Name string `json:"name"`
+	Role string `json:"role"`
+	Type string `json:"type"`
+	// Serves is set on a node that the plan added.
+	Serves     string    `json:"serves,omitempty"`
+	Inputs     []input   `json:"inputs,omitempty"`
+	Partitions int       `json:"partitions"`
+	CacheBytes int64     `json:"cacheBytes,omitempty"`
+	Notes      []string  `json:"notes,omitempty"`
+	Outputs    []output  `json:"outputs,omitempty"`
+	Lineage    []lineage `json:"lineage,omitempty"`
+}
+
+type input struct {
+	Node string `json:"node"`
+	// Label names a router's group, or says "lookup", "call" or "after".
+	Label string `json:"label,omitempty"`
+}
+
+type output struct {
+	Name          string  `json:"name"`
+	Fields        []field `json:"fields"`
+	Order         string  `json:"order,omitempty"`
+	PartitionedBy string  `json:"partitionedBy,omitempty"`
+}
+
+type field struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+// Write describes a plan that has no errors, in one of Formats.
+func Write(w io.Writer, p *plan.Plan, format string) error {
+	d := describe(p)
+	switch format {
+	case "json":
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(d)
+	case "mermaid":
+		return d.writeMermaid(w)
+	}
+	return d.writeText(w)
+}
+
+func describe(p *plan.Plan) description {
+	d := description{Name: p.Name, MemoryBytes: p.Memory, Partitions: p.Partitions}
+	for _, s := range p.Settings {
+		d.Notes = append(d.Notes, s.String())
+	}
+	for _, n := range p.Nodes {
+		d.Nodes = append(d.Nodes, describeNode(n, p.Redactor()))
+	}
+	if p.Partitions > 1 && !slices.ContainsFunc(d.Nodes, func(n node) bool { return n.Partitions > 1 || n.Type == "partitioner" }) {
+		d.Notes = append(d.Notes, "no node has an explicit partition, so the rows stay one stream that runs on every core, and no hash partitioner or collector is needed")
+	}
+	return d
+}
+
+func describeNode(n *plan.Node, redact func(string) string) node {
+	d := node{Name: n.Name, Role: n.Role.String(), Type: n.Type, Partitions: len(n.Parts), CacheBytes: n.CacheBytes, Notes: n.Notes}
+	if n.Serves != nil {
+		d.Serves = n.Serves.Name
+	}
+	for _, link := range n.Links() {
+		d.Inputs = append(d.Inputs, input{link.From.Name, link.Label})
+	}
+	if len(n.Parts) == 0 {
+		return d
+	}
+	for _, out := range n.Parts[0].Leaving {
+		if d.Outputs = append(d.Outputs, describeOutput(out.Stream)); n.Serves != nil {
+			break
+		}
+	}
+	for _, c := range n.Parts[0].Written {
+		l := lineage{field: field{c.Name, c.Type.String()}, Sources: []string{}}
+		if c.From >= 0 {
+			l.trace(n.Parts[0].Inputs[0].Schema[c.From].Origin, redact)
+		}
+		d.Lineage = append(d.Lineage, l)
+	}
+	return d
+}
+
+func describeOutput(s operator.Stream) output {
+	out := output{Name: s.Name, Order: operator.DescribeKeys(s.Schema, s.Order)}
+	for _, f := range column.Pick(s.Schema, s.Schema.Visible()) {
+		out.Fields = append(out.Fields, field{f.Name, f.Type.String()})
+	}
+	if out.Order != "" && s.OrderRestarts && s.HasCommits {
+		out.Order += ", in each transaction"
+	}
+	if len(s.Split.Keys) > 0 {
+		out.PartitionedBy = s.Split.Method + " on " + operator.DescribeKeys(s.Schema, s.Split.Keys)
+	}
+	return out
+}
+
+// A lineage says where one column of a target comes from.
+type lineage struct {
+	field
+	// Steps lists the fields that are computed on the way, the last first.
+	Steps []step `json:"steps,omitempty"`
+	// Sources lists the fields that are read or generated, as node.field.
+	Sources []string `json:"sources"`
+}
+
+type step struct {
+	Field      string `json:"field"`
+	Expression string `json:"expression"`
+}
+
+// trace visits each origin once, since a variable may use itself.
+func (l *lineage) trace(last *column.Origin, redact func(string) string) {
+	seen := map[*column.Origin]bool{nil: true}
+	var visit func(*column.Origin)
+	visit = func(o *column.Origin) {
+		if seen[o] {
+			return
+		}
+		seen[o] = true
+		if name := o.Node + "." + o.Field; o.How != "" {
+			l.Steps = append(l.Steps, step{name, redact(o.How)})
+		} else if len(o.From) == 0 {
+			l.Sources = append(l.Sources, name)
+		}
+		for _, from := range o.From {
+			visit(from)
+		}
+	}
+	visit(last)
+}

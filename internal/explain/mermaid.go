@@ -1,0 +1,53 @@
+package explain
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// writeMermaid draws the plan as a flowchart, with the nodes that the plan added dashed.
+func (d description) writeMermaid(w io.Writer) error {
+	var chart strings.Builder
+	chart.WriteString("flowchart LR\n")
+	ids := map[string]int{}
+	for i, n := range d.Nodes {
+		shape, kind := `("%s<br/>%s")`, n.kind()
+		if ids[n.Name] = i; n.Role != operator.Transformation.String() {
+			shape = `[("%s<br/>%s")]`
+		} else if n.Serves != "" {
+			shape += ":::added"
+		}
+		if n.Partitions > 1 {
+			kind += fmt.Sprintf(" × %d", n.Partitions)
+		}
+		fmt.Fprintf(&chart, "  n%d"+shape+"\n", i, mermaidText(n.Name), kind)
+		for _, in := range n.Inputs {
+			label := ""
+			if in.Label != "" {
+				label = `|"` + mermaidText(in.Label) + `"|`
+			}
+			fmt.Fprintf(&chart, "  n%d -->%s n%d\n", ids[in.Node], label, i)
+		}
+	}
+	chart.WriteString("  classDef added stroke-dasharray: 4 3\n")
+	_, err := io.WriteString(w, chart.String())
+	return err
+}
+
+// mermaidText writes as entity codes whatever Mermaid or HTML could act on.
+func mermaidText(text string) string {
+	var safe strings.Builder
+	for _, r := range display.Line(text) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" _.-()", r) {
+			safe.WriteRune(r)
+		} else {
+			fmt.Fprintf(&safe, "#%d;", r)
+		}
+	}
+	return safe.String()
+}

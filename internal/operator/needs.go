@@ -1,0 +1,74 @@
+package operator
+
+import (
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression"
+)
+
+// Planner is what a node can ask of the plan while it is bound.
+type Planner interface {
+	// Order makes an input come in the order of the keys, by a sort before the node
+	// if the plan cannot prove it. Binder.Inputs then describes what arrives.
+	Order(input int, keys []column.Key, perTransaction bool) Assurance
+	// Callable binds the node of that name, for an expression to call.
+	Callable(name string) (Callable, error)
+	// Note records a decision for riffle explain.
+	Note(format string, args ...any)
+}
+
+// Assurance is how far a node can rely on an order that it needs.
+type Assurance uint8
+
+// The assurances.
+const (
+	// Proven needs no check.
+	Proven Assurance = iota
+	// ToCheck must be checked as rows pass.
+	ToCheck
+	// Unchecked rows are to be taken as they come.
+	Unchecked
+)
+
+// NewCheck returns the check that an assurance calls for. One that accepts any
+// order still tells where the keys change.
+func (a Assurance) NewCheck(in Stream, order []column.Key) *OrderCheck {
+	check := NewOrderCheck(in, order)
+	check.OnlyGrouped = a == Unchecked
+	return check
+}
+
+// Callable is a node that expressions call, as :LKP.name(…).
+type Callable interface {
+	// Callee binds one call with arguments of those types.
+	Callee(arguments []column.Type) (*expression.Callee, error)
+	// Serve is called once for each node that will call. Its Run must be wrapped in
+	// the result, which waits until calls can be answered.
+	Serve() func(env Env, run func(Env) error) error
+}
+
+// Together says which of a node's input rows must be in one partition.
+type Together struct {
+	// Keys lists, for each input that is divided, the keys whose rows belong
+	// together. The lists correspond, and may be empty: then all rows do.
+	Keys map[int][]column.Key
+}
+
+// IsSortedBy reports whether the stream is proven to be in the order of the keys,
+// or with perTransaction in that order inside each transaction.
+func (s Stream) IsSortedBy(keys []column.Key, perTransaction bool) bool {
+	if s.OrderRestarts && s.HasCommits && !perTransaction || len(keys) > len(s.Order) {
+		return false
+	}
+	return slices.EqualFunc(keys, s.Order[:len(keys)], func(a, b column.Key) bool { return a.Plain() == b.Plain() })
+}
+
+// WithoutCommits returns the stream of a node that drops transaction boundaries.
+func (s Stream) WithoutCommits() Stream {
+	if s.OrderRestarts && s.HasCommits {
+		s.Order, s.Scrambled = nil, nil
+	}
+	s.HasCommits, s.OrderRestarts = false, false
+	return s
+}

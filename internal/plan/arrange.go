@@ -1,0 +1,202 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/exchange"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/mapping"
+)
+
+// MaxPartitions is the most partitions that a session may have.
+const MaxPartitions = 256
+
+// inputProperties say how the rows reach a transformation or target.
+type inputProperties struct {
+	Sort      []operator.Key     `json:"sort" help:"Sorts the node's input, after partitioning. The keys are written as a sorter's are."`
+	Partition *partitionProperty `json:"partition" help:"Divides the node's input among the session's partitions, which are then processed apart."`
+	Collect   *collectProperty   `json:"collect" help:"Gathers the partitions into one stream before the node."`
+	Execution string             `json:"execution" enum:"parallel,sequential" help:"sequential gathers the partitions before the node, as a target always does."`
+}
+
+type partitionProperty struct {
+	At     mapping.Position
+	Method string         `json:"method" short:"true" enum:"auto,hash,modulus,range,roundRobin,random,same,entire" default:"auto" help:"How rows are divided."`
+	Keys   []operator.Key `json:"keys" help:"The keys of hash, modulus and range. By default they are the node's own."`
+}
+
+type collectProperty struct {
+	At     mapping.Position
+	Method string         `json:"method" short:"true" enum:"auto,ordered,roundRobin,sortMerge" default:"auto" help:"ordered, which auto means too, takes each partition in turn; roundRobin one row from each; sortMerge all in the order of keys."`
+	Keys   []operator.Key `json:"keys" help:"The keys of sortMerge. By default they are those of the node's sort."`
+}
+
+// An arrangement takes the inputs of one listed node through its partition, sort
+// and collect. While no partition is explicit they stay one stream, which runs on
+// every core and so gives the same bytes for any number of partitions.
+type arrangement struct {
+	*builder
+	node   *Node
+	binder *operator.Binder
+	inputs []flow
+	// flowing lists the inputs that are not references.
+	flowing []int
+	// together is nil for a node that does not care which rows share a partition.
+	together *operator.Together
+	// collects holds the reason why the node takes one stream, if it does.
+	collects string
+}
+
+func (b *builder) arrange(n *Node, inputs []flow) []flow {
+	a := &arrangement{builder: b, node: n, binder: b.binderOf(n), inputs: inputs, flowing: operator.Range(len(inputs))}
+	var references []int
+	if referrer, refers := n.definition.(operator.Referrer); refers {
+		references = referrer.References()
+		a.flowing = slices.DeleteFunc(a.flowing, func(i int) bool { return slices.Contains(references, i) })
+	}
+	a.checkProperties()
+	a.divide()
+	// Rows that were divided upstream reach a sequential node's sort all together.
+	if a.partitionMethod() == exchange.Auto && a.collectMethod() == exchange.Auto {
+		a.collect()
+		a.sort()
+	} else {
+		a.sort()
+		a.collect()
+	}
+	for _, i := range references {
+		a.inputs[i] = a.reference(a.inputs[i])
+	}
+	return a.inputs
+}
+
+func (a *arrangement) partitionMethod() exchange.Method {
+	return exchange.Method(cmp.Or(a.node.input.Partition, &partitionProperty{Method: "auto"}).Method)
+}
+
+func (a *arrangement) collectMethod() exchange.Method {
+	return exchange.Method(cmp.Or(a.node.input.Collect, &collectProperty{Method: "auto"}).Method)
+}
+
+func takesKeys(method exchange.Method) bool {
+	return method == exchange.Hash || method == exchange.Modulus || method == exchange.Range
+}
+
+func (a *arrangement) checkProperties() {
+	n, own := a.node, a.node.input
+	for _, name := range property.Names(&own) {
+		if v := n.written.Get(name); v != nil && len(a.flowing) == 0 && n.Role != operator.Source && !n.hasFaults {
+			a.Errorf(v.Position, `%s applies to a node's "input", and %s has none; put it on a copy before the node`, name, n.Name)
+		}
+	}
+	if own.Partition != nil && len(own.Partition.Keys) > 0 && !takesKeys(a.partitionMethod()) && !n.hasFaults {
+		a.Errorf(own.Partition.At, `the partition method %s takes no keys; remove them, or set "method" to hash, modulus or range`, a.partitionMethod())
+	}
+	if own.Collect != nil && len(own.Collect.Keys) > 0 && a.collectMethod() != exchange.SortMerge && !n.hasFaults {
+		a.Errorf(own.Collect.At, `the collect method %s takes no keys; remove them, or set "method" to sortMerge`, a.collectMethod())
+	}
+	switch {
+	case n.Role == operator.Target:
+		a.collects = "a target takes one stream"
+	case own.Execution == "sequential":
+		a.collects = n.Name + " is sequential"
+	case a.collectMethod() == exchange.Auto:
+	case own.Execution == "parallel":
+		a.Errorf(own.Collect.At, "collect gathers the partitions into one stream, and execution is parallel; remove one of the two")
+	default:
+		a.collects = n.Name + " asks for it"
+	}
+}
+
+func (a *arrangement) isApart() bool {
+	return slices.ContainsFunc(a.flowing, func(i int) bool { return a.inputs[i].isApart })
+}
+
+// divide applies the node's own partition, or inserts one where its keys need it.
+func (a *arrangement) divide() {
+	n, method := a.node, a.partitionMethod()
+	isExplicit := method != exchange.Auto && method != exchange.Same
+	if !isExplicit && (!a.isApart() || a.collects != "") {
+		return
+	}
+	a.together = a.builder.together(n, a.inputs)
+	mayInsert := method == exchange.Auto && a.settings.PartitionInsertion != "off" && !a.keepsKeysTogether()
+	if mayInsert && !a.hasKeys() {
+		a.collects = n.Name + " needs all its rows together"
+		return
+	}
+	var keys map[int][]column.Key
+	if isExplicit && takesKeys(method) {
+		keys = a.explicitKeys(method)
+	}
+	for _, i := range a.flowing {
+		switch in := a.inputs[i]; {
+		case isExplicit && takesKeys(method) && keys == nil:
+		case isExplicit:
+			a.inputs[i] = a.divided(n, in, method, keys[i], n.Name+" asks for it")
+		case mayInsert:
+			a.inputs[i] = a.divided(n, in, exchange.Hash, forHashing(a.together.Keys[i]), fmt.Sprintf("inserted, since the partitions could split a key of %s", n.Name))
+		case !in.isApart && a.hasKeys():
+			a.inputs[i] = a.divided(n, in, exchange.Hash, forHashing(a.together.Keys[i]), fmt.Sprintf("inserted, since another input of %s is partitioned", n.Name))
+		case !in.isApart:
+			a.inputs[i] = a.divided(n, in, exchange.RoundRobin, nil, fmt.Sprintf("inserted, since another input of %s is partitioned", n.Name))
+		}
+	}
+	if a.collects == "" && a.isApart() && !a.keepsKeysTogether() {
+		a.warnOfSplit()
+	}
+}
+
+func (a *arrangement) sort() {
+	for _, i := range a.flowing {
+		if len(a.node.input.Sort) == 0 {
+			return
+		}
+		a.node.needsOrder = true
+		if keys := a.keysOf(i, a.node.input.Sort); keys != nil {
+			a.inputs[i] = a.sorted(a.node, a.inputs[i], keys)
+		}
+	}
+}
+
+func (a *arrangement) collect() {
+	method, keys := a.collectMethod(), []operator.Key(nil)
+	switch {
+	case a.collects == "":
+		return
+	case method == exchange.Auto:
+		method = exchange.Ordered
+	case method == exchange.SortMerge:
+		if keys = a.node.input.Collect.Keys; len(keys) == 0 {
+			keys = a.node.input.Sort
+		}
+		if len(keys) == 0 {
+			a.Errorf(a.node.input.Collect.At, `sortMerge needs "keys": the order in which to merge the partitions`)
+			method = exchange.Ordered
+		}
+	}
+	for _, i := range a.flowing {
+		if _, bound := a.binder.Keys(a.inputs[i].stream(), keys, operator.KeyRules{}); bound {
+			a.inputs[i] = a.collected(a.node, a.inputs[i], method, keys, a.collects)
+		}
+	}
+}
+
+// reference gives every partition all the rows that it looks into.
+func (a *arrangement) reference(in flow) flow {
+	switch {
+	case !in.isEntire:
+		in = a.collected(a.node, in, exchange.Ordered, nil, a.node.Name+" looks into all the rows")
+	case !a.isApart():
+		in.edges = in.edges[:1]
+	}
+	in.edges = slices.Clone(in.edges)
+	for i := range in.edges {
+		in.edges[i].IsReference = true
+	}
+	return in
+}

@@ -1,0 +1,119 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/exchange"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+)
+
+// The nodes that the plan puts before a listed one.
+
+// listedNode returns the node itself, or the one that it serves.
+func (n *Node) listedNode() *Node { return cmp.Or(n.Serves, n) }
+
+// newHelper returns a node named for the one that it serves, as in "joined (sort of orders)".
+func (b *builder) newHelper(served *Node, d *operator.Declaration, job, input string) *Node {
+	if len(served.definition.Inputs()) > 1 {
+		job += " of " + input
+	}
+	name := fmt.Sprintf("%s (%s)", served.Name, job)
+	for i := 2; b.byName[strings.ToLower(name)] != nil || b.helpers[name]; i++ {
+		name = fmt.Sprintf("%s (%s %d)", served.Name, job, i)
+	}
+	b.helpers[name] = true
+	return &Node{
+		Name: name, Type: d.Type, Role: operator.Transformation, Tracing: served.Tracing, Serves: served,
+		written: served.written, declaration: d, cache: cacheProperties{WorkDirectory: served.cache.WorkDirectory},
+	}
+}
+
+// newSort gives the sort the cacheSize of a node that has no use for it.
+func (b *builder) newSort(served *Node, input string) *Node {
+	i := slices.IndexFunc(b.options.Declarations, func(d operator.Declaration) bool {
+		_, sorts := d.New().(operator.Sorter)
+		return sorts
+	})
+	n := b.newHelper(served, &b.options.Declarations[i], "sort", input)
+	if served.needsOrder = true; served.declaration.LeastCache == 0 {
+		n.cache.CacheSize, served.cache.CacheSize = served.cache.CacheSize, property.Auto
+	}
+	return n
+}
+
+func sortBy(n *Node, keys []column.Key, perTransaction bool) operator.Definition {
+	sorter := n.declaration.New().(operator.Sorter)
+	sorter.SortBy(keys, perTransaction)
+	return sorter
+}
+
+// sorted returns a flow after a node's inline sort.
+func (b *builder) sorted(served *Node, in flow, keys []column.Key) flow {
+	n := b.newSort(served, in.stream().Name)
+	n.note("the inline sort of %s, by %s", served.Name, operator.DescribeKeys(in.stream().Schema, keys))
+	scoped, hasScope := served.definition.(interface{ PerTransaction() bool })
+	b.bindParts(n, []flow{in}, func() operator.Definition { return sortBy(n, keys, hasScope && scoped.PerTransaction()) })
+	return n.outputs[0]
+}
+
+// An exchangeDefinition is the Definition of a partitioner or a collector.
+type exchangeDefinition func(*operator.Binder) operator.Binding
+
+func (exchangeDefinition) Inputs() []property.Text                    { return nil }
+func (d exchangeDefinition) Bind(b *operator.Binder) operator.Binding { return d(b) }
+
+func (b *builder) bindExchange(n *Node, inputs []flow, definition exchangeDefinition) {
+	b.bindParts(n, inputs, func() operator.Definition { return definition })
+}
+
+// divided returns a flow dealt among the partitions. One that is apart already is collected first.
+func (b *builder) divided(served *Node, in flow, method exchange.Method, keys []column.Key, reason string) flow {
+	in = b.collected(served, in, exchange.Ordered, nil, "gathers the partitions, to divide them anew")
+	partitioner := &exchange.Partitioner{Method: method, Keys: keys, Count: b.Partitions}
+	out := flow{isApart: true, isEntire: method == exchange.Entire}
+	if b.Partitions == 1 {
+		out.edges = slices.Clone(in.edges)
+		out.edges[0].Split = partitioner.Split()
+		return out
+	}
+	d := &operator.Declaration{Role: operator.Transformation, Type: "partitioner"}
+	if method == exchange.Range {
+		d.LeastCache = operator.SmallestCache
+	}
+	n := b.newHelper(served, d, "partition", in.stream().Name)
+	n.note("%s: %s", strings.TrimSuffix(fmt.Sprintf("%s on %s", method, operator.DescribeKeys(in.stream().Schema, keys)), " on "), reason)
+	b.bindExchange(n, []flow{in}, func(binder *operator.Binder) operator.Binding { return partitioner.Bind(binder.Inputs[0]) })
+	for _, partition := range n.outputs {
+		out.edges = append(out.edges, partition.edges[0])
+	}
+	return out
+}
+
+// collected returns a flow as one stream.
+func (b *builder) collected(served *Node, in flow, method exchange.Method, keys []operator.Key, reason string) flow {
+	stream := in.stream()
+	if len(in.edges) == 1 && method != exchange.SortMerge {
+		one := flow{edges: slices.Clone(in.edges)}
+		one.edges[0].Split = operator.Split{}
+		return one
+	}
+	n := b.newHelper(served, &operator.Declaration{Role: operator.Transformation, Type: "collector", LeastCache: operator.SmallestCache}, "collect", stream.Name)
+	n.note("%s: %s", method, reason)
+	inputs := make([]flow, len(in.edges))
+	for i, edge := range in.edges {
+		inputs[i].edges = []Edge{edge}
+	}
+	b.bindExchange(n, inputs, func(binder *operator.Binder) operator.Binding {
+		binding := (&exchange.Funnel{Method: method, Schema: stream.Schema}).Bind(binder, keys, stream.HasCommits)
+		if method == exchange.Ordered && stream.Split.Method == string(exchange.Range) && stream.IsSortedBy(stream.Split.Keys, true) && !stream.HasCommits {
+			binding.Outputs[0].Order = stream.Order
+		}
+		return binding
+	})
+	return n.outputs[0]
+}

@@ -1,0 +1,156 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/exchange"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+)
+
+// Which keys divide a node's inputs, and whether its own keys survive that.
+
+func (a *arrangement) hasKeys() bool {
+	return a.together != nil && len(a.together.Keys[a.flowing[0]]) > 0
+}
+
+// forHashing keeps of some keys only what decides whether two values are equal.
+func forHashing(keys []column.Key) (plain []column.Key) {
+	for _, key := range keys {
+		plain = append(plain, column.Key{Column: key.Column, FoldCase: key.FoldCase, As: key.As})
+	}
+	return plain
+}
+
+// explicitKeys binds the keys of the node's own partition to each input, or reports why not.
+func (a *arrangement) explicitKeys(method exchange.Method) map[int][]column.Key {
+	own, all := a.node.input.Partition, map[int][]column.Key{}
+	written := own.Keys
+	if len(written) == 0 && !a.hasKeys() {
+		written = a.node.input.Sort
+	}
+	for _, i := range a.flowing {
+		switch {
+		case len(written) > 0:
+			all[i] = a.keysOf(i, written)
+		case a.hasKeys():
+			all[i] = slices.Clone(a.together.Keys[i])
+		default:
+			a.Errorf(own.At, `the partition method %s needs "keys": the fields to divide the rows by`, method)
+		}
+		if all[i] == nil {
+			return nil
+		}
+		if all[i] = a.fitted(i, all[i], method); all[i] == nil {
+			return nil
+		}
+	}
+	return all
+}
+
+// fitted returns keys as a method uses them. A key that is matched with another
+// input's is hashed in the type that they share.
+func (a *arrangement) fitted(input int, keys []column.Key, method exchange.Method) []column.Key {
+	field := a.inputs[input].stream().Schema[keys[0].Column]
+	switch kind := field.Type.Kind; {
+	case method == exchange.Range:
+		return keys
+	case method == exchange.Hash:
+		for k := range keys {
+			if at := a.placeAmongOwn(input, keys[k]); at >= 0 {
+				keys[k].As = a.together.Keys[input][at].As
+			}
+		}
+		return forHashing(keys)
+	case len(keys) > 1 || kind != column.Integer && kind != column.Bigint && kind != column.Untyped:
+		a.Errorf(a.node.input.Partition.At, "modulus takes one key, of type integer or bigint, and was given %s (%s); use hash",
+			operator.DescribeKeys(a.inputs[input].stream().Schema, keys), field.Type)
+		return nil
+	}
+	return []column.Key{{Column: keys[0].Column}}
+}
+
+// placeAmongOwn returns which of the node's keys is on the same column, or -1.
+func (a *arrangement) placeAmongOwn(input int, key column.Key) int {
+	if a.together == nil {
+		return -1
+	}
+	return slices.IndexFunc(a.together.Keys[input], func(own column.Key) bool { return own.Column == key.Column })
+}
+
+// keysOf binds keys to one input, or reports them and returns nil. Keys that a
+// join matches under two names may be written with those of either side.
+func (a *arrangement) keysOf(input int, written []operator.Key) []column.Key {
+	quiet := &operator.Binder{Session: &operator.Session{Report: &property.Report{}}}
+	_, isKnown := quiet.Keys(a.inputs[input].stream(), written, operator.KeyRules{})
+	if !isKnown && len(a.flowing) > 1 && a.together == nil {
+		a.together = a.builder.together(a.node, a.inputs)
+	}
+	for _, other := range a.flowing {
+		keys, bound := quiet.Keys(a.inputs[other].stream(), written, operator.KeyRules{})
+		if !isKnown && bound && !slices.ContainsFunc(keys, func(key column.Key) bool { return a.placeAmongOwn(other, key) < 0 }) {
+			for k, key := range keys {
+				keys[k].Column = a.together.Keys[input][a.placeAmongOwn(other, key)].Column
+			}
+			return keys
+		}
+	}
+	if keys, bound := a.binder.Keys(a.inputs[input].stream(), written, operator.KeyRules{}); bound {
+		return keys
+	}
+	return nil
+}
+
+// A placement is how one of a node's keys helps to decide a row's partition.
+type placement struct {
+	key       int
+	method    string
+	as        column.Type
+	foldsCase bool
+}
+
+// keepsKeysTogether reports whether the rows that the node matches with each other are proven to share a partition.
+func (a *arrangement) keepsKeysTogether() bool {
+	if a.together == nil || slices.ContainsFunc(a.flowing, func(i int) bool { return a.inputs[i].isEntire }) {
+		return true
+	}
+	var first []placement
+	for _, i := range a.flowing {
+		placements := a.placements(i)
+		// Each range partitioner draws its own boundaries.
+		if placements == nil || first != nil && (!slices.Equal(first, placements) || first[0].method == string(exchange.Range)) {
+			return false
+		}
+		first = placements
+	}
+	return true
+}
+
+// placements returns nil unless an input is divided by nothing but the node's keys.
+func (a *arrangement) placements(input int) (all []placement) {
+	in := a.inputs[input].stream()
+	for _, key := range in.Split.Keys {
+		at := a.placeAmongOwn(input, key)
+		if at < 0 || a.together.Keys[input][at].FoldCase && !key.FoldCase {
+			return nil
+		}
+		p := placement{at, in.Split.Method, cmp.Or(key.As, in.Schema[key.Column].Type), key.FoldCase}
+		if p.as.Kind == column.String || p.as.Kind == column.Integer || p.as.Kind == column.Bigint {
+			p.as = column.Type{} // Their width does not show in an encoded key.
+		}
+		all = append(all, p)
+	}
+	return all
+}
+
+func (a *arrangement) warnOfSplit() {
+	n, input := a.node, a.flowing[len(a.flowing)-1]
+	if !a.hasKeys() {
+		a.Warnf(a.binder.At("partition"), `%s treats all its rows as one group, and each partition will give a result of its own; if that is not meant, set "execution": "sequential"`, n.Name)
+		return
+	}
+	keys := operator.DescribeKeys(a.inputs[input].stream().Schema, forHashing(a.together.Keys[input]))
+	a.Warnf(a.binder.At("partition"), `the partitioning of %s could split a key: rows with the same %s may reach different partitions, which are processed apart; partition by hash on those keys, or set "execution": "sequential"`, n.Name, keys)
+}

@@ -1,0 +1,160 @@
+package lookup
+
+import (
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/match"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+)
+
+type dynamic struct {
+	Fields    []dynamicField `json:"fields" help:"The fields that a row stores, beside its keys: a name that both sides have, or {lookup, input, compare}."`
+	OnMatch   string         `json:"onMatch" enum:"keep,update" default:"keep" help:"update stores all the fields when a compared one differs."`
+	OldPrefix property.Text  `json:"oldPrefix" help:"Adds each returned or stored field once more, under this prefix, as it was before the row."`
+}
+
+type dynamicField struct {
+	Both    property.Text `short:"true"`
+	Lookup  property.Text `json:"lookup,required" help:"A field of the rows that are looked into."`
+	Input   property.Text `json:"input,required" help:"The field of the input that gives its value."`
+	Compare bool          `json:"compare" default:"true" help:"Whether a difference in this field alone makes an update."`
+}
+
+// A dynamicLookup is a lookup that its rows change.
+type dynamicLookup struct {
+	*lookup
+	// sources gives, for each stored column of the table, the input column that fills it.
+	sources map[int]int
+	// stored lists the columns of the row that each input row offers: the changing
+	// ones, then the others.
+	stored []operator.TargetColumn
+	output []int
+}
+
+func (l *lookup) bindDynamic(b *operator.Binder) operator.Binding {
+	d := &dynamicLookup{lookup: l, sources: map[int]int{}}
+	d.check(b)
+	returned := l.spec.Columns
+	d.bindFields(b)
+	l.spec.Columns, l.spec.FoldCase = nil, !l.CaseSensitive
+	for _, c := range returned {
+		if c >= 0 && !slices.Contains(l.spec.Changing, c) && !slices.Contains(l.spec.Columns, c) {
+			l.spec.Columns = append(l.spec.Columns, c)
+		}
+	}
+	columns := slices.Concat(l.spec.Changing, l.spec.Columns)
+	for _, c := range columns {
+		from, isFed := d.sources[c]
+		if !isFed {
+			from = -1
+		}
+		d.stored = append(d.stored, operator.TargetColumn{Field: l.spec.Build.Schema[c], From: from, Rules: b.Rules()})
+	}
+	d.bindOutput(b, returned, columns)
+	in := l.spec.Probe.Stream
+	return operator.Binding{
+		Outputs: []operator.Stream{in.Keeping(l.schema, operator.Range(len(in.Schema)))}, Run: d.run, Absorbs: []int{table},
+		Together: &operator.Together{Keys: map[int][]column.Key{input: l.spec.Probe.Keys}},
+	}
+}
+
+func (d *dynamicLookup) check(b *operator.Binder) {
+	if len(d.spec.Comparisons) > 0 {
+		b.Errorf(b.At("on"), "every condition of a dynamic lookup must be =; use a second lookup for the others")
+	}
+	if d.spec.Policy != match.Any && d.spec.Policy != match.Single {
+		b.Errorf(b.At("multipleMatch"), "a dynamic lookup holds one row for each key, so multipleMatch is any or error; choose the row with a sorter's duplicates first")
+	}
+	if slices.ContainsFunc(d.defaults, func(e *expression.Expression) bool { return e != nil }) {
+		b.Errorf(b.At("return"), "a dynamic lookup inserts the row that it does not find, so a default is never used; store the value through dynamic.fields")
+	}
+}
+
+func (d *dynamicLookup) bindFields(b *operator.Binder) {
+	built, in := d.spec.Build, d.spec.Probe
+	for i, key := range built.Keys {
+		d.sources[key.Column] = in.Keys[i].Column
+	}
+	for _, f := range d.Dynamic.Fields {
+		if f.Both.Given {
+			f.Lookup, f.Input = f.Both, f.Both
+		}
+		c, from := b.Column(built.Stream, f.Lookup), b.Column(in.Stream, f.Input)
+		switch {
+		case c < 0 || from < 0:
+		case slices.Contains(d.spec.Changing, c):
+			b.Errorf(f.Lookup.At, "%s is stored twice; remove one", f.Lookup.Value)
+		case !column.Convertible(in.Schema[from].Type, built.Schema[c].Type):
+			b.Errorf(f.Input.At, "%s is %s, which cannot be stored in %s, which is %s; convert it in an expression first", f.Input.Value, in.Schema[from].Type, f.Lookup.Value, built.Schema[c].Type)
+		default:
+			if d.sources[c], d.spec.Changing = from, append(d.spec.Changing, c); f.Compare {
+				d.spec.Compared = append(d.spec.Compared, c)
+			}
+		}
+	}
+}
+
+// bindOutput picks from the sink's columns: the input, the offered row, the
+// stored row now, the stored row before, and the change.
+func (d *dynamicLookup) bindOutput(b *operator.Binder, returned, columns []int) {
+	inputs := len(d.spec.Probe.Schema)
+	now, before := inputs+len(columns), inputs+2*len(columns)
+	d.output = operator.Range(inputs)
+	for _, c := range returned {
+		d.output = append(d.output, now+slices.Index(columns, c))
+	}
+	if prefix := d.Dynamic.OldPrefix; prefix.Given {
+		fields := slices.Clone(d.schema[inputs:])
+		for _, c := range d.spec.Changing {
+			if !slices.Contains(returned, c) {
+				fields, returned = append(fields, d.spec.Build.Schema[c]), append(slices.Clip(returned), c)
+			}
+		}
+		for i, f := range fields {
+			d.schema = b.CopyField(d.schema, operator.Named(prefix.Value+f.Name, prefix.At), f)
+			d.output = append(d.output, before+slices.Index(columns, returned[i]))
+		}
+	}
+	d.schema = b.AddField(d.schema, operator.Named("NewLookupRow", b.At("dynamic")), column.Of(column.Integer))
+	d.output = append(d.output, before+len(columns))
+}
+
+// offered describes the input followed by the row that it offers.
+func (d *dynamicLookup) offered() *match.Spec {
+	offered := &match.Spec{Build: d.spec.Probe, NullsMatch: d.spec.NullsMatch, FoldCase: d.spec.FoldCase}
+	offered.Build.Schema = slices.Clone(offered.Build.Schema)
+	for i, stored := range d.stored {
+		at := len(offered.Build.Schema)
+		offered.Build.Schema = append(offered.Build.Schema, stored.Field)
+		if i >= len(d.spec.Changing) {
+			offered.Columns = append(offered.Columns, at)
+		} else if offered.Changing = append(offered.Changing, at); slices.Contains(d.spec.Compared, d.spec.Changing[i]) {
+			offered.Compared = append(offered.Compared, at)
+		}
+	}
+	return offered
+}
+
+func (d *dynamicLookup) run(env operator.Env) error {
+	stats, err := (&match.Dynamic{
+		Spec: &d.spec, Offered: d.offered(), Updates: d.Dynamic.OnMatch == "update",
+		Feed: func(lane operator.Lane, next operator.Step) operator.Step {
+			converter := operator.NewConverter(d.stored)
+			return func(in *column.Batch) error {
+				b, errs := converter.Convert(in)
+				return lane.Sift(b, d.spec.Probe.Schema, errs, next)
+			}
+		},
+		NewSink: func(lane operator.Lane) operator.Step {
+			var out column.Batch
+			return func(b *column.Batch) error { return lane.Emit(out.Select(b, d.output)) }
+		},
+	}).Run(env)
+	if err == nil {
+		logSummary(env, stats)
+	}
+	return err
+}

@@ -1,0 +1,79 @@
+// Package router is the transformation that sends each row to every group whose
+// condition it meets.
+package router
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+)
+
+// Declaration declares the Router.
+var Declaration = operator.Declaration{
+	Role: operator.Transformation, Type: "router", Help: "Sends each row to every group whose condition it meets, as node.group, or else to node.default.",
+	New: func() operator.Definition { return &router{} },
+}
+
+const defaultGroup = "default"
+
+type router struct {
+	operator.OneInput
+	Groups []group `json:"groups,required" help:"The outputs, each with a name and a condition."`
+
+	compiler   *expression.Compiler
+	conditions []*expression.Expression
+	names      []string
+}
+
+type group struct {
+	Name        property.Text `json:"name,required" help:"Other nodes read the group as node.name."`
+	Condition   property.Code `json:"condition,required" help:"The condition that the group's rows meet."`
+	Description property.Code `json:"description" help:"A note for readers."`
+}
+
+func (r *router) Bind(b *operator.Binder) operator.Binding {
+	in := b.Inputs[0]
+	r.compiler = b.Compiler(in.Schema)
+	binding := operator.Binding{Run: r.run}
+	for _, g := range r.Groups {
+		name := g.Name.Value
+		isTaken := func(other string) bool { return strings.EqualFold(other, name) }
+		if g.Name.Known && (name == "" || strings.Contains(name, ".") || isTaken(defaultGroup) || slices.ContainsFunc(r.names, isTaken)) {
+			b.Errorf(g.Name.At, "a group cannot be named %q; give each a name of its own, with no dot, and leave %q for the rows that meet no condition", name, defaultGroup)
+		}
+		r.conditions, r.names = append(r.conditions, b.Condition(r.compiler, g.Condition)), append(r.names, name)
+	}
+	for _, in.Name = range append(slices.Clone(r.names), defaultGroup) {
+		binding.Outputs = append(binding.Outputs, in)
+	}
+	return binding
+}
+
+func (r *router) run(env operator.Env) error {
+	fields := len(r.compiler.Fields)
+	return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
+		var picker operator.Picker
+		unmet := column.NewVector(column.Of(column.Boolean), 0)
+		return operator.Computing(env, lane, r.compiler, r.conditions, r.names, func(b *column.Batch) error {
+			unmet.Resize(b.Rows)
+			for row := range unmet.Ints {
+				unmet.Ints[row] = 1
+			}
+			for output, truth := range b.Columns[fields:] {
+				for row, null := range truth.Nulls {
+					if !null {
+						unmet.Ints[row] &^= truth.Ints[row]
+					}
+				}
+				if err := lane.EmitTo(output, picker.Where(b, fields, truth)); err != nil {
+					return err
+				}
+			}
+			return lane.EmitTo(len(r.conditions), picker.Where(b, fields, unmet))
+		})
+	})
+}

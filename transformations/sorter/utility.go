@@ -1,0 +1,216 @@
+package sorter
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// A utility is one run of the system's sort program, over all of a Sorter's input.
+//
+// Each row is a line that sorts as plain bytes into the order we want:
+//
+//	GROUP KEY " " NUMBER " " PAYLOAD
+//
+// GROUP numbers the transactions and clusters, KEY is the encoded key, and NUMBER
+// counts arrivals, all in hexadecimal; PAYLOAD is in Base64. A commit is a group
+// of its own, whose line has no payload.
+type utility struct {
+	*sorting
+	command   *exec.Cmd
+	feed      io.WriteCloser
+	lines     *bufio.Reader
+	complaint bytes.Buffer
+
+	group, arrived uint64
+	bytes          int64
+	text           []byte
+	// written and checksum are of the lines not yet read back.
+	written  int64
+	checksum uint64
+}
+
+const groupDigits = 16
+
+func (s *sorter) runUtility(env operator.Env) (err error) {
+	u := &utility{sorting: s.newSorting(env)}
+	ctx, stop := context.WithCancel(env.Context())
+	defer stop()
+	if err := u.start(ctx); err != nil {
+		return err
+	}
+	size := int(env.Cache().Usage().Limit)
+	env.Cache().Overdraw(size)
+	defer env.Cache().Release(size)
+	if err = env.Input(0).Drain(u.newStep); err == nil {
+		u.events.lastInput(cache.SortStats{Records: int64(u.arrived), Bytes: u.bytes})
+		err = errors.Join(u.feed.Close(), operator.Once(env, u.emit))
+	}
+	if err != nil {
+		stop()
+	}
+	if ended := u.command.Wait(); err == nil {
+		err = u.explain(ended)
+	}
+	u.events.finish(cache.SortStats{}, err == nil)
+	return err
+}
+
+func (u *utility) start(ctx context.Context) error {
+	program, err := exec.LookPath("sort")
+	if err != nil {
+		return fmt.Errorf("utility is unix, and there is no sort program on the PATH; install coreutils, or set utility to builtin")
+	}
+	folder, err := u.env.Disk().Folder()
+	if err != nil {
+		return err
+	}
+	u.command = exec.CommandContext(ctx, program, "-S", fmt.Sprintf("%db", u.env.Cache().Usage().Limit), "-T", folder)
+	u.command.Env, u.command.Stderr = append(os.Environ(), "LC_ALL=C"), &u.complaint
+	u.command.WaitDelay = time.Second
+	if u.feed, err = u.command.StdinPipe(); err != nil {
+		return err
+	}
+	output, err := u.command.StdoutPipe()
+	if u.lines = bufio.NewReaderSize(output, column.BatchBytes); err != nil {
+		return err
+	}
+	return u.explain(u.command.Start())
+}
+
+func (u *utility) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	said := cmp.Or(strings.TrimSpace(u.complaint.String()), "it said nothing")
+	return fmt.Errorf("the system's sort program, %s, failed: %w (%s); set utility to builtin to do without it", u.command.Path, err, said)
+}
+
+// died returns why the program stopped taking or giving lines.
+func (u *utility) died() error {
+	if u.env.Context().Err() != nil {
+		return operator.ErrStopped
+	}
+	return u.explain(cmp.Or(u.command.Wait(), errors.New("it did not give back the lines that it was given")))
+}
+
+func (u *utility) newStep(lane operator.Lane) operator.Step {
+	s := u.newStreamer(lane, column.NewEncoder(u.input.Schema, u.keys, operator.Range(len(u.input.Schema))))
+	return func(b *column.Batch) error {
+		s.encode(b)
+		return lane.InOrder(func() error {
+			u.text = u.text[:0]
+			if err := b.Transactions(func(start, end int, commit bool) error { return u.addTransaction(s, start, end, commit) }); err != nil {
+				return err
+			}
+			if _, err := u.feed.Write(u.text); err != nil {
+				return u.died()
+			}
+			return nil
+		})
+	}
+}
+
+func (u *utility) addTransaction(s *streamer, start, end int, commit bool) error {
+	for row := start; row < end; row++ {
+		starts, err := s.startsGroup(row)
+		if err != nil {
+			return err
+		}
+		if u.arrived++; starts {
+			u.group++
+		}
+		u.events.input(s.encoder, start, end)
+		u.addLine(s.encoder.Key(row), s.encoder.Payload(row))
+	}
+	if commit && u.PerTransaction() {
+		s.restartChecks()
+		u.group++
+		u.addLine(nil, nil)
+		u.group++
+	}
+	return nil
+}
+
+func (u *utility) addLine(key, payload []byte) {
+	var number [8]byte
+	start := len(u.text)
+	binary.BigEndian.PutUint64(number[:], u.group)
+	u.text = append(hex.AppendEncode(hex.AppendEncode(u.text, number[:]), key), ' ')
+	binary.BigEndian.PutUint64(number[:], u.arrived)
+	u.text = append(base64.StdEncoding.AppendEncode(append(hex.AppendEncode(u.text, number[:]), ' '), payload), '\n')
+	u.bytes += int64(len(key) + len(payload))
+	u.written++
+	u.checksum += uint64(crc32.ChecksumIEEE(u.text[start:]))
+}
+
+// readLine returns the next line, with its end, in buffer's memory; or nil after the last.
+func (u *utility) readLine(buffer []byte) ([]byte, error) {
+	for line := buffer[:0]; ; {
+		part, err := u.lines.ReadSlice('\n')
+		switch line = append(line, part...); {
+		case err == nil:
+			u.written--
+			u.checksum -= uint64(crc32.ChecksumIEEE(line))
+			return line, nil
+		case errors.Is(err, bufio.ErrBufferFull):
+		case len(line) == 0 && u.written == 0 && u.checksum == 0:
+			return nil, nil
+		default:
+			return nil, u.died()
+		}
+	}
+}
+
+// emit holds each line until it has seen the next, which tells whether it is the
+// last of its key.
+func (u *utility) emit(lane operator.Lane) error {
+	out := u.newOutput(lane)
+	var next, previous, payload []byte
+	line, err := u.readLine(nil)
+	for ; line != nil && err == nil; line, next = next, line {
+		if next, err = u.readLine(next); err != nil {
+			break
+		}
+		key, rest, _ := bytes.Cut(line, []byte{' '})
+		if len(key) < groupDigits || len(rest) < groupDigits+2 || next != nil && bytes.Compare(line, next) > 0 {
+			return u.explain(errors.New("it gave back lines that are not ours, or out of order"))
+		}
+		isRepeat, isRepeated := bytes.Equal(key, previous), bytes.HasPrefix(next, line[:len(key)+1])
+		u.isFirst = u.isFirst || !bytes.HasPrefix(previous, key[:groupDigits])
+		previous = append(previous[:0], key...)
+		switch payload, err = base64.StdEncoding.AppendDecode(payload[:0], rest[groupDigits+1:len(rest)-1]); {
+		case err != nil:
+			return u.explain(err)
+		case len(payload) == 0:
+			out.rows.Commit()
+		case u.keep == cache.KeepFirst && isRepeat, u.keep == cache.KeepLast && isRepeated:
+		default:
+			out.rows.Add(payload)
+			out.flag(key)
+		}
+		if out.rows.IsFull() {
+			err = out.flush()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return out.flush()
+}

@@ -1,0 +1,86 @@
+// Package union is the transformation that makes one stream of several.
+package union
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/exchange"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/mapping"
+)
+
+// Declaration declares the Union.
+var Declaration = operator.Declaration{
+	Role: operator.Transformation, Type: "union", Help: "Gives the rows of all its inputs, whose fields are matched by name.",
+	LeastCache: operator.SmallestCache,
+	New:        func() operator.Definition { return &union{} },
+}
+
+type union struct {
+	From []property.Text `json:"inputs,required" help:"The names of the nodes that feed this one."`
+	Mode string          `json:"mode" enum:"sequence,continuous,sortMerge" default:"sequence" help:"sequence gives each input in turn, continuous whatever is ready, and sortMerge all in the order of keys."`
+	Keys []operator.Key  `json:"keys" help:"The order of a sortMerge, written as a sorter's keys are."`
+}
+
+func (u *union) Inputs() []property.Text { return u.From }
+
+func (u *union) Bind(b *operator.Binder) operator.Binding {
+	if len(b.Inputs) == 0 {
+		return operator.Binding{}
+	}
+	funnel := &exchange.Funnel{Method: exchange.Method(u.Mode), Schema: u.bindFields(b)}
+	if u.Mode == "sequence" {
+		funnel.Method = exchange.Ordered
+	}
+	if (u.Mode == "sortMerge") != (len(u.Keys) > 0) && !b.HasFaults {
+		b.Errorf(b.At("mode"), `"keys" and "mode": "sortMerge" go together; give both, or neither`)
+	}
+	return funnel.Bind(b, u.Keys, false)
+}
+
+// bindFields returns the first input's fields, each in a type that holds it from every input.
+func (u *union) bindFields(b *operator.Binder) column.Schema {
+	first := b.Inputs[0]
+	schema := slices.Clone(first.Schema)
+	for _, c := range first.Schema.Visible() {
+		schema[c].Origin = b.Merged(schema[c].Name, schema[c])
+	}
+	for i, in := range b.Inputs[1:] {
+		at := u.From[i+1].At
+		for _, f := range in.Schema {
+			c := first.Schema.Index(f.Name)
+			switch {
+			case f.Hidden && !slices.Contains(schema, f):
+				schema = append(schema, f)
+			case f.Hidden:
+			case c < 0:
+				reportMissing(b, at, f.Name, in, first)
+			default:
+				common, ok := column.Common(schema[c].Type, f.Type)
+				if !ok {
+					b.Errorf(at, "%s is %s in %s, and %s in %s; give both one type", f.Name, f.Type, in.Name, first.Schema[c].Type, first.Name)
+				}
+				schema[c].Type, schema[c].Origin.From = common, append(schema[c].Origin.From, f.Origin)
+			}
+		}
+		for _, name := range first.Schema.Names() {
+			if in.Schema.Index(name) < 0 {
+				reportMissing(b, at, name, first, in)
+			}
+		}
+	}
+	return schema
+}
+
+func reportMissing(b *operator.Binder, at mapping.Position, name string, has, lacks operator.Stream) {
+	advice := "drop it, or add it to " + lacks.Name + " with an expression, as NULL if need be"
+	others := slices.DeleteFunc(lacks.Schema.Names(), func(other string) bool { return has.Schema.Index(other) >= 0 })
+	if nearest := suggest.Nearest(name, others); nearest != "" {
+		advice = fmt.Sprintf("if it is %q there, rename one with select", nearest)
+	}
+	b.Errorf(at, "%s has a field %q, and %s has none; %s", has.Name, name, lacks.Name, advice)
+}

@@ -1,0 +1,58 @@
+// Package updatestrategy is the transformation that flags each row for a
+// database target to insert, update or delete.
+package updatestrategy
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/property"
+)
+
+// Declaration declares the Update Strategy.
+var Declaration = operator.Declaration{
+	Role: operator.Transformation, Type: "updateStrategy", Help: "Flags each row for a dataDriven target to insert, update or delete, or rejects it.",
+	New: func() operator.Definition { return &updateStrategy{} },
+}
+
+type updateStrategy struct {
+	operator.OneInput
+	Expression property.Code `json:"expression,required" help:"Gives DD_INSERT, DD_UPDATE, DD_DELETE or DD_REJECT. Any other value inserts."`
+}
+
+var errRejected = errors.New("the expression gave DD_REJECT")
+
+func (u *updateStrategy) Bind(b *operator.Binder) operator.Binding {
+	in := b.Inputs[0]
+	compiler := b.Compiler(in.Schema)
+	flag := b.Code(compiler, u.Expression, "DD_INSERT, DD_UPDATE, DD_DELETE or DD_REJECT")
+	columns := slices.DeleteFunc(operator.Range(len(in.Schema)), func(c int) bool { return in.Schema[c] == expression.UpdateFlag })
+	schema := append(column.Pick(in.Schema, columns), expression.UpdateFlag)
+	columns = append(columns, len(in.Schema))
+	run := func(env operator.Env) error {
+		return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
+			var out column.Batch
+			var rejected []operator.RowError
+			return operator.Computing(env, lane, compiler, []*expression.Expression{flag}, []string{""}, func(b *column.Batch) error {
+				rejected = normalise(b.Columns[len(in.Schema)], rejected[:0])
+				return lane.Sift(out.Select(b, columns), schema, rejected, lane.Emit)
+			})
+		})
+	}
+	return operator.Binding{Outputs: []operator.Stream{in.Keeping(schema, columns)}, Run: run}
+}
+
+// normalise makes every flag one of the four, and lists the rows to reject.
+func normalise(flags *column.Vector, rejected []operator.RowError) []operator.RowError {
+	for row, flag := range flags.Ints {
+		if flags.Nulls[row] || flag < expression.DDInsert || flag > expression.DDReject {
+			flags.Nulls[row], flags.Ints[row] = false, expression.DDInsert
+		} else if flag == expression.DDReject {
+			rejected = append(rejected, operator.RowError{Row: row, Err: errRejected, IsMeant: true})
+		}
+	}
+	return rejected
+}
