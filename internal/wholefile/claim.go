@@ -2,9 +2,7 @@ package wholefile
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,34 +16,47 @@ const (
 )
 
 // A claim is a Set's lock file in one folder.
-type claim struct{ lock *flock.Flock }
+type claim struct {
+	path string
+	lock *flock.Flock // nil if the file is a link to another claim's
+}
 
-// claimFolder starts again when another run takes the new lock for a dead one in
-// the moment before it is held.
-func claimFolder(folder string) (*claim, error) {
+// claim starts again when another run takes the new lock for a dead one in the
+// moment before it is held.
+func (s *Set) claim(folder string) error {
 	sweep(folder)
 	for {
-		c := &claim{flock.New(filepath.Join(folder, claimPrefix+rand.Text()[:12]+claimSuffix))}
+		c := &claim{path: filepath.Join(folder, claimPrefix+rand.Text()[:12]+claimSuffix)}
+		if s.holder != nil && os.Link(s.holder.path, c.path) == nil {
+			s.claims[folder] = c
+			return nil
+		}
+		c.lock = flock.New(c.path)
 		held, err := c.lock.TryLock()
-		if _, gone := os.Stat(c.lock.Path()); held && gone == nil {
-			return c, nil
+		if _, gone := os.Stat(c.path); held && gone == nil {
+			s.claims[folder], s.holder = c, c
+			return nil
 		}
 		if c.release(); err != nil {
-			return nil, err
+			return err
 		}
 	}
 }
 
-func (c *claim) stem() string { return strings.TrimSuffix(c.lock.Path(), claimSuffix) }
+func (c *claim) stem() string { return strings.TrimSuffix(c.path, claimSuffix) }
 
 func (c *claim) temporary(n int) string { return fmt.Sprintf("%s-%d.tmp", c.stem(), n) }
 
 func (c *claim) release() {
-	err := os.Remove(c.lock.Path())
-	if _ = c.lock.Close(); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		_ = os.Remove(c.lock.Path()) // Windows removes no file that is open.
+	if c.lock != nil {
+		c.remove()
+		_ = c.lock.Close()
 	}
+	c.remove() // Windows removes no file that is open.
 }
+
+// remove leaves what it cannot remove to a later sweep.
+func (c *claim) remove() { _ = os.Remove(c.path) }
 
 // sweep does what it can: a file may be another user's.
 func sweep(folder string) {
@@ -54,11 +65,13 @@ func sweep(folder string) {
 		if name := entry.Name(); !entry.Type().IsRegular() || !strings.HasPrefix(name, claimPrefix) || !strings.HasSuffix(name, claimSuffix) {
 			continue
 		}
-		dead := &claim{flock.New(filepath.Join(folder, entry.Name()))}
+		dead := &claim{path: filepath.Join(folder, entry.Name())}
+		dead.lock = flock.New(dead.path)
 		if held, _ := dead.lock.TryLock(); !held {
 			continue
 		}
-		for _, other := range entries {
+		left, _ := os.ReadDir(folder) // It may have written more before it died.
+		for _, other := range left {
 			if strings.HasPrefix(other.Name(), filepath.Base(dead.stem())+"-") {
 				_ = os.Remove(filepath.Join(folder, other.Name()))
 			}

@@ -2,6 +2,7 @@ package wholefile
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 )
 
@@ -17,5 +18,10 @@ func SafeName(text string) string {
 			name.WriteRune(r)
 		}
 	}
-	return name.String()
+	safe := name.String()
+	if safe != "" && !filepath.IsLocal(safe) {
+		// Windows keeps names such as CON and NUL for devices.
+		return fmt.Sprintf("%%%02X%s", safe[0], safe[1:])
+	}
+	return safe
 }

@@ -3,7 +3,8 @@
 //
 // In each folder that it writes to, a Set holds a lock file, after which its
 // temporary files are named. On first coming to a folder it removes the files of
-// any lock that nobody holds, which a killed run left behind.
+// any lock that nobody holds, which a killed run left behind. A Set's lock files
+// are hard links to one, so any number of folders take one descriptor.
 package wholefile
 
 import (
@@ -12,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -24,6 +26,8 @@ type Hook func(operation, path string) error
 type Set struct {
 	hook   Hook
 	claims map[string]*claim // by folder
+	// holder is the latest claim with a lock of its own.
+	holder *claim
 	files  []*File
 	open   *File
 	handle *os.File
@@ -63,15 +67,14 @@ func (s *Set) Create(path string) (*File, error) {
 		permissions, err = 0o666, nil
 	case err == nil && f.old.IsDir():
 		err = syscall.EISDIR
+	case err == nil && !f.old.Mode().IsRegular():
+		err = errors.New("it is a pipe or a device, which cannot be replaced")
 	case err == nil:
 		err = checkWritable(path)
 	}
 	folder := filepath.Dir(path)
 	if err == nil && s.claims[folder] == nil {
-		var c *claim
-		if c, err = claimFolder(folder); err == nil {
-			s.claims[folder] = c
-		}
+		err = s.claim(folder)
 	}
 	if err != nil {
 		return nil, err
@@ -118,11 +121,14 @@ func (s *Set) Close() error {
 			errs = append(errs, err)
 		}
 	}
-	for folder, c := range s.claims {
+	for _, c := range s.claims {
 		c.release()
+	}
+	for folder, c := range s.claims {
+		c.remove() // On Windows a link goes only once the lock is closed.
 		syncFolder(folder)
 	}
-	s.files, s.claims = nil, map[string]*claim{}
+	s.files, s.holder, s.claims = nil, nil, map[string]*claim{}
 	return errors.Join(errs...)
 }
 
@@ -138,8 +144,13 @@ func syncFolder(path string) {
 // Temporary returns where the content is until it is committed.
 func (f *File) Temporary() string { return f.temporary }
 
-// Size returns how much has been written.
-func (f *File) Size() int64 { return f.size }
+// IgnoresCase reports whether the file's folder takes names that differ only in
+// letter case for the same.
+func (f *File) IgnoresCase() bool {
+	folder, name := filepath.Split(f.temporary)
+	_, err := os.Lstat(folder + strings.ToUpper(name))
+	return err == nil
+}
 
 func (f *File) begin(operation string) error {
 	if err := f.set.hook(operation, f.temporary); err != nil {

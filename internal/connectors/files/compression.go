@@ -64,9 +64,10 @@ func IsCompressed(path string) bool { return compressionOf(path) != nil }
 // A decompressor reads an archive's content, and explains a fault in the archive.
 type decompressor struct {
 	*compression
-	archive meter
-	content io.Reader
-	err     error
+	archive    meter
+	content    io.Reader
+	hasContent bool
+	err        error
 }
 
 func (c *compression) decompress(archive io.Reader) io.Reader {
@@ -83,6 +84,7 @@ func (d *decompressor) Read(p []byte) (n int, err error) {
 	if err == nil {
 		n, err = d.content.Read(p)
 	}
+	d.hasContent = d.hasContent || n > 0
 	d.err = d.explain(err)
 	return n, d.err
 }
@@ -91,14 +93,16 @@ func (d *decompressor) Read(p []byte) (n int, err error) {
 type archiveError struct{ error }
 
 func (d *decompressor) explain(err error) error {
-	switch {
+	switch isOther := errors.Is(err, gzip.ErrHeader) || errors.Is(err, zstd.ErrMagicMismatch); {
 	case err == nil, errors.Is(err, io.EOF) && d.archive.bytes > 0:
 		return err
 	case d.archive.err != nil:
 		return d.archive.err
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		err = fmt.Errorf("the %s archive is cut short; copy it again, or wait until it is written", d.name)
-	case errors.Is(err, gzip.ErrHeader), errors.Is(err, zstd.ErrMagicMismatch):
+	case isOther && d.hasContent:
+		err = fmt.Errorf("the %s archive has other bytes after its end; get a good copy", d.name)
+	case isOther:
 		err = fmt.Errorf("it is named as a %s archive, and holds something else; if it is not compressed, rename it", d.name)
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		err = fmt.Errorf("it needs a window above the limit of %s; compress it without --long or --ultra, or pipe it through zstd -dc to the path -", property.Size(widestWindow))

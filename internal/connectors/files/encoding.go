@@ -3,6 +3,7 @@ package files
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -69,6 +70,18 @@ func (e Encoding) Decode(file io.Reader) (text io.Reader, replaced bool) {
 		decoder = e.codec.NewDecoder()
 	}
 	return transform.NewReader(bufio.NewReaderSize(peekable, 64<<10), unicode.BOMOverride(decoder)), !isUTF16 && !e.NewEncoder().Holds("\ufffd")
+}
+
+// CheckMark refuses to append to a file whose byte-order mark is another encoding's.
+func (e Encoding) CheckMark(existing io.ReaderAt) error {
+	start, err := io.ReadAll(io.NewSectionReader(existing, 0, 4))
+	own, unmarked := e.NewEncoder().Encode([]byte(byteOrderMark))
+	for mark, name := range map[string]string{byteOrderMark: "UTF-8", "\xff\xfe": "UTF-16LE", "\xfe\xff": "UTF-16BE"} {
+		if bytes.HasPrefix(start, []byte(mark)) && (unmarked != nil || string(own) != mark) {
+			return fmt.Errorf(`its byte-order mark says that it is %s, and the target writes %s; set "encoding": %q`, name, e.Name, name)
+		}
+	}
+	return err
 }
 
 // Encoder writes text in an Encoding. It serves one goroutine.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/wholefile"
@@ -52,7 +53,8 @@ func (d *Destination) openFiles(env operator.Env, format Format, c compressor) (
 	return s, err
 }
 
-func (s *fileSet) create(path string) (*file, error) {
+func (s *fileSet) create(key string) (*file, error) {
+	path, _, _ := strings.Cut(key, endOfPath)
 	if len(s.files) == mostFiles {
 		return nil, fmt.Errorf("%s would make more than %d files, which is the limit; put a field with fewer values in the path", s.path, mostFiles)
 	}
@@ -66,9 +68,9 @@ func (s *fileSet) create(path string) (*file, error) {
 		return nil, cannotWrite(path, err)
 	}
 	f := &file{File: whole, path: path, complete: -1}
-	s.files, s.byPath[path] = append(s.files, f), f
-	if other := s.pending.add(path, pendingFile{s.name, whole.Temporary()}); other != "" {
-		return nil, fmt.Errorf("%s is also written by %s; give each its own path", path, other)
+	s.files, s.byPath[key] = append(s.files, f), f
+	if err := s.pending.add(pendingFile{target: s.name, path: path, temporary: whole.Temporary()}, whole.IgnoresCase); err != nil {
+		return nil, err
 	}
 	start := s.format.Header
 	if s.target.Append {

@@ -1,9 +1,14 @@
 package files
 
 import (
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/wholefile"
@@ -14,12 +19,18 @@ import (
 type pendingFiles struct {
 	mu     sync.Mutex
 	byPath map[string]pendingFile
+	// byFolded has them as a disk that ignores letter case would.
+	byFolded map[string]pendingFile
 }
 
-type pendingFile struct{ target, temporary string }
+type pendingFile struct{ target, path, temporary string }
+
+func newPendingFiles() *pendingFiles {
+	return &pendingFiles{byPath: map[string]pendingFile{}, byFolded: map[string]pendingFile{}}
+}
 
 func sharedPending(b *operator.Binder) *pendingFiles {
-	return operator.Shared(b.Session, "pending files", func() *pendingFiles { return &pendingFiles{byPath: map[string]pendingFile{}} })
+	return operator.Shared(b.Session, "pending files", newPendingFiles)
 }
 
 // identity returns one spelling for all paths that lead to the same place.
@@ -33,15 +44,48 @@ func identity(path string) string {
 	return path
 }
 
-// add returns the target that already writes the path, if one does.
-func (p *pendingFiles) add(path string, file pendingFile) (other string) {
+// add refuses a file that would replace another of the run's. ignoresCase asks its disk.
+func (p *pendingFiles) add(file pendingFile, ignoresCase func() bool) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	path = identity(path)
-	if other = p.byPath[path].target; other == "" {
-		p.byPath[path] = file
+	path := identity(file.path)
+	folded := strings.ToLower(norm.NFC.String(path))
+	other, isTaken := p.byPath[path]
+	switch alike, hasAlike := p.byFolded[folded]; {
+	case isTaken && other.target == file.target:
+		return fmt.Errorf("different values both give the file %s; put something between the path's fields that no value holds", file.path)
+	case isTaken:
+		return fmt.Errorf("%s is also written by %s; give each its own path", file.path, other.target)
+	case hasAlike && ignoresCase():
+		return fmt.Errorf("%s and %s are one file on this disk, which ignores letter case; make the names differ, or put the values in one case with UPPER", alike.path, file.path)
 	}
-	return other
+	p.byPath[path], p.byFolded[folded] = file, file
+	return nil
+}
+
+// glob is filepath.Glob, with the new files of those targets.
+func (p *pendingFiles) glob(pattern string, after []string) ([]string, error) {
+	matches, err := filepath.Glob(pattern)
+	if len(after) == 0 {
+		return matches, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	here, _ := os.Getwd()
+	for _, file := range p.byPath {
+		path, _ := filepath.Abs(file.path)
+		if !filepath.IsAbs(pattern) {
+			path, _ = filepath.Rel(here, path)
+		}
+		if ok, _ := filepath.Match(filepath.Clean(pattern), path); ok && slices.Contains(after, file.target) {
+			matches = append(matches, path)
+		}
+	}
+	for i := range matches {
+		matches[i] = filepath.Clean(matches[i])
+	}
+	slices.Sort(matches)
+	return slices.Compact(matches), err
 }
 
 // current returns the file to read for a path, by a source that waited for those targets.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
@@ -111,7 +112,7 @@ func (in *Inputs) List() ([]string, error) {
 		if !strings.ContainsAny(name, "*?[") {
 			return nil, cannotRead(pattern, err)
 		}
-		matches, err := filepath.Glob(literally(folder) + name)
+		matches, err := in.pending.glob(literally(folder)+name, in.after)
 		if matches = slices.DeleteFunc(matches, func(match string) bool { return isSkipped(pattern, match) }); len(matches) == 0 {
 			return nil, errors.Join(fmt.Errorf("no file matches %s; check the pattern, which is relative to the current directory", pattern), err)
 		}
@@ -131,7 +132,11 @@ func cannotRead(path string, err error) error {
 		return fmt.Errorf("cannot read %s: %w", path, err)
 	}
 	advice := "check the path, which is relative to the current directory"
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, syscall.EISDIR) {
+		advice = "name a file, or a glob such as " + filepath.Join(path, "*.csv")
+	} else if errors.Is(err, fs.ErrPermission) {
+		advice = "make it readable to this user"
+	} else if errors.Is(err, fs.ErrNotExist) {
 		entries, _ := os.ReadDir(filepath.Dir(path))
 		names := make([]string, len(entries))
 		for i, entry := range entries {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"syscall"
 
+	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/internal/wholefile"
@@ -86,6 +87,10 @@ func cannotWrite(name string, err error) error {
 		advice = "the program that reads it closed the pipe before the last row"
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		advice = "the disk is full, so free some space; a file needs room beside the one that it replaces"
+	case errors.Is(err, syscall.ENAMETOOLONG):
+		name, advice = column.Truncate(name, 200)+"…", "most disks allow 255 bytes in a name, so shorten it, or the values that go into it"
+	case errors.Is(err, syscall.EISDIR):
+		advice = "name a file inside it"
 	case errors.Is(err, fs.ErrNotExist):
 		advice = "create its folder, or change the path"
 	case errors.Is(err, fs.ErrPermission):

@@ -113,6 +113,7 @@ func isStream(path string) bool {
 
 // A Stretch is consecutive rows of a batch that go to one file.
 type Stretch struct {
+	// Path stands for the file in Output.Write.
 	Path       string
 	Start, End int
 	// Commit is set if a transaction ends after them, and that matters.

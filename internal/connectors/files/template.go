@@ -16,6 +16,10 @@ const (
 	emptyName = "%EMPTY"
 )
 
+// endOfPath sets off the values that follow a path with several fields. They tell
+// a_b and c from a and b_c, which must not share a file.
+const endOfPath = "\x00"
+
 // A pathTemplate is a path with fields in it. It has one more text than columns.
 type pathTemplate struct {
 	texts   []string
@@ -59,7 +63,7 @@ func (t *pathTemplate) isSamePath(b *column.Batch, i, j int) bool {
 }
 
 func (t *pathTemplate) path(b *column.Batch, row int) string {
-	var path strings.Builder
+	var path, values strings.Builder
 	for i, c := range t.columns {
 		name := nullName
 		if v := b.Columns[c]; !v.Nulls[row] {
@@ -67,7 +71,9 @@ func (t *pathTemplate) path(b *column.Batch, row int) string {
 				name = emptyName
 			}
 		}
-		path.WriteString(t.texts[i] + name)
+		if path.WriteString(t.texts[i] + name); i > 0 {
+			values.WriteString(endOfPath + name)
+		}
 	}
-	return path.String() + t.texts[len(t.columns)]
+	return path.String() + t.texts[len(t.columns)] + values.String()
 }
