@@ -22,6 +22,8 @@ type textFile struct {
 	atEnd  bool
 	// line is the number of the first line not yet parsed.
 	line int64
+	// endsInTotals is set if the last line of the last block is labelled as totals.
+	endsInTotals bool
 	layout
 }
 
@@ -39,7 +41,7 @@ func (f *textFile) fill(buffer []byte, size int, patient bool) ([]byte, error) {
 	for least > 0 && !f.atEnd {
 		n, err := f.text.Read(buffer[len(buffer):size])
 		if f.atEnd = errors.Is(err, io.EOF); err != nil && !f.atEnd {
-			return nil, err
+			return buffer[:len(buffer)+n], err
 		}
 		buffer, least = buffer[:len(buffer)+n], least-n
 	}
@@ -54,6 +56,10 @@ var errLongRow = errors.New("the row is too long")
 func (f *textFile) nextBlock(buffer []byte, size, longestRow, footer int) ([]byte, error) {
 	const lineEndRoom = 3
 	limit := longestRow + lineEndRoom
+	if len(f.unread) > limit {
+		// The look at the first row went past the limit, which holds for that row too.
+		f.text, f.unread, f.atEnd = io.MultiReader(bytes.NewReader(f.unread), f.text), nil, false
+	}
 	buffer = append(buffer[:0], f.unread...)
 	for size = min(size, limit); ; {
 		var err error
@@ -82,11 +88,14 @@ func (f *textFile) nextBlock(buffer []byte, size, longestRow, footer int) ([]byt
 	}
 }
 
-// longRow explains errLongRow.
-func (f *textFile) longRow(start []byte, line int64, longestRow int) error {
-	cause := "check the line ends and the encoding, or raise memory and the smallest cacheSize, of which that is an eighth (at most 64MB)"
+// longRow explains a row that begins with start and is past a limit.
+func (f *textFile) longRow(start []byte, limit int, cure string) error {
+	cure = "check the line ends and the encoding" + cure
 	if f.quote != 0 && bytes.ContainsAny(start, "\r\n") {
-		cause = `a quote in it is never closed, so close it, or set "quote": "" if quotes are plain text in this file`
+		cure = `if a quote in it is never closed, close it, or set "quote": "" if quotes are plain text in this file; else ` + cure
 	}
-	return fmt.Errorf("%s line %d: the row is longer than the limit of %s; %s", f.Name, line, property.Size(longestRow), cause)
+	return f.fault(fmt.Errorf("the row is longer than the limit of %s; %s", property.Size(limit), cure))
 }
+
+// fault places an error at the first line not yet parsed.
+func (f *textFile) fault(err error) error { return fmt.Errorf("%s line %d: %w", f.Name, f.line, err) }

@@ -112,7 +112,7 @@ func (f *formatter) appendValue(dst []byte, v *column.Vector, row int, layout *c
 	switch {
 	case v.Nulls[row]:
 		return append(dst, f.null...)
-	case isString && f.escapeFormulas && v.Strings[row] != "" && strings.IndexByte("=+-@\t\r", v.Strings[row][0]) >= 0:
+	case isString && f.escapeFormulas && v.Strings[row] != "" && strings.IndexByte("=+-@\t\r\n", v.Strings[row][0]) >= 0:
 		f.value = append(append(f.value[:0], '\''), v.Strings[row]...)
 	case isString:
 		return f.appendText(dst, v.Strings[row], f.quoting == "strings")

@@ -2,13 +2,15 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/notation"
+	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/suggest"
 )
 
@@ -28,13 +30,11 @@ type layout struct {
 const (
 	// firstLook is how much is read to find the header, unless that takes more.
 	firstLook = 32 << 10
-	// longestHeader bounds the header and the first row together.
+	// longestHeader bounds the header or, in a file with none, the first row.
 	longestHeader = 8 << 20
 	// titleLines is how far down a misplaced header is sought.
 	titleLines = 30
 )
-
-var usualDelimiters = []string{",", ";", "\t", "|"}
 
 // readStart takes the lines before the first row off the file, and sets its
 // layout. wanted is nil if no fields are declared.
@@ -45,33 +45,20 @@ func (s *source) readStart(f *textFile, wanted []string) error {
 		if err != nil || len(line) == 0 {
 			return err
 		}
-		if skipped++; skipped > s.SkipRows && (!s.Header || len(bytes.Trim(line, " \t\r\n,;|")) > 0) {
+		if skipped++; skipped > s.SkipRows && (!s.Header || len(bytes.Trim(line, noValue)) > 0) {
 			break
 		}
 		f.unread, f.line = f.unread[len(line):], f.line+1
 	}
-	if err := s.checkFirstLine(f, wanted); err != nil {
-		return fmt.Errorf("%s line %d: %w", f.Name, f.line, err)
+	if !s.Header {
+		return s.usePositions(f, wanted)
 	}
-	first, err := f.firstRecord()
+	first, err := s.readFirstRow(f, wanted)
 	if err != nil {
 		return err
 	}
-	if !s.Header {
-		f.width = len(wanted)
-		if wanted == nil {
-			f.width = len(first.cells)
-		}
-		f.paddedWidth = max(f.width, len(first.cells))
-		for i := range f.paddedWidth {
-			if f.fields = append(f.fields, i); i >= f.width {
-				f.fields[i] = -1
-			}
-		}
-		return nil
-	}
 	if err := s.useHeader(f, first, wanted); err != nil {
-		return fmt.Errorf("%s line %d: %w", f.Name, f.line, err)
+		return f.fault(err)
 	}
 	f.unread, f.line = f.unread[first.end:], f.line+countLines(f.unread[:first.end])
 	if first, err = f.firstRecord(); err == nil && len(first.cells) == f.width+1 && first.cells[f.width].isEmpty() {
@@ -80,11 +67,48 @@ func (s *source) readStart(f *textFile, wanted []string) error {
 	return nil // A first row that cannot be read is reported as any other is.
 }
 
+// readFirstRow settles the delimiter by the first unread row, and leaves it unread.
+func (s *source) readFirstRow(f *textFile, wanted []string) (record, error) {
+	line, err := f.firstLine()
+	if err != nil {
+		return record{}, err
+	}
+	if err = s.checkIsText(f, line); err == nil && f.delimiter == "" {
+		f.delimiter, err = s.findDelimiter(f.dialect, line, wanted)
+	}
+	if err != nil {
+		return record{}, f.fault(err)
+	}
+	first, err := f.firstRecord()
+	if err == nil && errors.Is(first.fault, errTooWide) {
+		err = f.fault(errTooWide)
+	}
+	return first, err
+}
+
+// usePositions lays out a file with no header by its first line that is not empty.
+func (s *source) usePositions(f *textFile, wanted []string) error {
+	empty := 0
+	err := f.readMore(func() bool {
+		empty = len(f.unread) - len(bytes.TrimLeft(f.unread, "\r\n"))
+		return empty < len(f.unread) || empty >= firstLook
+	})
+	if err != nil {
+		return err
+	}
+	above, line := slices.Clone(f.unread[:empty]), f.line
+	f.unread, f.line = f.unread[empty:], line+countLines(above)
+	first, err := s.readFirstRow(f, wanted)
+	f.unread, f.line, f.width = append(above, f.unread...), line, cmp.Or(len(wanted), len(first.cells))
+	f.paddedWidth, f.fields = max(f.width, len(first.cells)), operator.Range(f.width)
+	return err
+}
+
 // readMore extends unread until complete is true or the file ends.
 func (f *textFile) readMore(complete func() bool) (err error) {
 	for !complete() && !f.atEnd {
 		if len(f.unread) >= longestHeader {
-			return f.longRow(f.unread, f.line, longestHeader)
+			return f.longRow(f.unread, longestHeader, ", as this is the first row")
 		}
 		if f.unread, err = f.fill(f.unread, max(firstLook, 2*len(f.unread)), len(f.unread) > firstLook); err != nil {
 			return err
@@ -114,45 +138,6 @@ func (f *textFile) firstRecord() (r record, err error) {
 	return r, err
 }
 
-// checkFirstLine refuses what is no CSV text, and settles the delimiter.
-func (s *source) checkFirstLine(f *textFile, wanted []string) error {
-	line, _ := f.firstLine()
-	text := strings.Trim(string(line), "\"\r\n")
-	switch {
-	case strings.HasPrefix(text, "PK\x03\x04"):
-		return fmt.Errorf("this is a workbook or a zip archive, not text; save it as CSV")
-	case strings.HasPrefix(text, "\x1f\x8b"), strings.HasPrefix(text, "\x28\xb5\x2f\xfd"):
-		return fmt.Errorf("this is a gzip or zstd archive, not text; give it a name that ends in .gz or .zst, or decompress it")
-	case s.Header && strings.Contains(text, "\x00"):
-		return fmt.Errorf(`the header holds zero bytes, so this is not %s text; if it is UTF-16 without a byte-order mark, set "encoding": "UTF-16LE"`, s.encoding.Name)
-	case s.Header && !utf8.ValidString(text):
-		return notation.NotInEncoding(text, s.encoding.Name)
-	case len(text) == len("sep=;") && strings.EqualFold(text[:4], "sep="):
-		return fmt.Errorf(`%q is a spreadsheet's hint, not data; set "skipRows": %d and "delimiter": %q`, text, f.line, text[4:])
-	case f.delimiter != "":
-		return nil
-	}
-	var used, fitting []string
-	for _, f.delimiter = range usualDelimiters {
-		var r record
-		if f.read(&r, line, 0, &column.Arena{}); len(r.cells) > 1 && (r.fault == nil || !r.ended) {
-			used = append(used, f.delimiter)
-		}
-		if wanted != nil && (s.Header && holdsAll(r, wanted) || !s.Header && len(r.cells) == len(wanted)) {
-			fitting = append(fitting, f.delimiter)
-		}
-	}
-	if len(used) == 0 && s.numbers.Point == "," {
-		used = []string{";"}
-	} else if len(fitting) > 0 && (len(used) > 1 || !s.Header) {
-		used = fitting[:1]
-	}
-	if f.delimiter = append(used, ",")[0]; len(used) > 1 && (wanted == nil || !s.Header) {
-		return fmt.Errorf(`the line holds both %q and %q; set "delimiter" to the one that separates values`, used[0], used[1])
-	}
-	return nil
-}
-
 func holdsAll(r record, wanted []string) bool {
 	held := map[string]bool{}
 	for _, c := range r.cells {
@@ -164,9 +149,6 @@ func holdsAll(r record, wanted []string) bool {
 func (s *source) useHeader(f *textFile, header record, wanted []string) error {
 	if header.fault != nil && wanted == nil {
 		return header.fault
-	}
-	if len(header.cells) > column.MaxFields {
-		return fmt.Errorf("the header has %d columns, and the limit is %d; check the delimiter and the line ends", len(header.cells), column.MaxFields)
 	}
 	f.header = string(f.unread[:header.end])
 	for _, c := range header.cells {

@@ -25,8 +25,11 @@ type reading struct {
 	blockSize atomic.Int64
 
 	// These are used in Take.
-	paths []string
-	file  *textFile
+	paths  []string
+	opened int // how many of them
+	file   *textFile
+	// totals names a file whose last row is labelled as totals.
+	totals string
 
 	// These, and each file's line, are used in InOrder.
 	rows       int64
@@ -35,14 +38,14 @@ type reading struct {
 }
 
 func (s *source) run(env operator.Env) error {
-	paths, err := s.inputs.List()
-	if err != nil {
-		return err
+	paths, err := s.listed, error(nil)
+	if paths == nil {
+		if paths, err = s.inputs.List(); err != nil {
+			return err
+		}
 	}
 	r := &reading{source: s, env: env, batchRows: column.BatchRows(len(s.schema)), paths: paths}
-	if r.blockSize.Store(firstLook); s.first != nil {
-		r.file, r.paths = s.first, paths[1:]
-	}
+	r.blockSize.Store(firstLook)
 	err = env.Produce(func(lane operator.Lane) operator.Producer {
 		p := newParser(r, lane)
 		return operator.Producer{Take: p.take, Make: p.parse}
@@ -53,6 +56,9 @@ func (s *source) run(env operator.Env) error {
 	if r.blankRows > 0 {
 		env.Log().Warn(sessionlog.Fields{"count": r.blankRows}, `skipped %d blank row(s), the first at %s; "skipBlankRows": false reads them as NULLs`, r.blankRows, r.firstBlank)
 	}
+	if r.totals != "" && err == nil && !s.statesFooter {
+		env.Log().Warn(nil, `the last row of %s looks like totals, and was read as data; set "skipFooterRows" to 1 to leave it out, or to 0 if it is data`, r.totals)
+	}
 	return err
 }
 
@@ -60,9 +66,10 @@ func (r *reading) nextFile() (err error) {
 	if r.file != nil {
 		_ = r.file.Close()
 	}
-	path := r.paths[0]
-	r.paths = r.paths[1:]
-	switch r.file, err = r.open(r.env.Context(), path, r.schema.Names()); {
+	if r.file = r.first; r.file == nil || r.opened != r.firstIndex {
+		r.file, err = r.open(r.env.Context(), r.paths[r.opened], r.schema.Names())
+	}
+	switch r.opened++; {
 	case err != nil:
 	case r.file.width == 0 && r.Header:
 		r.env.Log().Warn(nil, "%s is empty, without even a header", r.file.Name)
@@ -109,10 +116,14 @@ func (p *parser) take() (bool, error) {
 				return false, err
 			}
 			if p.block, p.from, p.isLast = slices.Grow(block, markChunk), f, f.atEnd; len(block) > 0 {
+				f.endsInTotals = isLabelledTotals(block[beforeLastLines(block, 1):])
 				return true, nil
 			}
+			if f.endsInTotals {
+				p.totals = f.Name
+			}
 		}
-		if len(p.paths) == 0 {
+		if p.opened == len(p.paths) {
 			return false, nil
 		}
 		if err := p.nextFile(); err != nil {
@@ -123,7 +134,9 @@ func (p *parser) take() (bool, error) {
 
 func (p *parser) parse() error {
 	if p.tooLong {
-		return p.lane.InOrder(func() error { return p.from.longRow(p.block, p.from.line, p.env.LongestRow()) })
+		return p.lane.InOrder(func() error {
+			return p.from.longRow(p.block, p.env.LongestRow(), ", or raise memory and the smallest cacheSize, of which that is an eighth (at most 64MB)")
+		})
 	}
 	p.isValid = p.isInEncoding(column.View(p.block))
 	s := &p.scanner
@@ -132,11 +145,14 @@ func (p *parser) parse() error {
 		if s.scan(p.batchRows); start == 0 && s.rows > 0 {
 			p.blockSize.Store(int64(min(s.at/s.rows*p.batchRows/8*7+1, column.BatchBytes)))
 		}
-		if s.isDone() {
+		if s.isDone() && s.runaway == nil {
 			return p.emit(start)
 		}
 		if err := p.lane.Part(func() error { return p.emit(start) }); err != nil {
 			return err
+		}
+		if s.runaway != nil {
+			return p.lane.InOrder(func() error { return p.from.fault(s.runaway) })
 		}
 	}
 }
@@ -172,17 +188,11 @@ func (p *parser) emit(start int) error {
 		e, at := &errs[i], int(s.starts[errs[i].Row])
 		firstLine, start = firstLine+countLines(p.block[start:at]), at
 		e.Origin = &operator.Origin{File: p.from.Name, Line: firstLine, Header: p.from.header, Text: s.textOf(e.Row)}
-		if p.isLast && e.Row > 0 && len(bytes.TrimSpace(p.block[at+len(e.Origin.Text):])) == 0 && looksLikeFooter(e.Origin.Text) {
-			e.Err = fmt.Errorf(`%w; if this last row holds totals, set "skipFooterRows": %d`, e.Err, p.SkipFooterRows+1)
+		if rest := p.block[at+len(e.Origin.Text):]; len(bytes.TrimLeft(rest, noValue)) == 0 && rowsBefore+int64(e.Row) > 0 {
+			e.Err = adviseOnFooter(e.Err, e.Origin.Text, p.isLast, p.SkipFooterRows+1)
 		}
 	}
 	return p.lane.Sift(&p.batch, p.schema, errs, p.lane.Emit)
-}
-
-// looksLikeFooter reports a row that begins with a word or with no value.
-func looksLikeFooter(row string) bool {
-	row = strings.TrimLeft(row, `" `)
-	return row != "" && row[0]-'0' > 9
 }
 
 // convert gives one field its type, and adds what does not fit to the scanner's errors.

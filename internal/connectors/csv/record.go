@@ -1,7 +1,9 @@
 package csv
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
@@ -29,9 +31,17 @@ func (r *record) isBlank() bool {
 	return r.fault == nil && !slices.ContainsFunc(r.cells, func(c cell) bool { return !c.isEmpty() })
 }
 
+// runsAway reports a record, written as text, whose faulty quotes take in other
+// lines. There is then no telling where the next row starts.
+func (r *record) runsAway(text []byte) bool {
+	return r.fault != nil && !errors.Is(r.fault, errTooWide) && bytes.ContainsAny(bytes.TrimRight(text, " \t\r\n"), "\r\n")
+}
+
 var (
 	errUnclosedQuote = errors.New(`a quote opens a value here and is never closed; close it, or set "quote": "" if quotes are plain text in this file`)
 	errAfterQuote    = errors.New(`text follows the quote that closes a value; double the quotes inside a value, or set "escape": "\\" or "quote": "" to suit the file`)
+	errStrayQuote    = errors.New(`a quote opens a value here, and the next quote, on a later line, has text after it; close the first, double the quotes inside a value, or set "escape": "\\" or "quote": "" to suit the file`)
+	errTooWide       = fmt.Errorf("the row has more than %d values, which is the limit; check the delimiter and the line ends", column.MaxFields)
 )
 
 // read takes the record at data[at:] a byte at a time. It defines the grammar,
@@ -53,7 +63,12 @@ func (d *dialect) read(r *record, data []byte, at int, arena *column.Arena) {
 		} else if rest != "" && r.fault == nil {
 			r.fault = errAfterQuote
 		}
-		switch r.cells = append(r.cells, c); {
+		if len(r.cells) < column.MaxFields {
+			r.cells = append(r.cells, c)
+		} else if r.fault == nil && (!c.isEmpty() || end < len(data) && !isLineEnd(data[end])) {
+			r.fault = errTooWide // A trailing delimiter does not count.
+		}
+		switch {
 		case end == len(data):
 			r.end, r.ended = end, false
 			return

@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,14 +40,19 @@ type scanner struct {
 	blankRows    int
 	firstBlank   int // its offset in data
 	record       record
-	arena        column.Arena
+	// runaway is the fault of the row at which scanning had to stop; see runsAway.
+	runaway error
+	arena   column.Arena
 	// plainRows is how many rows to take singly before trying whole columns again.
 	plainRows int
 }
 
+// longestMarked bounds the marks, which may take four times the block's memory.
+const longestMarked = 4 << 20
+
 func (s *scanner) start(l *layout, data []byte) {
 	s.layout, s.data, s.at, s.mark, s.marks, s.plainRows = l, data, 0, 0, s.marks[:0], 0
-	if len(l.delimiter) == 1 && (l.escape == 0 || bytes.IndexByte(data, l.escape) < 0) {
+	if s.runaway = nil; len(data) <= longestMarked && len(l.delimiter) == 1 && (l.escape == 0 || bytes.IndexByte(data, l.escape) < 0) {
 		s.masks = maskText(s.masks, data, l.delimiter[0], cmp.Or(l.quote, '\n'))
 		s.marks = listMarks(s.marks, s.masks, len(data))
 	}
@@ -216,6 +222,13 @@ func (s *scanner) set(field int, c cell) {
 func (s *scanner) takeAnyRow() {
 	r, start := &s.record, s.at
 	s.read(r, s.data, start, &s.arena)
+	if r.runsAway(s.data[start:r.end]) {
+		s.runaway, s.data = r.fault, s.data[:start]
+		if errors.Is(r.fault, errAfterQuote) {
+			s.runaway = errStrayQuote
+		}
+		return
+	}
 	for s.at = r.end; len(s.marks) > 0 && int(s.marks[s.mark]) < s.at; {
 		s.mark++
 	}

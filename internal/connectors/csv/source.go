@@ -3,6 +3,7 @@ package csv
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
@@ -28,20 +29,23 @@ type source struct {
 	SkipBlankRows  bool             `json:"skipBlankRows" default:"true" help:"Skip rows with no value at all, with a warning. false reads them as NULLs."`
 	RaggedRows     string           `json:"raggedRows" enum:"error,pad" default:"error" help:"What a row with too few values is: a row error, or padded with NULLs."`
 
-	inputs   *files.Inputs
-	dialect  dialect
-	numbers  notation.Numbers
-	encoding files.Encoding
-	schema   column.Schema
-	rules    []column.Rules
-	// first is the first file, if it was opened to learn the fields.
-	first *textFile
+	inputs       *files.Inputs
+	dialect      dialect
+	numbers      notation.Numbers
+	encoding     files.Encoding
+	schema       column.Schema
+	rules        []column.Rules
+	statesFooter bool
+	// If the fields were learnt, first is the file that gave them, at firstIndex of listed.
+	first      *textFile
+	firstIndex int
+	listed     []string
 }
 
 func (s *source) Bind(b *operator.Binder) operator.Binding {
 	errorsBefore := b.Errors()
 	s.inputs, s.dialect, s.numbers, s.encoding = s.BindFiles(b), s.bindDialect(b), notation.BindNumbers(b, s.DecimalSeparator, s.ThousandsSeparator), files.BindEncoding(b, s.Encoding)
-	s.dialect.trim = s.Trim
+	s.dialect.trim, s.statesFooter = s.Trim, b.Node.Get("skipFooterRows") != nil
 	if len(s.Fields) > 0 {
 		s.schema, s.rules = b.SourceFields(s.Fields)
 	} else if !s.inputs.Known || b.Errors() > errorsBefore || !s.learnFields(b) {
@@ -53,7 +57,7 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 // learnFields keeps the file open, since a pipe cannot be opened twice.
 func (s *source) learnFields(b *operator.Binder) bool {
 	paths, err := s.inputs.List()
-	if err == nil && b.Validating && paths[0] == "-" {
+	if err == nil && b.Validating && slices.Contains(paths, "-") {
 		b.Warnf(b.At("path"), "the fields of standard input are not known before the run, so what uses them is not checked; declare fields")
 		return false
 	}
@@ -61,13 +65,8 @@ func (s *source) learnFields(b *operator.Binder) bool {
 		b.Errorf(b.At("after"), "the fields cannot be learnt from a file that is yet to be written; declare fields")
 		return false
 	}
-	if err == nil {
-		s.first, err = s.open(b.Context, paths[0], nil)
-	}
-	if err == nil {
-		if b.Closers = append(b.Closers, s.first); s.first.width == 0 {
-			err = fmt.Errorf("%s is empty, so its fields are not known; declare fields", s.first.Name)
-		}
+	if s.listed = paths; err == nil {
+		err = s.openFirst(b)
 	}
 	if err != nil {
 		b.Unavailable(b.At("path"), err)
@@ -87,6 +86,21 @@ func (s *source) learnFields(b *operator.Binder) bool {
 		s.schema, s.rules = append(s.schema, column.Field{Name: name, Type: column.Of(column.String)}), append(s.rules, b.Rules())
 	}
 	return true
+}
+
+// openFirst passes over files that are empty.
+func (s *source) openFirst(b *operator.Binder) (err error) {
+	for s.firstIndex = range s.listed {
+		if s.first, err = s.open(b.Context, s.listed[s.firstIndex], nil); err != nil {
+			return err
+		}
+		if s.first.width > 0 {
+			b.Closers = append(b.Closers, s.first)
+			return nil
+		}
+		_ = s.first.Close() // It was only read.
+	}
+	return fmt.Errorf("%s is empty, so its fields are not known; declare fields", s.first.Name)
 }
 
 func (s *source) open(ctx context.Context, path string, wanted []string) (*textFile, error) {

@@ -87,10 +87,13 @@ func (d *dialect) wholeRecordsPlainly(data []byte) (whole int) {
 	}
 }
 
+// noValue is what a line with no value at all is made of.
+const noValue = " \t\r\n,;|"
+
 // beforeLastLines returns where the last n lines of data that are not blank start.
 func beforeLastLines(data []byte, n int) int {
-	for ; n > 0; n-- {
-		data = bytes.TrimRight(data, " \t\r\n")
+	for ; n > 0 && len(data) > 0; n-- {
+		data = bytes.TrimRight(data, noValue)
 		data = data[:lastLineEnd(data)+1]
 	}
 	return len(data)

@@ -89,11 +89,17 @@ func (t *target) format() (format files.Format, err error) {
 
 // continueFile holds a file that is appended to to the same header, and ends its last line.
 func (t *target) continueFile(existing *io.SectionReader) ([]byte, error) {
+	if err := t.encoding.CheckMark(existing); err != nil {
+		return nil, err
+	}
 	want := bytes.TrimRight(bytes.TrimPrefix(t.header(), []byte(t.encoding.Preamble())), "\r\n")
 	text, _ := t.encoding.Decode(existing)
 	start, err := io.ReadAll(io.LimitReader(text, int64(len(want)+1)))
 	if err != nil {
 		return nil, err
+	}
+	if len(start) == 0 {
+		return t.encoding.NewEncoder().Encode(t.header()[len(t.encoding.Preamble()):])
 	}
 	if t.Header && !bytes.EqualFold(bytes.TrimRight(start, "\r\n"), want) {
 		return nil, fmt.Errorf("its header is not %s; write the same columns in the same order, or use another file", column.Quote(string(want)))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/riffle/riffle/internal/column"
 )
@@ -11,6 +12,7 @@ import (
 var (
 	numericDate = regexp.MustCompile(`^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4}|\d{2})(.*)$`)
 	compactDate = regexp.MustCompile(`^\d{8}$`)
+	serialDate  = regexp.MustCompile(`^\d{5}(\.\d+)?$`)
 	timeZone    = regexp.MustCompile(`\d:\d\d.*(Z|[+-]\d\d(:?\d\d)?)$`)
 )
 
@@ -63,10 +65,13 @@ func adviseOnNumber(text string) string {
 			settings = append(settings, fmt.Sprintf("%s to read it as %s", strings.Join(parts, " and "), standard))
 		}
 	}
-	if settings == nil {
-		return ""
+	switch {
+	case settings != nil:
+		return "set " + strings.Join(settings, ", or ")
+	case strings.ContainsFunc(text, unicode.IsDigit) && !strings.HasPrefix(text, "#"):
+		return "a number has only the digits 0 to 9, a leading + or -, a point and an exponent, so correct it, or declare the field a string and convert it in an expression"
 	}
-	return "set " + strings.Join(settings, ", or ")
+	return ""
 }
 
 func adviseOnDate(text string) string {
@@ -78,6 +83,8 @@ func adviseOnDate(text string) string {
 	switch {
 	case compactDate.MatchString(text):
 		return `give the field a "format", such as "YYYYMMDD"`
+	case serialDate.MatchString(text):
+		return "if it is a spreadsheet's count of days, format that column as dates and save the file again"
 	case timeZone.MatchString(text):
 		return `a datetime has no time zone, so quote the fixed ending in the field's "format", as in "YYYY-MM-DDTHH24:MI:SS\"Z\""`
 	case strings.ContainsAny(text, "0123456789"):
