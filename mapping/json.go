@@ -11,8 +11,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// maxNesting is the deepest that lists and objects may lie inside each other.
-const maxNesting = 64
+const (
+	// maxNesting is the deepest that lists and objects may lie inside each other.
+	maxNesting = 64
+	// maxItems is the longest list, and maxMembers the most properties in one object.
+	maxItems   = 100_000
+	maxMembers = 10_000
+)
 
 // jsonParser builds Values from a decoder's tokens.
 type jsonParser struct {
@@ -82,6 +87,9 @@ func (p *jsonParser) value(depth int) (*Value, error) {
 		return nil, Findings{{Position: v.Position, Message: fmt.Sprintf("lists and objects are nested more than %d deep, which is the limit; no mapping needs that", maxNesting)}}
 	}
 	for next := p.decoder.PeekKind(); next != ']' && next != '}'; next = p.decoder.PeekKind() {
+		if len(v.Items) == maxItems || len(v.Members) == maxMembers {
+			return nil, Findings{{Position: v.Position, Message: fmt.Sprintf("a list may have %d items and an object %d properties, and this has more; is it data rather than a definition?", maxItems, maxMembers)}}
+		}
 		item, err := p.value(depth + 1)
 		if err != nil {
 			return nil, err

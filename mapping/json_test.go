@@ -3,6 +3,7 @@ package mapping
 import (
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -100,6 +101,23 @@ func TestEveryCutOffFileEndsTooEarly(t *testing.T) {
 func TestNestingUpToTheLimitIsRead(t *testing.T) {
 	_, err := Parse("f", []byte(strings.Repeat(`{"a":`, maxNesting)+"1"+strings.Repeat("}", maxNesting)))
 	assert.NoError(t, err)
+}
+
+func TestListsAndObjectsAreLimitedInLength(t *testing.T) {
+	list := func(n int) string { return `{"a": [` + strings.Repeat("0,", n-1) + "0]}" }
+	object := func(n int) string {
+		members := make([]string, n)
+		for i := range members {
+			members[i] = fmt.Sprintf(`"%d": 0`, i)
+		}
+		return `{"a": {` + strings.Join(members, ",") + "}}"
+	}
+	for limit, text := range map[int]func(int) string{maxItems: list, maxMembers: object} {
+		_, err := Parse("f", []byte(text(limit)))
+		require.NoError(t, err)
+		_, err = Parse("f", []byte(text(limit+1)))
+		assert.ErrorContains(t, err, "f:1:7: a list may have 100000 items and an object 10000 properties")
+	}
 }
 
 // checkPlaces requires that each value's position points at its first character.

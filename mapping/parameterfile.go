@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"strings"
+	"unicode"
 )
 
 // ParameterFile is a parameter file in the PowerCenter or the Cloud format.
@@ -22,7 +23,8 @@ type Section struct {
 }
 
 // Setting is one line, split at its first equals sign. Name keeps its dollar
-// signs and loses outer blanks; Value is exactly as written.
+// signs and loses outer blanks. Value is exactly as written, except in a line laid
+// out as "Name = value", where its outer blanks are layout too.
 type Setting struct {
 	Name, Value string
 	Position    Position
@@ -54,7 +56,10 @@ func parseParameterFile(path string, data []byte) (*ParameterFile, error) {
 			file.Sections = append(file.Sections, Section{Heading: trimmed, Position: at})
 		case trimmed[0] == '[':
 			findings = append(findings, Finding{Position: at, Message: "this heading does not end with ]; close it, and put nothing after it on the line"})
-		case isSetting:
+		case isSetting && trimmed[0] != '=':
+			if strings.TrimRightFunc(name, unicode.IsSpace) != name {
+				value = strings.TrimSpace(value)
+			}
 			section := &file.Sections[len(file.Sections)-1]
 			section.Settings = append(section.Settings, Setting{Name: strings.TrimSpace(name), Value: value, Position: at})
 		default:

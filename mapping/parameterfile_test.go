@@ -19,19 +19,20 @@ $$Top=1
 
  [folder.WF:x.ST:y]
 stray words
-$InputFile1=C:\in\[a]
+$InputFile1= C:\in\[a]
 [project].[folder].[task]
-$$Empty=`
+$$Empty=
+=====`
 
 func TestParameterFilesKeepValuesAsWritten(t *testing.T) {
 	want := &ParameterFile{
 		Sections: []Section{
 			{"", []Setting{{"$$Top", "1", at(2, 1)}}, at(1, 1)},
-			{"[Global]", []Setting{{"$$Où", " a=b # kept", at(4, 1)}}, at(3, 1)},
-			{"[folder.WF:x.ST:y]", []Setting{{"$InputFile1", `C:\in\[a]`, at(11, 1)}}, at(9, 1)},
+			{"[Global]", []Setting{{"$$Où", "a=b # kept", at(4, 1)}}, at(3, 1)},
+			{"[folder.WF:x.ST:y]", []Setting{{"$InputFile1", ` C:\in\[a]`, at(11, 1)}}, at(9, 1)},
 			{"[project].[folder].[task]", []Setting{{"$$Empty", "", at(13, 1)}}, at(12, 1)},
 		},
-		Ignored: []Setting{{Name: "stray words", Position: at(10, 1)}},
+		Ignored: []Setting{{Name: "stray words", Position: at(10, 1)}, {Name: "=====", Position: at(14, 1)}},
 	}
 	t.Chdir(t.TempDir())
 	for _, text := range spellings(parameterText) {
@@ -66,8 +67,8 @@ func FuzzParameterFile(f *testing.F) {
 		for _, section := range file.Sections {
 			require.Contains(t, lines[section.Position.Line-1], section.Heading)
 			for _, setting := range section.Settings {
-				name, found := strings.CutSuffix(lines[setting.Position.Line-1], "="+setting.Value)
-				require.True(t, found)
+				name, value, _ := strings.Cut(lines[setting.Position.Line-1], "=")
+				require.Contains(t, []string{value, strings.TrimSpace(value)}, setting.Value)
 				require.Equal(t, setting.Name, strings.TrimSpace(name))
 			}
 		}

@@ -110,6 +110,10 @@ func (ps *Parameters) advice(name string) string {
 	return suggest.Advice(name, ps.Names(), "parameters") + " (a plain $$ is written $$$$)"
 }
 
+// longestExpansion is the most bytes that parameters may put into one text.
+// Defaults that use each other could otherwise double it at every step.
+const longestExpansion = 1 << 20
+
 // Expand puts each parameter's value in place of its references, once: a value
 // is never searched for more. It returns whether all have values.
 func (ps *Parameters) Expand(text string, at mapping.Position, report *Report) (string, bool) {
@@ -124,6 +128,10 @@ func (ps *Parameters) Expand(text string, at mapping.Position, report *Report) (
 	for _, piece := range pieces {
 		if expanded.WriteString(piece.Text); piece.Parameter != nil {
 			expanded.WriteString(piece.Parameter.Text())
+		}
+		if expanded.Len() > len(text)+longestExpansion {
+			report.Errorf(at, "parameters add more than %s to this text, which is the limit; read data through a source", Size(longestExpansion))
+			return "", false
 		}
 	}
 	return expanded.String(), true

@@ -8,10 +8,13 @@ import (
 	"github.com/riffle/riffle/mapping"
 )
 
+// mostFindings is how many errors are kept, and as many warnings.
+const mostFindings = 1000
+
 // Report gathers findings, so that a user learns of all at once.
 type Report struct {
-	findings mapping.Findings
-	errors   int
+	findings         mapping.Findings
+	errors, warnings int
 }
 
 // Errorf adds a finding that stops the run.
@@ -27,8 +30,15 @@ func (r *Report) Warnf(at mapping.Position, format string, args ...any) {
 // Add adds findings.
 func (r *Report) Add(findings ...mapping.Finding) {
 	for _, f := range findings {
-		if r.findings = append(r.findings, f); !f.Warning {
-			r.errors++
+		count, kind := &r.errors, "errors"
+		if f.Warning {
+			count, kind = &r.warnings, "warnings"
+		}
+		if *count++; *count == mostFindings+1 {
+			f.Message = fmt.Sprintf("there are more than %d %s, and the rest are not shown; mend these first", mostFindings, kind)
+		}
+		if *count <= mostFindings+1 {
+			r.findings = append(r.findings, f)
 		}
 	}
 }

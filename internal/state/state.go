@@ -84,17 +84,21 @@ func (s *Store) load() error {
 		return err
 	}
 	data, err := os.ReadFile(s.path)
+	var found stored
 	if err == nil {
-		err = json.Unmarshal(data, &s.content)
+		err = json.Unmarshal(data, &found)
+	}
+	if err == nil && found.Version <= format && found.Values == nil {
+		err = errors.New(`it has no "values"`)
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return fmt.Errorf("the saved state in %s cannot be read: %w; mend the file, or start afresh with riffle state reset", s.path, err)
-	case s.content.Version > format:
-		return fmt.Errorf("the saved state in %s has version %d, and this Riffle reads up to %d; use a newer Riffle", s.path, s.content.Version, format)
-	case s.content.Values == nil:
-		s.content.Values = map[string]string{}
+	case found.Version > format:
+		return fmt.Errorf("the saved state in %s has version %d, and this Riffle reads up to %d; use a newer Riffle", s.path, found.Version, format)
+	default:
+		s.content.Values = found.Values
 	}
 	s.loaded = true
 	return nil
