@@ -84,7 +84,10 @@ func (b *builder) fileOffers() offers {
 		return layer
 	}
 	for _, line := range file.Ignored {
-		b.Warnf(line.Position, "this line is skipped, since it has no =; write $$Name=value, or begin a comment with #")
+		b.Warnf(line.Position, "this line is skipped, since it sets nothing; write $$Name=value, or begin a comment with #")
+	}
+	if !slices.ContainsFunc(file.Sections, func(s mapping.Section) bool { return len(s.Settings) > 0 }) {
+		b.Warnf(file.Sections[0].Position, "the parameter file sets nothing; check that it was written in full")
 	}
 	var applying, others []section
 	for _, s := range file.Sections {
@@ -130,8 +133,8 @@ func (b *builder) applySetting(layer offers, from map[*property.Parameter]sectio
 		// The vendor's way to say: take the value from the next place.
 	case !taken:
 		layer[p], from[p] = o, s
-		if trimmed != o.text && p.Value.Type.Kind == column.String {
-			b.Warnf(o.at, "the value of %s has blanks around it, which are kept; remove them if they are not meant", p.Name)
+		if around := wrapping(o.text); around != "" && p.Value.Type.Kind == column.String && (p.Use == property.AsValue || p.Use == property.AsIdentifier) {
+			b.Warnf(o.at, "the value of %s has %s around it, which are kept; remove them if they are not meant", p.Name, around)
 		}
 	case compareReach(first, s) != 0 || layer[p].text == o.text:
 	case s.reach == reachGlobal || slices.Equal(first.parts, s.parts):
@@ -139,6 +142,17 @@ func (b *builder) applySetting(layer offers, from map[*property.Parameter]sectio
 	default:
 		b.Errorf(o.at, "%s and %s both apply to %s, and give %s different values; remove one, or give the tasks different names", first.Heading, s.Heading, b.Name, p.Name)
 	}
+}
+
+// wrapping names what stands around a value, and may not be meant as part of it.
+func wrapping(text string) string {
+	switch last := len(text) - 1; {
+	case strings.TrimSpace(text) != text:
+		return "blanks"
+	case last > 0 && text[0] == text[last] && (text[0] == '"' || text[0] == '\''):
+		return "quotes"
+	}
+	return ""
 }
 
 // warnOfOthers speaks up where a heading that does not apply may have been meant to.

@@ -9,10 +9,14 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/suggest"
 	"github.com/riffle/riffle/mapping"
 )
+
+// maxParameters is the most parameters that a mapping may declare.
+const maxParameters = 2_000
 
 type parameterDeclaration struct {
 	Name        property.Text `json:"name,required" short:"true" help:"The name by which $$Name refers to it."`
@@ -62,9 +66,34 @@ func (b *builder) resolveParameters() {
 	}
 }
 
+// CheckGiven returns an error, of type mapping.Findings, if values given by name
+// do not suit a mapping. It opens nothing, so its answer does not depend on
+// what an earlier run is about to write.
+func CheckGiven(m *mapping.Mapping, values map[string]string) error {
+	session := &operator.Session{Report: &property.Report{}, Parameters: &property.Parameters{}}
+	b := &builder{Plan: &Plan{Session: session}, options: Options{Parameters: values}, decoder: &property.Decoder{Report: session.Report}}
+	if b.readDocuments(m) {
+		b.declareParameters()
+		layer := b.commandLineOffers()
+		for _, p := range b.Parameters.List {
+			if o, offered := layer[p]; offered {
+				b.accept(p, o)
+			}
+		}
+	}
+	if findings := b.MaskedFindings(); findings.HasErrors() {
+		return findings
+	}
+	return nil
+}
+
 func (b *builder) declareParameters() map[*property.Parameter]parameterDeclaration {
 	declared := map[*property.Parameter]parameterDeclaration{}
-	for _, d := range b.document.Parameters {
+	for i, d := range b.document.Parameters {
+		if i == maxParameters {
+			b.Errorf(d.Name.At, "the mapping has %d parameters, and the limit is %d; read such values through a Lookup", len(b.document.Parameters), maxParameters)
+			break
+		}
 		p := &property.Parameter{Name: strings.TrimPrefix(d.Name.Value, "$$"), Secret: d.Secret, Variable: d.Variable}
 		t, err := column.ParseType(d.Type.Value)
 		switch use := property.Use(strings.ToLower(d.Type.Value)); use {
@@ -126,8 +155,13 @@ func (b *builder) expandDefault(p *property.Parameter, text property.Text) (stri
 	if p.Secret {
 		return text.Value, true // A finding about its dollar signs would show part of it.
 	}
-	above := property.Parameters{List: b.Parameters.List[:slices.Index(b.Parameters.List, p)]}
-	return above.Expand(text.Value, text.At, b.Report)
+	pieces, _ := b.Parameters.Split(text.Value, text.At, &property.Report{})
+	for _, piece := range pieces {
+		if used := piece.Parameter; used != nil && slices.Index(b.Parameters.List, used) >= slices.Index(b.Parameters.List, p) {
+			b.Errorf(text.At, "the default of %s uses %s, and may use only the parameters above it; change their order", p.Name, used.Name)
+		}
+	}
+	return b.Parameters.Expand(text.Value, text.At, b.Report)
 }
 
 // vendorDateFormats are how PowerCenter's parameter files write dates.
@@ -174,7 +208,11 @@ func (b *builder) offerTo(layer offers, name string, o offer, report func(mappin
 	name = strings.TrimLeft(name, "$")
 	p := b.Parameters.Find(name)
 	if p == nil {
-		report(o.at, "the mapping declares no parameter %q; %s", name, suggest.Advice(name, b.Parameters.Names(), "parameters"))
+		giver := "" // The place shows every origin but the command line.
+		if o.origin == "-p" {
+			giver = ", which -p gives"
+		}
+		report(o.at, "the mapping declares no parameter %q%s; %s", name, giver, suggest.Advice(name, b.Parameters.Names(), "parameters"))
 	} else if earlier, twice := layer[p]; twice && earlier.text != o.text {
 		report(o.at, "parameter %s is given twice, with different values; remove one", p.Name)
 	} else {
