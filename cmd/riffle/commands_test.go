@@ -4,11 +4,15 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 )
 
 func exits(ts *testscript.TestScript, negated bool, args []string) {
@@ -56,4 +60,46 @@ func runSQL(ts *testscript.TestScript, negated bool, args []string) {
 		ts.Check(err)
 	}
 	ts.Check(rows.Err())
+}
+
+func gather(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 2 {
+		ts.Fatalf("usage: gather FILE GLOB")
+	}
+	paths, err := filepath.Glob(ts.MkAbs(args[1]))
+	if ts.Check(err); len(paths) == 0 {
+		ts.Fatalf("no file matches %s", args[1])
+	}
+	var all []byte
+	for _, path := range paths {
+		all = append(all, ts.ReadFile(path)...)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), all, 0o600))
+}
+
+func repeat(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 3 {
+		ts.Fatalf("usage: repeat FILE COUNT TEXT")
+	}
+	count, err := strconv.Atoi(args[1])
+	ts.Check(err)
+	text := strings.ReplaceAll(args[2], `\n`, "\n")
+	var all []byte
+	for i := range count {
+		all = append(all, strings.ReplaceAll(text, "#", strconv.Itoa(i))...)
+	}
+	file, err := os.OpenFile(ts.MkAbs(args[0]), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	ts.Check(err)
+	_, err = file.Write(all)
+	ts.Check(errors.Join(err, file.Close()))
+}
+
+func saveOnWindows(ts *testscript.TestScript, negated bool, args []string) {
+	encodings := map[string]encoding.Encoding{"utf-8": unicode.UTF8BOM, "utf-16": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)}
+	if negated || len(args) != 2 || encodings[args[1]] == nil {
+		ts.Fatalf("usage: windows FILE utf-8|utf-16")
+	}
+	text, err := encodings[args[1]].NewEncoder().String(strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n"))
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o600))
 }

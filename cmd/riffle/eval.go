@@ -52,6 +52,11 @@ func (c *evalCommand) run(args []string) error {
 	if help, _ := c.Flags().GetBool("help"); help {
 		return c.Help()
 	}
+	for i := 0; len(texts) > 1 && i < len(texts); i++ {
+		if strings.HasPrefix(texts[i], "--") {
+			return fmt.Errorf("unknown flag: %s", texts[i])
+		}
+	}
 	if len(texts) != 1 {
 		return errors.New("give one expression, in quotes")
 	}
@@ -83,19 +88,17 @@ func (c *evalCommand) evaluate(text string) error {
 	return failed(err)
 }
 
-func (c *evalCommand) printJSON(value *column.Vector) (err error) {
+func (c *evalCommand) printJSON(value *column.Vector) error {
 	result := struct {
-		Type  string          `json:"type"`
-		Value json.RawMessage `json:"value"`
+		Type  string `json:"type"`
+		Value any    `json:"value"`
 	}{Type: value.Type.String()}
 	switch {
 	case value.Nulls[0]:
 	case value.Type.IsNumber() || value.Type.Kind == column.Boolean:
 		result.Value = json.RawMessage(value.Text(0))
 	default:
-		if result.Value, err = json.Marshal(value.Text(0)); err != nil {
-			return err
-		}
+		result.Value = value.Text(0)
 	}
-	return json.NewEncoder(c.OutOrStdout()).Encode(result)
+	return jsonLines(c.OutOrStdout()).Encode(result)
 }

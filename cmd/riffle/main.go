@@ -3,10 +3,14 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -46,20 +50,32 @@ var errInterrupted = errors.New("interrupted; targets keep what was last committ
 func main() {
 	// A closed pipe is then an error from Write, and the run cleans up after itself.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	root := newRoot()
+	os.Exit(execute(untilSignal(root), root))
+}
+
+// untilSignal returns a context that the first signal ends. The second ends the
+// process, and so does the first in a command that has nothing to clean up.
+func untilSignal(root *cobra.Command) context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // Asking for it would undo nohup.
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	cmd, _, _ := root.Find(os.Args[1:])
+	cleansUp := !slices.Contains([]string{"validate", "explain", "schema", "eval"}, cmd.Name())
 	go func() {
 		<-signals
-		cancel(errInterrupted)
-		<-signals
+		if cancel(errInterrupted); cleansUp {
+			<-signals
+		}
 		os.Exit(exitInterrupted)
 	}()
-	os.Exit(execute(ctx))
+	return ctx
 }
 
-func execute(ctx context.Context) int {
-	root := newRoot()
+func execute(ctx context.Context, root *cobra.Command) int {
 	used := root
 	err := engine.Guarded(func() (err error) {
 		used, err = root.ExecuteContextC(ctx)
@@ -72,7 +88,8 @@ func execute(ctx context.Context) int {
 	if fault, isFault := errors.AsType[*engine.PanicError](err); isFault {
 		e = &exit{exitFailed, fmt.Errorf("%w\n%s", fault, fault.Stack)}
 	} else if !isExit {
-		e = &exit{exitInvalid, fmt.Errorf("%w\nSee '%s --help'", err, used.CommandPath())}
+		usage := strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n\t", "\n  ") // Cobra indents its suggestions with tabs.
+		e = &exit{exitInvalid, fmt.Errorf("%s\nSee '%s --help'", usage, used.CommandPath())}
 	}
 	if e.cause != nil {
 		root.PrintErrln("riffle:", display.Text(e.cause.Error()))
@@ -100,4 +117,11 @@ func needs(what string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// jsonLines returns an encoder that leaves <, > and & readable.
+func jsonLines(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
 }

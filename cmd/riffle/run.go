@@ -1,7 +1,7 @@
 package main
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/mapping"
 	"github.com/riffle/riffle/session"
@@ -42,22 +43,29 @@ func newRun() *cobra.Command {
 
 func (c *runCommand) run(files []string) error {
 	options, err := c.read()
-	if err != nil {
-		return err
+	if err == nil && options.LogFile != "" && len(files) > 1 {
+		err = errors.New("--log holds one run; run one file at a time, or leave it out")
 	}
-	if options.LogFile != "" && len(files) > 1 {
-		return errors.New("--log holds one run; run one file at a time, or leave it out")
+	if err != nil {
+		return c.refuse(err)
 	}
 	if c.asJSON {
 		options.Stdout = nil
 	}
 	// All are read first, so that a slip in the last does not leave the job half done.
 	mappings := make([]*mapping.Mapping, len(files))
+	// A file may be a pipe that never ends, and so far there is nothing to clean up.
+	loaded := context.AfterFunc(c.Context(), func() { os.Exit(exitInterrupted) })
+	defer loaded()
 	for i, file := range files {
-		if mappings[i], err = mapping.Load(file); err != nil {
-			return c.conclude(&session.Result{Status: session.Invalid, Error: err.Error(), Nodes: []session.NodeResult{}}, err)
+		if mappings[i], err = mapping.Load(file); err == nil && i > 0 {
+			err = plan.CheckGiven(mappings[i], options.Parameters)
+		}
+		if err != nil {
+			return c.refuse(err)
 		}
 	}
+	loaded()
 	var outcome error
 	for i, m := range mappings {
 		err := c.conclude(c.runOne(m, options))
@@ -73,6 +81,11 @@ func (c *runCommand) run(files []string) error {
 		}
 	}
 	return outcome
+}
+
+// refuse ends the command before any run has begun.
+func (c *runCommand) refuse(err error) error {
+	return c.conclude(&session.Result{Status: session.Invalid, Error: err.Error(), Nodes: []session.NodeResult{}}, err)
 }
 
 // runtimeMemory is what the Go runtime and the program's own data are allowed
@@ -101,7 +114,7 @@ func (c *runCommand) conclude(result *session.Result, err error) error {
 		c.PrintErrln("warning:", display.Text(warning))
 	}
 	if c.asJSON {
-		if lost := json.NewEncoder(c.OutOrStdout()).Encode(result); lost != nil && err == nil {
+		if lost := jsonLines(c.OutOrStdout()).Encode(result); lost != nil && err == nil {
 			return failed(fmt.Errorf("the run ended as %s, and its result cannot be printed: %w", result.Status, lost))
 		}
 	}
@@ -117,6 +130,9 @@ func (c *runCommand) conclude(result *session.Result, err error) error {
 	case session.Rejected:
 		return &exit{code: exitRejected}
 	case session.Invalid:
+		if _, isPlaced := errors.AsType[mapping.Findings](err); !isPlaced {
+			return &exit{exitInvalid, err}
+		}
 		c.PrintErrln(display.Text(err.Error()))
 		return &exit{code: exitInvalid}
 	case session.Interrupted:

@@ -20,6 +20,9 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"riffle": mai
 //	exits CODE PROGRAM ARG...   run a program that must exit with that code
 //	sql FILE STATEMENTS         run SQL on a SQLite file; rows go to stdout, as a|b
 //	examples                    copy the mappings folder here
+//	gather FILE GLOB            join the files that match, at least one, into FILE
+//	repeat FILE COUNT TEXT      append TEXT that often; # in it is the count so far
+//	windows FILE ENCODING       save FILE again with CRLF and a mark, as utf-8 or utf-16
 func TestScripts(t *testing.T) {
 	examples, err := filepath.Abs("../../mappings")
 	require.NoError(t, err)
@@ -36,8 +39,11 @@ func TestScripts(t *testing.T) {
 			return false, os.ErrInvalid
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits,
-			"sql":   runSQL,
+			"exits":   exits,
+			"sql":     runSQL,
+			"gather":  gather,
+			"repeat":  repeat,
+			"windows": saveOnWindows,
 			"examples": func(ts *testscript.TestScript, _ bool, _ []string) {
 				ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(examples)))
 			},

@@ -1,11 +1,11 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -40,7 +40,7 @@ func newState() *cobra.Command {
 	cmd.AddCommand(show, &cobra.Command{
 		Use: "set JOB Name=Value...", Short: "Set saved values", Example: "  riffle state set nightly.task.json Since=2024-01-31",
 		Args: cobra.MinimumNArgs(2),
-		RunE: func(_ *cobra.Command, args []string) error { return setState(args[0], args[1:]) },
+		RunE: func(cmd *cobra.Command, args []string) error { return setState(cmd, args[0], args[1:]) },
 	}, &cobra.Command{
 		Use: "reset JOB [Name...]", Short: "Forget some of a job's saved values, or all", Example: "  riffle state reset nightly Since",
 		Args: needs("the job to reset"),
@@ -50,7 +50,7 @@ func newState() *cobra.Command {
 }
 
 // findJob returns the name under which a job saves its values, and its mapping
-// if it was given as a file.
+// if it was given as a file. A name with no saved values comes with an error.
 func findJob(job string) (string, *mapping.Mapping, error) {
 	if info, err := os.Stat(job); err == nil && !info.IsDir() {
 		m, err := mapping.Load(job)
@@ -61,7 +61,11 @@ func findJob(job string) (string, *mapping.Mapping, error) {
 	}
 	jobs, err := state.Jobs(host.Home())
 	if err == nil && !slices.Contains(jobs, strings.ToLower(job)) {
-		return job, nil, fmt.Errorf("%q is no file, and no job of that name has saved values; %s", job, suggest.Advice(job, jobs, "jobs with saved values"))
+		name := job
+		if strings.EqualFold(filepath.Ext(job), ".json") {
+			name = "" // This is a slip in a path, and not the name of a new job.
+		}
+		return name, nil, fmt.Errorf("%q is no file, and no job of that name has saved values; %s", job, suggest.Advice(job, jobs, "jobs with saved values"))
 	}
 	return job, nil, failed(err)
 }
@@ -85,7 +89,7 @@ func showState(cmd *cobra.Command, jobs []string, asJSON bool) (err error) {
 	case err != nil:
 		return err
 	case asJSON:
-		return failed(json.NewEncoder(cmd.OutOrStdout()).Encode(all))
+		return failed(jsonLines(cmd.OutOrStdout()).Encode(all))
 	case len(rows) == 1:
 		cmd.PrintErrln("no values are saved")
 		return nil
@@ -93,12 +97,11 @@ func showState(cmd *cobra.Command, jobs []string, asJSON bool) (err error) {
 	return failed(display.Table(cmd.OutOrStdout(), rows, func(int) bool { return false }))
 }
 
-func setState(job string, settings []string) error {
+func setState(cmd *cobra.Command, job string, settings []string) error {
 	name, m, err := findJob(job)
 	if name == "" {
 		return err
 	}
-	isNew := err != nil
 	store := state.Open(host.Home(), name, false)
 	defer func() { _ = store.Close() }()
 	for _, setting := range settings {
@@ -110,8 +113,8 @@ func setState(job string, settings []string) error {
 			if variable, value, err = plan.CheckSaved(m, variable, value); err != nil {
 				return &exit{exitInvalid, err}
 			}
-		} else if _, saved, _ := store.Get(variable); !saved || isNew {
-			fmt.Fprintf(os.Stderr, "warning: %s had no saved value %s; give the job as a file to have the name checked\n", display.Line(name), display.Line(variable))
+		} else if _, saved, err := store.Get(variable); !saved && err == nil {
+			cmd.PrintErrf("warning: %s had no saved value %s; give the job as a file to have the name checked\n", display.Line(name), display.Line(variable))
 		}
 		if err := store.Set(variable, value); err != nil {
 			return failed(err)
