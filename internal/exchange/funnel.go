@@ -33,22 +33,20 @@ type Funnel struct {
 	Method Method
 	// Schema is the output's. The inputs' fields are found in it by name.
 	Schema column.Schema
+	// Keys are those of a SortMerge, on the columns of Schema.
+	Keys []column.Key
 
 	inputs     []operator.Stream
-	keys       []column.Key
 	assurances []operator.Assurance
 }
 
-// Bind returns the node that gathers a Binder's inputs. keys are those of a
-// SortMerge. With keepCommits, the inputs' transactions are gathered one by one.
-func (f *Funnel) Bind(b *operator.Binder, keys []operator.Key, keepCommits bool) operator.Binding {
-	out := operator.Stream{Name: b.Name, Schema: f.Schema, HasCommits: keepCommits, OrderRestarts: keepCommits}
-	var bound bool
-	f.keys, bound = b.Keys(out, keys, operator.KeyRules{})
-	out.Name, out.Order = "", f.keys
+// Bind returns the node that gathers a Binder's inputs. With keepCommits, their
+// transactions are gathered one by one.
+func (f *Funnel) Bind(b *operator.Binder, keepCommits bool) operator.Binding {
+	out := operator.Stream{Schema: f.Schema, Order: f.Keys, HasCommits: keepCommits, OrderRestarts: keepCommits}
 	for i := range b.Inputs {
 		assurance := operator.Unchecked
-		if own, complete := f.keysOf(b.Inputs[i]); f.Method == SortMerge && bound && complete {
+		if own, complete := f.keysOf(b.Inputs[i]); f.Method == SortMerge && complete {
 			assurance = b.Order(i, own, keepCommits)
 		}
 		if f.assurances, out.Bytes = append(f.assurances, assurance), out.Bytes+b.Inputs[i].Bytes; assurance == operator.Unchecked {
@@ -65,9 +63,13 @@ func (f *Funnel) Bind(b *operator.Binder, keys []operator.Key, keepCommits bool)
 }
 
 func (f *Funnel) keysOf(in operator.Stream) (keys []column.Key, complete bool) {
-	for _, key := range f.keys {
-		if key.Column = in.Schema.Index(f.Schema[key.Column].Name); key.Column < 0 {
+	for _, key := range f.Keys {
+		field := f.Schema[key.Column]
+		if key.Column = in.Schema.Index(field.Name); key.Column < 0 {
 			return nil, false
+		}
+		if field.Type.Kind == column.Double && in.Schema[key.Column].Type.IsNumber() {
+			key.As = field.Type
 		}
 		keys = append(keys, key)
 	}

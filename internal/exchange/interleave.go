@@ -27,8 +27,8 @@ func (f *Funnel) newReaders(env operator.Env, lane operator.Lane) []*rowReader {
 	readers := make([]*rowReader, len(f.inputs))
 	for i, in := range f.inputs {
 		readers[i] = &rowReader{lane: lane, next: env.Input(i).Cursor(), adapter: f.newAdapter(i), input: i}
-		if readers[i].encoder = column.NewEncoder(f.Schema, f.keys, operator.Range(len(f.Schema))); len(f.keys) > 0 {
-			readers[i].check = f.assurances[i].NewCheck(operator.Stream{Name: in.Name, Schema: f.Schema}, f.keys)
+		if readers[i].encoder = column.NewEncoder(f.Schema, f.Keys, operator.Range(len(f.Schema))); len(f.Keys) > 0 {
+			readers[i].check = f.assurances[i].NewCheck(operator.Stream{Name: in.Name, Schema: f.Schema}, f.Keys)
 		}
 	}
 	return readers

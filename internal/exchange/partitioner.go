@@ -105,9 +105,9 @@ func (p *Partitioner) partitionOf(keys *column.Encoder, row int, number uint64) 
 	}
 }
 
-// A range map is made from every so many rows' keys, cut to a length.
+// A range map is made from some of the rows' keys, cut to a length.
 const (
-	mostSamples   = 2048
+	mostSamples   = 4096
 	longestSample = 256
 )
 
@@ -115,21 +115,15 @@ const (
 func (p *Partitioner) runRange(env operator.Env) (err error) {
 	held := cache.NewQueue(env.Cache())
 	defer func() { err = errors.Join(err, held.Close()) }()
-	var samples [][]byte
-	stride := uint64(1)
+	var sample keySample
 	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {
 		packer, encoder := operator.NewPacker(p.schema), column.NewEncoder(p.schema, p.Keys, nil)
 		return func(b *column.Batch) error {
 			message := packer.Pack(b)
 			encoder.Encode(b)
 			return lane.InOrder(func() error {
-				for row := 0; row < b.Rows; row, p.dealt = row+1, p.dealt+1 {
-					if len(samples) == mostSamples {
-						samples, stride = everyOther(samples), 2*stride
-					}
-					if key := encoder.Key(row); p.dealt%stride == 0 {
-						samples = append(samples, bytes.Clone(key[:min(len(key), longestSample)]))
-					}
+				for row := range b.Rows {
+					sample.offer(encoder.Key(row))
 				}
 				return held.Push(message)
 			})
@@ -138,16 +132,25 @@ func (p *Partitioner) runRange(env operator.Env) (err error) {
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(samples, bytes.Compare)
-	for i := 1; i < p.Count && len(samples) > 0; i++ {
-		p.splits = append(p.splits, samples[i*len(samples)/p.Count])
+	slices.SortFunc(sample.keys, bytes.Compare)
+	for i := 1; i < p.Count && len(sample.keys) > 0; i++ {
+		p.splits = append(p.splits, sample.keys[i*len(sample.keys)/p.Count])
 	}
 	return operator.ReadBack(env, held, p.schema, p.newStep)
 }
 
-func everyOther(samples [][]byte) [][]byte {
-	for i := range len(samples) / 2 {
-		samples[i] = samples[2*i]
+// A keySample is a seeded reservoir. Every nth key would not do, since it can fall
+// in step with keys that repeat.
+type keySample struct {
+	keys [][]byte
+	seen uint64
+}
+
+func (s *keySample) offer(key []byte) {
+	s.seen++
+	if key = key[:min(len(key), longestSample)]; len(s.keys) < mostSamples {
+		s.keys = append(s.keys, bytes.Clone(key))
+	} else if at := scatter(s.seen*randomSeed) % s.seen; at < mostSamples {
+		s.keys[at] = append(s.keys[at][:0], key...)
 	}
-	return samples[:len(samples)/2]
 }

@@ -5,6 +5,7 @@ package explain
 import (
 	"encoding/json"
 	"io"
+	"reflect"
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
@@ -25,7 +26,7 @@ type description struct {
 
 type node struct {
 	Name string `json:"name"`
-	Role string `json:"role"`
+	Role string `json:"role" mask:"no"`
 	Type string `json:"type"`
 	// Serves is set on a node that the plan added.
 	Serves     string    `json:"serves,omitempty"`
@@ -41,6 +42,8 @@ type input struct {
 	Node string `json:"node"`
 	// Label names a router's group, or says "lookup", "call" or "after".
 	Label string `json:"label,omitempty"`
+	// index is the node's place in the description. Masked names may be alike.
+	index int
 }
 
 type output struct {
@@ -58,6 +61,7 @@ type field struct {
 // Write describes a plan that has no errors, in one of Formats.
 func Write(w io.Writer, p *plan.Plan, format string) error {
 	d := describe(p)
+	mask(reflect.ValueOf(&d).Elem(), p.Redactor())
 	switch format {
 	case "json":
 		encoder := json.NewEncoder(w)
@@ -70,13 +74,35 @@ func Write(w io.Writer, p *plan.Plan, format string) error {
 	return d.writeText(w)
 }
 
+// mask hides secrets in every text of a description, since a parameter may stand in any name.
+func mask(v reflect.Value, redact func(string) string) {
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(redact(v.String()))
+	case reflect.Slice:
+		for i := range v.Len() {
+			mask(v.Index(i), redact)
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if v.Type().Field(i).Tag.Get("mask") != "no" {
+				mask(v.Field(i), redact)
+			}
+		}
+	}
+}
+
 func describe(p *plan.Plan) description {
 	d := description{Name: p.Name, MemoryBytes: p.Memory, Partitions: p.Partitions}
 	for _, s := range p.Settings {
 		d.Notes = append(d.Notes, s.String())
 	}
+	indexes := map[*plan.Node]int{}
+	for i, n := range p.Nodes {
+		indexes[n] = i
+	}
 	for _, n := range p.Nodes {
-		d.Nodes = append(d.Nodes, describeNode(n, p.Redactor()))
+		d.Nodes = append(d.Nodes, describeNode(n, indexes))
 	}
 	if p.Partitions > 1 && !slices.ContainsFunc(d.Nodes, func(n node) bool { return n.Partitions > 1 || n.Type == "partitioner" }) {
 		d.Notes = append(d.Notes, "no node has an explicit partition, so the rows stay one stream that runs on every core, and no hash partitioner or collector is needed")
@@ -84,13 +110,13 @@ func describe(p *plan.Plan) description {
 	return d
 }
 
-func describeNode(n *plan.Node, redact func(string) string) node {
-	d := node{Name: n.Name, Role: n.Role.String(), Type: n.Type, Partitions: len(n.Parts), CacheBytes: n.CacheBytes, Notes: n.Notes}
+func describeNode(n *plan.Node, indexes map[*plan.Node]int) node {
+	d := node{Name: n.Name, Role: n.Role.String(), Type: n.Type, Partitions: len(n.Parts), CacheBytes: n.CacheBytes, Notes: slices.Clone(n.Notes)}
 	if n.Serves != nil {
 		d.Serves = n.Serves.Name
 	}
 	for _, link := range n.Links() {
-		d.Inputs = append(d.Inputs, input{link.From.Name, link.Label})
+		d.Inputs = append(d.Inputs, input{link.From.Name, link.Label, indexes[link.From]})
 	}
 	if len(n.Parts) == 0 {
 		return d
@@ -103,7 +129,7 @@ func describeNode(n *plan.Node, redact func(string) string) node {
 	for _, c := range n.Parts[0].Written {
 		l := lineage{field: field{c.Name, c.Type.String()}, Sources: []string{}}
 		if c.From >= 0 {
-			l.trace(n.Parts[0].Inputs[0].Schema[c.From].Origin, redact)
+			l.trace(n.Parts[0].Inputs[0].Schema[c.From].Origin)
 		}
 		d.Lineage = append(d.Lineage, l)
 	}
@@ -139,7 +165,7 @@ type step struct {
 }
 
 // trace visits each origin once, since a variable may use itself.
-func (l *lineage) trace(last *column.Origin, redact func(string) string) {
+func (l *lineage) trace(last *column.Origin) {
 	seen := map[*column.Origin]bool{nil: true}
 	var visit func(*column.Origin)
 	visit = func(o *column.Origin) {
@@ -148,8 +174,8 @@ func (l *lineage) trace(last *column.Origin, redact func(string) string) {
 		}
 		seen[o] = true
 		if name := o.Node + "." + o.Field; o.How != "" {
-			l.Steps = append(l.Steps, step{name, redact(o.How)})
-		} else if len(o.From) == 0 {
+			l.Steps = append(l.Steps, step{name, o.How})
+		} else if len(o.From) == 0 && !slices.Contains(l.Sources, name) {
 			l.Sources = append(l.Sources, name)
 		}
 		for _, from := range o.From {

@@ -14,10 +14,9 @@ import (
 func (d description) writeMermaid(w io.Writer) error {
 	var chart strings.Builder
 	chart.WriteString("flowchart LR\n")
-	ids := map[string]int{}
 	for i, n := range d.Nodes {
 		shape, kind := `("%s<br/>%s")`, n.kind()
-		if ids[n.Name] = i; n.Role != operator.Transformation.String() {
+		if n.Role != operator.Transformation.String() {
 			shape = `[("%s<br/>%s")]`
 		} else if n.Serves != "" {
 			shape += ":::added"
@@ -31,7 +30,7 @@ func (d description) writeMermaid(w io.Writer) error {
 			if in.Label != "" {
 				label = `|"` + mermaidText(in.Label) + `"|`
 			}
-			fmt.Fprintf(&chart, "  n%d -->%s n%d\n", ids[in.Node], label, i)
+			fmt.Fprintf(&chart, "  n%d -->%s n%d\n", in.index, label, i)
 		}
 	}
 	chart.WriteString("  classDef added stroke-dasharray: 4 3\n")
@@ -39,11 +38,15 @@ func (d description) writeMermaid(w io.Writer) error {
 	return err
 }
 
-// mermaidText writes as entity codes whatever Mermaid or HTML could act on.
+// mermaidText writes as entity codes whatever Mermaid, Markdown or HTML could act on.
 func mermaidText(text string) string {
 	var safe strings.Builder
-	for _, r := range display.Line(text) {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" _.-()", r) {
+	runes := []rune(display.Line(text))
+	isPlain := func(i int) bool {
+		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
+	}
+	for i, r := range runes {
+		if isPlain(i) || strings.ContainsRune(" ()", r) || strings.ContainsRune("_-", r) && isPlain(i-1) && isPlain(i+1) {
 			safe.WriteRune(r)
 		} else {
 			fmt.Fprintf(&safe, "#%d;", r)

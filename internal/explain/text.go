@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -11,6 +12,8 @@ import (
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 )
+
+var lineBreak = regexp.MustCompile(`\s*\n\s*`)
 
 func (d description) writeText(w io.Writer) error {
 	var text strings.Builder
@@ -42,7 +45,7 @@ func (d description) writeText(w io.Writer) error {
 		for _, l := range n.Lineage {
 			line("  %s %s ← %s", l.Name, l.Type, l.describeSources())
 			for _, s := range l.Steps {
-				line("      %s = %s", s.Field, strings.Join(strings.Fields(s.Expression), " "))
+				line("      %s = %s", s.Field, lineBreak.ReplaceAllString(strings.TrimSpace(s.Expression), " "))
 			}
 		}
 	}

@@ -9,6 +9,8 @@ import (
 // Callee is one use of something that :LKP.name(…) calls.
 type Callee struct {
 	Type column.Type
+	// Origin is that of the field which it returns.
+	Origin *column.Origin
 	// NewCaller returns the Caller of one goroutine.
 	NewCaller func() Caller
 }
@@ -46,6 +48,7 @@ func (c *Compiler) lookup(t *tree) *Expression {
 	} else if err != nil {
 		return c.fail(t.at, "%v", err)
 	}
+	c.used = append(c.used, callee.Origin)
 	return changing(callee.Type, operands, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
 		own := f.callingOf(callee, types)
 		own.rows = own.rows[:0]

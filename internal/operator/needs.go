@@ -1,8 +1,6 @@
 package operator
 
 import (
-	"slices"
-
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
 )
@@ -29,13 +27,15 @@ const (
 	ToCheck
 	// Unchecked rows are to be taken as they come.
 	Unchecked
+	// NotInserted is ToCheck where the session's settings kept a sort from being inserted.
+	NotInserted
 )
 
 // NewCheck returns the check that an assurance calls for. One that accepts any
 // order still tells where the keys change.
 func (a Assurance) NewCheck(in Stream, order []column.Key) *OrderCheck {
 	check := NewOrderCheck(in, order)
-	check.OnlyGrouped = a == Unchecked
+	check.OnlyGrouped, check.replacesSort = a == Unchecked, a == NotInserted
 	return check
 }
 
@@ -53,6 +53,11 @@ type Together struct {
 	// Keys lists, for each input that is divided, the keys whose rows belong
 	// together. The lists correspond, and may be empty: then all rows do.
 	Keys map[int][]column.Key
+	// IsOptional is set if any division will do. Keys then only stand in for those
+	// that a partition leaves out.
+	IsOptional bool
+	// KeepsUnmatched is set for each input whose rows go on even if they match nothing.
+	KeepsUnmatched map[int]bool
 }
 
 // IsSortedBy reports whether the stream is proven to be in the order of the keys,
@@ -61,7 +66,18 @@ func (s Stream) IsSortedBy(keys []column.Key, perTransaction bool) bool {
 	if s.OrderRestarts && s.HasCommits && !perTransaction || len(keys) > len(s.Order) {
 		return false
 	}
-	return slices.EqualFunc(keys, s.Order[:len(keys)], func(a, b column.Key) bool { return a.Plain() == b.Plain() })
+	for i, want := range keys {
+		have := s.Order[i]
+		if want.Plain() != have.Plain() || s.rounds(want) != s.rounds(have) && (s.rounds(have) || i < len(keys)-1) {
+			return false
+		}
+	}
+	return true
+}
+
+// rounds reports whether a key compares its values as doubles, which may make different ones equal.
+func (s Stream) rounds(key column.Key) bool {
+	return key.As.Kind == column.Double && s.Schema[key.Column].Type.Kind != column.Double && s.Schema[key.Column].Type.Kind != column.Integer
 }
 
 // WithoutCommits returns the stream of a node that drops transaction boundaries.

@@ -101,7 +101,8 @@ func Leading(order []column.Key, columns []int) []column.Key {
 // OrderCheck holds a stream to its promised order. Rows are given to it in order.
 type OrderCheck struct {
 	// OnlyGrouped accepts any change of key.
-	OnlyGrouped bool
+	OnlyGrouped  bool
+	replacesSort bool
 
 	in       Stream
 	order    []column.Key
@@ -151,10 +152,13 @@ func (c *OrderCheck) Broken(values []*column.Vector, i int) error {
 	if i > 0 {
 		before = column.Describe(values, i-1)
 	}
-	advice := "sort it first, state its real order, or drop the promise"
+	claim, advice := "as promised", "sort it first, state its real order, or drop the promise"
+	if c.replacesSort {
+		claim, advice = "as this node needs", `sort it first, or have a sort inserted: set "sortInsertion" to on, in place of check or APT_SORT_INSERTION_CHECK_ONLY`
+	}
 	if slices.ContainsFunc(values, func(v *column.Vector) bool { return v.Type.Kind == column.String }) {
 		advice += "; if a database or another tool sorted it, the collations may differ, since Riffle orders text by code point"
 	}
-	return fmt.Errorf("%s is not sorted by %s as promised: its row %d has %s, after %s; %s",
-		c.in.Name, DescribeKeys(c.in.Schema, c.order), c.passed, column.Describe(values, i), before, advice)
+	return fmt.Errorf("%s is not sorted by %s %s: its row %d has %s, after %s; %s",
+		c.in.Name, DescribeKeys(c.in.Schema, c.order), claim, c.passed, column.Describe(values, i), before, advice)
 }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
@@ -32,7 +31,7 @@ type partitionProperty struct {
 type collectProperty struct {
 	At     mapping.Position
 	Method string         `json:"method" short:"true" enum:"auto,ordered,roundRobin,sortMerge" default:"auto" help:"ordered, which auto means too, takes each partition in turn; roundRobin one row from each; sortMerge all in the order of keys."`
-	Keys   []operator.Key `json:"keys" help:"The keys of sortMerge. By default they are those of the node's sort."`
+	Keys   []operator.Key `json:"keys" help:"The keys of sortMerge. By default they are those of the node's sort, or else of the sort upstream."`
 }
 
 // An arrangement takes the inputs of one listed node through its partition, sort
@@ -123,31 +122,35 @@ func (a *arrangement) divide() {
 	if !isExplicit && (!a.isApart() || a.collects != "") {
 		return
 	}
-	a.together = a.builder.together(n, a.inputs)
+	a.together, n.needsOrder = a.builder.together(n, a.inputs), n.needsOrder || method == exchange.Range
+	var keys map[int][]column.Key
+	if takesKeys(method) {
+		keys = a.explicitKeys(method)
+	}
+	if a.together != nil && a.together.IsOptional {
+		a.together = nil
+	}
 	mayInsert := method == exchange.Auto && a.settings.PartitionInsertion != "off" && !a.keepsKeysTogether()
 	if mayInsert && !a.hasKeys() {
 		a.collects = n.Name + " needs all its rows together"
 		return
 	}
-	var keys map[int][]column.Key
-	if isExplicit && takesKeys(method) {
-		keys = a.explicitKeys(method)
-	}
+	asked := n.Name + " asks for it"
 	for _, i := range a.flowing {
 		switch in := a.inputs[i]; {
-		case isExplicit && takesKeys(method) && keys == nil:
+		case takesKeys(method) && keys == nil:
 		case isExplicit:
-			a.inputs[i] = a.divided(n, in, method, keys[i], n.Name+" asks for it")
-		case mayInsert:
-			a.inputs[i] = a.divided(n, in, exchange.Hash, forHashing(a.together.Keys[i]), fmt.Sprintf("inserted, since the partitions could split a key of %s", n.Name))
-		case !in.isApart && a.hasKeys():
-			a.inputs[i] = a.divided(n, in, exchange.Hash, forHashing(a.together.Keys[i]), fmt.Sprintf("inserted, since another input of %s is partitioned", n.Name))
+			a.inputs[i] = a.divided(n, in, method, keys[i], asked)
+		case !in.isApart && !a.hasKeys():
+			a.inputs[i] = a.divided(n, in, exchange.RoundRobin, nil, "inserted, since another input of "+n.Name+" is partitioned")
 		case !in.isApart:
-			a.inputs[i] = a.divided(n, in, exchange.RoundRobin, nil, fmt.Sprintf("inserted, since another input of %s is partitioned", n.Name))
+			a.inputs[i] = a.divided(n, in, exchange.Hash, a.hashKeys(i), "inserted, since another input of "+n.Name+" is partitioned")
+		case mayInsert && !a.isHashedOnKeys(i):
+			a.inputs[i] = a.divided(n, a.merged(n, in, anew), exchange.Hash, a.hashKeys(i), "inserted, since the partitions could split a key of "+n.Name)
 		}
 	}
-	if a.collects == "" && a.isApart() && !a.keepsKeysTogether() {
-		a.warnOfSplit()
+	if a.collects == "" && a.isApart() {
+		a.warnOfDivision()
 	}
 }
 
@@ -164,24 +167,27 @@ func (a *arrangement) sort() {
 }
 
 func (a *arrangement) collect() {
-	method, keys := a.collectMethod(), []operator.Key(nil)
-	switch {
-	case a.collects == "":
+	if a.collects == "" {
 		return
-	case method == exchange.Auto:
-		method = exchange.Ordered
-	case method == exchange.SortMerge:
-		if keys = a.node.input.Collect.Keys; len(keys) == 0 {
-			keys = a.node.input.Sort
-		}
-		if len(keys) == 0 {
-			a.Errorf(a.node.input.Collect.At, `sortMerge needs "keys": the order in which to merge the partitions`)
-			method = exchange.Ordered
+	}
+	method, written := a.collectMethod(), []operator.Key(nil)
+	if method == exchange.SortMerge {
+		a.node.needsOrder = true
+		if written = a.node.input.Collect.Keys; len(written) == 0 {
+			written = a.node.input.Sort
 		}
 	}
 	for _, i := range a.flowing {
-		if _, bound := a.binder.Keys(a.inputs[i].stream(), keys, operator.KeyRules{}); bound {
-			a.inputs[i] = a.collected(a.node, a.inputs[i], method, keys, a.collects)
+		in, keys := a.inputs[i], a.keysOf(i, written)
+		if method == exchange.SortMerge && len(written) == 0 {
+			if keys = in.stream().Order; len(keys) == 0 {
+				a.Errorf(a.node.input.Collect.At, `sortMerge needs "keys": the order in which to merge the partitions`)
+			}
+		}
+		if method == exchange.Auto || method == exchange.SortMerge && len(keys) == 0 {
+			a.inputs[i] = a.collected(a.node, in, exchange.Ordered, nil, a.collects)
+		} else {
+			a.inputs[i] = a.collected(a.node, in, method, keys, a.collects)
 		}
 	}
 }
@@ -190,7 +196,7 @@ func (a *arrangement) collect() {
 func (a *arrangement) reference(in flow) flow {
 	switch {
 	case !in.isEntire:
-		in = a.collected(a.node, in, exchange.Ordered, nil, a.node.Name+" looks into all the rows")
+		in = a.merged(a.node, in, a.node.Name+" looks into all the rows")
 	case !a.isApart():
 		in.edges = in.edges[:1]
 	}

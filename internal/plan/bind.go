@@ -44,8 +44,9 @@ func (b *builder) bind(n *Node) {
 		b.Nodes = append(b.Nodes, n)
 		return
 	}
+	isApart := slices.ContainsFunc(inputs, func(in flow) bool { return in.isApart })
 	b.bindParts(n, b.arrange(n, inputs), func() operator.Definition { return b.freshDefinition(n) })
-	b.checkCacheIsUsed(n)
+	b.checkCacheIsUsed(n, isApart || n.input.Partition != nil)
 }
 
 // follow makes a node wait for the targets that another waits for, and for more.
@@ -53,8 +54,12 @@ func (n *Node) follow(other *Node, more ...string) {
 	n.follows = slices.Compact(slices.Sorted(slices.Values(slices.Concat(n.follows, other.follows, more))))
 }
 
-func (b *builder) checkCacheIsUsed(n *Node) {
+// checkCacheIsUsed allows for the collector of a partitioned input, which spills where the node says.
+func (b *builder) checkCacheIsUsed(n *Node, isPartitioned bool) {
 	for _, name := range property.Names(&n.cache) {
+		if isPartitioned && name == "workDirectory" {
+			continue
+		}
 		if v := n.written.Get(name); v != nil && n.Role != operator.Source && v.Kind != mapping.Null && !n.HoldsRows() && !n.needsOrder {
 			b.Errorf(v.Position, "%s holds no rows, so %s would have no effect; remove it", n.Name, name)
 		}

@@ -33,17 +33,21 @@ func (b *builder) newHelper(served *Node, d *operator.Declaration, job, input st
 	}
 }
 
-// newSort gives the sort the cacheSize of a node that has no use for it.
 func (b *builder) newSort(served *Node, input string) *Node {
 	i := slices.IndexFunc(b.options.Declarations, func(d operator.Declaration) bool {
 		_, sorts := d.New().(operator.Sorter)
 		return sorts
 	})
 	n := b.newHelper(served, &b.options.Declarations[i], "sort", input)
-	if served.needsOrder = true; served.declaration.LeastCache == 0 {
-		n.cache.CacheSize, served.cache.CacheSize = served.cache.CacheSize, property.Auto
-	}
+	n.takeCacheSize()
 	return n
+}
+
+// takeCacheSize gives a helper the cacheSize of a node that has no use for it.
+func (n *Node) takeCacheSize() {
+	if n.Serves.declaration.LeastCache == 0 {
+		n.cache.CacheSize, n.Serves.cache.CacheSize = n.Serves.cache.CacheSize, property.Auto
+	}
 }
 
 func sortBy(n *Node, keys []column.Key, perTransaction bool) operator.Definition {
@@ -71,9 +75,11 @@ func (b *builder) bindExchange(n *Node, inputs []flow, definition exchangeDefini
 	b.bindParts(n, inputs, func() operator.Definition { return definition })
 }
 
+const anew = "gathers the partitions, to divide them anew"
+
 // divided returns a flow dealt among the partitions. One that is apart already is collected first.
 func (b *builder) divided(served *Node, in flow, method exchange.Method, keys []column.Key, reason string) flow {
-	in = b.collected(served, in, exchange.Ordered, nil, "gathers the partitions, to divide them anew")
+	in = b.collected(served, in, exchange.Ordered, nil, anew)
 	partitioner := &exchange.Partitioner{Method: method, Keys: keys, Count: b.Partitions}
 	out := flow{isApart: true, isEntire: method == exchange.Entire}
 	if b.Partitions == 1 {
@@ -86,7 +92,10 @@ func (b *builder) divided(served *Node, in flow, method exchange.Method, keys []
 		d.LeastCache = operator.SmallestCache
 	}
 	n := b.newHelper(served, d, "partition", in.stream().Name)
-	n.note("%s: %s", strings.TrimSuffix(fmt.Sprintf("%s on %s", method, operator.DescribeKeys(in.stream().Schema, keys)), " on "), reason)
+	if method == exchange.Range && len(served.input.Sort) == 0 {
+		n.takeCacheSize()
+	}
+	n.note("%s: %s", describeMethod(method, in.stream(), keys), reason)
 	b.bindExchange(n, []flow{in}, func(binder *operator.Binder) operator.Binding { return partitioner.Bind(binder.Inputs[0]) })
 	for _, partition := range n.outputs {
 		out.edges = append(out.edges, partition.edges[0])
@@ -95,25 +104,41 @@ func (b *builder) divided(served *Node, in flow, method exchange.Method, keys []
 }
 
 // collected returns a flow as one stream.
-func (b *builder) collected(served *Node, in flow, method exchange.Method, keys []operator.Key, reason string) flow {
+func (b *builder) collected(served *Node, in flow, method exchange.Method, keys []column.Key, reason string) flow {
 	stream := in.stream()
-	if len(in.edges) == 1 && method != exchange.SortMerge {
+	if len(in.edges) == 1 && (method != exchange.SortMerge || stream.IsSortedBy(keys, true)) {
 		one := flow{edges: slices.Clone(in.edges)}
 		one.edges[0].Split = operator.Split{}
 		return one
 	}
 	n := b.newHelper(served, &operator.Declaration{Role: operator.Transformation, Type: "collector", LeastCache: operator.SmallestCache}, "collect", stream.Name)
-	n.note("%s: %s", method, reason)
+	n.note("%s: %s", describeMethod(method, stream, keys), reason)
 	inputs := make([]flow, len(in.edges))
 	for i, edge := range in.edges {
 		inputs[i].edges = []Edge{edge}
 	}
 	b.bindExchange(n, inputs, func(binder *operator.Binder) operator.Binding {
-		binding := (&exchange.Funnel{Method: method, Schema: stream.Schema}).Bind(binder, keys, stream.HasCommits)
+		binding := (&exchange.Funnel{Method: method, Schema: stream.Schema, Keys: keys}).Bind(binder, stream.HasCommits)
 		if method == exchange.Ordered && stream.Split.Method == string(exchange.Range) && stream.IsSortedBy(stream.Split.Keys, true) && !stream.HasCommits {
 			binding.Outputs[0].Order = stream.Order
 		}
 		return binding
 	})
 	return n.outputs[0]
+}
+
+// merged is collected for a step that the mapping did not ask for, which therefore
+// keeps the order that the partitions are proven to have.
+func (b *builder) merged(served *Node, in flow, reason string) flow {
+	if order := in.stream().Order; len(order) > 0 {
+		return b.collected(served, in, exchange.SortMerge, order, reason)
+	}
+	return b.collected(served, in, exchange.Ordered, nil, reason)
+}
+
+func describeMethod(method exchange.Method, in operator.Stream, keys []column.Key) string {
+	if len(keys) == 0 {
+		return string(method)
+	}
+	return fmt.Sprintf("%s on %s", method, operator.DescribeKeys(in.Schema, keys))
 }

@@ -169,7 +169,7 @@ func (p *partPlanner) Order(input int, keys []column.Key, perTransaction bool) o
 		return operator.Unchecked
 	case b.settings.SortInsertion == "check":
 		p.Note("checks that %s is sorted by %s in place of an inserted sort, since sortInsertion is check", in.Name, order)
-		return operator.ToCheck
+		return operator.NotInserted
 	default:
 		p.insertSort(input, keys, perTransaction)
 	}

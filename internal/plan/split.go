@@ -24,6 +24,15 @@ func forHashing(keys []column.Key) (plain []column.Key) {
 	return plain
 }
 
+func (a *arrangement) hashKeys(input int) []column.Key { return forHashing(a.together.Keys[input]) }
+
+// isHashedOnKeys reports whether an input is already where an inserted partitioner would put it.
+func (a *arrangement) isHashedOnKeys(input int) bool {
+	in := a.inputs[input].stream()
+	wanted := operator.Split{Method: string(exchange.Hash), Keys: a.hashKeys(input)}
+	return slices.Equal(a.placements(input, in.Split), a.placements(input, wanted))
+}
+
 // explicitKeys binds the keys of the node's own partition to each input, or reports why not.
 func (a *arrangement) explicitKeys(method exchange.Method) map[int][]column.Key {
 	own, all := a.node.input.Partition, map[int][]column.Key{}
@@ -50,8 +59,8 @@ func (a *arrangement) explicitKeys(method exchange.Method) map[int][]column.Key 
 	return all
 }
 
-// fitted returns keys as a method uses them. A key that is matched with another
-// input's is hashed in the type that they share.
+// fitted returns keys as a method uses them. A key of the node's own is hashed as
+// the node compares it: in the type that it shares with another input's, or ignoring case.
 func (a *arrangement) fitted(input int, keys []column.Key, method exchange.Method) []column.Key {
 	field := a.inputs[input].stream().Schema[keys[0].Column]
 	switch kind := field.Type.Kind; {
@@ -60,7 +69,8 @@ func (a *arrangement) fitted(input int, keys []column.Key, method exchange.Metho
 	case method == exchange.Hash:
 		for k := range keys {
 			if at := a.placeAmongOwn(input, keys[k]); at >= 0 {
-				keys[k].As = a.together.Keys[input][at].As
+				own := a.together.Keys[input][at]
+				keys[k].As, keys[k].FoldCase = own.As, keys[k].FoldCase || own.FoldCase
 			}
 		}
 		return forHashing(keys)
@@ -113,12 +123,12 @@ type placement struct {
 
 // keepsKeysTogether reports whether the rows that the node matches with each other are proven to share a partition.
 func (a *arrangement) keepsKeysTogether() bool {
-	if a.together == nil || slices.ContainsFunc(a.flowing, func(i int) bool { return a.inputs[i].isEntire }) {
+	if a.together == nil || a.entireInput() >= 0 {
 		return true
 	}
 	var first []placement
 	for _, i := range a.flowing {
-		placements := a.placements(i)
+		placements := a.placements(i, a.inputs[i].stream().Split)
 		// Each range partitioner draws its own boundaries.
 		if placements == nil || first != nil && (!slices.Equal(first, placements) || first[0].method == string(exchange.Range)) {
 			return false
@@ -128,15 +138,23 @@ func (a *arrangement) keepsKeysTogether() bool {
 	return true
 }
 
-// placements returns nil unless an input is divided by nothing but the node's keys.
-func (a *arrangement) placements(input int) (all []placement) {
+// entireInput returns an input that every partition has all of, or -1.
+func (a *arrangement) entireInput() int {
+	if at := slices.IndexFunc(a.flowing, func(i int) bool { return a.inputs[i].isEntire }); at >= 0 {
+		return a.flowing[at]
+	}
+	return -1
+}
+
+// placements returns nil unless a split of an input is by nothing but the node's keys.
+func (a *arrangement) placements(input int, split operator.Split) (all []placement) {
 	in := a.inputs[input].stream()
-	for _, key := range in.Split.Keys {
+	for _, key := range split.Keys {
 		at := a.placeAmongOwn(input, key)
 		if at < 0 || a.together.Keys[input][at].FoldCase && !key.FoldCase {
 			return nil
 		}
-		p := placement{at, in.Split.Method, cmp.Or(key.As, in.Schema[key.Column].Type), key.FoldCase}
+		p := placement{at, split.Method, cmp.Or(key.As, in.Schema[key.Column].Type), key.FoldCase}
 		if p.as.Kind == column.String || p.as.Kind == column.Integer || p.as.Kind == column.Bigint {
 			p.as = column.Type{} // Their width does not show in an encoded key.
 		}
@@ -145,12 +163,27 @@ func (a *arrangement) placements(input int) (all []placement) {
 	return all
 }
 
+// warnOfDivision reports partitions that may give another result than one stream does.
+func (a *arrangement) warnOfDivision() {
+	n, entire := a.node, a.entireInput()
+	switch {
+	case a.partitionMethod() == exchange.Entire && len(a.inputs) > 1:
+		a.Warnf(a.binder.At("partition"), `entire gives every partition all the rows that flow through %s, so each will give the whole result; `+
+			`a lookup's table needs no partition, and a joiner's master takes entire on a copy before the joiner`, n.Name)
+	case entire >= 0 && a.together != nil && a.together.KeepsUnmatched[entire]:
+		a.Warnf(a.binder.At("joinType"), `every partition has all the rows of %s, and will give those that its own share of the other side does not match; `+
+			`partition both sides by hash, or set "execution": "sequential"`, a.inputs[entire].stream().Name)
+	case !a.keepsKeysTogether():
+		a.warnOfSplit()
+	}
+}
+
 func (a *arrangement) warnOfSplit() {
 	n, input := a.node, a.flowing[len(a.flowing)-1]
 	if !a.hasKeys() {
 		a.Warnf(a.binder.At("partition"), `%s treats all its rows as one group, and each partition will give a result of its own; if that is not meant, set "execution": "sequential"`, n.Name)
 		return
 	}
-	keys := operator.DescribeKeys(a.inputs[input].stream().Schema, forHashing(a.together.Keys[input]))
+	keys := operator.DescribeKeys(a.inputs[input].stream().Schema, a.hashKeys(input))
 	a.Warnf(a.binder.At("partition"), `the partitioning of %s could split a key: rows with the same %s may reach different partitions, which are processed apart; partition by hash on those keys, or set "execution": "sequential"`, n.Name, keys)
 }

@@ -65,6 +65,7 @@ func (j *joiner) Bind(b *operator.Binder) operator.Binding {
 	j.spec.KeepCommits = j.PerTransaction() && !paired
 	bound := j.bindConditions(b)
 	together := &operator.Together{Keys: map[int][]column.Key{master: j.spec.Build.Keys, detail: j.spec.Probe.Keys}}
+	together.KeepsUnmatched = map[int]bool{master: j.spec.KeepBuilt, detail: j.spec.KeepProbed}
 	if promise := j.Promise(b); bound && promise.Made {
 		j.spec.Presort(b, promise)
 	} else if bound && j.Merges() {

@@ -94,7 +94,8 @@ func (c *calledLookup) Callee(types []column.Type) (*expression.Callee, error) {
 			keys[0][i].As, keys[1][i].As = common, common
 		}
 	}
-	return &expression.Callee{Type: c.spec.Build.Schema[c.spec.Columns[0]].Type, NewCaller: func() expression.Caller { return c.newCaller(types) }}, nil
+	returned := c.spec.Build.Schema[c.spec.Columns[0]]
+	return &expression.Callee{Type: returned.Type, Origin: returned.Origin, NewCaller: func() expression.Caller { return c.newCaller(types) }}, nil
 }
 
 func (c *calledLookup) newCaller(types []column.Type) expression.Caller {

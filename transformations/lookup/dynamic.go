@@ -103,8 +103,12 @@ func (d *dynamicLookup) bindOutput(b *operator.Binder, returned, columns []int) 
 	inputs := len(d.spec.Probe.Schema)
 	now, before := inputs+len(columns), inputs+2*len(columns)
 	d.output = operator.Range(inputs)
-	for _, c := range returned {
+	for i, c := range returned {
 		d.output = append(d.output, now+slices.Index(columns, c))
+		if from, isFed := d.sources[c]; isFed && inputs+i < len(d.schema) {
+			f := &d.schema[inputs+i]
+			f.Origin = b.Merged(f.Name, *f, d.spec.Probe.Schema[from])
+		}
 	}
 	if prefix := d.Dynamic.OldPrefix; prefix.Given {
 		fields := slices.Clone(d.schema[inputs:])

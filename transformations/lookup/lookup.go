@@ -137,6 +137,7 @@ func (l *lookup) bindReturned(b *operator.Binder) {
 			var fallback *expression.Expression
 			if r.Default.Given {
 				fallback = b.Expression(l.compiler, r.Default, field.Type)
+				field.Origin = b.Merged(name.Value, field, b.Derived(l.compiler, name, r.Default, field.Type))
 			}
 			l.schema, l.spec.Columns, l.defaults = b.CopyField(l.schema, name, field), append(l.spec.Columns, i), append(l.defaults, fallback)
 		}

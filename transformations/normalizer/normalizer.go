@@ -26,6 +26,8 @@ type normalizer struct {
 	sources   [][]int
 	positions int
 	counted   int64 // used in InOrder
+	// Partitions take the keys in turn, so that none is given twice.
+	partition, partitions int64
 }
 
 type occurs struct {
@@ -35,14 +37,14 @@ type occurs struct {
 
 func (n *normalizer) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
-	n.input = in.Schema
+	n.input, n.partition, n.partitions = in.Schema, int64(b.Partition), int64(b.Partitions)
 	lists := n.bindLists(b)
 	var kept []int
 	for c, f := range in.Schema {
 		isListed := false
 		for i, list := range lists {
 			if isListed = isListed || slices.Contains(list, c); len(list) > 0 && list[0] == c {
-				n.addList(b, n.Occurs[i].Name, list)
+				n.addList(b, n.Occurs[i].Name, list, lists)
 				kept = append(kept, -1)
 			}
 		}
@@ -50,9 +52,10 @@ func (n *normalizer) Bind(b *operator.Binder) operator.Binding {
 			n.output, n.sources, kept = append(n.output, f), append(n.sources, slices.Repeat([]int{c}, n.positions)), append(kept, c)
 		}
 	}
-	for _, o := range n.Occurs {
-		if c := in.Schema.Index(o.Name.Value); slices.Contains(kept, c) && c >= 0 {
-			b.Errorf(o.Name.At, "%s already has a field %q; choose another name", in.Name, o.Name.Value)
+	for i, o := range n.Occurs {
+		if len(lists[i]) == 0 {
+			// Its fields are reported. Adding it keeps that the only finding.
+			n.output = b.AddField(n.output, o.Name, column.Type{})
 		}
 	}
 	if n.IndexField.Given {
@@ -76,15 +79,20 @@ func (n *normalizer) bindLists(b *operator.Binder) (lists [][]int) {
 	return lists
 }
 
-func (n *normalizer) addList(b *operator.Binder, name property.Text, list []int) {
+func (n *normalizer) addList(b *operator.Binder, name property.Text, list []int, all [][]int) {
 	fields := column.Pick(n.input, list)
 	merged := column.Field{Origin: b.Merged(name.Value, fields...)}
 	for _, f := range fields {
 		common, ok := column.Common(merged.Type, f.Type)
 		if !ok {
 			b.Errorf(name.At, "%s is %s, and the fields before it in the list are %s; give them one type", f.Name, f.Type, merged.Type)
+			break
 		}
 		merged.Type = common
+	}
+	if c := n.input.Index(name.Value); c >= 0 && !slices.Contains(slices.Concat(all...), c) {
+		b.Errorf(name.At, "%s already has a field %q; choose another name", b.Inputs[0].Name, name.Value)
+		name.Known = false
 	}
 	n.output, n.sources = b.CopyField(n.output, name, merged), append(n.sources, list)
 }
@@ -146,7 +154,7 @@ func (n *normalizer) expand(out, in *column.Batch, before int64) (errs []operato
 			out.Columns[len(n.sources)].Ints[at] = int64(at%n.positions) + 1
 		}
 		if n.KeyField.Given {
-			out.Columns[len(out.Columns)-1].Ints[at] = before + int64(at/n.positions) + 1
+			out.Columns[len(out.Columns)-1].Ints[at] = (before+int64(at/n.positions))*n.partitions + n.partition + 1
 		}
 	}
 	return operator.FirstOfEachRow(errs)

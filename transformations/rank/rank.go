@@ -40,13 +40,14 @@ func (r *rank) Bind(b *operator.Binder) operator.Binding {
 	r.groups = column.Ascending(b.Columns(in, r.GroupBy))
 	r.RankField.At = b.At("rankField")
 	r.input, r.output, r.order = in.Schema, b.AddField(in.Schema, r.RankField, column.Of(column.Integer)), slices.Concat(r.groups, keys)
-	out := operator.Stream{Schema: r.output, Order: r.order, OrderRestarts: true, Split: in.Split, HasCommits: r.PerTransaction() && in.HasCommits}
+	out := operator.Stream{Schema: r.output, Order: r.order, OrderRestarts: true, Scrambled: in.Schema.Visible(), Split: in.Split, HasCommits: r.PerTransaction() && in.HasCommits}
 	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: out.HasCommits, Together: &operator.Together{Keys: map[int][]column.Key{0: r.groups}}}
 	if !out.HasCommits {
 		binding.Absorbs = []int{0}
 	}
 	binding.Run = func(env operator.Env) (err error) {
-		run := &ranking{rank: r, sorter: cache.NewSorter(env.Context(), env.Cache(), cache.KeepAll, env.Workers()), lanes: map[operator.Lane]*ranker{}}
+		run := &ranking{rank: r, forCutoffs: env.Cache().Part(2), lanes: map[operator.Lane]*ranker{}}
+		run.sorter = cache.NewSorter(env.Context(), env.Cache().Part(14), cache.KeepAll, env.Workers())
 		defer func() { err = errors.Join(err, run.sorter.Close()) }()
 		if out.HasCommits {
 			return operator.EachTransaction(env, 1, r.output, run.rankAll)
@@ -56,10 +57,12 @@ func (r *rank) Bind(b *operator.Binder) operator.Binding {
 	return binding
 }
 
-// A ranking sorts the rows by group and keys, and then counts through them.
+// A ranking sorts the rows that its cutoffs admit by group and keys, and then
+// counts through them.
 type ranking struct {
 	*rank
-	sorter *cache.Sorter
+	sorter     *cache.Sorter
+	forCutoffs *cache.Cache
 
 	mu    sync.Mutex
 	lanes map[operator.Lane]*ranker
@@ -71,11 +74,11 @@ type ranking struct {
 
 // A ranker is one lane, which lasts for all transactions.
 type ranker struct {
-	records, groups *column.Encoder
-	record          []byte
-	rows            *operator.Rows
-	ranks           *column.Vector
-	out             column.Batch
+	records, groups   *column.Encoder
+	admitted, payload []byte
+	rows              *operator.Rows
+	ranks             *column.Vector
+	out               column.Batch
 }
 
 func (r *ranking) rankerOf(lane operator.Lane) *ranker {
@@ -90,24 +93,29 @@ func (r *ranking) rankerOf(lane operator.Lane) *ranker {
 	return r.lanes[lane]
 }
 
-// encode makes records whose payloads begin with the length of the group's part of the key.
-func (l *ranker) encode(b *column.Batch) {
-	l.records.Encode(b)
-	l.groups.Encode(b)
-	var payload []byte
-	l.record = l.record[:0]
-	for row := range b.Rows {
-		payload = append(binary.AppendUvarint(payload[:0], uint64(len(l.groups.Key(row)))), l.records.Payload(row)...)
-		l.record = cache.AppendRecord(l.record, l.records.Key(row), payload)
+// add gives the sorter records whose payloads begin with the length of the group's part of the key.
+func (r *ranking) add(l *ranker, rows int, cutoffs *cutoffs) error {
+	count := 0
+	l.admitted = l.admitted[:0]
+	for row := range rows {
+		group, key := l.groups.Key(row), l.records.Key(row)
+		if cutoffs.admits(group, key[len(group):]) {
+			l.payload = append(binary.AppendUvarint(l.payload[:0], uint64(len(group))), l.records.Payload(row)...)
+			l.admitted, count = cache.AppendRecord(l.admitted, key, l.payload), count+1
+		}
 	}
+	return r.sorter.Add(l.admitted, count)
 }
 
 func (r *ranking) rankAll(env operator.Env) error {
+	cutoffs := newCutoffs(r.forCutoffs, r.Count, r.Ties == "keep")
+	defer r.forCutoffs.ReleaseAll()
 	err := env.Input(0).Drain(func(lane operator.Lane) operator.Step {
 		l := r.rankerOf(lane)
 		return func(b *column.Batch) error {
-			l.encode(b)
-			if err := lane.InOrder(func() error { return r.sorter.Add(l.record, b.Rows) }); err != nil {
+			l.records.Encode(b)
+			l.groups.Encode(b)
+			if err := lane.InOrder(func() error { return r.add(l, b.Rows, cutoffs) }); err != nil {
 				return err
 			}
 			return r.sorter.Work()

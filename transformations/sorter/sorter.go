@@ -65,10 +65,11 @@ func (s *sorter) Bind(b *operator.Binder) operator.Binding {
 	perTransaction := s.PerTransaction() && s.input.HasCommits
 	out := s.input.Same()
 	out.Order, out.OrderRestarts, out.HasCommits, out.Scrambled = s.bindKeys(b), perTransaction, perTransaction, s.input.Schema.Visible()
+	together := &operator.Together{Keys: map[int][]column.Key{0: s.allKeys()}, IsOptional: s.keep == cache.KeepAll && !s.KeyChangeField.Given}
 	if len(s.clusters) == 0 && s.keep == cache.KeepAll && !s.KeyChangeField.Given && len(s.keys) > 0 && s.input.IsSortedBy(s.keys, perTransaction) {
 		b.Note("dropped the sort, since %s is proven to be sorted by %s", s.input.Name, operator.DescribeKeys(s.input.Schema, s.input.Order))
 		out.Order, out.Scrambled = s.input.Order, s.input.Scrambled
-		return operator.Binding{Outputs: []operator.Stream{out}, Run: s.passOn, OnlyQueues: true}
+		return operator.Binding{Outputs: []operator.Stream{out}, Run: s.passOn, OnlyQueues: true, Together: together}
 	}
 	for _, name := range []property.Text{s.KeyChangeField, s.ClusterKeyChangeField} {
 		if name.Given {
@@ -78,10 +79,7 @@ func (s *sorter) Bind(b *operator.Binder) operator.Binding {
 	if s.ClusterKeyChangeField.Given && !slices.ContainsFunc(s.Keys, func(k key) bool { return k.Mode != "sort" }) {
 		b.Errorf(s.ClusterKeyChangeField.At, "clusterKeyChangeField needs a key whose mode is previouslySorted or previouslyGrouped; give one that mode, or use keyChangeField")
 	}
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: s.run}
-	if s.keep != cache.KeepAll {
-		binding.Together = &operator.Together{Keys: map[int][]column.Key{0: s.allKeys()}}
-	}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: s.run, Together: together}
 	if s.Utility == "unix" {
 		binding.Run = s.runUtility
 	}

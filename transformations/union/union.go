@@ -33,13 +33,14 @@ func (u *union) Bind(b *operator.Binder) operator.Binding {
 		return operator.Binding{}
 	}
 	funnel := &exchange.Funnel{Method: exchange.Method(u.Mode), Schema: u.bindFields(b)}
+	funnel.Keys, _ = b.Keys(operator.Stream{Name: b.Name, Schema: funnel.Schema}, u.Keys, operator.KeyRules{})
 	if u.Mode == "sequence" {
 		funnel.Method = exchange.Ordered
 	}
 	if (u.Mode == "sortMerge") != (len(u.Keys) > 0) && !b.HasFaults {
 		b.Errorf(b.At("mode"), `"keys" and "mode": "sortMerge" go together; give both, or neither`)
 	}
-	return funnel.Bind(b, u.Keys, false)
+	return funnel.Bind(b, false)
 }
 
 // bindFields returns the first input's fields, each in a type that holds it from every input.
