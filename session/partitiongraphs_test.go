@@ -23,13 +23,13 @@ type tangle struct {
 	*job
 	r       *rand.Rand
 	streams []string
-	// grouped gives the key of each aggregator that must give each value of it once.
-	grouped   map[string]string
+	// grouped marks the aggregators that must give each value of a once.
+	grouped   map[string]bool
 	hasEntire bool
 }
 
 func newTangle(t *testing.T, seed, rows int) *tangle {
-	g := &tangle{job: newJob(t), r: seeded(seed), streams: []string{"x", "y"}, grouped: map[string]string{}}
+	g := &tangle{job: newJob(t), r: seeded(seed), streams: []string{"x", "y"}, grouped: map[string]bool{}}
 	for _, name := range g.streams {
 		data := randomTable(g.r, "a integer, b integer, c integer", pick(g.r, 2, rows/10, rows, rows), spread{distinct: pick(g.r, 5, 200)})
 		g.source(name, data, fmt.Sprintf(`"commitInterval": %d`, pick(g.r, 0, 0, rows/7)))
@@ -70,7 +70,7 @@ func (g *tangle) add(name string) {
 		members = fmt.Sprintf(`"type": "aggregator", "groupBy": ["a"], "method": %q, "scope": %q,
 			"fields": [{"name": "b", "expression": "FIRST(b)"}, {"name": "c", "expression": "MAX(c)"}]`, pick(g.r, "hash", "merge"), scope)
 		if scope == "allInput" && arrangement == "" && strings.HasPrefix(kept, `"a"`) {
-			g.grouped[name] = "a"
+			g.grouped[name] = true
 		}
 	case 7, 8:
 		g.node(`"name": "%s_master", "type": "sorter", "input": %q, "keys": "a", "duplicates": "first", "select": ["a", {"field": "b", "as": "d"}]`, name, g.input())
@@ -179,7 +179,7 @@ func checkTangle(t *testing.T, seed, rows int) {
 		if !claim.OrderRestarts || !claim.HasCommits {
 			require.True(t, slices.IsSortedFunc(first.rows(name), byKeys(claim.Order)), "%s is not in its proven order:\n%s", name, g)
 		}
-		if g.grouped[name] != "" && !g.hasEntire {
+		if g.grouped[name] && !g.hasEntire {
 			groups := slices.CompactFunc(asBag(first.rows(name)), func(a, b row) bool { return a[0] == b[0] })
 			require.Len(t, first.rows(name), len(groups), "%s splits a key:\n%s", name, g)
 		}
