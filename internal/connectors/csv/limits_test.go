@@ -86,7 +86,9 @@ func TestErrorsKeepTheirLinesAndOrderWithAnyWorkers(t *testing.T) {
 	for row := range 30_000 {
 		if row%7001 == 7000 {
 			lines = append(lines, 2+2*row)
-			fmt.Fprintf(io.MultiWriter(&text, &rejects), "\"a\r\nb\",x%d\r\n", row)
+			bad := fmt.Sprintf("\"a\r\nb\",x%d\r\n", row)
+			text.WriteString(bad)
+			rejects.WriteString(bad)
 		} else {
 			fmt.Fprintf(&text, "\"a\r\nb\",%d\r\n", row)
 		}

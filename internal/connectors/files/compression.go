@@ -38,7 +38,7 @@ type compressor interface {
 // With a concurrency of 1, zstd starts no goroutine, so nothing has to be closed.
 var compressions = map[string]*compression{
 	".gz": {
-		name: "gzip", reading: 128 << 10, writing: 1 << 20,
+		name: "gzip", reading: 128 << 10, writing: 1280 << 10,
 		newReader: func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
 		newWriter: func() (compressor, error) { return gzip.NewWriter(nil), nil },
 	},

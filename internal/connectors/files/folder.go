@@ -13,13 +13,14 @@ func splitFolder(folder, path string) (prefix, rest string) {
 	if folder == "" || path == "" || path == standardStream || path == os.DevNull || isDescriptor(path) {
 		return "", path
 	}
+	const separator = string(filepath.Separator)
 	end := len(path)
 	if field := placeholder.FindStringIndex(path); field != nil {
 		end = field[0]
 	}
 	// A mapping made on Windows may run anywhere.
 	rest = strings.ReplaceAll(path[strings.LastIndexAny(path[:end], `/\`)+1:], `\`, "/")
-	return strings.TrimRight(folder, "/"+string(filepath.Separator)) + string(filepath.Separator), filepath.FromSlash(rest)
+	return strings.TrimSuffix(filepath.FromSlash(folder), separator) + separator, filepath.FromSlash(rest)
 }
 
 // isDescriptor reports a path that stands for a file the process already has open.
