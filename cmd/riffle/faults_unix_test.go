@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -164,6 +165,18 @@ func TestAVanishedWorkDirectoryGivesOneMessage(t *testing.T) {
 	require.NoError(t, os.Remove(s.path("work")))
 	p.feed(spillingRows).requireFailure("work directory .*work.*; .*workDirectory")
 	s.command(runSort).start().requireFailure("the work directory cannot be used")
+	s.requireUntouched()
+}
+
+func TestADamagedSpillFileGivesOneMessage(t *testing.T) {
+	s := newSite(t)
+	p := s.command(runSort).start().feed(2 * spillingRows)
+	s.await(spillFiles)
+	file, err := os.OpenFile(s.path(s.glob(spillFiles)[0]), os.O_WRONLY, 0)
+	require.NoError(t, err)
+	_, err = file.WriteAt([]byte("damage"), 500)
+	require.NoError(t, errors.Join(err, file.Close()))
+	p.requireFailure("spill.*damaged")
 	s.requireUntouched()
 }
 

@@ -31,7 +31,7 @@ func writeRows(t *testing.T, w io.Writer, header string, row func(i int) string)
 	require.NoError(t, buffered.Flush())
 }
 
-func TestSlowMillionsOfKeysInASmallMemory(t *testing.T) {
+func TestSlowMillionsOfKeysInASmallMemoryAndFewHandles(t *testing.T) {
 	s := site{t, t.TempDir()}
 	output, err := exec.CommandContext(t.Context(), "go", "build", "-o", s.path("riffle"), ".").CombinedOutput()
 	require.NoError(t, err, "%s", output)
@@ -45,24 +45,28 @@ func TestSlowMillionsOfKeysInASmallMemory(t *testing.T) {
 	create("orders.csv", "id,amount", order)
 	create("names.csv", "id,name", func(i int) string { return fmt.Sprintf("%d,name %[1]d", scattered(i, 104729)) })
 	named := func(i int) string { return fmt.Sprintf("%s,name %d", order(i), scattered(i, 7919)) }
+	summed := func(i int) string { return fmt.Sprintf("%d,%d,1", i, i%1000) }
 
+	const sum = `"input": "orders", "groupBy": "id", "fields": [{"name": "total", "expression": "SUM(amount)"}, {"name": "n", "expression": "COUNT(*)"}]`
 	const names = `, {"name": "names", "type": "csv", "path": "names.csv", "fields": [{"name": "id", "type": "integer"}, "name"]}`
 	for _, c := range []struct {
-		kind, source, properties, header string
-		row                              func(int) string
+		name, kind, source, properties, header string
+		row                                    func(int) string
 	}{
-		{"aggregator", "", `"input": "orders", "groupBy": "id", "fields": [{"name": "total", "expression": "SUM(amount)"}, {"name": "n", "expression": "COUNT(*)"}]`,
-			"id,total,n", func(i int) string { return fmt.Sprintf("%d,%d,1", i, i%1000) }},
-		{"joiner", names, `"detail": "orders", "master": "names", "on": "id"`, "id,amount,name", named},
-		{"lookup", names, `"input": "orders", "lookup": "names", "on": "id", "return": "name"`, "id,amount,name", named},
+		{"group", "aggregator", "", sum, "id,total,n", summed},
+		{"join", "joiner", names, `"detail": "orders", "master": "names", "on": "id"`, "id,amount,name", named},
+		{"look up", "lookup", names, `"input": "orders", "lookup": "names", "on": "id", "return": "name"`, "id,amount,name", named},
+		// The smallest caches write hundreds of runs.
+		{"group in 1MB", "aggregator", "", sum + `, "cacheSize": "1MB"`, "id,total,n", summed},
+		{"join in 1MB", "joiner", names, `"detail": "orders", "master": "names", "on": "id", "cacheSize": "1MB"`, "id,amount,name", named},
 	} {
-		t.Run(c.kind, func(t *testing.T) {
+		t.Run(c.name, func(t *testing.T) {
 			site{t, s.folder}.write("m.json", fmt.Sprintf(`{"session": {"memory": "64MB", "workDirectory": "."},
  "sources": [{"name": "orders", "type": "csv", "path": "orders.csv", "fields": [{"name": "id", "type": "integer"}, {"name": "amount", "type": "integer"}]}%s],
  "transformations": [{"name": "node", "type": %q, %s}],
  "targets": [{"name": "out", "type": "csv", "input": "node", "path": "-"}]}`, c.source, c.kind, c.properties))
 			got, want := sha256.New(), sha256.New()
-			cmd := exec.CommandContext(t.Context(), s.path("riffle"), "run", "m.json")
+			cmd := exec.CommandContext(t.Context(), "sh", "-c", "ulimit -n 64; exec ./riffle run m.json")
 			cmd.Dir, cmd.Stdout, cmd.Stderr = s.folder, got, t.Output()
 			require.NoError(t, cmd.Run())
 			writeRows(t, want, c.header, c.row)

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -43,8 +45,8 @@ func newRun() *cobra.Command {
 
 func (c *runCommand) run(files []string) error {
 	options, err := c.read()
-	if err == nil && options.LogFile != "" && len(files) > 1 {
-		err = errors.New("--log holds one run; run one file at a time, or leave it out")
+	if err == nil && options.LogFile != "" {
+		err = checkLogFile(options.LogFile, len(files))
 	}
 	if err != nil {
 		return c.refuse(err)
@@ -81,6 +83,27 @@ func (c *runCommand) run(files []string) error {
 		}
 	}
 	return outcome
+}
+
+// checkLogFile keeps a slip, such as "--log first.json second.json", from destroying a file.
+func checkLogFile(path string, runs int) error {
+	if runs > 1 {
+		return errors.New("--log holds one run; run one file at a time, or leave it out")
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !beginsAsLog(path) {
+		return fmt.Errorf("--log would replace %s, which is not a session log; name another file, or remove it", path)
+	}
+	return nil
+}
+
+func beginsAsLog(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	lines := bufio.NewScanner(file)
+	return lines.Scan() && strings.Contains(lines.Text(), `"event":"session.start"`)
 }
 
 // refuse ends the command before any run has begun.
