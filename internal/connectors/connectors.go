@@ -4,6 +4,8 @@ package connectors
 import (
 	"github.com/riffle/riffle/internal/connectors/csv"
 	"github.com/riffle/riffle/internal/connectors/database"
+	"github.com/riffle/riffle/internal/connectors/fixed"
+	"github.com/riffle/riffle/internal/connectors/jsonl"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -12,5 +14,7 @@ func All() []operator.Declaration {
 	return []operator.Declaration{
 		csv.Source, csv.Target,
 		database.Source, database.Target,
+		fixed.Source, fixed.Target,
+		jsonl.Source, jsonl.Target,
 	}
 }

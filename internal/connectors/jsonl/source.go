@@ -1,0 +1,70 @@
+// Package jsonl reads and writes JSON Lines: one object to a line, in UTF-8.
+// Numbers pass as text, so none loses a digit.
+package jsonl
+
+import (
+	"bytes"
+	"io"
+	"sync/atomic"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/files"
+	"github.com/riffle/riffle/internal/connectors/records"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/sessionlog"
+)
+
+// Source declares the jsonl source.
+var Source = operator.Declaration{
+	Role: operator.Source, Type: "jsonl", Help: "Reads JSON Lines: one object to a line.",
+	New: func() operator.Definition { return &source{} },
+}
+
+type source struct {
+	files.Source
+	Fields     []operator.Field `json:"fields,required" help:"The fields to read, found by key. A key that is missing is NULL."`
+	NullValues []string         `json:"nullValues" help:"Strings that mean NULL, as null does."`
+
+	schema column.Schema
+	rules  []column.Rules
+	// seen marks the fields whose keys some line has had.
+	seen []atomic.Bool
+}
+
+func (s *source) Bind(b *operator.Binder) operator.Binding {
+	inputs := s.BindFiles(b)
+	if len(s.Fields) == 0 {
+		return operator.Binding{}
+	}
+	s.schema, s.rules = b.SourceFields(s.Fields)
+	s.seen = make([]atomic.Bool, len(s.schema))
+	var hasObjects atomic.Bool
+	lines := &records.Source{
+		Inputs: inputs, Schema: s.schema, Decode: decode, Cut: records.AnyLine('\r', '\n'),
+		LongRowAdvice: "check that the file has one object to a line",
+		IsSkipped:     func(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 },
+		NewParser:     func() records.Parser { return newParser(s, &hasObjects).parse },
+	}
+	run := func(env operator.Env) error {
+		err := lines.Run(env)
+		if err == nil && hasObjects.Load() {
+			s.warnOfUnseen(env.Log())
+		}
+		return err
+	}
+	return operator.Binding{Outputs: []operator.Stream{inputs.Stream(b, s.schema)}, Run: run, Buffers: lines.Buffers()}
+}
+
+func decode(file io.Reader) (io.Reader, bool, error) {
+	text, replaced := files.Encoding{}.Decode(file)
+	return text, replaced, nil
+}
+
+// warnOfUnseen keeps a misspelt field from being NULL in silence.
+func (s *source) warnOfUnseen(log *sessionlog.Logger) {
+	for i, f := range s.schema {
+		if !s.seen[i].Load() {
+			log.Warn(sessionlog.Fields{"field": f.Name}, "no line has the key %q, so that field is NULL in every row; check its name", f.Name)
+		}
+	}
+}
