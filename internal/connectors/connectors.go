@@ -6,6 +6,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/database"
 	"github.com/riffle/riffle/internal/connectors/fixed"
 	"github.com/riffle/riffle/internal/connectors/jsonl"
+	"github.com/riffle/riffle/internal/connectors/parquet"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -16,5 +17,6 @@ func All() []operator.Declaration {
 		database.Source, database.Target,
 		fixed.Source, fixed.Target,
 		jsonl.Source, jsonl.Target,
+		parquet.Source, parquet.Target,
 	}
 }
