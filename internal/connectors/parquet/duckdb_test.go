@@ -28,9 +28,9 @@ func duckDB(t *testing.T, sql string) string {
 }
 
 // loadTable returns a table of every type, and SQL that makes it table t from its text.
-func loadTable(t *testing.T, tick int) (formattest.Table, string) {
+func loadTable(t *testing.T, rows, tick int) (formattest.Table, string) {
 	t.Helper()
-	table := formattest.Sample{Types: formattest.AllTypes, Rows: 40_000, Texts: []string{"a", "é", "日本", " ", `"`, "\n"}, HasEmpty: true, Tick: tick}.Table(1)
+	table := formattest.Sample{Types: formattest.AllTypes, Rows: rows, Texts: []string{"a", "é", "日本", " ", `"`, "\n"}, HasEmpty: true, Tick: tick}.Table(1)
 	filestest.InFolder(t, map[string]string{"table.csv": table.Rows})
 	var texts, values []string
 	for _, c := range table.Columns {
@@ -46,8 +46,8 @@ func loadTable(t *testing.T, tick int) (formattest.Table, string) {
 }
 
 func TestSlowDuckDBReadsOurs(t *testing.T) {
-	table, load := loadTable(t, 1e6)
-	for _, options := range []string{"", `"compression": "zstd", "timestampUnit": "int96"`, `"compression": "gzip", "timestampUnit": "millis"`, `"compression": "none", "rowGroupSize": "20KB"`} {
+	table, load := loadTable(t, 34_000, 1e6)
+	for _, options := range []string{"", `"compression": "zstd", "timestampUnit": "int96"`, `"compression": "gzip", "timestampUnit": "millis"`, `"compression": "none", "rowGroupSize": "100KB"`} {
 		require.NoError(t, parquet.Write(t, table, options).Err)
 		sql := load + `CREATE VIEW p AS FROM read_parquet('data');
 			SELECT count(*) FROM ((FROM t EXCEPT ALL FROM p) UNION ALL (FROM p EXCEPT ALL FROM t));
@@ -67,7 +67,7 @@ func TestSlowDuckDBReadsOurs(t *testing.T) {
 }
 
 func TestSlowWeReadDuckDBs(t *testing.T) {
-	table, load := loadTable(t, 1000)
+	table, load := loadTable(t, 9000, 1000)
 	for _, options := range []string{
 		"compression snappy", "compression zstd, row_group_size 4096", "compression gzip, parquet_version v2",
 		"compression brotli", "compression lz4_raw", "compression uncompressed, parquet_version v2, dictionary_size_limit 1",

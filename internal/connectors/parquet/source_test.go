@@ -109,6 +109,7 @@ func TestFormsOfOtherWriters(t *testing.T) {
 		{typed(format.Float, 0, nil), format.ByteStreamSplit, "0000 0000 c0c0 3f7f", "1.5 !"},
 		{typed(format.Boolean, 0, nil), format.RLE, "04000000 0401 0302", "true true false true"},
 		{typed(format.Int32, 0, nil), format.DeltaBinaryPacked, "8001 04 03 02 02 00000000", "1 2 3"},
+		{typed(format.Int32, 0, nil), format.DeltaBinaryPacked, "8001 04 03 ffffffff0f fdffffff1f 21000000 feffffff01" + strings.Repeat("00", 127), "-2147483648 2147483647 -2147483648"},
 	} {
 		want := strings.Fields(c.want)
 		out := parquet.ReadText(t, handMade(t, c.element, c.how, int32(len(want)), c.values), "", formattest.NeverStopping)

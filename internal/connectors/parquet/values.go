@@ -103,14 +103,17 @@ func (v *values) expand(data []byte, how format.Encoding) (err error) {
 	if isDelta && deltaCount(data) != uint64(v.count) {
 		return errFewValues
 	}
-	if isDelta && v.count*max(v.width, 4) > largestPage {
+	if isDelta && v.count*max(v.width, 8) > largestPage {
 		return errLargePage
 	}
 	switch {
-	case how == format.DeltaBinaryPacked && v.width == 4:
-		v.own, err = asPlain(v.own, new(delta.BinaryPackedEncoding).DecodeInt32, data)
-	case how == format.DeltaBinaryPacked && v.width == 8:
-		v.own, err = asPlain(v.own, new(delta.BinaryPackedEncoding).DecodeInt64, data)
+	case how == format.DeltaBinaryPacked && (v.width == 4 || v.width == 8):
+		// DuckDB gives 32-bit numbers differences of 33 bits, which DecodeInt32 misreads.
+		var numbers []int64
+		numbers, err = new(delta.BinaryPackedEncoding).DecodeInt64(nil, data)
+		for _, n := range numbers {
+			v.own = binary.LittleEndian.AppendUint64(v.own, uint64(n))[:len(v.own)+v.width]
+		}
 	case how == format.DeltaLengthByteArray && v.width == 0:
 		v.own, v.bounds, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(v.own, data, v.bounds)
 	case how == format.DeltaByteArray && v.width == 0:
@@ -133,12 +136,4 @@ func deltaCount(data []byte) (n uint64) {
 		data = data[max(size, 0):]
 	}
 	return n
-}
-
-func asPlain[N int32 | int64](dst []byte, decode func([]N, []byte) ([]N, error), data []byte) ([]byte, error) {
-	numbers, err := decode(nil, data)
-	if err != nil {
-		return dst, err
-	}
-	return binary.Append(dst, binary.LittleEndian, numbers)
 }
