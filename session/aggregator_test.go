@@ -113,7 +113,7 @@ func aggregatorEqualsNaiveModel(t *testing.T, seed int) {
 	}
 	groupBy, cases := pick(r, []string{}, []string{"a"}, []string{"a"}, []string{"b", "a"}), aggregateCases(kind, r.IntN(3) == 0)
 	interval, scope := pick(r, 0, 0, 3, 1000), pick(r, "allInput", "transaction")
-	transactions := transactionsOf(data.rows, map[string]int{"transaction": interval}[scope])
+	transactions := cutEvery(data.rows, map[string]int{"transaction": interval}[scope])
 	var groups [][]row
 	sorted, keys := newTable(fields), ascendingKeys(data, groupBy...)
 	for _, rows := range transactions {

@@ -133,13 +133,17 @@ type logLine map[string]any
 
 func (l logLine) number(name string) int64 { return int64(l[name].(float64)) }
 
+func parseMapping(t *testing.T, text string) *mapping.Mapping {
+	m, err := mapping.Parse("test.json", []byte(text))
+	require.NoError(t, err, text)
+	return m
+}
+
 // runText runs a mapping, and requires that it leaves its work directories empty.
 func runText(ctx context.Context, t *testing.T, text string, options Options) outcome {
 	t.Helper()
-	m, err := mapping.Parse("test.json", []byte(text))
-	require.NoError(t, err, text)
 	o := outcome{t: t}
-	o.Result, o.err = Run(ctx, m, options)
+	o.Result, o.err = Run(ctx, parseMapping(t, text), options)
 	o.files = readFolder(t, options.TargetDirectory)
 	for _, dir := range options.WorkDirectories {
 		left, _ := os.ReadDir(dir)

@@ -91,7 +91,7 @@ func (c joinCase) inKeyOrder(joined []row) []row {
 		}
 		return r
 	}
-	return slices.SortedStableFunc(slices.Values(joined), func(a, b row) int { return byKeys(keys)(side(a), side(b)) })
+	return slices.SortedStableFunc(slices.Values(joined), func(a, b row) int { return naiveOrder(keys)(side(a), side(b)) })
 }
 
 func (c joinCase) order(side table) []naiveKey {
@@ -131,7 +131,7 @@ func joinerEqualsNaiveModel(t *testing.T, seed int) {
 	scope, intervals := pick(r, "allInput", "allInput", "transaction"), pick(r, [2]int{0, 0}, [2]int{0, 7}, [2]int{7, 11}, [2]int{700, 800})
 	masters, details := [][]row{c.master.rows}, [][]row{c.detail.rows}
 	if scope == "transaction" && intervals[0] > 0 {
-		masters, details = transactionsOf(c.master.rows, intervals[0]), transactionsOf(c.detail.rows, intervals[1])
+		masters, details = cutEvery(c.master.rows, intervals[0]), cutEvery(c.detail.rows, intervals[1])
 	}
 	var want, wantSorted []row
 	sortedMaster, sortedDetail := table{fields: c.master.fields}, table{fields: c.detail.fields}

@@ -76,7 +76,7 @@ func (k naiveKey) compare(a, b string) int {
 	return compareValues(k.kind, a, b)
 }
 
-func byKeys(keys []naiveKey) func(a, b row) int {
+func naiveOrder(keys []naiveKey) func(a, b row) int {
 	return func(a, b row) int {
 		for _, k := range keys {
 			if order := k.compare(a[k.column], b[k.column]); order != 0 {
@@ -88,21 +88,21 @@ func byKeys(keys []naiveKey) func(a, b row) int {
 }
 
 func sortedBy(rows []row, keys []naiveKey) []row {
-	return slices.SortedStableFunc(slices.Values(rows), byKeys(keys))
+	return slices.SortedStableFunc(slices.Values(rows), naiveOrder(keys))
 }
 
 // runsOf cuts rows wherever the keys change.
 func runsOf(rows []row, keys []naiveKey) (runs [][]row) {
 	for start, end := 0, 1; start < len(rows); end++ {
-		if end == len(rows) || byKeys(keys)(rows[start], rows[end]) != 0 {
+		if end == len(rows) || naiveOrder(keys)(rows[start], rows[end]) != 0 {
 			runs, start = append(runs, rows[start:end]), end
 		}
 	}
 	return runs
 }
 
-// transactionsOf cuts rows as a commitInterval does. 0 is none.
-func transactionsOf(rows []row, interval int) [][]row {
+// cutEvery cuts rows as a commitInterval does. 0 is none.
+func cutEvery(rows []row, interval int) [][]row {
 	return slices.Collect(slices.Chunk(rows, cmp.Or(interval, len(rows), 1)))
 }
 

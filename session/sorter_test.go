@@ -103,7 +103,7 @@ func sorterEqualsNaiveSort(t *testing.T, seed int) {
 	data := randomTable(r, fields, pick(r, 0, 1, 40, 700, 2000, 2000, 9000), spread{distinct: pick(r, 3, 40, 5000), edges: true})
 	c, interval, scope := randomSortCase(r, data), pick(r, 0, 0, 1, 7, 1500), pick(r, "allInput", "transaction")
 	var arranged, want, counts []row
-	for _, rows := range transactionsOf(data.rows, map[string]int{"transaction": interval}[scope]) {
+	for _, rows := range cutEvery(data.rows, map[string]int{"transaction": interval}[scope]) {
 		rows = sortedBy(rows, c.arranged)
 		sorted := c.sort(rows)
 		arranged, want, counts = append(arranged, rows...), append(want, sorted...), append(counts, row{strconv.Itoa(len(sorted))})

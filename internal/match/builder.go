@@ -22,13 +22,16 @@ type builder struct {
 	tree       *tree
 	count      int64
 	duplicates int64
+	// isRanked sorts the entries of one key by their tags, as a tree needs them. A merge
+	// needs the keys alone, and picks among the entries itself.
+	isRanked bool
 
 	key, item, record []byte
 }
 
 func newBuilder(env operator.Env, spec *Spec) *builder {
 	b := &builder{Spec: spec, env: env, sorter: cache.NewSorter(env.Context(), env.Cache().Part(sorterShare), cache.KeepAll, env.Workers())}
-	if len(spec.Comparisons) == 0 {
+	if b.isRanked = len(spec.Comparisons) > 0; !b.isRanked {
 		b.table = newTable(env.Cache().Part(tableShare), spec.Policy)
 	}
 	return b
@@ -59,14 +62,19 @@ func (b *builder) add(e *entryEncoder, rows int) (err error) {
 		case b.table != nil && b.table.add(key, entry):
 		default:
 			if err = b.emptyTable(); err == nil {
-				err = b.sort(key, entry)
+				err = b.sort(key, entry, entry)
 			}
 		}
 	}
 	return err
 }
 
-func (b *builder) sort(key, payload []byte) error {
+// sort takes an entry, or the item that addItem has made of it.
+func (b *builder) sort(key, entry, payload []byte) error {
+	if b.isRanked {
+		b.key = append(append(b.key[:0], key...), tagOf(entry)...)
+		key = b.key
+	}
 	b.record = cache.AppendRecord(b.record[:0], key, payload)
 	return b.sorter.Add(b.record, 1)
 }
@@ -78,7 +86,7 @@ func (b *builder) emptyTable() error {
 	}
 	b.duplicates = b.table.duplicates - int64(b.table.repeatsKept())
 	for entries := b.table.scan(false); entries.Next(); {
-		if err := b.sort(entries.Key(), entries.Payload()); err != nil {
+		if err := b.sort(entries.Key(), entries.Payload(), entries.Payload()); err != nil {
 			return err
 		}
 	}

@@ -79,7 +79,7 @@ func (d *Dynamic) apply(old, offered []byte) ([]byte, Change) {
 		return offered, Inserted
 	}
 	oldTag, fixed, _ := cache.SplitRecord(old)
-	tag, _, _ := cache.SplitRecord(offered)
+	tag := tagOf(offered)
 	if !d.Updates || bytes.Equal(comparedOf(oldTag), comparedOf(tag)) {
 		return old, Unchanged
 	}
@@ -91,8 +91,7 @@ func comparedOf(tag []byte) []byte {
 	if len(tag) == 0 {
 		return nil
 	}
-	compared, _, _ := cache.SplitRecord(tag)
-	return compared
+	return tagOf(tag)
 }
 
 // A dynamicLane gathers the results of one lane.

@@ -13,6 +13,7 @@ type Index struct{ builder *builder }
 // NewIndex reads the built side. The Index must be closed, even after an error.
 func NewIndex(env operator.Env, spec *Spec) (*Index, error) {
 	b := newBuilder(env, spec)
+	b.isRanked = true
 	err := b.read()
 	if err == nil {
 		err = b.index()

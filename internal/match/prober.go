@@ -66,10 +66,13 @@ func (m *matching) proberFor(lane operator.Lane) *prober {
 func (p *prober) match(b *column.Batch, f finder, inOrder bool) (err error) {
 	p.batch, p.finder = b, f
 	p.encoder.encode(b)
-	if inOrder {
-		err = p.lane.InOrder(p.pairAll)
-	} else {
+	switch {
+	case !inOrder:
 		err = p.pairAll()
+	case p.SinkTakesTurn:
+		err = p.lane.Part(func() error { return p.lane.InOrder(p.pairAll) })
+	default:
+		err = p.lane.InOrder(p.pairAll)
 	}
 	if err != nil {
 		return err

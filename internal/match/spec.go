@@ -35,6 +35,8 @@ type Spec struct {
 	KeepProbed, KeepBuilt bool
 	// KeepCommits passes on the probing side's commits.
 	KeepCommits bool
+	// SinkTakesTurn is set if the Sink calls Lane.InOrder itself.
+	SinkTakesTurn bool
 	// Changing lists more columns of the built side, which probes may change, and
 	// Compared those of them that make a row differ. See dynamic.go.
 	Changing, Compared []int
@@ -113,9 +115,7 @@ func (p Policy) keeps(entry, first []byte, count int) (added, replaces bool) {
 	if count == 0 || p == All || p == Single && count == 1 {
 		return true, false
 	}
-	rank, _, _ := cache.SplitRecord(entry)
-	best, _, _ := cache.SplitRecord(first)
-	order := bytes.Compare(rank, best)
+	order := bytes.Compare(tagOf(entry), tagOf(first))
 	return false, p == First && order < 0 || p == Last && order > 0
 }
 
@@ -196,6 +196,11 @@ func (e *entryEncoder) entry(row int, arrival int64) []byte {
 	}
 	e.made = cache.AppendRecord(e.made[:0], tag, e.keys.Payload(row))
 	return e.made
+}
+
+func tagOf(entry []byte) []byte {
+	tag, _, _ := cache.SplitRecord(entry)
+	return tag
 }
 
 func rowOf(entry []byte) []byte {

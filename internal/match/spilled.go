@@ -108,8 +108,7 @@ func (s *spilledMatch) merge(b *builder) (err error) {
 	if s.KeepBuilt {
 		f.passedOver = func(entry []byte) error {
 			var number [8]byte
-			arrival, _, _ := cache.SplitRecord(entry)
-			binary.BigEndian.PutUint64(number[:], binary.BigEndian.Uint64(arrival)|unmatchedBit)
+			binary.BigEndian.PutUint64(number[:], binary.BigEndian.Uint64(tagOf(entry))|unmatchedBit)
 			return s.addMatch(number[:], entry)
 		}
 	}

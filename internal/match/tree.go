@@ -79,8 +79,8 @@ func (b *builder) addItem(e *entryEncoder, row int, entry []byte) error {
 	for _, operand := range e.operands {
 		b.key, b.item = append(b.key, operand.Key(row)...), appendPart(b.item, operand.Key(row))
 	}
-	rank, _, _ := cache.SplitRecord(entry)
-	return b.sort(append(b.key, rank...), appendPart(b.item, entry))
+	b.item = appendPart(b.item, entry)
+	return b.sort(b.key, entry, b.item)
 }
 
 // load fills the tree from the builder's sorter, and counts the duplicates.
@@ -95,7 +95,8 @@ func (t *tree) load(ctx context.Context, sorted operator.Records) (duplicates in
 		if len(t.Comparisons) > 0 {
 			arrival, parts = binary.BigEndian.Uint64(sorted.Payload()), append(parts[:0], sorted.Payload()[8:]...)
 		} else {
-			parts = appendPart(appendPart(parts[:0], sorted.Key()), sorted.Payload())
+			key, entry := sorted.Key(), sorted.Payload()
+			parts = appendPart(appendPart(parts[:0], key[:len(key)-len(tagOf(entry))]), entry)
 		}
 		rest := parts
 		for bounds = bounds[:0]; len(bounds) < 2*(1+len(t.Comparisons)); {

@@ -91,6 +91,7 @@ func (l *lookup) Bind(b *operator.Binder) operator.Binding {
 	if l.bindReturned(b); l.Dynamic != nil {
 		return l.bindDynamic(b)
 	}
+	l.spec.SinkTakesTurn = l.compiler.Sequential
 	binding := operator.Binding{
 		Outputs: []operator.Stream{in.Keeping(l.schema, operator.Range(len(in.Schema)))},
 		Run:     l.run, Interleaves: l.spec.Sorted,

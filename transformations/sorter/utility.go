@@ -48,6 +48,8 @@ type utility struct {
 
 const groupDigits = 16
 
+var errStrangeLines = errors.New("it gave back lines that are not ours, or out of order")
+
 func (s *sorter) runUtility(env operator.Env) (err error) {
 	u := &utility{sorting: s.newSorting(env)}
 	ctx, stop := context.WithCancel(env.Context())
@@ -67,8 +69,11 @@ func (s *sorter) runUtility(env operator.Env) (err error) {
 	}
 	if ended := u.command.Wait(); err == nil {
 		err = u.explain(ended)
+	} else if errors.Is(err, errStrangeLines) {
+		err = u.explain(errStrangeLines)
 	}
 	u.events.finish(cache.SortStats{}, err == nil)
+	u.events.closed(err == nil)
 	return err
 }
 
@@ -94,6 +99,7 @@ func (u *utility) start(ctx context.Context) error {
 	return u.explain(u.command.Start())
 }
 
+// explain may be called only while the program is not running.
 func (u *utility) explain(err error) error {
 	if err == nil {
 		return nil
@@ -190,14 +196,14 @@ func (u *utility) emit(lane operator.Lane) error {
 		}
 		key, rest, _ := bytes.Cut(line, []byte{' '})
 		if len(key) < groupDigits || len(rest) < groupDigits+2 || next != nil && bytes.Compare(line, next) > 0 {
-			return u.explain(errors.New("it gave back lines that are not ours, or out of order"))
+			return errStrangeLines
 		}
 		isRepeat, isRepeated := bytes.Equal(key, previous), bytes.HasPrefix(next, line[:len(key)+1])
 		u.isFirst = u.isFirst || !bytes.HasPrefix(previous, key[:groupDigits])
 		previous = append(previous[:0], key...)
 		switch payload, err = base64.StdEncoding.AppendDecode(payload[:0], rest[groupDigits+1:len(rest)-1]); {
 		case err != nil:
-			return u.explain(err)
+			return errStrangeLines
 		case len(payload) == 0:
 			out.rows.Commit()
 		case u.keep == cache.KeepFirst && isRepeat, u.keep == cache.KeepLast && isRepeated:
