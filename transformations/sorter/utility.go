@@ -48,8 +48,6 @@ type utility struct {
 
 const groupDigits = 16
 
-var errStrangeLines = errors.New("it gave back lines that are not ours, or out of order")
-
 func (s *sorter) runUtility(env operator.Env) (err error) {
 	u := &utility{sorting: s.newSorting(env)}
 	ctx, stop := context.WithCancel(env.Context())
@@ -69,8 +67,6 @@ func (s *sorter) runUtility(env operator.Env) (err error) {
 	}
 	if ended := u.command.Wait(); err == nil {
 		err = u.explain(ended)
-	} else if errors.Is(err, errStrangeLines) {
-		err = u.explain(errStrangeLines)
 	}
 	u.events.finish(cache.SortStats{}, err == nil)
 	u.events.closed(err == nil)
@@ -114,6 +110,12 @@ func (u *utility) died() error {
 		return operator.ErrStopped
 	}
 	return u.explain(cmp.Or(u.command.Wait(), errors.New("it did not give back the lines that it was given")))
+}
+
+// distrust ends a program whose lines make no sense.
+func (u *utility) distrust() error {
+	_, _ = u.command.Process.Kill(), u.command.Wait() // Its lines are the cause, however it ends.
+	return u.explain(errors.New("it gave back lines that are not ours, or out of order"))
 }
 
 func (u *utility) newStep(lane operator.Lane) operator.Step {
@@ -196,14 +198,14 @@ func (u *utility) emit(lane operator.Lane) error {
 		}
 		key, rest, _ := bytes.Cut(line, []byte{' '})
 		if len(key) < groupDigits || len(rest) < groupDigits+2 || next != nil && bytes.Compare(line, next) > 0 {
-			return errStrangeLines
+			return u.distrust()
 		}
 		isRepeat, isRepeated := bytes.Equal(key, previous), bytes.HasPrefix(next, line[:len(key)+1])
 		u.isFirst = u.isFirst || !bytes.HasPrefix(previous, key[:groupDigits])
 		previous = append(previous[:0], key...)
 		switch payload, err = base64.StdEncoding.AppendDecode(payload[:0], rest[groupDigits+1:len(rest)-1]); {
 		case err != nil:
-			return errStrangeLines
+			return u.distrust()
 		case len(payload) == 0:
 			out.rows.Commit()
 		case u.keep == cache.KeepFirst && isRepeat, u.keep == cache.KeepLast && isRepeated:
