@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"time"
 
-	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/host"
 	"github.com/riffle/riffle/internal/operator"
@@ -69,10 +67,7 @@ func (r *runner) run(ctx context.Context, m *mapping.Mapping) (err error) {
 	if lost := r.logFailure(errors.Join(r.log.Flush(), file.Close())); lost != nil {
 		r.result.Warnings = append(r.result.Warnings, lost.Error())
 	}
-	if err != nil {
-		return &redacted{r.log.Redact(err.Error()), err}
-	}
-	return nil
+	return r.log.RedactError(err)
 }
 
 func (r *runner) logFailure(err error) error {
@@ -82,25 +77,7 @@ func (r *runner) logFailure(err error) error {
 	return fmt.Errorf("the session log is incomplete: %w; free some space, or set RIFFLE_HOME or --log", err)
 }
 
-// redacted is an error whose text shows no secret.
-type redacted struct {
-	text  string
-	cause error
-}
-
-func (e *redacted) Error() string { return e.text }
-
-func (e *redacted) Is(target error) bool { return errors.Is(e.cause, target) }
-
-// Each worker's batches take memory outside the caches, so a small budget has few.
-const (
-	mostWorkers     = 16
-	memoryPerWorker = 16 << 20
-)
-
-func (r *runner) workers() int {
-	return cmp.Or(r.tuning.workers, min(runtime.GOMAXPROCS(0), mostWorkers, max(2, int(r.plan.Memory/memoryPerWorker))))
-}
+func (r *runner) workers() int { return cmp.Or(r.tuning.workers, r.plan.Workers()) }
 
 func (r *runner) rejectsFolder() string { return filepath.Join(r.Home, "rejects", r.result.Run) }
 
@@ -119,10 +96,8 @@ func (r *runner) execute(ctx context.Context) error {
 
 // reportProgress starts the calls of Options.Progress, and returns what ends them.
 func (r *runner) reportProgress() (stop func()) {
-	// Each part has a few batches on each worker.
-	var progress Progress
+	progress := Progress{MemoryBytes: r.plan.Footprint()}
 	for _, n := range r.plan.Nodes {
-		progress.MemoryBytes += n.CacheBytes + n.BufferBytes() + int64(len(n.Parts)*r.workers()*4*column.BatchBytes)
 		if n.Role == operator.Source {
 			progress.BytesTotal += n.Parts[0].Outputs[0].Bytes
 		}

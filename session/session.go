@@ -11,17 +11,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
-	"github.com/riffle/riffle/internal/connectors"
+	"github.com/riffle/riffle/internal/catalog"
 	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/explain"
-	"github.com/riffle/riffle/internal/host"
-	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/suggest"
 	"github.com/riffle/riffle/mapping"
-	"github.com/riffle/riffle/transformations"
 )
 
 // Options are what a run is given from outside its files. The zero value is usable.
@@ -70,19 +66,14 @@ type Progress struct {
 	MemoryBytes int64
 }
 
-func declarations() []operator.Declaration {
-	return slices.Concat(connectors.All(), transformations.All())
-}
-
 // buildPlan returns an error only for a fault in Riffle itself.
 func buildPlan(ctx context.Context, m *mapping.Mapping, o Options, validating bool) (p *plan.Plan, err error) {
 	err = engine.Guarded(func() error {
 		p = plan.Build(ctx, m, plan.Options{
-			Declarations: declarations(), Parameters: o.Parameters, ParameterFile: o.ParameterFile,
+			Declarations: catalog.All(), Parameters: o.Parameters, ParameterFile: o.ParameterFile,
 			Tracing: o.Tracing, Memory: o.Memory, Partitions: o.Partitions, WorkDirectories: o.WorkDirectories,
 			SourceFolder: o.SourceDirectory, TargetFolder: o.TargetDirectory,
-			Home: cmp.Or(o.Home, host.Home()), MachineMemory: host.Memory(),
-			Stdin: o.Stdin, Stdout: o.Stdout, Validating: validating, Started: time.Now(),
+			Home: o.Home, Stdin: o.Stdin, Stdout: o.Stdout, Validating: validating,
 		})
 		return nil
 	})
@@ -122,4 +113,4 @@ func Explain(ctx context.Context, m *mapping.Mapping, options Options, w io.Writ
 }
 
 // Schema returns the JSON Schema of mappings and tasks.
-func Schema() ([]byte, error) { return json.MarshalIndent(plan.Schema(declarations()), "", "  ") }
+func Schema() ([]byte, error) { return json.MarshalIndent(plan.Schema(catalog.All()), "", "  ") }

@@ -3,11 +3,13 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/riffle/riffle/internal/adhoc"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
@@ -26,8 +28,7 @@ func (f *sessionFlags) addTo(cmd *cobra.Command) {
 	flags.StringArrayVarP(&f.parameters, "param", "p", nil, "give a parameter its value, as `Name=Value`; may be repeated")
 	flags.StringVar(&f.options.ParameterFile, "param-file", "", "read parameters from `FILE`, in place of a task's own")
 	flags.StringVar(&f.options.Tracing, "tracing", "", "log at `LEVEL`: "+strings.Join(sessionlog.TracingNames, ", "))
-	flags.StringVar(&f.memory, "memory", "", "the budget for all caches, as a `SIZE` such as 512MB")
-	flags.StringArrayVar(&f.options.WorkDirectories, "work-dir", nil, "spill to `FOLDER`; may be repeated, to use several in turn")
+	f.addMemoryTo(cmd)
 	flags.Func("partitions", "how many partitions an explicit partition makes, as a `NUMBER`", func(text string) (err error) {
 		if f.options.Partitions, err = strconv.Atoi(text); err != nil || f.options.Partitions < 1 || f.options.Partitions > plan.MaxPartitions {
 			return fmt.Errorf("give a whole number from 1 to %d", plan.MaxPartitions)
@@ -38,6 +39,12 @@ func (f *sessionFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.options.TargetDirectory, "target-dir", "", "write every target file to `FOLDER`, in place of its own")
 	completeWith(cmd, "tracing", sessionlog.TracingNames)
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt)
+}
+
+func (f *sessionFlags) addMemoryTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.memory, "memory", "", "the budget for all caches, as a `SIZE` such as 512MB")
+	flags.StringArrayVar(&f.options.WorkDirectories, "work-dir", nil, "spill to `FOLDER`; may be repeated, to use several in turn")
 }
 
 func completeWith(cmd *cobra.Command, flag string, choices []string) {
@@ -69,4 +76,23 @@ func (f *sessionFlags) read() (session.Options, error) {
 		return options, fmt.Errorf("--memory: %w", err)
 	}
 	return options, nil
+}
+
+// adhocOptions is read for a mapping that a command runs with no session.
+func (f *sessionFlags) adhocOptions() (adhoc.Options, error) {
+	o, err := f.read()
+	return adhoc.Options{Planned: limitMemory, Options: plan.Options{
+		Parameters: o.Parameters, ParameterFile: o.ParameterFile, Memory: o.Memory, Partitions: o.Partitions,
+		WorkDirectories: o.WorkDirectories, SourceFolder: o.SourceDirectory, Stdin: o.Stdin, Stdout: o.Stdout,
+	}}, err
+}
+
+// runtimeMemory is what the Go runtime and the program's own data are allowed
+// beside a run's caches and buffers.
+const runtimeMemory = 10 << 20
+
+func limitMemory(footprint int64) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(footprint + runtimeMemory)
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -111,18 +110,12 @@ func (c *runCommand) refuse(err error) error {
 	return c.conclude(&session.Result{Status: session.Invalid, Error: err.Error(), Nodes: []session.NodeResult{}}, err)
 }
 
-// runtimeMemory is what the Go runtime and the program's own data are allowed
-// beside a run's caches and buffers.
-const runtimeMemory = 10 << 20
-
 func (c *runCommand) runOne(m *mapping.Mapping, options session.Options) (*session.Result, error) {
 	bar := newProgressBar(!c.quiet)
 	defer bar.close()
 	options.Stdout = bar.yieldTo(options.Stdout)
 	options.Progress = func(p session.Progress) {
-		if os.Getenv("GOMEMLIMIT") == "" {
-			debug.SetMemoryLimit(p.MemoryBytes + runtimeMemory)
-		}
+		limitMemory(p.MemoryBytes)
 		bar.show(p)
 	}
 	return session.Run(c.Context(), m, options)

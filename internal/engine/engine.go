@@ -21,7 +21,7 @@ import (
 type Options struct {
 	Log     *sessionlog.Logger
 	Workers int
-	// Rejects is the folder for rejected rows, which is made at the first.
+	// Rejects is the folder for rejected rows, which is made at the first. If it is empty they are not kept.
 	Rejects string
 	// FileHook, if set, is called before each operation on a spill or target file.
 	// An error from it stands for the operation's own.

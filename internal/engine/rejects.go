@@ -149,6 +149,9 @@ func (n *node) fileName() string {
 }
 
 func (r *rejects) write(name string, record rejection, header, row string) error {
+	if r.folder == "" {
+		return nil
+	}
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)

@@ -4,6 +4,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/host"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
@@ -29,14 +31,16 @@ type Options struct {
 	Partitions                 int
 	WorkDirectories            []string
 	SourceFolder, TargetFolder string
-	// Home holds the saved state.
-	Home string
-	// MachineMemory is what the process may use.
+	// Home holds the saved state. With KeepsNoState it is only read.
+	Home         string
+	KeepsNoState bool
+	// MachineMemory is what the process may use. Left at 0, the system is asked.
 	MachineMemory int64
 	Stdin         io.Reader
 	Stdout        io.Writer
 	Validating    bool
-	Started       time.Time
+	// Preview is nil for a plan of the whole mapping.
+	Preview *Preview
 }
 
 // Plan is a mapping, ready to run if it has neither errors nor a Failure.
@@ -139,6 +143,7 @@ type builder struct {
 
 // Build makes a plan, with every finding in its Report. Close it after use.
 func Build(ctx context.Context, m *mapping.Mapping, options Options) *Plan {
+	options.Home, options.MachineMemory = cmp.Or(options.Home, host.Home()), cmp.Or(options.MachineMemory, host.Memory())
 	session := &operator.Session{
 		Report: &property.Report{}, Context: ctx, Parameters: &property.Parameters{},
 		Stdin: options.Stdin, Stdout: options.Stdout, Validating: options.Validating,
@@ -148,13 +153,17 @@ func Build(ctx context.Context, m *mapping.Mapping, options Options) *Plan {
 	if !b.readDocuments(m) {
 		return b.Plan
 	}
-	b.State = state.Open(options.Home, b.Name, options.Validating)
+	b.State = state.Open(options.Home, b.Name, options.Validating || options.KeepsNoState)
 	b.Closers = append(b.Closers, b.State)
 	b.resolveParameters()
 	b.decoder.Parameters = b.Parameters
 	b.readSettings()
 	b.Expressions = b.environment()
-	for _, node := range b.readNodes(m.Root.Position) {
+	nodes := b.readNodes(m.Root.Position)
+	if options.Preview != nil {
+		nodes = []*Node{b.previewed(nodes)}
+	}
+	for _, node := range nodes {
 		b.bind(node)
 	}
 	b.shareMemory()
@@ -179,7 +188,7 @@ func (b *builder) environment() *expression.Environment {
 	}
 	env := &expression.Environment{
 		LowPrecision: !b.settings.HighPrecision, TruncateStrings: b.settings.TruncateStrings,
-		DateFormat: layout, Started: b.options.Started,
+		DateFormat: layout, Started: time.Now(),
 		BuiltIns: map[string]string{"$PMMappingName": b.document.Name, "$PMSessionName": b.Name, "$PMWorkflowName": b.Name},
 	}
 	for _, p := range b.Parameters.List {

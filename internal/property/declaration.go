@@ -17,6 +17,7 @@ package property
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/riffle/riffle/mapping"
@@ -79,6 +80,13 @@ func Names(targets ...any) []string {
 		}
 	}
 	return names
+}
+
+// Lookup returns the Go kind and the help of a property of the struct that target points to.
+func Lookup(target any, name string) (reflect.Kind, string) {
+	all := declarations(reflect.TypeOf(target).Elem())
+	p := all[slices.IndexFunc(all, func(p declared) bool { return p.name == name })]
+	return p.Type.Kind(), p.Tag.Get("help")
 }
 
 // keywords returns each keyword of an enum tag with its aliases.

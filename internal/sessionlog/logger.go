@@ -2,6 +2,7 @@ package sessionlog
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -111,6 +112,23 @@ func (l *Logger) Warnings() []string {
 
 // Redact masks the run's secrets in text.
 func (l *Logger) Redact(text string) string { return l.out.redact(text) }
+
+// RedactError returns an error whose text shows no secret, or nil for nil.
+func (l *Logger) RedactError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &redacted{l.Redact(err.Error()), err}
+}
+
+type redacted struct {
+	text  string
+	cause error
+}
+
+func (e *redacted) Error() string { return e.text }
+
+func (e *redacted) Is(target error) bool { return errors.Is(e.cause, target) }
 
 // Flush writes what is buffered, and returns the first error that the log met.
 func (l *Logger) Flush() error {

@@ -92,6 +92,7 @@ type parser struct {
 	tooLong  bool
 	isValid  bool // whether the whole block is in the encoding
 	values   []*column.Vector
+	verbatim []*column.Vector
 	restyled column.Vector
 	batch    column.Batch
 }
@@ -182,7 +183,9 @@ func (p *parser) emit(start int) error {
 	if err != nil {
 		return err
 	}
-	p.extras.Append(&p.batch, rowsBefore, p.from.Name)
+	if p.extras.Append(&p.batch, rowsBefore, p.from.Name); p.onOpen != nil {
+		p.addVerbatim(start, firstLine, lines)
+	}
 	errs := operator.FirstOfEachRow(s.errs)
 	for i := range errs {
 		e, at := &errs[i], int(s.starts[errs[i].Row])

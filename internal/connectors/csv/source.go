@@ -3,6 +3,7 @@ package csv
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -36,6 +37,8 @@ type source struct {
 	schema       column.Schema
 	rules        []column.Rules
 	statesFooter bool
+	// onOpen is set on a source that Verbatim declares.
+	onOpen func(Opening) error
 	// If the fields were learnt, first is the file that gave them, at firstIndex of listed.
 	first      *textFile
 	firstIndex int
@@ -51,7 +54,11 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 	} else if !s.inputs.Known || b.Errors() > errorsBefore || !s.learnFields(b) {
 		return operator.Binding{}
 	}
-	return operator.Binding{Outputs: []operator.Stream{s.inputs.Stream(b, s.schema)}, Run: s.run, Buffers: s.inputs.Buffers()}
+	out := s.inputs.Stream(b, s.schema)
+	if s.onOpen != nil {
+		out.Schema = slices.Concat(out.Schema, verbatimFields)
+	}
+	return operator.Binding{Outputs: []operator.Stream{out}, Run: s.run, Buffers: s.inputs.Buffers()}
 }
 
 // learnFields keeps the file open, since a pipe cannot be opened twice.
@@ -109,8 +116,12 @@ func (s *source) open(ctx context.Context, path string, wanted []string) (*textF
 		return nil, err
 	}
 	f := &textFile{Input: input}
-	f.text, f.replaced = s.encoding.Decode(input)
-	if err := s.readStart(f, wanted); err != nil {
+	var start head
+	f.text, f.replaced = s.encoding.Decode(io.TeeReader(input, &start))
+	if err = s.readStart(f, wanted); err == nil && s.onOpen != nil && f.width > 0 {
+		err = s.onOpen(s.describe(f, start))
+	}
+	if err != nil {
 		_ = input.Close()
 		return nil, err
 	}

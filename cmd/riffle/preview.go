@@ -1,0 +1,103 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/riffle/riffle/internal/adhoc"
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/mapping"
+)
+
+func newPreview() *cobra.Command {
+	var flags sessionFlags
+	var node string
+	var rows uint
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "preview FILE --at NODE",
+		Short:   "Show a node's first rows; no target is written and nothing is saved",
+		Example: "  riffle preview mapping.json --at totals\n  riffle preview mapping.json --at split.default --rows 5",
+		Args:    cobra.MatchAll(needs("a mapping or task"), cobra.MaximumNArgs(1)),
+	}
+	flags.addTo(cmd)
+	cmd.Flags().StringVar(&node, "at", "", "show the rows that leave `NODE`, or that a target is given")
+	cmd.Flags().UintVarP(&rows, "rows", "n", 20, "show this `NUMBER` of rows")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print each row as a line of JSON, with whole values as text")
+	cobra.CheckErr(cmd.MarkFlagRequired("at"))
+	cmd.RunE = func(_ *cobra.Command, files []string) error {
+		options, err := flags.adhocOptions()
+		if err != nil {
+			return err
+		}
+		table := &adhoc.Table{}
+		var warnings []string
+		m, err := mapping.Load(files[0])
+		if err == nil {
+			table, warnings, err = adhoc.Preview(cmd.Context(), m, options, node, int(rows))
+		}
+		if findings, isInvalid := errors.AsType[mapping.Findings](err); isInvalid {
+			cmd.PrintErrln(display.Text(findings.Error()))
+			return &exit{code: exitInvalid}
+		}
+		if asJSON {
+			err = cmp.Or(err, printRows(cmd.OutOrStdout(), table))
+		} else if err == nil || table.Rows != nil {
+			err = cmp.Or(err, printTable(cmd, table))
+		}
+		for _, warning := range warnings {
+			cmd.PrintErrln("warning:", display.Text(warning))
+		}
+		if err != nil && cmd.Context().Err() != nil {
+			return &exit{exitInterrupted, err}
+		}
+		return failed(err)
+	}
+	return cmd
+}
+
+func printRows(w io.Writer, table *adhoc.Table) (err error) {
+	for i := 0; i < len(table.Rows) && err == nil; i++ {
+		values := map[string]*string{}
+		for c, f := range table.Fields {
+			values[f.Name] = table.Rows[i][c]
+		}
+		err = jsonLines(w).Encode(values)
+	}
+	return err
+}
+
+func printTable(cmd *cobra.Command, table *adhoc.Table) error {
+	const widest = 60
+	lines := [][]string{table.Fields.Names(), nil}
+	for _, f := range table.Fields {
+		lines[1] = append(lines[1], f.Type.String())
+	}
+	for _, row := range table.Rows {
+		cells := make([]string, len(row))
+		for c, value := range row {
+			switch {
+			case value == nil:
+				cells[c] = "NULL"
+			case *value == "" || *value == "NULL" || strings.TrimSpace(*value) != *value:
+				cells[c] = `"` + *value + `"`
+			default:
+				cells[c] = *value
+			}
+			if short := column.Truncate(cells[c], widest); short != cells[c] {
+				cells[c] = short + "…"
+			}
+		}
+		lines = append(lines, cells)
+	}
+	err := display.Table(cmd.OutOrStdout(), lines, func(c int) bool { return table.Fields[c].Type.IsNumber() })
+	if table.HasMore {
+		cmd.PrintErrf("these are the first %d rows; --rows shows more\n", len(table.Rows))
+	}
+	return err
+}
