@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/property"
@@ -24,6 +25,8 @@ type textFile struct {
 	line int64
 	// endsInTotals is set if the last line of the last block is labelled as totals.
 	endsInTotals bool
+	// lastIsRejected is set once a row of totals has been a row error.
+	lastIsRejected atomic.Bool
 	layout
 }
 

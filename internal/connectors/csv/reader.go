@@ -28,8 +28,8 @@ type reading struct {
 	paths  []string
 	opened int // how many of them
 	file   *textFile
-	// totals names a file whose last row is labelled as totals.
-	totals string
+	// totals lists the files whose last row is labelled as totals.
+	totals []*textFile
 
 	// These, and each file's line, are used in InOrder.
 	rows       int64
@@ -56,8 +56,10 @@ func (s *source) run(env operator.Env) error {
 	if r.blankRows > 0 {
 		env.Log().Warn(sessionlog.Fields{"count": r.blankRows}, `skipped %d blank row(s), the first at %s; "skipBlankRows": false reads them as NULLs`, r.blankRows, r.firstBlank)
 	}
-	if r.totals != "" && err == nil && !s.statesFooter {
-		env.Log().Warn(nil, `the last row of %s looks like totals, and was read as data; set "skipFooterRows" to 1 to leave it out, or to 0 if it is data`, r.totals)
+	for _, f := range r.totals {
+		if err == nil && !s.statesFooter && !f.lastIsRejected.Load() {
+			err = fmt.Errorf(`the last row of %s looks like totals; set "skipFooterRows": 1 to leave it out, or "skipFooterRows": 0 if it is data`, f.Name)
+		}
 	}
 	return err
 }
@@ -121,7 +123,7 @@ func (p *parser) take() (bool, error) {
 				return true, nil
 			}
 			if f.endsInTotals {
-				p.totals = f.Name
+				p.totals = append(p.totals, f)
 			}
 		}
 		if p.opened == len(p.paths) {
@@ -193,6 +195,9 @@ func (p *parser) emit(start int) error {
 		e.Origin = &operator.Origin{File: p.from.Name, Line: firstLine, Header: p.from.header, Text: s.textOf(e.Row)}
 		if rest := p.block[at+len(e.Origin.Text):]; len(bytes.TrimLeft(rest, noValue)) == 0 && rowsBefore+int64(e.Row) > 0 {
 			e.Err = adviseOnFooter(e.Err, e.Origin.Text, p.isLast, p.SkipFooterRows+1)
+			if isLabelledTotals([]byte(e.Origin.Text)) {
+				p.from.lastIsRejected.Store(true)
+			}
 		}
 	}
 	return p.lane.Sift(&p.batch, p.schema, errs, p.lane.Emit)

@@ -106,17 +106,14 @@ func TestBlankRowsAreCounted(t *testing.T) {
 	assert.Equal(t, []string{`in: skipped 3 blank row(s), the first at in.csv line 3; "skipBlankRows": false reads them as NULLs`}, filestest.Copy{}.Run(t).Warnings)
 }
 
-func TestTotalsThatFitTheFieldsGetAWarning(t *testing.T) {
+func TestTotalsThatFitTheFieldsStillStopTheRun(t *testing.T) {
 	const text = "name,amount\nTotal,1\nBo,2\nTotal,3\n"
 	filestest.Given(t, text)
-	o := filestest.Copy{}.Run(t)
-	assert.Equal(t, text, o.Rows(t))
-	require.Len(t, o.Warnings, 1)
-	assert.Contains(t, o.Warnings[0], "the last row of in.csv looks like totals")
-	assert.Empty(t, filestest.Copy{Source: `"skipFooterRows": 0`}.Run(t).Warnings)
+	assert.ErrorContains(t, filestest.Copy{}.Run(t).Err, `the last row of in.csv looks like totals; set "skipFooterRows": 1`)
+	assert.Equal(t, text, filestest.Copy{Source: `"skipFooterRows": 0`}.Run(t).Rows(t))
 
 	filestest.Given(t, text+"Totality,4\n")
-	assert.Empty(t, filestest.Copy{}.Run(t).Warnings)
+	assert.NoError(t, filestest.Copy{}.Run(t).Err)
 }
 
 func TestAdviceNeverTurnsAValueIntoNull(t *testing.T) {
