@@ -3,7 +3,6 @@ package fixed
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -118,15 +117,6 @@ func (c *coder) encode(dst []byte, text string) (_ []byte, size int, ok bool) {
 		size = utf8.RuneCountInString(text)
 	}
 	return append(dst, encoded...), size, err == nil
-}
-
-func (c *charset) appendBlanks(dst []byte, n int) []byte {
-	start := len(dst)
-	dst = slices.Grow(dst, n*len(c.blank))[:start+n*len(c.blank)]
-	for filled := start + copy(dst[start:], c.blank); filled < len(dst); {
-		filled += copy(dst[filled:], dst[start:filled])
-	}
-	return dst
 }
 
 func isASCII(text string) bool {

@@ -175,7 +175,9 @@ func (p *parser) text(b *records.Block, f *slot, piece string) (text string, isN
 	case p.Trim:
 		text = strings.TrimRight(text, " \t")
 	}
-	return text, text == "" || slices.Contains(p.NullValues, bare), nil
+	// Where NULL has a mark of its own, blanks are free to be the empty string.
+	isEmpty := text == "" && (p.nullMark == "" || piece == "" || f.typ.Kind != column.String)
+	return text, isEmpty || slices.Contains(p.NullValues, bare), nil
 }
 
 func trimBlanks(text string) string {

@@ -51,7 +51,7 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 		s.spacing[c] = true
 	}
 	reader := &records.Source{
-		Inputs: inputs, Schema: schema, Decode: s.content, Cut: s.cut(), Begin: s.begin, FooterRows: s.SkipFooterRows,
+		Inputs: inputs, Schema: schema, Decode: s.content, Cut: s.cut(), Begin: s.begin, FooterRows: s.SkipFooterRows, HasHeader: s.hasHeader,
 		LongRowAdvice: `check the encoding, set "lineEnd": "none" if records have no line ends`,
 		IsSkipped:     s.isSkipped, SkippedAdvice: `"skipBlankRows": false reads them as NULLs`,
 		Show: s.show, NewParser: func() records.Parser { return newParser(s).parse },

@@ -89,6 +89,7 @@ func TestOptions(t *testing.T) {
 		{"     Al        \n", `"trim": false`, ",\" Al   \",\"     \"\n"},
 		{"     Al        \n", `"keepLeadingBlanks": true`, ",\" Al\",\n"},
 		{"*   *Al   *****\n", `"nullCharacter": "*"`, ",,\n"},
+		{"          \n   1      \n", `"nullCharacter": "*", "raggedRows": "pad"`, "1,\"\",\n"},
 		{"*****Al   *****\n", `"nullCharacter": "*", "repeatNullCharacter": true`, ",*Al,\n"},
 		{" n/an/a   n/a x\n", `"nullValues": ["n/a"]`, ",,n/a x\n"},
 		{"\n   1A\r    Rome \n", `"lineEnd": "lf", "skipBlankRows": false`, ",,\n1,\"A\r\",Rome\n"},

@@ -31,6 +31,12 @@ type target struct {
 	// These are encoded: each field's NULL, which is nil if it has none, the line end and the header.
 	nulls           [][]byte
 	lineEnd, header []byte
+	// blanks would fill a record.
+	blanks []byte
+}
+
+func (t *target) appendBlanks(dst []byte, n int) []byte {
+	return append(dst, t.blanks[:n*len(t.blank)]...)
 }
 
 func (t *target) Bind(b *operator.Binder) operator.Binding {
@@ -57,7 +63,7 @@ func (t *target) Bind(b *operator.Binder) operator.Binding {
 	if b.Errors() > errorsBefore || b.HasFaults {
 		return operator.Binding{}
 	}
-	if t.isLines {
+	if t.blanks = bytes.Repeat(t.blank, t.length); t.isLines {
 		t.lineEnd = t.encoded(cmp.Or(t.end, "\n"))
 	}
 	t.bindNulls(b)

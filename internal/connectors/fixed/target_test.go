@@ -21,7 +21,7 @@ func TestEveryTypeComesBack(t *testing.T) {
 		if strings.Contains(options, "IBM") {
 			texts = texts[:5]
 		}
-		table := formattest.Sample{Types: formattest.AllTypes, Rows: 1000, Texts: texts}.Table(uint64(i))
+		table := formattest.Sample{Types: formattest.AllTypes, Rows: 1000, Texts: texts, HasEmpty: strings.Contains(options, "nullCharacter")}.Table(uint64(i))
 		layout := options + ", " + fieldsWith(table, func(int) string { return `"width": 41` })
 		fixed.RoundTrip(t, table, layout, layout)
 	}

@@ -77,7 +77,8 @@ func TestBadLinesAreRowErrors(t *testing.T) {
 		`{"id": 1e19}`:                "out of range",
 		`{"id": [1]}`:                 "keep a nested value",
 		`{"id": "n/a"}`:               "nullValues",
-		`{"id": NaN}`:                 "not valid JSON",
+		`{"id": NaN}`:                 "NaN or Infinity",
+		`{"id": -Infinity}`:           "NaN or Infinity",
 		`{"first_name": "\ud800 ab"}`: "not valid JSON",
 		"{\"first_name\": \"\xe9\"}":  "not UTF-8",
 	} {

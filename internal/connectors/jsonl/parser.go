@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -177,11 +178,15 @@ func advise(err *column.ValueError, field string) error {
 	return fmt.Errorf(`%w; if it means no value, set "nullValues": [%s]; else correct it, or declare the field a string`, err, column.Quote(err.Text))
 }
 
+var nonFinite = regexp.MustCompile(`^-?(NaN|Infinity)`)
+
 func explain(err error, line string) error {
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
 	case !utf8.ValidString(line) || strings.HasPrefix(line, "{\x00"):
 		return errors.New("the line is not UTF-8 text; save the file as UTF-8, or if it is compressed, give it a name that ends in .gz or .zst")
+	case isSyntax && nonFinite.MatchString(line[min(int(syntax.ByteOffset), len(line)):]):
+		return errors.New("the line has NaN or Infinity, which are neither JSON nor values of a double; write null in their place")
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return errors.New("the line ends inside its object; if the file is not cut short, put each object on one line, as jq -c does")
 	case isSyntax:

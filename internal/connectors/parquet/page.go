@@ -133,7 +133,7 @@ func (p *page) decodeRows(d *decompressor, present, data []byte, how format.Enco
 	case isBoolean && how == format.RLE:
 		data, _ = cutPrefixed(data)
 		return p.indexes.index(data, 1, count)
-	case how == format.PlainDictionary || how == format.RLEDictionary:
+	case how == format.PlainDictionary || how == format.RLEDictionary: //nolint:staticcheck // Files still have the first.
 		if p.dictionary == nil || len(data) == 0 {
 			return errors.New("a page lacks its dictionary")
 		}

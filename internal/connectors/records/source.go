@@ -24,6 +24,8 @@ type Source struct {
 	// Begin, if set, reads the records above a file's first row.
 	Begin      func(*File) error
 	FooterRows int
+	// HasHeader is set if a file with nothing in it deserves a warning.
+	HasHeader bool
 	// IsSkipped picks out blank records. SkippedAdvice, if set, ends a warning that counts them.
 	IsSkipped     func(text []byte) bool
 	SkippedAdvice string
@@ -130,7 +132,9 @@ func (r *reading) fill(b *Block) error {
 		}
 		record, err := f.Next()
 		if record.Whole == nil {
-			r.closeFile()
+			if r.closeFile(); err == nil && f.line == 0 && r.HasHeader {
+				r.env.Log().Warn(nil, "%s is empty, without even a header", f.input.Name)
+			}
 			return err
 		}
 		if r.IsSkipped(record.Text) {
