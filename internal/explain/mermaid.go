@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -46,7 +47,7 @@ func mermaidText(text string) string {
 		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
 	}
 	for i, r := range runes {
-		if isPlain(i) || strings.ContainsRune(" ()", r) || strings.ContainsRune("_-", r) && isPlain(i-1) && isPlain(i+1) {
+		if isPlain(i) || r == ' ' || r == '(' || r == ')' && slices.Contains(runes[:i], '(') || strings.ContainsRune("_-", r) && isPlain(i-1) && isPlain(i+1) {
 			safe.WriteRune(r)
 		} else {
 			fmt.Fprintf(&safe, "#%d;", r)

@@ -23,6 +23,8 @@ type Session struct {
 	State *state.Store
 	// CommitsTransactions is set if targets commit at each boundary.
 	CommitsTransactions bool
+	// HasStreamTarget is set, once all are bound, if a target writes where a failed run cannot take its rows back.
+	HasStreamTarget bool
 	// Stdin and Stdout are what the path "-" stands for; either may be nil.
 	Stdin  io.Reader
 	Stdout io.Writer

@@ -100,7 +100,9 @@ func (a *arrangement) checkProperties() {
 	}
 	switch {
 	case n.Role == operator.Target:
-		a.collects = "a target takes one stream"
+		if a.collects = "a target takes one stream"; own.Execution == "parallel" {
+			a.Warnf(a.binder.At("execution"), "a target always gathers the partitions and writes one stream, so parallel changes nothing; remove it")
+		}
 	case own.Execution == "sequential":
 		a.collects = n.Name + " is sequential"
 	case a.collectMethod() == exchange.Auto:

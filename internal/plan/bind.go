@@ -47,6 +47,24 @@ func (b *builder) bind(n *Node) {
 	isApart := slices.ContainsFunc(inputs, func(in flow) bool { return in.isApart })
 	b.bindParts(n, b.arrange(n, inputs), func() operator.Definition { return b.freshDefinition(n) })
 	b.checkCacheIsUsed(n, isApart || n.input.Partition != nil)
+	if n.Role == operator.Target && b.CommitsTransactions && !n.Parts[0].Inputs[0].HasCommits {
+		b.warnOfDroppedCommits(n, n.Parts[0], map[*Node]bool{})
+	}
+}
+
+// warnOfDroppedCommits looks upstream of a target that gets no commits for a node that does.
+func (b *builder) warnOfDroppedCommits(target *Node, p *Part, seen map[*Node]bool) {
+	for _, edge := range p.Inputs {
+		switch {
+		case edge.IsReference:
+		case edge.HasCommits:
+			b.Warnf(target.written.Position, `commit is transaction, and %s will commit only at the end, since %s drops the boundaries; `+
+				`give that node "scope": "transaction" if it takes one, or put a transactionControl after it`, target.Name, p.Name)
+		case !seen[edge.From.Node]:
+			seen[edge.From.Node] = true
+			b.warnOfDroppedCommits(target, edge.From, seen)
+		}
+	}
 }
 
 // follow makes a node wait for the targets that another waits for, and for more.
@@ -101,7 +119,9 @@ func (b *builder) outputOf(from *Node, name property.Text) flow {
 		}
 		return out
 	}
-	if names != nil {
+	if len(names) > 1 && strings.EqualFold(name.Value, from.Name) {
+		b.Errorf(name.At, "%s has several outputs; name one of %s", from.Name, suggest.List(names))
+	} else if names != nil {
 		b.Errorf(name.At, "%q is not an output of %s; its outputs are %s", name.Value, from.Name, suggest.List(names))
 	} else if len(from.Parts) > 0 && from.Parts[0].Callable != nil {
 		b.Errorf(name.At, `%s has no "input", so it passes no rows on; give it one, or call it in an expression as :LKP.%[1]s(…)`, from.Name)

@@ -83,6 +83,7 @@ func (b *builder) divided(served *Node, in flow, method exchange.Method, keys []
 	partitioner := &exchange.Partitioner{Method: method, Keys: keys, Count: b.Partitions}
 	out := flow{isApart: true, isEntire: method == exchange.Entire}
 	if b.Partitions == 1 {
+		served.note("needs no %s partitioner, since the session has one partition", method)
 		out.edges = slices.Clone(in.edges)
 		out.edges[0].Split = partitioner.Split()
 		return out

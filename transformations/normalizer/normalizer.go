@@ -73,7 +73,7 @@ func (n *normalizer) bindLists(b *operator.Binder) (lists [][]int) {
 		if lists = append(lists, b.Columns(b.Inputs[0], o.Fields)); i == 0 {
 			n.positions = len(lists[0])
 		} else if len(lists[i]) != n.positions && b.Errors() == errorsBefore {
-			b.Errorf(o.Name.At, "%s lists %d fields, and %s lists %d; make the lists one length, filling a gap with a NULL field", o.Name.Value, len(lists[i]), n.Occurs[0].Name.Value, n.positions)
+			b.Errorf(o.Name.At, "the list of %s has length %d, and that of %s %d; make the lists one length, filling a gap with a NULL field", o.Name.Value, len(lists[i]), n.Occurs[0].Name.Value, n.positions)
 		}
 	}
 	return lists

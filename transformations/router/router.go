@@ -42,7 +42,7 @@ func (r *router) Bind(b *operator.Binder) operator.Binding {
 	for _, g := range r.Groups {
 		name := g.Name.Value
 		isTaken := func(other string) bool { return strings.EqualFold(other, name) }
-		if g.Name.Known && (name == "" || strings.Contains(name, ".") || isTaken(defaultGroup) || slices.ContainsFunc(r.names, isTaken)) {
+		if g.Name.Known && (strings.TrimSpace(name) == "" || strings.Contains(name, ".") || isTaken(defaultGroup) || slices.ContainsFunc(r.names, isTaken)) {
 			b.Errorf(g.Name.At, "a group cannot be named %q; give each a name of its own, with no dot, and leave %q for the rows that meet no condition", name, defaultGroup)
 		}
 		r.conditions, r.names = append(r.conditions, b.Condition(r.compiler, g.Condition)), append(r.names, name)

@@ -23,10 +23,9 @@ type counter struct {
 	sharers          int64
 
 	// store is nil unless the counter persists.
-	store *state.Store
-	name  string
-	// savesAhead is set where rows may become visible before the run ends.
-	savesAhead bool
+	store   *state.Store
+	name    string
+	session *operator.Session
 
 	mu sync.Mutex
 	// used and reserved count places in the series, from first.
@@ -45,7 +44,7 @@ func (s *sequence) counterFor(b *operator.Binder) *counter {
 		key = "counter " + strings.ToLower(s.Counter)
 	}
 	c := operator.Shared(b.Session, key, func() *counter {
-		c := &counter{owner: b.Name, start: int64(s.Start), increment: int64(s.Increment), first: int64(s.Start), name: b.Name, savesAhead: b.CommitsTransactions}
+		c := &counter{owner: b.Name, start: int64(s.Start), increment: int64(s.Increment), first: int64(s.Start), name: b.Name, session: b.Session}
 		if s.Persist {
 			b.Failure = cmp.Or(b.Failure, c.load(b, s.Counter))
 		}
@@ -102,11 +101,16 @@ func (c *counter) fill(values []int64, turn, had int64) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.used = max(c.used, last+1); c.store == nil || !c.savesAhead || c.used <= c.reserved {
+	if c.used = max(c.used, last+1); !c.savesAhead() || c.used <= c.reserved {
 		return nil
 	}
 	c.reserved = c.used + reservation
 	return c.store.SaveNow(c.name, c.text(c.reserved))
+}
+
+// savesAhead reports whether values may become visible before the run has succeeded.
+func (c *counter) savesAhead() bool {
+	return c.store != nil && (c.session.CommitsTransactions || c.session.HasStreamTarget)
 }
 
 func (c *counter) text(place int64) string { return string(column.AppendDecimal(nil, c.at(place), 0)) }

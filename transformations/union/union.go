@@ -37,8 +37,12 @@ func (u *union) Bind(b *operator.Binder) operator.Binding {
 	if u.Mode == "sequence" {
 		funnel.Method = exchange.Ordered
 	}
-	if (u.Mode == "sortMerge") != (len(u.Keys) > 0) && !b.HasFaults {
-		b.Errorf(b.At("mode"), `"keys" and "mode": "sortMerge" go together; give both, or neither`)
+	switch merges := u.Mode == "sortMerge"; {
+	case b.HasFaults:
+	case merges && len(u.Keys) == 0:
+		b.Errorf(b.At("mode"), `sortMerge needs "keys": the order in which to merge the inputs`)
+	case !merges && len(u.Keys) > 0:
+		b.Errorf(b.At("keys"), `the mode %s takes no keys; remove them, or set "mode" to sortMerge`, u.Mode)
 	}
 	return funnel.Bind(b, false)
 }

@@ -52,9 +52,11 @@ func (t *Target) BindFile(b *operator.Binder) *Destination {
 		b.Errorf(path.At, "standard output is not free for rows in this run, as with --json; name a file")
 	case d.path == standardStream:
 		b.Claim("standard output", path.At)
+		b.HasStreamTarget = true
 	case d.path != os.DevNull:
 		b.Claim("the file "+identity(d.path), path.At)
 		d.template = bindTemplate(b, folder, path)
+		b.HasStreamTarget = b.HasStreamTarget || isStream(d.path)
 	}
 	return d
 }
