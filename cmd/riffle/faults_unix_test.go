@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/signal"
 	"slices"
 	"syscall"
 	"testing"
@@ -24,8 +25,11 @@ const (
 )
 
 func TestASignalEndsASpillingRunCleanly(t *testing.T) {
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
-		t.Run(signal.String(), func(t *testing.T) {
+	for _, sent := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(sent.String(), func(t *testing.T) {
+			if sent == syscall.SIGHUP && signal.Ignored(sent) {
+				t.Skip("the tests run under nohup")
+			}
 			s := newSite(t)
 			s.write("copy.json", copyInput)
 			var result bytes.Buffer
@@ -34,7 +38,7 @@ func TestASignalEndsASpillingRunCleanly(t *testing.T) {
 			p.start().feed(spillingRows)
 			s.await(spillFiles)
 			s.await("out/*.tmp")
-			require.NoError(t, p.cmd.Process.Signal(signal))
+			require.NoError(t, p.cmd.Process.Signal(sent))
 			require.Equal(t, exitInterrupted, p.exitCode())
 			assert.Equal(t, "riffle: "+errInterrupted.Error()+"\n", p.stderr.String())
 			assert.Contains(t, result.String(), `"status":"interrupted"`)
@@ -207,11 +211,11 @@ func TestTwoRunsOfATaskCannotShareItsSavedState(t *testing.T) {
 	first.finish(0)
 
 	// A run that is stopped saves nothing, and leaves no lock in the way.
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+	for _, sent := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		require.NoError(t, os.RemoveAll(s.path(".riffle/logs")))
 		stopped := s.command(count).start().feed(1000)
 		s.await(".riffle/logs/*")
-		require.NoError(t, stopped.cmd.Process.Signal(signal))
+		require.NoError(t, stopped.cmd.Process.Signal(sent))
 		require.NotZero(t, stopped.exitCode())
 	}
 	s.command(count).start().feed(4).finish(0)
