@@ -38,6 +38,10 @@ type Funnel struct {
 
 	inputs     []operator.Stream
 	assurances []operator.Assurance
+	// These last from one transaction to the next, which are all gathered on one lane.
+	steps   []operator.Step
+	readers []*rowReader
+	rows    *operator.Rows
 }
 
 // Bind returns the node that gathers a Binder's inputs. With keepCommits, their
@@ -57,6 +61,7 @@ func (f *Funnel) Bind(b *operator.Binder, keepCommits bool) operator.Binding {
 	run := map[Method]func(operator.Env) error{Ordered: f.runOrdered, RoundRobin: f.runRoundRobin, SortMerge: f.runSortMerge, Continuous: f.runContinuous}[f.Method]
 	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: run, Interleaves: f.Method != Ordered || keepCommits, OnlyQueues: true}
 	if keepCommits {
+		f.steps = make([]operator.Step, len(f.inputs))
 		binding.Run = func(env operator.Env) error { return operator.EachTransaction(env, len(f.inputs), f.Schema, run) }
 	}
 	return binding
@@ -112,12 +117,21 @@ func (a *adapter) adapt(lane operator.Lane, in *column.Batch, pass operator.Step
 
 func (f *Funnel) runOrdered(env operator.Env) (err error) {
 	for i := 0; i < len(f.inputs) && err == nil; i++ {
-		err = env.Input(i).Drain(func(lane operator.Lane) operator.Step {
-			a := f.newAdapter(i)
-			return func(b *column.Batch) error { return a.adapt(lane, b, lane.Emit) }
-		})
+		err = env.Input(i).Drain(func(lane operator.Lane) operator.Step { return f.stepFor(lane, i) })
 	}
 	return err
+}
+
+func (f *Funnel) stepFor(lane operator.Lane, input int) operator.Step {
+	if f.steps != nil && f.steps[input] != nil {
+		return f.steps[input]
+	}
+	a, emit := f.newAdapter(input), lane.Emit
+	step := func(b *column.Batch) error { return a.adapt(lane, b, emit) }
+	if f.steps != nil {
+		f.steps[input] = step
+	}
+	return step
 }
 
 // runContinuous reads each input on a goroutine of its own, which lends its

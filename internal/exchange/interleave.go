@@ -64,8 +64,14 @@ func (r *rowReader) load(b *column.Batch) (err error) {
 // back in line, until all have ended.
 func (f *Funnel) interleave(env operator.Env, requeue func(line []*rowReader)) error {
 	return operator.Once(env, func(lane operator.Lane) error {
-		var line []*rowReader
-		for _, r := range f.newReaders(env, lane) {
+		if f.readers == nil {
+			f.readers, f.rows = f.newReaders(env, lane), operator.NewRows(f.Schema.Types())
+		}
+		line, rows, emit := make([]*rowReader, 0, len(f.readers)), f.rows, lane.Emit
+		for _, r := range f.readers {
+			if r.check != nil {
+				r.check.Restart()
+			}
 			if more, err := r.advance(); err != nil {
 				return err
 			} else if more {
@@ -73,12 +79,11 @@ func (f *Funnel) interleave(env operator.Env, requeue func(line []*rowReader)) e
 				requeue(line)
 			}
 		}
-		rows := operator.NewRows(f.Schema.Types())
 		for len(line) > 0 {
 			rows.Add(line[0].payload)
 			more, err := line[0].advance()
 			if err == nil {
-				err = rows.FlushIfFull(lane, lane.Emit)
+				err = rows.FlushIfFull(lane, emit)
 			}
 			switch {
 			case err != nil:
@@ -89,7 +94,7 @@ func (f *Funnel) interleave(env operator.Env, requeue func(line []*rowReader)) e
 				line = line[1:]
 			}
 		}
-		return rows.Flush(lane.Emit)
+		return rows.Flush(emit)
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/suggest"
@@ -15,6 +16,9 @@ const (
 	longestRowEver = 64 << 20
 	// queueShare is the most that an auto cache which only queues takes.
 	queueShare = 64 << 20
+	// partitionCost is about what the batches of one more partition take, at a node
+	// that makes its own, outside the cache.
+	partitionCost = 2 << 20
 )
 
 // shareMemory gives each cache its size. Those that state one get it; the auto
@@ -43,7 +47,7 @@ func (b *builder) shareMemory() {
 	if b.Memory > b.options.MachineMemory {
 		b.Memory = max(least, b.options.MachineMemory/4*3)
 	}
-	shareAmong(autos, b.Memory-least-buffers)
+	shareAmong(autos, b.Memory-least-buffers-b.partitionBytes())
 	smallest := b.Memory
 	for _, n := range b.Nodes {
 		if n.CacheBytes > 0 && !n.onlyQueues() {
@@ -51,6 +55,21 @@ func (b *builder) shareMemory() {
 		}
 	}
 	b.LongestRow = int(min(smallest/8, longestRowEver))
+}
+
+// partitionBytes returns what the partitions take beside the caches, and warns if
+// that alone is past the budget.
+func (b *builder) partitionBytes() (bytes int64) {
+	for _, n := range b.Nodes {
+		if n.HoldsRows() && len(n.Parts) > 1 {
+			bytes += int64(len(n.Parts)-1) * partitionCost
+		}
+	}
+	if bytes > b.Memory {
+		b.Warnf(b.settings.at("partitions"), "%d partitions may take about %s beside the caches, and memory is %s; lower partitions, since even one uses every core",
+			b.Partitions, property.Size(bytes), property.Size(b.Memory))
+	}
+	return bytes
 }
 
 // HoldsRows reports whether the node has a cache.
@@ -110,7 +129,9 @@ func shareAmong(autos []*Node, spare int64) {
 	spare = max(spare, 0)
 	autos = slices.DeleteFunc(autos, func(n *Node) bool {
 		if n.onlyQueues() {
-			n.CacheBytes = min(spare/16, queueShare)
+			// Room for two batches at each input keeps those that are read in step off the disk.
+			inStep := int64(len(n.Parts)*len(n.Parts[0].Inputs)) * 2 * column.BatchBytes
+			n.CacheBytes = min(max(spare/16, inStep), spare/2, queueShare)
 			spare -= n.CacheBytes
 		}
 		return n.onlyQueues()
