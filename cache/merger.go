@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"context"
 	"math/bits"
 	"slices"
 )
@@ -15,7 +16,11 @@ import (
 // All the codes on the last winner's path refer to that winner, so there the
 // smaller code is the smaller key. Keys are read only when two codes are equal,
 // and then only from that word on, however long their shared prefix is.
+//
+// A merge ends with its context's error soon after that is done, so a reader that
+// passes over many records need not look itself.
 type Merger struct {
+	ctx     context.Context
 	cursors []cursor
 	losers  []contestant // losers[0] is the winner
 	keep    Keep
@@ -56,8 +61,8 @@ type cursor struct {
 
 func (c *cursor) key() []byte { return c.record[c.keyStart:c.keyEnd] }
 
-func (m *Merger) start(c *Cache, runs []*run, keep Keep) error {
-	m.keep, m.started, m.err = keep, false, nil
+func (m *Merger) start(ctx context.Context, c *Cache, runs []*run, keep Keep) error {
+	m.ctx, m.keep, m.started, m.err = ctx, keep, false, nil
 	m.cursors = slices.Grow(m.cursors[:0], len(runs))
 	m.losers = slices.Grow(m.losers[:0], len(runs))[:len(runs)]
 	extra := -1
@@ -113,10 +118,16 @@ func (m *Merger) step(c *cursor) bool {
 			return false
 		}
 		if len(c.order)%warmAhead == 0 {
+			if m.isCancelled() {
+				return false
+			}
 			c.arena.warm(c.order)
 		}
 		c.rest, c.order = c.arena.records[c.order[0]&offsetMask:], c.order[1:]
 	} else if len(c.rest) == 0 {
+		if m.isCancelled() {
+			return false
+		}
 		var err error
 		if c.rest, err = c.frames.next(); c.rest == nil {
 			if err != nil {
@@ -129,6 +140,13 @@ func (m *Merger) step(c *cursor) bool {
 	c.keyStart, c.keyEnd, end = measureRecord(c.rest)
 	c.record, c.rest = c.rest[:end], c.rest[end:]
 	return true
+}
+
+func (m *Merger) isCancelled() bool {
+	if m.err == nil {
+		m.err = m.ctx.Err()
+	}
+	return m.err != nil
 }
 
 func codeAt(key []byte, word int) uint64 {

@@ -28,7 +28,7 @@ func (s *Sorter) Sorted() (*Merger, error) {
 		return nil, s.failure
 	}
 	s.releaseWriters()
-	return &s.merger, s.merger.start(s.cache, s.runs, s.keep)
+	return &s.merger, s.merger.start(s.ctx, s.cache, s.runs, s.keep)
 }
 
 // narrow makes room to read every run at once: first by writing out the runs in
@@ -78,11 +78,9 @@ func (s *Sorter) mergeRuns(runs []*run) *run {
 	s.store(merged, func(w *frameWriter) error {
 		var m Merger
 		defer m.release(s.cache)
-		err := m.start(s.cache, runs, s.keep)
-		for n := 0; err == nil && m.Next(); n++ {
-			if err = w.add(m.record); err == nil && n%4096 == 0 {
-				err = s.ctx.Err()
-			}
+		err := m.start(s.ctx, s.cache, runs, s.keep)
+		for err == nil && m.Next() {
+			err = w.add(m.record)
 		}
 		if err != nil {
 			return err

@@ -293,3 +293,18 @@ func TestSorterStopsWhenCancelled(t *testing.T) {
 		cancel()
 	}
 }
+
+func TestMergeEndsSoonAfterItIsCancelled(t *testing.T) {
+	for _, limit := range []int{256 << 10, 16 << 20} {
+		ctx, cancel := context.WithCancel(t.Context())
+		s := NewSorter(ctx, newCache(t, limit), KeepAll, 1)
+		require.NoError(t, feed(s, randomPairs(1, 20_000, 20), 100))
+		sorted, err := s.Sorted()
+		require.NoError(t, err)
+		cancel()
+		pairs, err := readAll(sorted)
+		require.ErrorIs(t, err, context.Canceled)
+		require.Less(t, len(pairs), 5000)
+		require.NoError(t, s.Close())
+	}
+}

@@ -100,8 +100,7 @@ func eachOperation(t *testing.T, most int, visit func(j *job, kind string, n int
 	}
 }
 
-// The engine itself fails a run whose caches are not back to zero, with an "internal
-// error". That comes second to a fault, so the summaries are checked too.
+// failedOperationLosesNothing leaves the budget and the scratch files for runText to check.
 func failedOperationLosesNothing(j *job, kind string, n int) {
 	t, fault := j.t, errors.New("the disk is on fire")
 	hook, hasFailed := atOperation(kind, n, func(string) error { return fault })

@@ -139,11 +139,14 @@ func parseMapping(t *testing.T, text string) *mapping.Mapping {
 	return m
 }
 
-// runText runs a mapping, and requires that it leaves its work directories empty.
+// runText runs a mapping, and requires that it leaves its budget and its work directories empty.
 func runText(ctx context.Context, t *testing.T, text string, options Options) outcome {
 	t.Helper()
 	o := outcome{t: t}
+	var held int64
+	options.tuning.ended = func(bytes int64) { held = bytes }
 	o.Result, o.err = Run(ctx, parseMapping(t, text), options)
+	require.Zero(t, held, "the budget is not back to zero, after the error %v", o.err)
 	o.files = readFolder(t, options.TargetDirectory)
 	for _, dir := range options.WorkDirectories {
 		left, _ := os.ReadDir(dir)

@@ -88,6 +88,9 @@ func (r *runner) execute(ctx context.Context) error {
 		}
 	}
 	r.engine = engine.New(r.plan, engine.Options{Log: r.log, Workers: r.workers(), Rejects: r.rejectsFolder(), FileHook: r.tuning.fileHook})
+	if r.tuning.ended != nil {
+		defer func() { r.tuning.ended(r.engine.Memory().Used) }()
+	}
 	if r.Progress != nil {
 		defer r.reportProgress()()
 	}

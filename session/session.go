@@ -55,6 +55,7 @@ type tuning struct {
 	workers    int
 	cacheBytes int64 // in place of every cache's size, however small
 	fileHook   func(operation, path string) error
+	ended      func(heldBytes int64) // told what the budget still holds after the run
 }
 
 // Progress says how far a run has come.

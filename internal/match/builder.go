@@ -106,7 +106,7 @@ func (b *builder) index() error {
 		return err
 	}
 	b.tree = newTree(b.env.Cache().Part(tableShare), b.Spec)
-	duplicates, err := b.tree.load(b.env.Context(), sorted)
+	duplicates, err := b.tree.load(sorted)
 	b.duplicates += duplicates
 	return errors.Join(err, b.sorter.Close())
 }

@@ -59,7 +59,7 @@ func (d *Dynamic) Run(env operator.Env) (_ Stats, err error) {
 		err = env.Input(d.Probe.Input).Drain(func(lane operator.Lane) operator.Step { return d.Feed(lane, d.newLane(lane).step) })
 	}
 	if err == nil && d.builder.table == nil {
-		if err = d.merge(env); err == nil {
+		if err = d.merge(); err == nil {
 			err = d.replay(env)
 		}
 	}
@@ -226,7 +226,7 @@ func (l *dynamicLane) setAside(from int) error {
 
 // merge applies the probes that were set aside, key by key. For each that finds an
 // entry, it sorts that entry by the probe's number.
-func (d *Dynamic) merge(env operator.Env) (err error) {
+func (d *Dynamic) merge() (err error) {
 	s := d.spilled
 	f, probes, err := s.startMerge(d.builder, Any)
 	if err != nil {
@@ -236,9 +236,6 @@ func (d *Dynamic) merge(env operator.Env) (err error) {
 	var p probe
 	var entry []byte
 	for n := 0; err == nil && probes.Next(); n++ {
-		if n%4096 == 0 && env.Context().Err() != nil {
-			return operator.ErrStopped
-		}
 		var old []byte
 		if n > 0 && bytes.Equal(p.key, probes.Key()) {
 			old = entry

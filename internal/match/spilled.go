@@ -113,10 +113,8 @@ func (s *spilledMatch) merge(b *builder) (err error) {
 		}
 	}
 	var p probe
-	for n := 0; err == nil && probes.Next(); n++ {
-		if p.key = probes.Key(); n%4096 == 0 && s.env.Context().Err() != nil {
-			return operator.ErrStopped
-		}
+	for err == nil && probes.Next() {
+		p.key = probes.Key()
 		err = s.addMatches(f, &p, probes.Payload())
 	}
 	if err = errors.Join(err, probes.Err()); err == nil {

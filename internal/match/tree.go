@@ -2,7 +2,6 @@ package match
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -84,13 +83,10 @@ func (b *builder) addItem(e *entryEncoder, row int, entry []byte) error {
 }
 
 // load fills the tree from the builder's sorter, and counts the duplicates.
-func (t *tree) load(ctx context.Context, sorted operator.Records) (duplicates int64, err error) {
+func (t *tree) load(sorted operator.Records) (duplicates int64, err error) {
 	var parts, previous []byte
 	var bounds [][]byte
 	for n := uint64(1); err == nil && sorted.Next(); n++ {
-		if n%4096 == 0 && ctx.Err() != nil {
-			return 0, operator.ErrStopped
-		}
 		arrival := n
 		if len(t.Comparisons) > 0 {
 			arrival, parts = binary.BigEndian.Uint64(sorted.Payload()), append(parts[:0], sorted.Payload()[8:]...)

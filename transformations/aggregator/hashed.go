@@ -236,7 +236,7 @@ func (r *hashedRun) foldLaterRows(states *cache.Merger, out *output) error {
 			later.Add(rows.Payload())
 			hasRow = rows.Next()
 		}
-		if err := errors.Join(states.Err(), rows.Err(), r.env.Context().Err()); err != nil {
+		if err := errors.Join(states.Err(), rows.Err()); err != nil {
 			return err
 		}
 		for c, v := range seeds.Decode().Columns {
