@@ -1,12 +1,11 @@
 package database
 
 import (
-	"database/sql/driver"
 	"errors"
 	"fmt"
-	"math/bits"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
 )
@@ -15,26 +14,19 @@ import (
 // side, and apply them in order.
 type loader struct {
 	*target
-	team     []*member
-	encoders []encoder
-	keyNames []string
-	// inserts[i] inserts 2 to the power of i rows.
-	inserts []string
-	// update is empty if all columns are in the key.
-	find, update, remove string
-	// updateOrder lists the columns as update takes them.
-	updateOrder []int
-	// cleanUp removes what was added to the database only for the load.
-	cleanUp script
+	team   []*member
+	writer dialect.Writer
 
 	// The rest is used in order.
-	conn   connection
-	args   []driver.Value
-	missed misses
+	conn   dialect.Connection
+	missed dialect.Misses
+	// stride is the most rows that are tried together. It halves when the database
+	// refuses one of them, and doubles when it takes them all.
+	stride int
 }
 
-// misses counts the updates and deletes that matched no row.
-type misses struct{ updates, deletes int64 }
+// longestStride is more than any batch holds.
+const longestStride = 1 << 16
 
 // A load is one lane's batch on its way into the table.
 type load struct {
@@ -42,15 +34,14 @@ type load struct {
 	lane      operator.Lane
 	converter *operator.Converter
 	batch     *column.Batch
-	// values holds the rows one after another.
-	values []driver.Value
-	arena  column.Arena
+	buffer    dialect.Buffer
+	actions   []dialect.Action
 	// errs lists the rows found in error before they reach the database.
 	errs []operator.RowError
 }
 
 func (l *loader) newStep(lane operator.Lane) operator.Step {
-	one := &load{loader: l, lane: lane, converter: operator.NewConverter(l.fed)}
+	one := &load{loader: l, lane: lane, converter: operator.NewConverter(l.fed), buffer: l.writer.NewBuffer()}
 	return func(b *column.Batch) error {
 		one.encode(b)
 		return lane.InOrder(one.write)
@@ -63,44 +54,36 @@ var (
 )
 
 func (l *load) encode(b *column.Batch) {
-	l.batch, l.errs = b, l.errs[:0]
-	for row := 0; l.flag >= 0 && row < b.Rows; row++ {
-		if action := l.action(row); action == expression.DDReject {
-			l.errs = append(l.errs, operator.RowError{Row: row, Err: errFlaggedReject})
-		} else if action != expression.DDInsert && len(l.key) == 0 {
-			l.errs = append(l.errs, operator.RowError{Row: row, Err: errNoKey})
+	l.batch, l.errs, l.actions = b, l.errs[:0], column.Resized(l.actions, b.Rows)
+	for row := range b.Rows {
+		var err error
+		if l.actions[row], err = l.action(row); err != nil {
+			l.errs = append(l.errs, operator.RowError{Row: row, Err: err})
 		}
 	}
 	converted, errs := l.converter.Convert(b)
-	l.errs = append(l.errs, errs...)
-	width := len(l.fed)
-	l.values = column.Resized(l.values, b.Rows*width)
-	l.arena.Reset()
-	for i, v := range converted.Columns[len(b.Columns):] {
-		for row := range b.Rows {
-			var value driver.Value
-			if !v.Nulls[row] {
-				var err error
-				if value, err = l.encoders[i](v, row, &l.arena); err != nil {
-					l.errs = append(l.errs, operator.RowError{Row: row, Field: l.fed[i].Name, Err: err})
-				}
-			}
-			l.values[row*width+i] = value
-		}
-	}
-	l.errs = operator.FirstOfEachRow(l.errs)
+	l.errs = operator.FirstOfEachRow(l.buffer.Encode(converted.Columns[len(b.Columns):], append(l.errs, errs...)))
 }
 
-// action returns a row's DD_ constant. Any other flag, or none, is an insert.
-func (l *load) action(row int) int64 {
-	if l.flag < 0 {
-		return expression.DDInsert
+// action follows a row's DD_ constant. Any other flag, or none, is an insert.
+func (l *load) action(row int) (dialect.Action, error) {
+	if l.mode == modeUpsert {
+		return dialect.Upsert, nil
 	}
-	flags := l.batch.Columns[l.flag]
-	if flag := flags.Ints[row]; !flags.Nulls[row] && flag >= expression.DDUpdate && flag <= expression.DDReject {
-		return flag
+	if l.flag < 0 || l.batch.Columns[l.flag].Nulls[row] {
+		return dialect.Insert, nil
 	}
-	return expression.DDInsert
+	switch flag := l.batch.Columns[l.flag].Ints[row]; {
+	case flag == expression.DDReject:
+		return 0, errFlaggedReject
+	case flag != expression.DDUpdate && flag != expression.DDDelete:
+		return dialect.Insert, nil
+	case len(l.key) == 0:
+		return 0, errNoKey
+	case flag == expression.DDUpdate:
+		return dialect.Update, nil
+	}
+	return dialect.Delete, nil
 }
 
 // write applies the batch. At a boundary it waits until the team has committed, so
@@ -134,109 +117,57 @@ func (l *load) sift(start, end int) error {
 	return l.store(start, end)
 }
 
-// store tries the rows together. If the database refuses one, it tries each alone.
+// store writes rows [start, end), and closes in on each that the database refuses.
 func (l *load) store(start, end int) (err error) {
-	if start == end {
-		return nil
+	if start < end {
+		l.conn, err = l.begin()
 	}
-	if l.conn, err = l.begin(); err != nil {
-		return err
-	}
-	if err = l.attempt(start, end); isRefusal(err) {
-		err = l.storeEach(start, end)
+	for err == nil && start < end {
+		rows := 1
+		if l.writer.CanUndo() {
+			rows = min(l.stride, end-start)
+		}
+		switch err = l.attempt(start, start+rows); {
+		case !dialect.IsRefusal(err):
+			start, l.stride = start+rows, min(2*l.stride, longestStride)
+		case rows > 1:
+			err, l.stride = nil, rows/2
+		default:
+			err = l.lane.Reject(l.batch, l.input, operator.RowError{Row: start, Err: fmt.Errorf("the database refused the row: %w", err)})
+			start++
+		}
 	}
 	return err
-}
-
-func (l *load) storeEach(start, end int) error {
-	for row := start; row < end; row++ {
-		err := l.attempt(row, row+1)
-		if isRefusal(err) {
-			err = l.lane.Reject(l.batch, l.input, operator.RowError{Row: row, Err: fmt.Errorf("the database refused the row: %w", err)})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // attempt applies all the rows or, after a refusal, none. It takes a savepoint,
 // because a statement that is refused may leave part of its work behind.
 func (l *load) attempt(start, end int) error {
-	if err := l.execute("SAVEPOINT riffle_rows", nil); err != nil {
+	if err := l.savepoint("SAVEPOINT riffle_rows"); err != nil {
 		return err
 	}
-	missed := l.missed
-	outcome := l.apply(start, end)
+	missed, outcome := l.buffer.Apply(l.env.Context(), start, l.actions[start:end])
 	switch {
 	case outcome == nil:
 		l.written += int64(end - start)
-	case !isRefusal(outcome):
+		l.missed.Updates += missed.Updates
+		l.missed.Deletes += missed.Deletes
+	case !dialect.IsRefusal(outcome):
 		return fmt.Errorf("cannot write table %s: %w", l.table, outcome)
 	default:
-		l.missed = missed
-		if err := l.execute("ROLLBACK TO SAVEPOINT riffle_rows", nil); err != nil {
+		if err := l.savepoint("ROLLBACK TO SAVEPOINT riffle_rows"); err != nil {
 			return err
 		}
 	}
-	if err := l.execute("RELEASE SAVEPOINT riffle_rows", nil); err != nil {
+	if err := l.savepoint("RELEASE SAVEPOINT riffle_rows"); err != nil {
 		return err
 	}
 	return outcome
 }
 
-func (l *load) apply(start, end int) (err error) {
-	for next := start; err == nil && start < end; start = next {
-		for next < end && l.mode != modeUpsert && l.action(next) == expression.DDInsert {
-			next++
-		}
-		if next > start {
-			err = l.insert(start, next)
-		} else {
-			next, err = start+1, l.change(start)
-		}
+func (l *load) savepoint(sql string) error {
+	if !l.writer.CanUndo() {
+		return nil
 	}
-	return err
-}
-
-func (l *load) insert(start, end int) error {
-	for width := len(l.fed); start < end; {
-		power := min(bits.Len(uint(end-start)), len(l.inserts)) - 1
-		next := start + 1<<power
-		if err := l.execute(l.inserts[power], l.values[start*width:next*width]); err != nil {
-			return err
-		}
-		start = next
-	}
-	return nil
-}
-
-// change applies a row that has a key. It looks for the key first, because a count
-// of changed rows is 0 for a view, and where a trigger skips the change.
-func (l *load) change(row int) error {
-	values := l.values[row*len(l.fed):]
-	l.args = column.PickInto(l.args, values, l.key)
-	found, err := l.conn.execute(l.env.Context(), statement{sql: l.find, args: l.args, reused: true})
-	switch deletes := l.action(row) == expression.DDDelete; {
-	case err != nil:
-		return err
-	case !found && l.mode == modeUpsert:
-		return l.insert(row, row+1)
-	case !found && deletes:
-		l.missed.deletes++
-	case !found:
-		l.missed.updates++
-	case deletes:
-		return l.execute(l.remove, l.args)
-	case l.update != "":
-		l.args = column.PickInto(l.args, values, l.updateOrder)
-		return l.execute(l.update, l.args)
-	}
-	return nil
-}
-
-func (l *load) execute(sql string, args []driver.Value) error {
-	_, err := l.conn.execute(l.env.Context(), statement{sql: sql, args: args, reused: true})
-	return err
+	return l.conn.Execute(l.env.Context(), dialect.Statement{SQL: sql, Reused: true})
 }

@@ -1,29 +1,91 @@
+// Package database is the source and the target for SQL databases.
+//
+// The nodes of a run that name one database share a database value. It fixes the
+// order in which they work (order.go), hands its one connection from each to the
+// next (turns.go), and holds the transaction that all of them write in
+// (transaction.go). What is particular to one product stands behind package
+// dialect, in the package named after it.
 package database
 
 import (
+	"errors"
+	"fmt"
+	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
+	"github.com/riffle/riffle/internal/connectors/database/mysql"
+	"github.com/riffle/riffle/internal/connectors/database/postgres"
+	"github.com/riffle/riffle/internal/connectors/database/sqlite"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 )
 
-// A tableName is a table, and the schema that holds it if one was given.
-type tableName struct{ schema, table string }
+var (
+	scheme    = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+]+):`)
+	passwords = regexp.MustCompile(`(?is)^(?:[^:]+://)?[^:/]*:(.+)@|\b(?:(?:ssl)?password|passwd|pwd)\s*=\s*(?:'([^']+)'|([^\s&;]+))`)
+)
+
+const connectionForms = `"sqlite:shop.db", "postgres://user:password@host/shop" or "mysql://user:password@host/shop"`
+
+// bindConnection returns the database that a connection names, or nil if the text
+// is faulty or waits for a parameter.
+func bindConnection(b *operator.Binder, text property.Text) dialect.Dialect {
+	if !text.Known {
+		return nil
+	}
+	prefix := scheme.FindString(text.Value)
+	kind := strings.ToLower(prefix)
+	if kind != "sqlite:" {
+		b.Secrets = append(b.Secrets, passwordsIn(text.Value)...)
+	}
+	var d dialect.Dialect
+	var err error
+	switch kind {
+	case "sqlite:":
+		d, err = sqlite.New(text.Value[len(prefix):])
+	case "postgres:", "postgresql:":
+		d, err = postgres.New(text.Value)
+	case "mysql:", "mariadb:":
+		d, err = mysql.New(text.Value)
+	case "":
+		err = errors.New("the connection does not say what kind of database it is; write it as in " + connectionForms)
+	default:
+		err = fmt.Errorf("connections that begin with %q are not supported; they begin with sqlite:, postgres: or mysql:", prefix)
+	}
+	if err != nil {
+		b.Errorf(text.At, "%v", err)
+		return nil
+	}
+	return d
+}
+
+// passwordsIn returns each password of a connection, as written and unescaped.
+func passwordsIn(text string) (found []string) {
+	for _, match := range passwords.FindAllStringSubmatch(text, -1) {
+		password := strings.Join(match[1:], "")
+		found = append(found, password)
+		if plain, err := url.PathUnescape(password); err == nil && plain != password {
+			found = append(found, plain)
+		}
+	}
+	return found
+}
 
 var qualifiedName = regexp.MustCompile(`(?s)^(?:("(?:[^"]|"")*"|[^".]*)\.)?("(?:[^"]|"")*"|.*)$`)
 
 // bindTableName reads "table" or "schema.table", where either part may stand in
 // double quotes. It reports whether the name is known and sound.
-func bindTableName(b *operator.Binder, text property.Text) (tableName, bool) {
+func bindTableName(b *operator.Binder, text property.Text) (dialect.TableName, bool) {
 	if !text.Known {
-		return tableName{}, false
+		return dialect.TableName{}, false
 	}
 	parts := qualifiedName.FindStringSubmatch(text.Value)
-	name := tableName{unquote(parts[1]), unquote(parts[2])}
-	if strings.TrimSpace(name.table) == "" || strings.ContainsRune(text.Value, 0) {
-		b.Errorf(text.At, `%q is not the name of a table; write it as in "orders" or "main.orders"`, text.Value)
+	name := dialect.TableName{Schema: unquote(parts[1]), Table: unquote(parts[2])}
+	name.Exact = name.Schema != parts[1] || name.Table != parts[2]
+	if strings.TrimSpace(name.Table) == "" || strings.ContainsRune(text.Value, 0) {
+		b.Errorf(text.At, `%q is not the name of a table; write it as in "orders" or "sales.orders"`, text.Value)
 		return name, false
 	}
 	return name, true
@@ -34,43 +96,4 @@ func unquote(name string) string {
 		return name
 	}
 	return strings.ReplaceAll(name[1:len(name)-1], `""`, `"`)
-}
-
-func (n tableName) String() string {
-	if n.schema == "" {
-		return n.table
-	}
-	return n.schema + "." + n.table
-}
-
-func (n tableName) quoted(s syntax) string {
-	if n.schema == "" {
-		return s.quote(n.table)
-	}
-	return s.quote(n.schema) + "." + s.quote(n.table)
-}
-
-// quoteAll quotes each name, puts suffix after it, and joins them.
-func quoteAll(s syntax, names []string, suffix, separator string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = s.quote(name) + suffix
-	}
-	return strings.Join(quoted, separator)
-}
-
-// findColumn returns the column of that name, in any letter case, or -1.
-func findColumn(columns []tableColumn, name string) int {
-	if i := slices.IndexFunc(columns, func(c tableColumn) bool { return c.name == name }); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(columns, func(c tableColumn) bool { return strings.EqualFold(c.name, name) })
-}
-
-func columnNames(columns []tableColumn) []string {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.name
-	}
-	return names
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -23,7 +24,9 @@ const (
 
 // A member is a node that uses a database.
 type member struct {
-	db      *database
+	db *database
+	// dialect is the database as the node names it, perhaps for a user of its own.
+	dialect dialect.Dialect
 	name    string
 	stage   stage
 	listed  int
@@ -32,8 +35,8 @@ type member struct {
 	// target of this database that it follows, or else -1.
 	slot int
 	// table is what a target writes, with the columns that it would create.
-	table   tableName
-	columns []tableColumn
+	table   dialect.TableName
+	columns []dialect.Column
 	// postSQL is a source's, which runs after all targets.
 	postSQL script
 
@@ -63,9 +66,9 @@ type registry struct {
 }
 
 // join adds a node to its database, and reports a wait that could never end.
-func join(b *operator.Binder, d dialect, s stage) *member {
+func join(b *operator.Binder, d dialect.Dialect, s stage) *member {
 	r := operator.Shared(b.Session, "databases", func() *registry { return &registry{targets: map[string]*member{}} })
-	m := &member{db: r.find(b, d), name: b.Name, stage: s, listed: b.Listed, follows: b.Follows, slot: -1}
+	m := &member{db: r.find(b, d), dialect: d, name: b.Name, stage: s, listed: b.Listed, follows: b.Follows, slot: -1}
 	for _, target := range r.followed(m) {
 		if target.db == m.db {
 			m.slot = max(m.slot, target.slot)
@@ -73,6 +76,11 @@ func join(b *operator.Binder, d dialect, s stage) *member {
 	}
 	if s == writing {
 		m.slot, r.targets[m.name] = m.listed, m
+	}
+	if i := slices.IndexFunc(m.db.members, func(other *member) bool { return other.stage != apart }); i >= 0 && s != apart {
+		if other := m.db.members[i]; other.dialect.Login() != d.Login() {
+			b.Errorf(b.At("connection"), "%s and %s share the transaction of %s, but connect with different users or options; give both the same connection", other.name, m.name, d)
+		}
 	}
 	m.db.members = append(m.db.members, m)
 	if cycle := r.path(m, m, map[*member]bool{}); cycle != nil {
@@ -82,9 +90,9 @@ func join(b *operator.Binder, d dialect, s stage) *member {
 	return m
 }
 
-func (r *registry) find(b *operator.Binder, d dialect) *database {
+func (r *registry) find(b *operator.Binder, d dialect.Dialect) *database {
 	for _, db := range r.databases {
-		if db.dialect.is(d) {
+		if db.dialect.Is(d) {
 			return db
 		}
 	}

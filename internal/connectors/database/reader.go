@@ -2,16 +2,15 @@ package database
 
 import (
 	"database/sql/driver"
-	"encoding/hex"
 	"fmt"
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -19,7 +18,7 @@ import (
 type reader struct {
 	schema column.Schema
 	rules  []column.Rules
-	rows   rows
+	rows   dialect.Rows
 	// places gives the query's column for each field.
 	places     []int
 	longestRow int
@@ -32,8 +31,8 @@ type reader struct {
 	failure error
 }
 
-func newReader(s *source, found rows, places []int, longestRow int) *reader {
-	return &reader{schema: s.schema, rules: s.rules, rows: found, places: places, longestRow: longestRow, row: make([]driver.Value, found.width())}
+func newReader(s *source, found dialect.Rows, places []int, longestRow int) *reader {
+	return &reader{schema: s.schema, rules: s.rules, rows: found, places: places, longestRow: longestRow, row: make([]driver.Value, len(found.Columns()))}
 }
 
 func (r *reader) producer(lane operator.Lane) operator.Producer {
@@ -54,14 +53,14 @@ func (r *reader) take(values []driver.Value) []driver.Value {
 	most := column.BatchRows(len(r.places)) * len(r.places)
 	for size := 0; !r.ended && size < column.BatchBytes && len(values) < most; {
 		var more bool
-		more, r.failure = r.rows.next(r.row)
+		more, r.failure = r.rows.Next(r.row)
 		if r.ended = !more; r.ended {
 			break
 		}
 		r.count++
 		rowSize := 0
 		for _, place := range r.places {
-			rowSize += sizeOf(r.row[place])
+			rowSize += dialect.SizeOf(r.row[place])
 		}
 		if rowSize > r.longestRow {
 			r.ended, r.failure = true, fmt.Errorf("row %d has %d bytes, and the limit is %d: an eighth of the smallest cache or of memory, up to 64MB; "+
@@ -74,16 +73,6 @@ func (r *reader) take(values []driver.Value) []driver.Value {
 		size += rowSize
 	}
 	return values
-}
-
-func sizeOf(value driver.Value) int {
-	switch value := value.(type) {
-	case string:
-		return len(value)
-	case []byte:
-		return len(value)
-	}
-	return 8
 }
 
 // A decoder gives one lane's values their fields' types.
@@ -122,7 +111,7 @@ func (d *decoder) sift(errs []operator.RowError) error {
 		stored := column.NewVector(shown[i].Type, both.Rows)
 		for _, e := range errs {
 			value := d.values[e.Row*width+i]
-			stored.Nulls[e.Row], stored.Strings[e.Row] = value == nil, strings.ToValidUTF8(asText(value), "\uFFFD")
+			stored.Nulls[e.Row], stored.Strings[e.Row] = value == nil, strings.ToValidUTF8(dialect.AsText(value), "\uFFFD")
 		}
 		both.Columns = append(both.Columns, stored)
 	}
@@ -130,21 +119,6 @@ func (d *decoder) sift(errs []operator.RowError) error {
 	return d.lane.Sift(both, shown, errs, func(b *column.Batch) error {
 		return d.lane.Emit(&column.Batch{Rows: b.Rows, Columns: b.Columns[width:]})
 	})
-}
-
-// asText writes a stored value with nothing lost. NULL is empty.
-func asText(value driver.Value) string {
-	switch value := value.(type) {
-	case string:
-		return value
-	case int64:
-		return strconv.FormatInt(value, 10)
-	case float64:
-		return string(column.AppendDouble(nil, value))
-	case []byte:
-		return hex.EncodeToString(value)
-	}
-	return ""
 }
 
 // decode sets one row of v to a stored value, or says why that does not fit.
@@ -159,6 +133,13 @@ func decode(v *column.Vector, row int, value driver.Value, rules column.Rules) e
 		return decodeText(v, row, stored, rules)
 	case []byte:
 		return decodeText(v, row, column.View(stored), rules)
+	case bool:
+		if t.IsNumber() {
+			value = int64(0)
+			if stored {
+				value = int64(1)
+			}
+		}
 	case int64:
 		if t.Kind == column.Bigint || t.Kind == column.Integer && stored == int64(int32(stored)) {
 			v.Ints[row] = stored
@@ -178,11 +159,11 @@ func decode(v *column.Vector, row int, value driver.Value, rules column.Rules) e
 	default:
 		return fmt.Errorf("the driver gave a %T in place of the stored value; this is a fault in Riffle, so please report it", value)
 	}
-	switch text := asText(value); {
+	switch text := dialect.AsText(value); {
 	case t.Kind == column.Binary:
 		return fmt.Errorf("%s is a number, not binary; declare the field as a number or a string", text)
 	case t.IsTime() && rules.Layout == nil:
-		return fmt.Errorf("%s is a number, not a %s; give the field a format such as \"YYYYMMDD\", or convert it in a query, as with datetime(x, 'unixepoch')", text, t)
+		return fmt.Errorf("%s is a number, not a %s; give the field a format such as \"YYYYMMDD\", or convert it in a query, as with SQLite's datetime(x, 'unixepoch')", text, t)
 	default:
 		return decodeText(v, row, text, rules)
 	}
@@ -208,7 +189,7 @@ func decodeText(v *column.Vector, row int, text string, rules column.Rules) erro
 	case text == "":
 		return fmt.Errorf("%w; to read it as NULL, use NULLIF(x, '') in a query", err)
 	case v.Type.IsTime() && zoneOffset.MatchString(text):
-		return fmt.Errorf("%s has a time zone, which a %s cannot hold; declare the field as string, or convert it to UTC in a query with datetime(x, 'subsec')", column.Quote(text), v.Type)
+		return fmt.Errorf("%s has a time zone, which a %s cannot hold; declare the field as string, or convert it to UTC in a query, as with SQLite's datetime(x, 'subsec')", column.Quote(text), v.Type)
 	case v.Type.IsTime():
 		return fmt.Errorf("%w; give the field the format that it is written in, or declare it as string", err)
 	default:

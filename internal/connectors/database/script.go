@@ -9,27 +9,10 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 )
-
-type tokenKind uint8
-
-const (
-	codeToken tokenKind = iota
-	textToken
-	blobToken
-	nameToken
-	commentToken
-	semicolonToken
-)
-
-// A token is a stretch of SQL. The text of a quoted one is what it stands for,
-// with neither quotes nor escapes.
-type token struct {
-	kind tokenKind
-	text string
-}
 
 // A splitter cuts text at its references to parameters, and reports whether all
 // have values.
@@ -44,16 +27,18 @@ var errUnknown = errors.New("a parameter has no value")
 // before any value is looked at, and each token is written anew with its values
 // inside. So no value can move the place where a token or a statement ends.
 type compiler struct {
-	syntax     syntax
-	statements []statement
+	syntax     dialect.Syntax
+	statements []dialect.Statement
 	sql        []byte
 	args       []driver.Value
 	// standing is the parameter that the SQL so far ends with, if it is bound or quoted.
 	standing *property.Parameter
-	unknown  bool
+	// afterEscaped is set if only blanks follow a text with an escape prefix.
+	afterEscaped bool
+	unknown      bool
 }
 
-func compile(s syntax, sql string, split splitter) ([]statement, error) {
+func compile(s dialect.Syntax, sql string, split splitter) ([]dialect.Statement, error) {
 	c := compiler{syntax: s}
 	err := c.add(sql, split)
 	if c.endStatement(); c.unknown {
@@ -63,28 +48,30 @@ func compile(s syntax, sql string, split splitter) ([]statement, error) {
 }
 
 func (c *compiler) add(sql string, split splitter) error {
-	tokens, err := c.syntax.scan(sql)
+	tokens, err := dialect.Scan(c.syntax, sql)
 	for i := 0; err == nil && i < len(tokens); i++ {
 		err = c.addToken(tokens[i], split)
 	}
 	return err
 }
 
-func (c *compiler) addToken(t token, split splitter) error {
+func (c *compiler) addToken(t dialect.Token, split splitter) error {
 	switch {
-	case t.kind == commentToken:
+	case t.Kind == dialect.CommentToken:
 		c.write(" ")
 		return nil
-	case t.kind == semicolonToken && c.syntax.isComplete(column.View(c.sql)):
+	case t.Kind == dialect.HintToken:
+		return c.addHint(t.Text)
+	case t.Kind == dialect.SemicolonToken && c.syntax.IsComplete(column.View(c.sql)):
 		c.endStatement()
 		return nil
 	}
-	pieces, known := split(t.text)
+	pieces, known := split(t.Text)
 	if c.unknown = c.unknown || !known; !known {
 		return nil
 	}
-	if t.kind != codeToken && t.kind != semicolonToken {
-		return c.addQuoted(t.kind, pieces)
+	if t.Kind != dialect.CodeToken && t.Kind != dialect.SemicolonToken {
+		return c.addQuoted(t, pieces)
 	}
 	for _, piece := range pieces {
 		if err := c.addCode(piece.Text); err != nil {
@@ -99,43 +86,76 @@ func (c *compiler) addToken(t token, split splitter) error {
 	return nil
 }
 
+var unsafeInHint = regexp.MustCompile("['\"`#?]|--|/\\*|\\$\\$")
+
+// addHint keeps a comment only if the server is sure to end it where it seems to end.
+func (c *compiler) addHint(text string) error {
+	if body, closed := strings.CutSuffix(text[2:], "*/"); !closed || unsafeInHint.MatchString(body) {
+		return fmt.Errorf("the server reads the comment %s, so it must be closed, and hold no quote, parameter or other comment", column.Quote(text))
+	}
+	c.write(text)
+	return nil
+}
+
 var hexadecimal = regexp.MustCompile(`^[0-9a-fA-F]*$`)
 
-func (c *compiler) addQuoted(kind tokenKind, pieces []property.Piece) error {
-	var content strings.Builder
-	for _, piece := range pieces {
-		if content.WriteString(piece.Text); piece.Parameter != nil {
-			content.WriteString(piece.Parameter.Text())
-		}
-	}
-	switch text := content.String(); {
+func (c *compiler) addQuoted(t dialect.Token, pieces []property.Piece) error {
+	text, err := fill(t.Kind, pieces)
+	switch {
+	case err != nil:
+		return err
 	case strings.ContainsRune(text, 0):
 		return errors.New("a parameter with a zero byte cannot stand in quotes, nor be a name; take the quotes away to have it bound")
-	case kind == nameToken:
-		c.write(c.syntax.quote(text))
-	case kind == textToken:
-		c.write("'" + strings.ReplaceAll(text, "'", "''") + "'")
-	case hexadecimal.MatchString(text):
-		c.write("x'" + text + "'")
-	default:
+	case t.Kind == dialect.NameToken:
+		c.write(c.syntax.Quote(text))
+	case t.Kind == dialect.BlobToken && !hexadecimal.MatchString(text):
 		return errors.New("x'…' can hold only hexadecimal digits; correct it, or use a parameter of type binary without quotes")
+	case t.Kind == dialect.BlobToken:
+		c.write("x'" + text + "'")
+	case c.afterEscaped:
+		// It would be read as more of that text, and its backslashes as escapes.
+		return errors.New("a text cannot follow an E'…' directly; join them with ||")
+	default:
+		c.write(t.Prefix + dialect.Enclose(text, "'"))
+		c.afterEscaped = t.Prefix != ""
 	}
 	return nil
+}
+
+// fill puts the values of parameters into what stands in quotes.
+func fill(kind dialect.TokenKind, pieces []property.Piece) (string, error) {
+	var text strings.Builder
+	for _, piece := range pieces {
+		text.WriteString(piece.Text)
+		switch p := piece.Parameter; {
+		case p == nil:
+		case kind == dialect.BodyToken && p.Use != property.AsSQL:
+			return "", fmt.Errorf("$$%s stands between dollar quotes, where its value would be taken for code; "+
+				"store it first with set_config and read it with current_setting, or begin the quoted text with a blank if it is no parameter", p.Name)
+		case kind != dialect.EscapedToken:
+			text.WriteString(p.Text())
+		case (len(piece.Text)-len(strings.TrimRight(piece.Text, `\`)))%2 == 1:
+			return "", fmt.Errorf("the backslash before $$%s would escape part of its value; double the backslash", p.Name)
+		default:
+			text.WriteString(strings.ReplaceAll(p.Text(), `\`, `\\`))
+		}
+	}
+	return text.String(), nil
 }
 
 func (c *compiler) addCode(code string) error {
 	if code == "" {
 		return nil
 	}
-	if c.standing != nil && isWordByte(code[0]) {
-		return gluedError(c.standing)
+	if c.standing != nil && dialect.IsWordByte(code[0]) {
+		return c.gluedError(c.standing)
 	}
 	inWord := c.endsInWord()
 	for i := range len(code) {
-		if strings.IndexByte("?:@#", code[i]) >= 0 || code[i] == '$' && !inWord {
+		if c.syntax.IsPlaceholder(code[i:], inWord) {
 			return fmt.Errorf("%s begins a placeholder that nothing would fill; declare a parameter, and write it as $$Name", column.Quote(strings.Fields(code[i:])[0]))
 		}
-		inWord = isWordByte(code[i])
+		inWord = dialect.IsWordByte(code[i])
 	}
 	c.write(code)
 	return nil
@@ -149,13 +169,16 @@ func (c *compiler) addParameter(p *property.Parameter) error {
 		}
 		return nil
 	case c.standing != nil || c.endsInWord():
-		return gluedError(p)
+		return c.gluedError(p)
 	case p.Use == property.AsIdentifier:
-		if err := c.addQuoted(nameToken, []property.Piece{{Parameter: p}}); err != nil {
+		if err := c.addQuoted(dialect.Token{Kind: dialect.NameToken}, []property.Piece{{Parameter: p}}); err != nil {
 			return err
 		}
 	default:
-		placeholder, value := c.syntax.bind(p.Value)
+		placeholder, value, err := c.syntax.Bind(p.Value, len(c.args)+1)
+		if err != nil {
+			return fmt.Errorf("cannot bind $$%s: %w", p.Name, err)
+		}
 		c.write(placeholder)
 		c.args = append(c.args, value)
 	}
@@ -163,37 +186,36 @@ func (c *compiler) addParameter(p *property.Parameter) error {
 	return nil
 }
 
-func gluedError(p *property.Parameter) error {
-	return fmt.Errorf(`$$%s touches the word beside it; put a blank between them, or make one name of them in double quotes, as in "sales_$${%[1]s}"`, p.Name)
+func (c *compiler) gluedError(p *property.Parameter) error {
+	return fmt.Errorf("$$%s touches the word beside it; put a blank between them, or make one name of them in quotes, as in %s", p.Name, c.syntax.Quote("sales_$${"+p.Name+"}"))
 }
 
-func isWordByte(c byte) bool {
-	return c >= 0x80 || c == '_' || c == '$' || c-'0' < 10 || (c|0x20)-'a' < 26
+func (c *compiler) endsInWord() bool {
+	return len(c.sql) > 0 && dialect.IsWordByte(c.sql[len(c.sql)-1])
 }
-
-func (c *compiler) endsInWord() bool { return len(c.sql) > 0 && isWordByte(c.sql[len(c.sql)-1]) }
 
 // write adds text, with a blank before it where it would else join what is there
 // into a comment or a longer token.
 func (c *compiler) write(text string) {
 	if n := len(c.sql); n > 0 {
 		switch string([]byte{c.sql[n-1], text[0]}) {
-		case "--", "/*", "''", "``", `""`, "x'", "X'":
+		case "--", "/*", "''", "``", `""`, "x'", "X'", "e'", "E'":
 			c.sql = append(c.sql, ' ')
 		}
 	}
 	c.sql, c.standing = append(c.sql, text...), nil
+	c.afterEscaped = c.afterEscaped && strings.TrimSpace(text) == ""
 }
 
 func (c *compiler) endStatement() {
 	if sql := strings.Trim(string(c.sql), " \t\r\n\f"); sql != "" {
-		c.statements = append(c.statements, statement{sql: sql, args: c.args})
+		c.statements = append(c.statements, dialect.Statement{SQL: sql, Args: c.args})
 	}
-	c.sql, c.args, c.standing = c.sql[:0], nil, nil
+	c.sql, c.args, c.standing, c.afterEscaped = c.sql[:0], nil, nil, false
 }
 
 // bindSQL compiles the SQL of a property, and reports whether it is known and sound.
-func bindSQL(b *operator.Binder, s syntax, name string, code property.Code) ([]statement, bool) {
+func bindSQL(b *operator.Binder, s dialect.Syntax, name string, code property.Code) ([]dialect.Statement, bool) {
 	if !code.Known {
 		return nil, false
 	}
@@ -209,15 +231,15 @@ func bindSQL(b *operator.Binder, s syntax, name string, code property.Code) ([]s
 // A script is a node's preSql or postSql.
 type script struct {
 	name       string
-	statements []statement
+	statements []dialect.Statement
 }
 
-func bindScript(b *operator.Binder, s syntax, name string, codes []property.Code) script {
+func bindScript(b *operator.Binder, s dialect.Syntax, name string, codes []property.Code) script {
 	bound := script{name: name}
 	for _, code := range codes {
 		statements, _ := bindSQL(b, s, name, code)
 		for _, one := range statements {
-			if err := s.checkStatement(one.sql); err != nil {
+			if err := s.CheckStatement(one.SQL); err != nil {
 				b.Errorf(code.At, "%s: %v", name, err)
 			}
 		}
@@ -228,9 +250,9 @@ func bindScript(b *operator.Binder, s syntax, name string, codes []property.Code
 
 func (s script) isEmpty() bool { return len(s.statements) == 0 }
 
-func (s script) run(ctx context.Context, conn connection) error {
+func (s script) run(ctx context.Context, conn dialect.Connection) error {
 	for i, one := range s.statements {
-		if _, err := conn.execute(ctx, one); err != nil {
+		if err := conn.Execute(ctx, one); err != nil {
 			return fmt.Errorf("statement %d of %s failed: %w", i+1, s.name, err)
 		}
 	}

@@ -4,39 +4,48 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
+	"github.com/riffle/riffle/internal/connectors/database/mysql"
+	"github.com/riffle/riffle/internal/connectors/database/postgres"
+	"github.com/riffle/riffle/internal/connectors/database/sqlite"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/mapping"
 )
 
 // compileWith compiles SQL in which $$V and $$Name both hold value.
-func compileWith(sql, value string) ([]statement, error) {
+func compileWith(d dialect.Dialect, sql, value string) ([]dialect.Statement, error) {
 	v := column.NewVector(column.Of(column.String), 1)
 	v.Strings[0] = value
 	parameters := property.Parameters{List: []*property.Parameter{
 		{Name: "V", Value: v, Known: true}, {Name: "Name", Use: property.AsIdentifier, Value: v, Known: true},
 	}}
-	return compile(sqliteSyntax{}, sql, func(text string) ([]property.Piece, bool) {
+	return compile(d, sql, func(text string) ([]property.Piece, bool) {
 		return parameters.Split(text, mapping.Position{}, &property.Report{})
 	})
 }
 
 // skeleton returns the statements without what stands in their quotes.
-func skeleton(t *testing.T, statements []statement) (shapes []string) {
+func skeleton(t *testing.T, d dialect.Dialect, statements []dialect.Statement) (shapes []string) {
 	for _, s := range statements {
-		tokens, err := sqliteSyntax{}.scan(s.sql)
+		tokens, err := dialect.Scan(d, s.SQL)
 		require.NoError(t, err)
 		var shape strings.Builder
+		placeholders := 0
 		for _, one := range tokens {
-			require.NotEqual(t, commentToken, one.kind)
-			if shape.WriteByte('0' + byte(one.kind)); one.kind == codeToken {
-				shape.WriteString(one.text)
+			require.NotEqual(t, dialect.CommentToken, one.Kind)
+			if shape.WriteByte('0' + byte(one.Kind)); one.Kind == dialect.CodeToken {
+				shape.WriteString(one.Text)
+				for i := range len(one.Text) {
+					if d.IsPlaceholder(one.Text[i:], i > 0 && dialect.IsWordByte(one.Text[i-1])) {
+						placeholders++
+					}
+				}
 			}
 		}
-		require.Equal(t, len(s.args), strings.Count(shape.String(), "?"))
+		require.Equal(t, len(s.Args), placeholders)
 		shapes = append(shapes, shape.String())
 	}
 	return shapes
@@ -46,31 +55,32 @@ func FuzzAValueNeverChangesTheShapeOfSQL(f *testing.F) {
 	for _, sql := range []string{
 		"", ";;", "SELECT $$V, '$$V', \"$$V\", `$$V`, [$$V], $$Name; DELETE FROM t", "-- $$V\nSELECT 1 /* $$V", "'a''$$V'''$$Name`b`", "x'$$V' ax'$$V'",
 		"CREATE TEMP TRIGGER t AFTER INSERT ON a BEGIN SELECT '$$V'; END; SELECT $$Name", "'open", "[open", "-/**/-$$V/*/", "a$$$$b $a(')", "$$V$$V",
+		`E'\'$$V' '\$$V' e'a'`, "E'a'\n'$$V'", "DO $$ BEGIN '$$V'; END $$; $a$ ' $a$ '$$V'", "/* /* */ '$$V' */ # '\n'$$V' 1--$$V", "/*!5 a */ '$$V' /*+ ' */",
 	} {
-		for _, value := range []string{"", "'; --", "\"`]", "*/\n; END;", "\x00", "$$V?"} {
+		for _, value := range []string{"", "'; --", "\"`]", "*/\n; END;", "\x00", "$$V?", `\`, `\'; --`} {
 			f.Add(sql, value)
 		}
 	}
 	f.Fuzz(func(t *testing.T, sql, value string) {
-		plain, err := compileWith(sql, "00")
-		if err != nil {
-			return
-		}
-		want := skeleton(t, plain)
-		if got, err := compileWith(sql, value); err == nil {
-			require.Equal(t, want, skeleton(t, got))
+		for _, d := range dialects(t) {
+			plain, err := compileWith(d, sql, "00")
+			if err != nil {
+				continue
+			}
+			want := skeleton(t, d, plain)
+			if got, err := compileWith(d, sql, value); err == nil {
+				require.Equal(t, want, skeleton(t, d, got), d)
+			}
 		}
 	})
 }
 
-func TestNumbersCompareExactly(t *testing.T) {
-	ascending := []string{"-1e3", "-10.5", "-9", "-0.01", "0", "0.009", ".01", "9.00", "10", "10.00000000000000000001", "1e2", "text"}
-	for i, smaller := range ascending {
-		for _, larger := range ascending[i+1:] {
-			assert.Negative(t, compareNumbers(smaller, larger), "%s < %s", smaller, larger)
-			assert.Positive(t, compareNumbers(larger, smaller), "%s > %s", larger, smaller)
-		}
+// dialects returns one of each product. None is opened.
+func dialects(t *testing.T) (all []dialect.Dialect) {
+	for _, newDialect := range []func(string) (dialect.Dialect, error){sqlite.New, postgres.New, mysql.New} {
+		d, err := newDialect("x://me@host/shop?")
+		require.NoError(t, err)
+		all = append(all, d)
 	}
-	assert.Zero(t, compareNumbers("-0.0", "0"))
-	assert.Zero(t, compareNumbers("0150.0", "1.5e2"))
+	return all
 }

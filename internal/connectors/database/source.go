@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/suggest"
@@ -22,8 +23,8 @@ var Source = operator.Declaration{
 
 type sourceDefinition struct {
 	operator.NoInput
-	Connection property.Text    `json:"connection,required" help:"The database, as in \"sqlite:shop.db\"."`
-	Table      property.Text    `json:"table" help:"The table or view to read, as in \"orders\" or \"main.orders\"."`
+	Connection property.Text    `json:"connection,required" help:"The database, as in \"sqlite:shop.db\", \"postgres://user:password@host/shop\" or \"mysql://user:password@host/shop\"."`
+	Table      property.Text    `json:"table" help:"The table or view to read, as in \"orders\" or \"sales.orders\"."`
 	Query      property.Code    `json:"query" help:"One SELECT, in place of a table. Parameters in it are bound as values."`
 	Fields     []operator.Field `json:"fields" help:"The columns to read, found by name. Left out, they are all columns, with the database's types."`
 	PreSQL     []property.Code  `json:"preSql" help:"SQL to run before reading, in the transaction of the database's targets."`
@@ -33,9 +34,9 @@ type sourceDefinition struct {
 // A source is a sourceDefinition that is bound.
 type source struct {
 	*member
-	table tableName
+	table dialect.TableName
 	// query has no SQL when a table is read.
-	query  statement
+	query  dialect.Statement
 	preSQL script
 	schema column.Schema
 	rules  []column.Rules
@@ -59,7 +60,7 @@ func (d *sourceDefinition) Bind(b *operator.Binder) operator.Binding {
 
 // locate binds where the rows come from, and reports whether that is known and sound.
 func (d *sourceDefinition) locate(b *operator.Binder, s *source) (located bool) {
-	dialect := bindConnection(b, d.Connection)
+	product := bindConnection(b, d.Connection)
 	switch {
 	case d.Table.Given && d.Query.Given:
 		b.Errorf(d.Query.At, `%s has both "table" and "query"; keep one`, b.Name)
@@ -68,39 +69,39 @@ func (d *sourceDefinition) locate(b *operator.Binder, s *source) (located bool) 
 	case !d.Query.Given && b.HasFaults:
 	case !d.Query.Given:
 		b.Errorf(b.Node.Position, `%s needs "table" or "query": what to read`, b.Name)
-	case dialect != nil:
-		s.query, located = bindQuery(b, dialect, d.Query)
+	case product != nil:
+		s.query, located = bindQuery(b, product, d.Query)
 	}
-	if dialect == nil {
+	if product == nil {
 		return false
 	}
-	s.preSQL = bindScript(b, dialect, "preSql", d.PreSQL)
-	postSQL := bindScript(b, dialect, "postSql", d.PostSQL)
+	s.preSQL = bindScript(b, product, "preSql", d.PreSQL)
+	postSQL := bindScript(b, product, "postSql", d.PostSQL)
 	hasSQL, stage := !s.preSQL.isEmpty() || !postSQL.isEmpty(), apart
 	if len(b.After) > 0 {
 		stage = following
 	} else if hasSQL {
 		stage = scripted
 	}
-	s.member = join(b, dialect, stage)
+	s.member = join(b, product, stage)
 	s.postSQL, s.db.isWritten = postSQL, s.db.isWritten || hasSQL
 	return located
 }
 
-var selection = regexp.MustCompile(`(?i)^(select|with|values)\b`)
+var selection = regexp.MustCompile(`(?i)^[(\s]*(select|with|values)\b`)
 
-func bindQuery(b *operator.Binder, s syntax, code property.Code) (statement, bool) {
+func bindQuery(b *operator.Binder, s dialect.Syntax, code property.Code) (dialect.Statement, bool) {
 	statements, known := bindSQL(b, s, "query", code)
 	switch {
 	case !known:
 	case len(statements) != 1:
 		b.Errorf(code.At, "query holds %d statements, and must be one SELECT; other SQL belongs in preSql or postSql", len(statements))
-	case !selection.MatchString(statements[0].sql):
+	case !selection.MatchString(statements[0].SQL):
 		b.Errorf(code.At, "query must begin with SELECT, WITH or VALUES; other SQL belongs in preSql or postSql")
 	default:
 		return statements[0], true
 	}
-	return statement{}, false
+	return dialect.Statement{}, false
 }
 
 // learnFields takes from the database the types, or the whole fields, that are not declared.
@@ -120,7 +121,7 @@ func (d *sourceDefinition) learnFields(b *operator.Binder, s *source) bool {
 	fields := d.Fields
 	if len(fields) == 0 {
 		for _, c := range columns {
-			fields = append(fields, operator.Field{Name: operator.Named(c.name, at)})
+			fields = append(fields, operator.Field{Name: operator.Named(c.Name, at)})
 		}
 	}
 	var unstated []string
@@ -130,7 +131,7 @@ func (d *sourceDefinition) learnFields(b *operator.Binder, s *source) bool {
 			if i, err := s.columnOf(columns, f.Name.Value); err != nil {
 				b.Errorf(f.Name.At, "%v", err)
 				return false
-			} else if learnt, stated := s.db.dialect.fieldType(columns[i].declared); stated {
+			} else if learnt, stated := s.db.dialect.FieldType(columns[i].Declared); stated {
 				t = b.InPrecision(learnt)
 			} else {
 				t, unstated = learnt, append(unstated, f.Name.Value)
@@ -145,19 +146,19 @@ func (d *sourceDefinition) learnFields(b *operator.Binder, s *source) bool {
 }
 
 // learnColumns falls back on the table that a target which the source follows will create.
-func (s *source) learnColumns(ctx context.Context) ([]tableColumn, error) {
-	var columns []tableColumn
-	conn, err := s.db.dialect.open(ctx, readOnly)
+func (s *source) learnColumns(ctx context.Context) ([]dialect.Column, error) {
+	var columns []dialect.Column
+	conn, err := s.dialect.Open(ctx, dialect.Inspect)
 	if err == nil {
 		columns, err = s.describe(ctx, conn)
-		err = errors.Join(err, conn.close())
+		err = errors.Join(err, conn.Close())
 	}
-	if err == nil || s.query.sql != "" {
+	if err == nil || s.query.SQL != "" {
 		return columns, err
 	}
 	var creator *member
 	for _, m := range s.db.members {
-		if m.stage == writing && m.precedes(s.member) && strings.EqualFold(m.table.table, s.table.table) && (creator == nil || m.precedes(creator)) {
+		if m.stage == writing && m.precedes(s.member) && strings.EqualFold(m.table.Table, s.table.Table) && (creator == nil || m.precedes(creator)) {
 			creator = m
 		}
 	}
@@ -167,32 +168,37 @@ func (s *source) learnColumns(ctx context.Context) ([]tableColumn, error) {
 	return creator.columns, nil
 }
 
-func (s *source) describe(ctx context.Context, conn connection) ([]tableColumn, error) {
-	if s.query.sql != "" {
-		return conn.describe(ctx, s.query)
+func (s *source) describe(ctx context.Context, conn dialect.Connection) ([]dialect.Column, error) {
+	if s.query.SQL != "" {
+		return conn.Describe(ctx, s.query)
 	}
-	shape, err := conn.table(ctx, s.table)
-	if err != nil || shape.columns != nil {
-		return shape.columns, err
+	table, err := s.findTable(ctx, conn)
+	return table.Columns, err
+}
+
+func (s *source) findTable(ctx context.Context, conn dialect.Connection) (dialect.Table, error) {
+	table, err := conn.Table(ctx, s.table)
+	if err != nil || table.Columns != nil {
+		return table, err
 	}
-	names, err := conn.tableNames(ctx)
+	names, err := conn.TableNames(ctx, s.table.Schema)
 	if err != nil {
-		return nil, err
+		return table, err
 	}
-	return nil, fmt.Errorf("%s has no table %q; %s", s.db.dialect, s.table, suggest.Advice(s.table.table, names, "tables"))
+	return table, fmt.Errorf("%s has no table %q; %s", s.dialect, s.table, suggest.Advice(s.table.Table, names, "tables"))
 }
 
 // columnOf finds the one column that a field names.
-func (s *source) columnOf(columns []tableColumn, name string) (int, error) {
+func (s *source) columnOf(columns []dialect.Column, name string) (int, error) {
 	what := "the query"
-	if s.query.sql == "" {
+	if s.query.SQL == "" {
 		what = "table " + s.table.String()
 	}
-	i := findColumn(columns, name)
+	i := dialect.FindColumn(columns, name)
 	if i < 0 {
-		return i, fmt.Errorf("%s has no column %q; %s", what, name, suggest.Advice(name, columnNames(columns), "columns"))
+		return i, fmt.Errorf("%s has no column %q; %s", what, name, suggest.Advice(name, dialect.ColumnNames(columns), "columns"))
 	}
-	if s.query.sql != "" && findColumn(columns[i+1:], name) >= 0 {
+	if s.query.SQL != "" && dialect.FindColumn(columns[i+1:], name) >= 0 {
 		return i, fmt.Errorf("%s has two columns named %q; rename one with AS", what, name)
 	}
 	return i, nil
@@ -203,12 +209,12 @@ func (s *source) run(env operator.Env) (err error) {
 	// commit at boundaries may go on to the last that it passed.
 	prepared, read := s.preSQL.isEmpty(), false
 	defer func() { s.leave(read || prepared && s.db.commitsTransactions) }()
-	var conn connection
+	var conn dialect.Connection
 	if s.stage == apart || !s.db.isWritten {
-		if conn, err = s.db.dialect.open(env.Context(), readOnly); err != nil {
+		if conn, err = s.dialect.Open(env.Context(), dialect.ReadOnly); err != nil {
 			return err
 		}
-		defer func() { _ = conn.close() }() // It has nothing to lose.
+		defer func() { _ = conn.Close() }() // It has nothing to lose.
 	} else if conn, err = s.enter(env); err != nil {
 		return err
 	}
@@ -230,29 +236,42 @@ func (s *source) enter(env operator.Env) (connection, error) {
 	return conn, s.preSQL.run(env.Context(), conn)
 }
 
-func (s *source) read(env operator.Env, conn connection) error {
-	columns, err := s.describe(env.Context(), conn)
+func (s *source) read(env operator.Env, conn dialect.Connection) error {
+	query := s.query
+	if query.SQL == "" {
+		table, err := s.findTable(env.Context(), conn)
+		if err != nil {
+			return err
+		}
+		places, err := s.placesIn(table.Columns)
+		if err != nil {
+			return err
+		}
+		query = conn.SelectFrom(table.Name, dialect.ColumnNames(column.Pick(table.Columns, places)))
+	}
+	found, err := conn.Query(env.Context(), query)
 	if err != nil {
 		return err
 	}
-	places := make([]int, len(s.schema))
-	for i, f := range s.schema {
-		if places[i], err = s.columnOf(columns, f.Name); err != nil {
+	defer found.Close()
+	places := operator.Range(len(s.schema))
+	if s.query.SQL != "" {
+		var columns []dialect.Column
+		for _, name := range found.Columns() {
+			columns = append(columns, dialect.Column{Name: name})
+		}
+		if places, err = s.placesIn(columns); err != nil {
 			return err
 		}
 	}
-	query := s.query
-	if query.sql == "" {
-		columns, places = column.Pick(columns, places), operator.Range(len(places))
-		query = conn.selectFrom(s.table, columnNames(columns))
-	}
-	found, err := conn.query(env.Context(), query)
-	if err != nil {
-		return err
-	}
-	defer found.close()
-	if found.width() != len(columns) {
-		return fmt.Errorf("another program changed the tables of %s as the query began; run again", s.db.dialect)
-	}
 	return env.Produce(newReader(s, found, places, env.LongestRow()).producer)
+}
+
+// placesIn returns the column of each field.
+func (s *source) placesIn(columns []dialect.Column) (places []int, err error) {
+	places = make([]int, len(s.schema))
+	for i := 0; err == nil && i < len(places); i++ {
+		places[i], err = s.columnOf(columns, s.schema[i].Name)
+	}
+	return places, err
 }

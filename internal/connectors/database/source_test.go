@@ -123,7 +123,7 @@ func TestFaultsOfASource(t *testing.T) {
 		"is not a plain file":                      {"table": "src", "connection": "sqlite:."},
 		"names no file":                            {"table": "src", "connection": "sqlite:"},
 		"does not say what kind":                   {"table": "src", "connection": "in.db"},
-		`"postgres:" are not supported`:            {"table": "src", "connection": "postgres://localhost/shop"},
+		`"oracle:" are not supported`:              {"table": "src", "connection": "oracle://host/shop"},
 	} {
 		assert.Contains(t, printing(properties).findings(t), finding)
 	}
@@ -133,7 +133,7 @@ func TestFaultsOfASource(t *testing.T) {
 
 func TestAPasswordIsShownNowhere(t *testing.T) {
 	inNewFolder(t, counting(1))
-	findings := printing(object{"table": "src", "connection": "mysql://me:open%20sesame@localhost/shop", "open sesame": 1}).findings(t)
+	findings := printing(fields("id bigint"), object{"table": "src", "connection": "mysql://me:open%20sesame@localhost/shop", "open sesame": 1}).findings(t)
 	assert.Contains(t, findings, `unknown property "***"`)
 	assert.NotContains(t, findings, "sesame")
 }

@@ -27,8 +27,8 @@ const (
 
 type targetDefinition struct {
 	operator.OneInput
-	Connection property.Text    `json:"connection,required" help:"The database, as in \"sqlite:shop.db\"."`
-	Table      property.Text    `json:"table,required" help:"The table to write, as in \"orders\" or \"main.orders\". A missing one is created."`
+	Connection property.Text    `json:"connection,required" help:"The database, as in \"sqlite:shop.db\", \"postgres://user:password@host/shop\" or \"mysql://user:password@host/shop\"."`
+	Table      property.Text    `json:"table,required" help:"The table to write, as in \"orders\" or \"sales.orders\". A missing one is created."`
 	Fields     []operator.Field `json:"fields" help:"The columns, matched to the input by name. Left out, they are the input's fields."`
 	Mode       string           `json:"mode" enum:"insert,upsert,dataDriven" default:"insert" help:"insert adds every row. upsert updates the rows with its key, or else adds it. dataDriven does what the row's update flag says."`
 	Key        []property.Text  `json:"key" help:"The columns by which updates and deletes find their rows. In a new table they are the primary key."`
@@ -65,16 +65,14 @@ func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
 	}
 	binding := operator.Binding{Run: t.run, Interleaves: true, OnlyQueues: true}
 	table, _ := bindTableName(b, d.Table)
-	dialect := bindConnection(b, d.Connection)
-	if dialect == nil {
+	product := bindConnection(b, d.Connection)
+	if product == nil {
 		return binding
 	}
-	t.preSQL, t.postSQL = bindScript(b, dialect, "preSql", d.PreSQL), bindScript(b, dialect, "postSql", d.PostSQL)
-	t.member = join(b, dialect, writing)
+	t.preSQL, t.postSQL = bindScript(b, product, "preSql", d.PreSQL), bindScript(b, product, "postSql", d.PostSQL)
+	t.member = join(b, product, writing)
 	t.table, t.db.isWritten = table, true
-	for _, c := range columns {
-		t.columns = append(t.columns, tableColumn{c.Name, dialect.columnType(c)})
-	}
+	t.columns = product.Declare(columns, t.keyNames())
 	return binding
 }
 
@@ -123,15 +121,12 @@ func (t *target) run(env operator.Env) error {
 }
 
 func (t *target) conclude(l *loader) error {
-	l.warnOfMisses(l.missed.updates, "updated")
-	l.warnOfMisses(l.missed.deletes, "deleted")
-	if l.cleanUp.isEmpty() && t.postSQL.isEmpty() {
-		return nil
+	l.warnOfMisses(l.missed.Updates, "updated")
+	l.warnOfMisses(l.missed.Deletes, "deleted")
+	if err := l.writer.Finish(t.env.Context()); err != nil || t.postSQL.isEmpty() {
+		return err
 	}
 	conn, err := t.begin()
-	if err == nil {
-		err = l.cleanUp.run(t.env.Context(), conn)
-	}
 	if err != nil {
 		return err
 	}
@@ -141,6 +136,6 @@ func (t *target) conclude(l *loader) error {
 func (l *loader) warnOfMisses(count int64, verb string) {
 	if count > 0 {
 		l.env.Log().Warn(sessionlog.Fields{"count": count}, "%d of the rows to be %s matched no row of %s by %s, and changed nothing",
-			count, verb, l.table, strings.Join(l.keyNames, ", "))
+			count, verb, l.table, strings.Join(l.keyNames(), ", "))
 	}
 }

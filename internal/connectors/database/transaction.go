@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
@@ -14,13 +13,11 @@ import (
 // A transaction is the part of a database that belongs to the member whose turn it
 // is, and to the publishers once all have stopped.
 type transaction struct {
-	conn connection
+	conn dialect.Connection
 	// open is set from a begin to its commit.
 	open, prepared bool
 	// started lists the members that have had a turn, in that order.
 	started []*member
-	// oldViolations is what was wrong before the run, which a commit does not mind.
-	oldViolations map[string]int64
 }
 
 // start waits for m's first turn.
@@ -35,9 +32,9 @@ func (m *member) start(env operator.Env, team []*member) error {
 }
 
 // begin returns the connection, in a transaction. It must be m's turn.
-func (m *member) begin() (connection, error) {
+func (m *member) begin() (dialect.Connection, error) {
 	db, ctx := m.db, m.env.Context()
-	if db.open && !db.conn.inTransaction() {
+	if db.open && !db.conn.InTransaction() {
 		return nil, operator.ErrStopped // The failure of another member rolled it back.
 	}
 	if db.open {
@@ -48,22 +45,20 @@ func (m *member) begin() (connection, error) {
 			return nil, err
 		}
 	}
-	err := db.conn.begin(ctx)
-	if db.open = err == nil; db.open && !db.commitsTransactions {
-		db.oldViolations, err = db.conn.violations(ctx)
-	}
+	err := db.conn.Begin(ctx, !db.commitsTransactions)
+	db.open = err == nil
 	return db.conn, err
 }
 
 func (m *member) connect() (err error) {
-	mode := readWrite
+	mode := dialect.ReadWrite
 	if m.stage == writing {
-		mode = createIfMissing
+		mode = dialect.CreateIfMissing
 	}
 	if err := m.env.FileOperation("open", m.db.dialect.String()); err != nil {
 		return fmt.Errorf("cannot open %s: %w", m.db.dialect, err)
 	}
-	m.db.conn, err = m.db.dialect.open(m.env.Context(), mode)
+	m.db.conn, err = m.dialect.Open(m.env.Context(), mode)
 	return err
 }
 
@@ -74,9 +69,9 @@ func (db *database) commit(env operator.Env) error {
 	}
 	err := env.FileOperation("commit", db.dialect.String())
 	if err == nil {
-		err = db.conn.commit(env.Context())
+		err = db.conn.Commit(env.Context())
 	}
-	if isRefusal(err) {
+	if dialect.IsRefusal(err) {
 		return fmt.Errorf("%s refused the commit: %w; load the rows that are referred to in the same transaction, or filter out those that refer to nothing", db.dialect, err)
 	} else if err != nil {
 		return fmt.Errorf("cannot commit: %w", err)
@@ -109,17 +104,7 @@ func (db *database) prepare(ctx context.Context) error {
 	if !db.open || db.commitsTransactions {
 		return nil
 	}
-	return db.checkDeferred(ctx)
-}
-
-func (db *database) checkDeferred(ctx context.Context) error {
-	violations, err := db.conn.violations(ctx)
-	for _, table := range slices.Sorted(maps.Keys(violations)) {
-		if added := violations[table] - db.oldViolations[table]; added > 0 {
-			return fmt.Errorf("%s: a deferred FOREIGN KEY of %s fails for %d rows; load the rows that they refer to in the same run, or filter them out", db.dialect, table, added)
-		}
-	}
-	return err
+	return db.conn.CheckDeferred(ctx)
 }
 
 func (db *database) disconnect() error {
@@ -127,7 +112,7 @@ func (db *database) disconnect() error {
 	if db.conn, db.open = nil, false; conn == nil {
 		return nil
 	}
-	return conn.close()
+	return conn.Close()
 }
 
 // A publisher speaks for one member. The first of a database's to be called does

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/connectors/database"
+	"github.com/riffle/riffle/internal/connectors/database/sqlite"
 	"github.com/riffle/riffle/session"
 )
 
@@ -209,7 +209,7 @@ func TestALockIsWaitedForAndThenReported(t *testing.T) {
 	copying().succeeds(t)
 	<-released
 
-	database.SetLockWait(t, 10*time.Millisecond)
+	setLockWait(t, 10*time.Millisecond)
 	hold("BEGIN IMMEDIATE")
 	copying().fails(t, "database is locked; another program has held it")
 	hold("COMMIT; BEGIN; SELECT * FROM dst")
@@ -220,7 +220,7 @@ func TestALockIsWaitedForAndThenReported(t *testing.T) {
 
 func TestCancellingInterruptsWhatWouldNeverEnd(t *testing.T) {
 	inNewFolder(t, counting(1))
-	database.SetLockWait(t, time.Hour)
+	setLockWait(t, time.Hour)
 	execute(t, "locked.db", "BEGIN EXCLUSIVE")
 	for name, j := range map[string]job{
 		"query":            printing(object{"query": endless}, fields("i bigint")),
@@ -234,4 +234,11 @@ func TestCancellingInterruptsWhatWouldNeverEnd(t *testing.T) {
 		assert.Equal(t, session.Interrupted, j.runWith(ctx, t, session.Options{}).Status, name)
 		assert.NoFileExists(t, "out.db")
 	}
+}
+
+// setLockWait changes, for one test, how long SQLite's locks are waited for.
+func setLockWait(t *testing.T, wait time.Duration) {
+	old := sqlite.LockWait
+	sqlite.LockWait = wait
+	t.Cleanup(func() { sqlite.LockWait = old })
 }

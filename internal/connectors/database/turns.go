@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -16,7 +17,7 @@ import (
 //
 // All waits go through Env.Await, so that the engine queues the waiter's input.
 type database struct {
-	dialect             dialect
+	dialect             dialect.Dialect
 	commitsTransactions bool
 	// members and isWritten are fixed once all nodes are bound.
 	members   []*member

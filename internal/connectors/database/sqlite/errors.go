@@ -1,4 +1,4 @@
-package database
+package sqlite
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -27,14 +28,14 @@ const (
 	codeNotADB     = 26
 )
 
-// lockWait is how long another program may keep the database locked.
-var lockWait = 10 * time.Second
+// LockWait is how long another program may keep the database locked. Tests shorten it.
+var LockWait = 10 * time.Second
 
 // patiently tries work until the database is not locked, and explains its error.
-func (c *sqliteConnection) patiently(ctx context.Context, work func() error) error {
+func (c *connection) patiently(ctx context.Context, work func() error) error {
 	const longestPause = 50 * time.Millisecond
 	err := work()
-	for waited, pause := time.Duration(0), time.Millisecond; err != nil && resultCode(err) == codeBusy && waited < lockWait; {
+	for waited, pause := time.Duration(0), time.Millisecond; err != nil && resultCode(err) == codeBusy && waited < LockWait; {
 		select {
 		case <-ctx.Done():
 			return operator.ErrStopped
@@ -47,7 +48,7 @@ func (c *sqliteConnection) patiently(ctx context.Context, work func() error) err
 }
 
 // explain adds the cure to an error of the driver.
-func (c *sqliteConnection) explain(err error) error {
+func (c *connection) explain(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -57,14 +58,14 @@ func (c *sqliteConnection) explain(err error) error {
 	var cure string
 	switch resultCode(err) {
 	case codeConstraint, codeMismatch, codeTooBig:
-		if !c.began || c.inTransaction() {
-			return refusal{err}
+		if !c.began || c.InTransaction() {
+			return dialect.Refusal{Cause: err}
 		}
 		cure = "that rolled the whole transaction back, as ON CONFLICT ROLLBACK and RAISE(ROLLBACK) do; use ABORT there to have the row rejected alone"
 	case codeNotBuiltIn:
 		return errors.New("this build of Riffle has no SQLite; build it with CGO_ENABLED=1 and a C compiler")
 	case codeBusy:
-		cure = fmt.Sprintf("another program has held it for %v, so close that, or run again once it has finished", lockWait)
+		cure = fmt.Sprintf("another program has held it for %v, so close that, or run again once it has finished", LockWait)
 	case codeFull:
 		cure = "free some space beside the database and in the temporary folder"
 	case codeReadOnly, codePermission, codeCannotOpen:

@@ -1,6 +1,6 @@
 //go:build !cgo
 
-package database
+package sqlite
 
 // resultCode has only one error to tell: without cgo, the driver opens nothing.
 func resultCode(err error) int {

@@ -1,4 +1,4 @@
-package database
+package sqlite
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
 )
 
 // driverConnection is what the driver gives in a build with cgo.
@@ -17,65 +18,80 @@ type driverConnection interface {
 	AutoCommit() bool
 }
 
-// A sqliteConnection uses the driver directly: database/sql would copy every
+// A connection uses the driver directly: database/sql would copy every
 // value once more, and hide the connection that a transaction lives on.
-type sqliteConnection struct {
+type connection struct {
 	*sqlite
 	conn driverConnection
 	// created is set if there was no file before.
 	created bool
 	// began is set from begin to commit, also if SQLite rolls back in between.
-	began    bool
-	prepared map[string]driver.Stmt
-	args     []driver.NamedValue
+	began bool
+	// oldViolations is what was wrong before the transaction, which a commit does not mind.
+	oldViolations map[string]int64
+	prepared      map[string]driver.Stmt
+	args          []driver.NamedValue
 }
 
 // start takes a statement's first step. It goes the driver's way for queries
 // whatever the statement, since that binds all values in one call to C.
-func (c *sqliteConnection) start(ctx context.Context, s statement) (*sqliteRows, error) {
-	c.args = column.Resized(c.args, len(s.args))
-	for i, value := range s.args {
+func (c *connection) start(ctx context.Context, s dialect.Statement) (*rows, error) {
+	c.args = column.Resized(c.args, len(s.Args))
+	for i, value := range s.Args {
 		c.args[i].Ordinal, c.args[i].Value = i+1, value
 	}
-	r := &sqliteRows{conn: c}
+	r := &rows{conn: c}
 	err := c.patiently(ctx, func() (err error) {
-		prepared := c.prepared[s.sql]
+		prepared := c.prepared[s.SQL]
 		if prepared == nil {
-			if prepared, err = c.conn.Prepare(s.sql); err != nil {
+			if prepared, err = c.conn.Prepare(s.SQL); err != nil {
 				return err
 			}
-			c.prepared[s.sql] = prepared
+			c.prepared[s.SQL] = prepared
 		}
 		r.Rows, err = prepared.(driver.StmtQueryContext).QueryContext(ctx, c.args)
 		return err
 	})
-	if !s.reused {
-		r.owned = c.prepared[s.sql]
-		delete(c.prepared, s.sql)
+	if !s.Reused {
+		r.owned = c.prepared[s.SQL]
+		delete(c.prepared, s.SQL)
 	}
 	if err != nil {
 		r.Rows = nil
-		r.close()
+		r.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (c *sqliteConnection) execute(ctx context.Context, s statement) (gaveRow bool, err error) {
+func (c *connection) Execute(ctx context.Context, s dialect.Statement) error {
+	_, err := c.run(ctx, s)
+	return err
+}
+
+func (c *connection) run(ctx context.Context, s dialect.Statement) (gaveRow bool, err error) {
 	r, err := c.start(ctx, s)
 	if err != nil {
 		return false, err
 	}
-	defer r.close()
+	defer r.Close()
 	for {
-		if more, err := r.next(nil); !more {
+		if more, err := r.Next(nil); !more {
 			return gaveRow, err
 		}
 		gaveRow = true
 	}
 }
 
-func (c *sqliteConnection) query(ctx context.Context, s statement) (rows, error) {
+// Query describes the statement first, which refuses one that writes.
+func (c *connection) Query(ctx context.Context, s dialect.Statement) (dialect.Rows, error) {
+	if _, err := c.Describe(ctx, s); err != nil {
+		return nil, err
+	}
+	return c.query(ctx, s)
+}
+
+func (c *connection) query(ctx context.Context, s dialect.Statement) (dialect.Rows, error) {
 	r, err := c.start(ctx, s)
 	if err != nil {
 		return nil, err
@@ -86,71 +102,71 @@ func (c *sqliteConnection) query(ctx context.Context, s statement) (rows, error)
 	return r, nil
 }
 
-type sqliteRows struct {
+type rows struct {
 	driver.Rows
-	conn *sqliteConnection
+	conn *connection
 	// owned is the statement, if it ends with its rows.
 	owned driver.Stmt
 }
 
-func (r *sqliteRows) declaredTypes() []string {
+func (r *rows) declaredTypes() []string {
 	return r.Rows.(interface{ DeclTypes() []string }).DeclTypes()
 }
 
-func (r *sqliteRows) width() int { return len(r.Columns()) }
-
-func (r *sqliteRows) next(row []driver.Value) (bool, error) {
-	err := r.Next(row)
+func (r *rows) Next(row []driver.Value) (bool, error) {
+	err := r.Rows.Next(row)
 	if err == nil || errors.Is(err, io.EOF) {
 		return err == nil, nil
 	}
 	return false, r.conn.explain(err)
 }
 
-// close drops the driver's errors, which only repeat that of the last step.
-func (r *sqliteRows) close() {
+// Close drops the driver's errors, which only repeat that of the last step.
+func (r *rows) Close() {
 	if r.Rows != nil {
-		_ = r.Close()
+		_ = r.Rows.Close()
 	}
 	if r.owned != nil {
 		_ = r.owned.Close()
 	}
 }
 
-// begin takes the write lock at once, so that no later statement has to wait for it.
-func (c *sqliteConnection) begin(ctx context.Context) error {
-	_, err := c.execute(ctx, statement{sql: "BEGIN IMMEDIATE", reused: true})
-	c.began = err == nil
+// Begin takes the write lock at once, so that no later statement has to wait for it.
+func (c *connection) Begin(ctx context.Context, checked bool) error {
+	err := c.Execute(ctx, dialect.Statement{SQL: "BEGIN IMMEDIATE", Reused: true})
+	if c.began = err == nil; c.began && checked {
+		c.oldViolations, err = c.violations(ctx)
+	}
 	return err
 }
 
-func (c *sqliteConnection) inTransaction() bool { return !c.conn.AutoCommit() }
+func (c *connection) InTransaction() bool { return !c.conn.AutoCommit() }
 
-// commit can be cancelled only while it waits for a lock, so its outcome is never in doubt.
-func (c *sqliteConnection) commit(ctx context.Context) error {
+// Commit can be cancelled only while it waits for a lock, so its outcome is never in doubt.
+func (c *connection) Commit(ctx context.Context) error {
 	err := c.patiently(ctx, func() error { return c.uninterrupted("COMMIT") })
 	c.began = err != nil
 	return err
 }
 
-func (c *sqliteConnection) uninterrupted(sql string) error {
+func (c *connection) uninterrupted(sql string) error {
 	_, err := c.conn.(driver.ExecerContext).ExecContext(context.Background(), sql, nil)
 	return err
 }
 
-func (c *sqliteConnection) close() error {
+func (c *connection) Close() error {
 	for _, prepared := range c.prepared {
 		_ = prepared.Close() // Its error only repeats that of its last step.
 	}
 	var err error
-	if c.inTransaction() {
+	if c.InTransaction() {
 		err = c.uninterrupted("ROLLBACK")
 	}
 	return errors.Join(c.explain(err), c.explain(c.conn.Close()), c.removeIfUnused())
 }
 
 // removeIfUnused removes a new file that nothing was committed to, by anyone.
-func (c *sqliteConnection) removeIfUnused() error {
+func (c *connection) removeIfUnused() error {
 	if info, err := os.Stat(c.path); !c.created || err != nil || info.Size() > 0 {
 		return nil
 	}

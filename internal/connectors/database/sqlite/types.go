@@ -1,4 +1,4 @@
-package database
+package sqlite
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -38,13 +39,20 @@ func affinityOf(declared string) affinity {
 	return numericAffinity
 }
 
-// columnType chooses declarations that fieldType reads back as the same type, and
+func (*sqlite) Declare(fields []operator.TargetColumn, _ []string) (columns []dialect.Column) {
+	for _, f := range fields {
+		columns = append(columns, dialect.Column{Name: f.Name, Declared: columnType(f)})
+	}
+	return columns
+}
+
+// columnType chooses declarations that FieldType reads back as the same type, and
 // whose affinity changes no value.
-func (*sqlite) columnType(c operator.TargetColumn) string {
+func columnType(c operator.TargetColumn) string {
 	switch t := c.Type; {
-	case isDecimal(t) && t.Size > column.FloatDigits:
+	case dialect.IsDecimal(t) && t.Size > column.FloatDigits:
 		return fmt.Sprintf("DECIMAL TEXT(%d,%d)", t.Size, t.Scale)
-	case isDecimal(t):
+	case dialect.IsDecimal(t):
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Size, t.Scale)
 	case t.Kind == column.String && t.Size > 0:
 		return fmt.Sprintf("STRING TEXT(%d)", t.Size)
@@ -60,17 +68,12 @@ func (*sqlite) columnType(c operator.TargetColumn) string {
 	return "TEXT"
 }
 
-// isDecimal is true under highPrecision: false too.
-func isDecimal(t column.Type) bool {
-	return t.Kind == column.Decimal || t.Kind == column.Double && t.Size > 0
-}
-
 var (
 	declaration = regexp.MustCompile(`^([^(]*)(?:\(\s*(\d{1,9})\s*(?:,\s*(\d{1,9})\s*)?\))?`)
 	integerName = regexp.MustCompile(`\b(TINY|SMALL|MEDIUM|BIG|LONG|U)?INT(EGER|\d*)\b`)
 )
 
-func (*sqlite) fieldType(declared string) (column.Type, bool) {
+func (*sqlite) FieldType(declared string) (column.Type, bool) {
 	parts := declaration.FindStringSubmatch(strings.ToUpper(declared))
 	name := strings.Join(strings.Fields(parts[1]), " ")
 	size, _ := strconv.Atoi(parts[2])

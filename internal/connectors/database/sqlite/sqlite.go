@@ -1,4 +1,5 @@
-package database
+// Package sqlite is the dialect of SQLite.
+package sqlite
 
 import (
 	"context"
@@ -13,17 +14,22 @@ import (
 
 	"github.com/mattn/go-sqlite3"
 
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/wholefile"
 )
 
 // sqlite is the dialect of one SQLite file.
 type sqlite struct {
-	sqliteSyntax
+	syntax
 	// name is the file as the mapping spells it. path is absolute, and free of links.
 	name, path string
 }
 
-func newSQLite(name string) *sqlite {
+// New returns the database in the file of that name.
+func New(name string) (dialect.Dialect, error) {
+	if name == "" || strings.ContainsRune(name, 0) {
+		return nil, errors.New(`the connection names no file; write it as in "sqlite:shop.db"`)
+	}
 	path := name
 	// filepath.Abs would take "link/.." away before the link is followed.
 	if folder, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
@@ -32,12 +38,14 @@ func newSQLite(name string) *sqlite {
 	if resolved, err := wholefile.Resolve(path); err == nil {
 		path = resolved
 	}
-	return &sqlite{name: name, path: path}
+	return &sqlite{name: name, path: path}, nil
 }
 
 func (s *sqlite) String() string { return s.name }
 
-func (s *sqlite) is(other dialect) bool {
+func (*sqlite) Login() string { return "" }
+
+func (s *sqlite) Is(other dialect.Dialect) bool {
 	o, isSQLite := other.(*sqlite)
 	if !isSQLite || s.path == o.path {
 		return isSQLite
@@ -47,11 +55,11 @@ func (s *sqlite) is(other dialect) bool {
 	return err == nil && otherErr == nil && os.SameFile(mine, theirs)
 }
 
-func (s *sqlite) open(ctx context.Context, mode access) (connection, error) {
+func (s *sqlite) Open(ctx context.Context, mode dialect.Access) (dialect.Connection, error) {
 	info, err := os.Stat(s.path)
 	missing := errors.Is(err, fs.ErrNotExist)
 	switch {
-	case missing && mode != createIfMissing:
+	case missing && mode != dialect.CreateIfMissing:
 		return nil, fmt.Errorf("there is no database file %s; check the connection, whose path is relative to the current directory", s)
 	case missing:
 		if _, err := os.Stat(filepath.Dir(s.path)); err != nil {
@@ -62,9 +70,9 @@ func (s *sqlite) open(ctx context.Context, mode access) (connection, error) {
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a plain file; name the database's file in the connection", s)
 	}
-	c := &sqliteConnection{sqlite: s, created: missing, prepared: map[string]driver.Stmt{}}
+	c := &connection{sqlite: s, created: missing, prepared: map[string]driver.Stmt{}}
 	opener := sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
-		return errors.Join(conn.RegisterCollation(numberCollation, compareNumbers), conn.RegisterCollation(timeCollation, compareTimes))
+		return errors.Join(conn.RegisterCollation(numberCollation, dialect.CompareNumbers), conn.RegisterCollation(timeCollation, compareTimes))
 	}}
 	err = c.patiently(ctx, func() error {
 		conn, err := opener.Open(s.address(mode))
@@ -84,8 +92,8 @@ func (s *sqlite) open(ctx context.Context, mode access) (connection, error) {
 // A reader asks for write access too, and gets it where the file allows: only so
 // can it recover what a killed writer left. SQLite's own wait for a lock is off,
 // because nothing can interrupt it.
-func (s *sqlite) address(mode access) string {
-	options := [...]string{readOnly: "mode=rw&_query_only=1", readWrite: "mode=rw", createIfMissing: "mode=rwc"}[mode]
+func (s *sqlite) address(mode dialect.Access) string {
+	options := [...]string{dialect.Inspect: "mode=rw&_query_only=1", dialect.ReadOnly: "mode=rw&_query_only=1", dialect.ReadWrite: "mode=rw", dialect.CreateIfMissing: "mode=rwc"}[mode]
 	path := "/" + strings.TrimLeft(filepath.ToSlash(s.path), "/")
 	if volume := filepath.VolumeName(s.path); len(volume) > len("C:") {
 		path = "/" + path

@@ -1,0 +1,162 @@
+// Package mysql is the dialect of MySQL and MariaDB.
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	gomysql "github.com/go-sql-driver/mysql"
+
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
+	"github.com/riffle/riffle/internal/connectors/database/server"
+	"github.com/riffle/riffle/internal/suggest"
+)
+
+type mysql struct {
+	syntax
+	config  *gomysql.Config
+	address server.Address
+	name    string
+}
+
+// sqlMode has the server refuse what it would else cut, zero or put in another engine.
+const sqlMode = "'STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'"
+
+// longestPause, in seconds, is the most that every server allows. A connection
+// stands still for as long as rows are being sorted.
+const longestPause = "2147483"
+
+const example = `write it as in "mysql://user:password@host:3306/shop"`
+
+// New returns the database at a URL.
+func New(text string) (dialect.Dialect, error) {
+	login, err := server.SplitURL(text)
+	if err != nil {
+		return nil, err
+	}
+	u, err := url.Parse("mysql://" + login.Rest)
+	var options url.Values
+	if err == nil {
+		options, err = url.ParseQuery(u.RawQuery)
+	}
+	if err != nil {
+		return nil, errors.New("the connection's host, port or options cannot be read; " + example)
+	}
+	config := gomysql.NewConfig()
+	host, port := cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "3306")
+	config.User, config.Passwd, config.DBName = login.User, login.Password, strings.TrimPrefix(u.Path, "/")
+	config.Net, config.Addr, config.TLSConfig, config.Timeout = "tcp", net.JoinHostPort(host, port), "preferred", server.ConnectWait
+	// A packet size of 0 has the driver ask the server.
+	config.MaxAllowedPacket, config.ClientFoundRows, config.Logger = 0, true, &gomysql.NopLogger{}
+	config.Params = map[string]string{"sql_mode": sqlMode, "time_zone": "'+00:00'", "wait_timeout": longestPause, "net_write_timeout": longestPause}
+	setLockWait(config, int(server.LockWait.Seconds()))
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		if err := setOption(config, name, options.Get(name)); err != nil {
+			return nil, err
+		}
+	}
+	if config.User == "" || config.DBName == "" {
+		return nil, errors.New("the connection needs a user and a database; " + example)
+	}
+	if config.Net == "unix" {
+		host, port = config.Addr, ""
+	}
+	return &mysql{config: config, address: server.NewAddress(host, port, config.DBName), name: server.Name("mysql", host, port, config.DBName)},
+		config.Apply(gomysql.Charset("utf8mb4", ""))
+}
+
+var (
+	tlsModes    = []string{"true", "false", "skip-verify", "preferred"}
+	optionNames = []string{"tls", "socket", "timezone", "connect_timeout", "lock_timeout", "user", "password"}
+	zoneName    = regexp.MustCompile(`^[\w/:+-]+$`)
+)
+
+func setOption(config *gomysql.Config, name, value string) error {
+	switch name {
+	case "user":
+		config.User = value
+	case "password":
+		config.Passwd = value
+	case "socket":
+		config.Net, config.Addr = "unix", value
+	case "tls":
+		if config.TLSConfig = value; !slices.Contains(tlsModes, value) {
+			return fmt.Errorf("the connection's tls cannot be %q; %s", value, suggest.Advice(value, tlsModes, "choices"))
+		}
+	case "timezone":
+		// In a URL, a plus stands for a blank.
+		if value = strings.ReplaceAll(value, " ", "+"); !zoneName.MatchString(value) {
+			return fmt.Errorf("%q is not a time zone; write it as in +01:00, Europe/Paris or SYSTEM", value)
+		}
+		config.Params["time_zone"] = "'" + value + "'"
+	case "connect_timeout", "lock_timeout":
+		seconds, err := strconv.ParseInt(strings.TrimSuffix(value, "s"), 10, 32)
+		switch {
+		case err != nil || seconds < 1:
+			return fmt.Errorf("the connection's %s cannot be %q; give a number of seconds", name, value)
+		case name == "lock_timeout":
+			setLockWait(config, int(seconds))
+		default:
+			config.Timeout = time.Duration(seconds) * time.Second
+		}
+	default:
+		return fmt.Errorf("the connection has an unknown option %q; %s", name, suggest.Advice(name, optionNames, "options"))
+	}
+	return nil
+}
+
+func setLockWait(config *gomysql.Config, seconds int) {
+	config.Params["lock_wait_timeout"], config.Params["innodb_lock_wait_timeout"] = strconv.Itoa(seconds), strconv.Itoa(seconds)
+}
+
+func (m *mysql) String() string { return m.name }
+
+func (m *mysql) Is(other dialect.Dialect) bool {
+	o, isMySQL := other.(*mysql)
+	return isMySQL && o.address == m.address
+}
+
+func (m *mysql) Login() string { return fmt.Sprint(m.config.User, m.config.TLSConfig, m.config.Params) }
+
+func (m *mysql) Open(ctx context.Context, mode dialect.Access) (dialect.Connection, error) {
+	c, err := m.open(ctx, mode)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (m *mysql) open(ctx context.Context, mode dialect.Access) (*connection, error) {
+	config := m.config.Clone()
+	// The option is the driver's only way to tell a BOOLEAN, but it also reads 2 as true.
+	err := config.Apply(gomysql.TinyInt1IsBool(mode == dialect.Inspect))
+	var connector driver.Connector
+	if err == nil {
+		connector, err = gomysql.NewConnector(config)
+	}
+	if err != nil {
+		return nil, err
+	}
+	limited, cancel := context.WithTimeout(ctx, config.Timeout)
+	defer cancel()
+	conn, err := connector.Connect(limited)
+	if err != nil {
+		return nil, m.explainConnect(ctx, err)
+	}
+	c := &connection{mysql: m, conn: conn, readOnly: mode < dialect.ReadWrite, prepared: map[string]driver.Stmt{}}
+	if err := c.setUp(ctx); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}

@@ -1,0 +1,198 @@
+package postgres
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
+)
+
+const (
+	// fewestCopied is the shortest run of inserts that is worth a COPY of its own.
+	fewestCopied = 16
+	// mostQueued is the most rows whose statements are sent before any answer is read.
+	mostQueued = 512
+)
+
+// A writer sends runs of inserts by COPY. Other rows get prepared statements, none
+// of which depends on the answer to another, so that many travel together.
+type writer struct {
+	dialect.Load
+	conn    *connection
+	formats []format
+	// copying is empty if COPY would not do what INSERT does.
+	copying string
+	updated []int
+	// prepared holds the statements that have been needed so far.
+	prepared map[shape]*prepared
+}
+
+// A step is a kind of statement for one row.
+type step uint8
+
+const (
+	inserting step = iota
+	insertingIfMissing
+	updating
+	deleting
+)
+
+var stepsOf = [...][]step{dialect.Insert: {inserting}, dialect.Upsert: {updating, insertingIfMissing}, dialect.Update: {updating}, dialect.Delete: {deleting}}
+
+// A shape decides the SQL for a row. A key's NULLs are written into it, because
+// IS NOT DISTINCT FROM can use no index.
+type shape struct {
+	step step
+	// nulls has a byte for each column of the key, which is 1 for a NULL.
+	nulls string
+}
+
+type prepared struct {
+	name string
+	// columns gives the value of each placeholder.
+	columns []int
+}
+
+func (c *connection) NewWriter(ctx context.Context, load dialect.Load) (dialect.Writer, error) {
+	w := &writer{Load: load, conn: c, updated: load.Updated(), prepared: map[shape]*prepared{}}
+	for i, f := range load.Fields {
+		w.formats = append(w.formats, newFormat(f, typeOf(load.Columns[i].Declared)))
+	}
+	copies, err := c.holds(ctx, load.Table, mayCopy)
+	if copies {
+		w.copying = "COPY " + w.tableAndColumns() + " FROM STDIN"
+	}
+	indexed := len(load.Key) == 0
+	for _, name := range load.KeyNames() {
+		if err == nil && !indexed {
+			indexed, err = c.holds(ctx, load.Table, isIndexedBy, name)
+		}
+	}
+	if err == nil && !indexed {
+		load.WarnOfNoIndex()
+	}
+	return w, err
+}
+
+func (w *writer) tableAndColumns() string {
+	return w.Table.Quoted(w.conn) + " (" + dialect.QuoteAll(w.conn, dialect.ColumnNames(w.Columns)) + ")"
+}
+
+func (*writer) CanUndo() bool { return true }
+
+func (*writer) Finish(context.Context) error { return nil }
+
+func (w *writer) NewBuffer() dialect.Buffer { return &lines{writer: w} }
+
+// compose returns the SQL for a shape, and the column for each of its placeholders.
+func (w *writer) compose(s shape) (sql string, columns []int) {
+	placeholder := func(i int) string {
+		columns = append(columns, i)
+		return fmt.Sprintf("$%d", len(columns))
+	}
+	table := w.Table.Quoted(w.conn)
+	var parts, where []string
+	for k := range len(s.nulls) {
+		if name := w.conn.Quote(w.Columns[w.Key[k]].Name); s.nulls[k] == 1 {
+			where = append(where, name+" IS NULL")
+		} else {
+			where = append(where, name+" = "+placeholder(w.Key[k]))
+		}
+	}
+	byKey := " WHERE " + strings.Join(where, " AND ")
+	switch {
+	case s.step == deleting:
+		return "DELETE FROM " + table + byKey, columns
+	case s.step == updating && len(w.updated) == 0:
+		return "SELECT FROM " + table + byKey + " LIMIT 1", columns
+	case s.step == updating:
+		for _, i := range w.updated {
+			parts = append(parts, w.conn.Quote(w.Columns[i].Name)+" = "+placeholder(i))
+		}
+		return "UPDATE " + table + " SET " + strings.Join(parts, ", ") + byKey, columns
+	}
+	for i := range w.Columns {
+		parts = append(parts, placeholder(i))
+	}
+	// COPY takes the values given for an identity column too.
+	sql = "INSERT INTO " + w.tableAndColumns() + " OVERRIDING SYSTEM VALUE SELECT " + strings.Join(parts, ", ")
+	if s.step == insertingIfMissing {
+		sql += " WHERE NOT EXISTS (SELECT FROM " + table + byKey + ")"
+	}
+	return sql, columns
+}
+
+func (w *writer) prepare(ctx context.Context, s step, nulls []byte) (*prepared, error) {
+	if s == inserting {
+		nulls = nil
+	}
+	if p := w.prepared[shape{s, column.View(nulls)}]; p != nil {
+		return p, nil
+	}
+	w.conn.prepared++
+	wanted, p := shape{s, string(nulls)}, &prepared{name: fmt.Sprint("riffle", w.conn.prepared)}
+	var sql string
+	sql, p.columns = w.compose(wanted)
+	if _, err := w.conn.conn.Prepare(ctx, p.name, sql, nil); err != nil {
+		return nil, w.conn.explain(ctx, err)
+	}
+	w.prepared[wanted] = p
+	return p, nil
+}
+
+func (l *lines) Apply(ctx context.Context, start int, actions []dialect.Action) (missed dialect.Misses, err error) {
+	for rows := 0; err == nil && len(actions) > 0; start, actions = start+rows, actions[rows:] {
+		if rows = dialect.LeadingRun(actions); l.copying != "" && actions[0] == dialect.Insert && (rows >= fewestCopied || rows == len(actions)) {
+			_, err = l.conn.conn.CopyFrom(ctx, bytes.NewReader(l.text[l.starts[start]:l.starts[start+rows]]), l.copying)
+			err = l.conn.explain(ctx, err)
+		} else {
+			rows = min(len(actions), mostQueued)
+			err = l.send(ctx, start, actions[:rows], &missed)
+		}
+	}
+	return missed, err
+}
+
+// send runs the statements for some rows in one exchange.
+func (l *lines) send(ctx context.Context, start int, actions []dialect.Action, missed *dialect.Misses) error {
+	var batch pgconn.Batch
+	// counters has, for each statement, what counts it if it matches no row.
+	var counters []*int64
+	if len(actions) > fewestCopied {
+		// A plan made while the table was small would go on reading all of it.
+		batch.ExecParams("DISCARD PLANS", nil, nil, nil, nil)
+		counters = append(counters, nil)
+	}
+	counterOf := [...]*int64{dialect.Update: &missed.Updates, dialect.Delete: &missed.Deletes}
+	var values, args [][]byte
+	nulls := make([]byte, len(l.Key))
+	for i, action := range actions {
+		values = l.values(values[:0], start+i)
+		for k, place := range l.Key {
+			if nulls[k] = 0; values[place] == nil {
+				nulls[k] = 1
+			}
+		}
+		for _, s := range stepsOf[action] {
+			p, err := l.prepare(ctx, s, nulls)
+			if err != nil {
+				return err
+			}
+			args = column.PickInto(args, values, p.columns)
+			batch.ExecPrepared(p.name, args, nil, nil)
+			counters = append(counters, counterOf[action])
+		}
+	}
+	results := l.conn.conn.ExecBatch(ctx, &batch)
+	for i := 0; results.NextResult(); i++ {
+		if tag, err := results.ResultReader().Close(); err == nil && counters[i] != nil && tag.RowsAffected() == 0 {
+			*counters[i]++
+		}
+	}
+	return l.conn.explain(ctx, results.Close())
+}
