@@ -24,7 +24,7 @@ import (
 
 var (
 	scheme    = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+]+):`)
-	passwords = regexp.MustCompile(`(?is)^(?:[^:]+://)?[^:/]*:(.+)@|\b(?:(?:ssl)?password|passwd|pwd)\s*=\s*(?:'([^']+)'|([^\s&;]+))`)
+	passwords = regexp.MustCompile(`(?is)^[^:]*:(.+)@|\b(?:(?:ssl)?password|passwd|pwd)\s*=\s*(?:'([^']+)'|([^\s&;]+))`)
 )
 
 const connectionForms = `"sqlite:shop.db", "postgres://user:password@host/shop" or "mysql://user:password@host/shop"`
@@ -63,6 +63,9 @@ func bindConnection(b *operator.Binder, text property.Text) dialect.Dialect {
 
 // passwordsIn returns each password of a connection, as written and unescaped.
 func passwordsIn(text string) (found []string) {
+	if _, rest, isURL := strings.Cut(text, "://"); isURL {
+		text = rest
+	}
 	for _, match := range passwords.FindAllStringSubmatch(text, -1) {
 		password := strings.Join(match[1:], "")
 		found = append(found, password)

@@ -134,7 +134,7 @@ func fill(kind dialect.TokenKind, pieces []property.Piece) (string, error) {
 				"store it first with set_config and read it with current_setting, or begin the quoted text with a blank if it is no parameter", p.Name)
 		case kind != dialect.EscapedToken:
 			text.WriteString(p.Text())
-		case (len(piece.Text)-len(strings.TrimRight(piece.Text, `\`)))%2 == 1:
+		case (text.Len()-len(strings.TrimRight(text.String(), `\`)))%2 == 1:
 			return "", fmt.Errorf("the backslash before $$%s would escape part of its value; double the backslash", p.Name)
 		default:
 			text.WriteString(strings.ReplaceAll(p.Text(), `\`, `\\`))

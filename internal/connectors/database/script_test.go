@@ -31,7 +31,7 @@ func compileWith(d dialect.Dialect, sql, value string) ([]dialect.Statement, err
 func skeleton(t *testing.T, d dialect.Dialect, statements []dialect.Statement) (shapes []string) {
 	for _, s := range statements {
 		tokens, err := dialect.Scan(d, s.SQL)
-		require.NoError(t, err)
+		require.NoError(t, err, "%s: %s", d, s.SQL)
 		var shape strings.Builder
 		placeholders := 0
 		for _, one := range tokens {

@@ -5,6 +5,7 @@ package database_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,7 +45,7 @@ func TestSlowAllModesGiveWhatSQLiteGives(t *testing.T) {
 		for seed, table := range []string{
 			"k int NOT NULL, j varchar(5) NOT NULL, v int CHECK (v <> 7), id int, kept int DEFAULT 5, PRIMARY KEY (k, j)",
 			"k int NOT NULL, j varchar(5) NOT NULL, v int UNIQUE, id int, kept int NOT NULL DEFAULT 5, PRIMARY KEY (k, j)",
-			"k int, j varchar(5), v int CHECK (v <> 7), id int, kept int DEFAULT 5",
+			"k int, j varchar(5), v int CHECK (v % 50 <> 7), id int, kept int DEFAULT 5",
 		} {
 			for _, mode := range []string{"insert", "upsert", "dataDriven"} {
 				random := rand.New(rand.NewPCG(uint64(seed), 1))
@@ -70,11 +71,15 @@ func TestSlowAllModesGiveWhatSQLiteGives(t *testing.T) {
 				const all = "SELECT * FROM dst ORDER BY id, v"
 				require.Equal(t, ask(t, "oracle.db", all), d.Ask(all), "%s into %s", mode, table)
 				require.Equal(t, rejectedIDs(t, want), rejectedIDs(t, got))
-				assert.Subset(t, got.Warnings, want.Warnings)
+				assert.Equal(t, misses(want), misses(got))
 				assert.Equal(t, seed == 2 && mode != "insert", strings.Contains(fmt.Sprint(got.Warnings), "has no index on k, j"), got.Warnings)
 			}
 		}
 	})
+}
+
+func misses(o outcome) []string {
+	return slices.DeleteFunc(slices.Clone(o.Warnings), func(warning string) bool { return !strings.Contains(warning, "matched no row") })
 }
 
 func TestSlowANewTableKeepsDifferentKeysApart(t *testing.T) {

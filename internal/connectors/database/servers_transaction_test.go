@@ -192,8 +192,7 @@ func TestSlowAQueryChangesNothing(t *testing.T) {
 		d.loading(numbered(t, 3)).succeeds(t)
 		d.Ask(d.either("CREATE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM dst RETURNING 1'",
 			"CREATE FUNCTION wipe() RETURNS int BEGIN DELETE FROM dst; RETURN 1; END"))
-		assert.Empty(t, d.query("SELECT wipe() AS v").findings(t))
-		d.query("SELECT wipe() AS v").fails(t, "a source's query cannot write")
+		d.query("SELECT wipe() AS v", fields("v integer")).fails(t, "a source's query cannot write")
 		assert.Contains(t, d.query("SELECT nam FROM dst").findings(t), "nam")
 		assert.Equal(t, "3", d.Ask("SELECT count(*) FROM dst"))
 	})

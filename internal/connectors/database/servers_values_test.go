@@ -224,7 +224,7 @@ func TestSlowNamesAreQuoted(t *testing.T) {
 		d.loading(numbered(t, 1), object{"table": d.either("PUBLIC.Orders", "orders")}).succeeds(t)
 		assert.Equal(t, "1|name 1", d.Ask("SELECT * FROM orders"))
 		assert.Contains(t, printing(d.at(), object{"table": "order"}).findings(t), `did you mean "orders"?`)
-		d.loading(numbered(t, 1), object{"table": strings.Repeat("n", 65)}).fails(t, "cannot create table")
+		d.loading(numbered(t, 1), object{"table": strings.Repeat("n", 65)}).fails(t, d.either("would cut the name", strings.Repeat("n", 65)))
 		d.loading(numbered(t, 1), object{"table": "nowhere.t"}).fails(t, "nowhere", "create")
 	})
 }

@@ -225,7 +225,7 @@ func (s *source) run(env operator.Env) (err error) {
 }
 
 // enter waits for the shared transaction, and runs preSql in it.
-func (s *source) enter(env operator.Env) (connection, error) {
+func (s *source) enter(env operator.Env) (dialect.Connection, error) {
 	if err := s.start(env, nil); err != nil {
 		return nil, err
 	}

@@ -51,7 +51,8 @@ func (c *connection) Create(ctx context.Context, name dialect.TableName, columns
 	if err != nil {
 		return err
 	}
-	if err = side.execute(ctx, dialect.Creation(c, name, columns, key)+" ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE "+collation); err == nil {
+	err = side.execute(ctx, dialect.Creation(c, name, columns, key)+" ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE "+collation)
+	if err == nil || side.abandoned {
 		c.created = append(c.created, name)
 	}
 	return errors.Join(err, side.Close())
@@ -88,6 +89,9 @@ func (c *connection) Close() error {
 // dropIfEmpty keeps a table that someone else has written to. DROP waits for the rollback.
 func (c *connection) dropIfEmpty(ctx context.Context, name dialect.TableName) error {
 	used, err := c.run(ctx, dialect.Statement{SQL: "SELECT 1 FROM " + name.Quoted(c) + " LIMIT 1"})
+	if numberOf(err) == noSuchTable {
+		return nil
+	}
 	if err == nil && !used {
 		err = c.execute(ctx, "DROP TABLE "+name.Quoted(c))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -56,11 +57,13 @@ func (p *postgres) explainConnect(ctx context.Context, err error) error {
 	}
 	// There is a line for each try: with TLS and without, and at each address.
 	lines := strings.Split(err.Error(), "\n")
-	cure := server.CureUnreachable
-	if strings.Contains(strings.ToLower(err.Error()), "tls") {
+	last, cure := strings.TrimSpace(lines[len(lines)-1]), server.CureUnreachable
+	if pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded) {
+		last = fmt.Sprintf("no answer within %v", p.config.ConnectTimeout)
+	} else if strings.Contains(strings.ToLower(last), "tls") {
 		cure = "check sslmode and sslrootcert in the connection"
 	}
-	return server.Cured(p.name, errors.New(strings.TrimSpace(lines[len(lines)-1])), cure)
+	return server.Cured(p.name, errors.New(last), cure)
 }
 
 // explain adds the cure to an error of the driver.
