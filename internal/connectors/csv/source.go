@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -118,8 +119,9 @@ func (s *source) open(ctx context.Context, path string, wanted []string) (*textF
 	f := &textFile{Input: input}
 	var start head
 	f.text, f.replaced = s.encoding.Decode(io.TeeReader(input, &start))
-	if err = s.readStart(f, wanted); err == nil && s.onOpen != nil && f.width > 0 {
-		err = s.onOpen(s.describe(f, start))
+	// A header that onOpen refuses explains more than the columns that it lacks.
+	if err = s.readStart(f, wanted); s.onOpen != nil && (f.names != nil || err == nil && f.width > 0) {
+		err = cmp.Or(s.onOpen(s.describe(f, start)), err)
 	}
 	if err != nil {
 		_ = input.Close()
