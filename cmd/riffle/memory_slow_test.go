@@ -47,18 +47,26 @@ func TestSlowMillionsOfKeysInASmallMemoryAndFewHandles(t *testing.T) {
 	named := func(i int) string { return fmt.Sprintf("%s,name %d", order(i), scattered(i, 7919)) }
 	summed := func(i int) string { return fmt.Sprintf("%d,%d,1", i, i%1000) }
 
+	sorted := func(i int) string { return fmt.Sprintf("%d,%d", i, i%1000) }
+	byAmount := func(i int) string {
+		return sorted((distinctKeys/1000-1-i%(distinctKeys/1000))*1000 + i/(distinctKeys/1000))
+	}
+
 	const sum = `"input": "orders", "groupBy": "id", "fields": [{"name": "total", "expression": "SUM(amount)"}, {"name": "n", "expression": "COUNT(*)"}]`
 	const names = `, {"name": "names", "type": "csv", "path": "names.csv", "fields": [{"name": "id", "type": "integer"}, "name"]}`
 	for _, c := range []struct {
 		name, kind, source, properties, header string
 		row                                    func(int) string
+		mostMB                                 int64
 	}{
-		{"group", "aggregator", "", sum, "id,total,n", summed},
-		{"join", "joiner", names, `"detail": "orders", "master": "names", "on": "id"`, "id,amount,name", named},
-		{"look up", "lookup", names, `"input": "orders", "lookup": "names", "on": "id", "return": "name"`, "id,amount,name", named},
+		{"sort", "sorter", "", `"input": "orders", "keys": "id", "cacheSize": "16MB"`, "id,amount", sorted, 64},
+		{"sort by two keys", "sorter", "", `"input": "orders", "keys": "amount, id DESC", "cacheSize": "16MB"`, "id,amount", byAmount, 64},
+		{"group", "aggregator", "", sum, "id,total,n", summed, 112},
+		{"join", "joiner", names, `"detail": "orders", "master": "names", "on": "id"`, "id,amount,name", named, 112},
+		{"look up", "lookup", names, `"input": "orders", "lookup": "names", "on": "id", "return": "name"`, "id,amount,name", named, 112},
 		// The smallest caches write hundreds of runs.
-		{"group in 1MB", "aggregator", "", sum + `, "cacheSize": "1MB"`, "id,total,n", summed},
-		{"join in 1MB", "joiner", names, `"detail": "orders", "master": "names", "on": "id", "cacheSize": "1MB"`, "id,amount,name", named},
+		{"group in 1MB", "aggregator", "", sum + `, "cacheSize": "1MB"`, "id,total,n", summed, 112},
+		{"join in 1MB", "joiner", names, `"detail": "orders", "master": "names", "on": "id", "cacheSize": "1MB"`, "id,amount,name", named, 112},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			site{t, s.folder}.write("m.json", fmt.Sprintf(`{"session": {"memory": "64MB", "workDirectory": "."},
@@ -68,10 +76,13 @@ func TestSlowMillionsOfKeysInASmallMemoryAndFewHandles(t *testing.T) {
 			got, want := sha256.New(), sha256.New()
 			cmd := exec.CommandContext(t.Context(), "sh", "-c", "ulimit -n 64; exec ./riffle run m.json")
 			cmd.Dir, cmd.Stdout, cmd.Stderr = s.folder, got, t.Output()
+			cmd.Env = append(cmd.Environ(), "GOMAXPROCS=2") // Each worker has batches of its own.
 			require.NoError(t, cmd.Run())
 			writeRows(t, want, c.header, c.row)
 			require.Equal(t, want.Sum(nil), got.Sum(nil))
-			t.Logf("peak resident memory: %d MB", peakBytes(cmd.ProcessState)>>20)
+			peakMB := peakBytes(cmd.ProcessState) >> 20
+			t.Logf("peak resident memory: %d MB", peakMB)
+			require.Less(t, peakMB, c.mostMB)
 		})
 	}
 }

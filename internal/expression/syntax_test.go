@@ -2,9 +2,9 @@ package expression
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -93,11 +93,13 @@ func TestHugeExpressionsAreRefusedQuickly(t *testing.T) {
 		"IN(n, " + chain(40_000, "field%d", ",") + ")":                     "unknown field",
 		"IN(n, " + chain(20_000, "func%d()", ",") + ")":                    "unknown function",
 	} {
-		started := time.Now()
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
 		_, faults := tb.compiler(false).Compile(text)
+		runtime.ReadMemStats(&after)
 		require.NotEmpty(t, faults, want)
 		assert.ErrorContains(t, faults[0], want)
 		assert.Less(t, len(faults[0].Error()), 600)
-		assert.Less(t, time.Since(started), 5*time.Second, want)
+		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(2000*len(text)), "the work for %q outgrows the text", want)
 	}
 }

@@ -161,3 +161,23 @@ func TestDamageGivesClearErrors(t *testing.T) {
 	require.NoError(t, parquet.Write(t, everyType(12, 1000), "").Err)
 	requireClearErrors(t, 200)
 }
+
+// FuzzReader allows any file to be refused, but none to cause an internal error.
+func FuzzReader(f *testing.F) {
+	home, err := os.Getwd()
+	require.NoError(f, err)
+	filestest.InFolder(f, nil)
+	for _, compression := range []string{"none", "snappy", "zstd"} {
+		require.NoError(f, parquet.Write(f, everyType(12, 1000), `"compression": "`+compression+`"`).Err)
+		f.Add(formattest.Content(f, "data"))
+	}
+	f.Chdir(home) // The corpus is kept below it.
+	f.Add("PAR1\x00\x00\x00\x00PAR1")
+	f.Add("PAR1\xff\xff\xff\xffPAR1")
+	f.Fuzz(func(t *testing.T, content string) {
+		filestest.InFolder(t, nil)
+		if err := parquet.ReadText(t, content, "", formattest.NeverStopping).Err; err != nil {
+			require.NotContains(t, err.Error(), "internal error")
+		}
+	})
+}
