@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"bytes"
 	"math/bits"
 	"unsafe"
 )
@@ -89,17 +90,24 @@ func (a *arena) warm(entries []uint64) (sum byte) { //nolint:unparam // The resu
 }
 
 // sort fills order, leaving out the duplicates that keep does not want.
-func (a *arena) sort(keep Keep) {
+func (a *arena) sort(keep Keep) (wasInOrder bool) {
 	tail := a.words[len(a.words)-2*a.count:]
 	scratch, entries := tail[:a.count], tail[a.count:]
-	offset := 0
+	offset, wasInOrder := 0, true
+	var previous []byte
 	for i := range entries {
 		record := a.records[offset:]
 		start, keyEnd, end := measureRecord(record)
-		entries[i] = keyWord(record[start:keyEnd], 0)&^offsetMask | uint64(offset)
+		key := record[start:keyEnd]
+		if wasInOrder {
+			wasInOrder, previous = bytes.Compare(previous, key) <= 0, key
+		}
+		entries[i] = keyWord(key, 0)&^offsetMask | uint64(offset)
 		offset += end
 	}
-	a.sortFrom(entries, scratch, 0, keep)
+	if !wasInOrder || keep != KeepAll {
+		a.sortFrom(entries, scratch, 0, keep)
+	}
 	if keep != KeepAll {
 		kept := entries[:0]
 		for _, entry := range entries {
@@ -110,6 +118,7 @@ func (a *arena) sort(keep Keep) {
 		entries = kept
 	}
 	a.order = entries
+	return wasInOrder
 }
 
 // sortFrom orders entries whose keys agree before depth, and which hold the key

@@ -10,6 +10,7 @@
 package cache
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -19,11 +20,15 @@ import (
 // which a reservation counts against every ancestor. It is safe for concurrent use.
 type Cache struct {
 	parent *Cache
-	tree   *sync.Mutex // guards the three balances of every cache in the tree
+	tree   *sync.Mutex // guards the balances of every cache in the tree
 	disk   *Disk
 
 	limit, used, peak int64
-	spilled           atomic.Int64
+	recentPeak        int64
+	// Were the limit wanted, all that spilled would have stayed in memory. Were it
+	// enough, which may be 0 for unknown, the owner would have gone another way and not spilled.
+	wanted, enough int64
+	spilled        atomic.Int64
 }
 
 // NewBudget returns the root of a tree of caches.
@@ -53,13 +58,41 @@ type Usage struct {
 	Limit, Used, Peak int64
 	// Spilled counts every byte written to disk.
 	Spilled int64
+	// Needed is a limit under which nothing would have spilled, or 0.
+	Needed int64
 }
 
 // Usage returns the cache's figures as they stand.
 func (c *Cache) Usage() Usage {
 	c.tree.Lock()
 	defer c.tree.Unlock()
-	return Usage{Limit: c.limit, Used: c.used, Peak: c.peak, Spilled: c.spilled.Load()}
+	needed := min(c.wanted, cmp.Or(c.enough, c.wanted))
+	return Usage{Limit: c.limit, Used: c.used, Peak: c.peak, Spilled: c.spilled.Load(), Needed: needed}
+}
+
+// RecentPeak returns the most that was used since the last call.
+func (c *Cache) RecentPeak() int64 {
+	c.tree.Lock()
+	defer c.tree.Unlock()
+	peak := c.recentPeak
+	c.recentPeak = c.used
+	return peak
+}
+
+// want records that something spilled which a limit of n would have held.
+func (c *Cache) want(n int) { c.estimate(n, func(a *Cache) *int64 { return &a.wanted }) }
+
+// WouldSuffice records that, with a limit of n, the owner would have had no need
+// of what it fell back on, here or in a sibling.
+func (c *Cache) WouldSuffice(n int) { c.estimate(n, func(a *Cache) *int64 { return &a.enough }) }
+
+// estimate raises a figure of the cache, and in proportion that of each ancestor.
+func (c *Cache) estimate(n int, figure func(*Cache) *int64) {
+	c.tree.Lock()
+	defer c.tree.Unlock()
+	for a := c; a != nil; a = a.parent {
+		*figure(a) = max(*figure(a), int64(float64(n)*float64(a.limit)/float64(max(c.limit, 1))))
+	}
 }
 
 func (c *Cache) size() int { return int(c.Usage().Limit) }
@@ -103,7 +136,7 @@ func (c *Cache) ReleaseAll() {
 func (c *Cache) add(n int64) {
 	for a := c; a != nil; a = a.parent {
 		a.used += n
-		a.peak = max(a.peak, a.used)
+		a.peak, a.recentPeak = max(a.peak, a.used), max(a.recentPeak, a.used)
 	}
 }
 
@@ -122,6 +155,15 @@ func Grow[E any](c *Cache, s *[]E, n int) bool {
 	*s = append(make([]E, 0, capacity), old...)
 	c.Release(cap(old) * size)
 	return true
+}
+
+// Grown returns the capacity that Grow leaves for n elements that came one by
+// one. While it last grew, it held two thirds of that besides.
+func Grown(n int) (capacity int) {
+	for capacity < n {
+		capacity += max(capacity/2, 1)
+	}
+	return capacity
 }
 
 // buffer allocates n bytes that the caller cannot do without.

@@ -109,3 +109,12 @@ func (s *KeySet) grow() bool {
 	s.cache.Release(len(old) * slotSize)
 	return true
 }
+
+// KeySetSize is ListSize for a KeySet. It includes the old slots that are held while they double.
+func KeySetSize(bytes, count int) int {
+	slots := 16
+	for 4*count > 3*slots {
+		slots *= 2
+	}
+	return slots*slotSize*3/2 + ListSize(bytes, count)
+}

@@ -1,6 +1,9 @@
 package cache
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // List numbers byte strings from 0 as they are added, in memory only. Its owner
 // frees it with ReleaseAll on its cache.
@@ -41,4 +44,9 @@ func (l *List) Add(item []byte) bool {
 func (l *List) At(i int32) []byte {
 	p := l.places[i]
 	return l.chunks[p.chunk][p.start:p.end]
+}
+
+// ListSize returns about the most that a List holds on its way to count items of that many bytes in all.
+func ListSize(bytes, count int) int {
+	return Grown(count)*int(unsafe.Sizeof(place{})) + bytes + bytes/16
 }

@@ -10,6 +10,7 @@ type Pages struct {
 	memory [][]byte
 	tape   tape
 	frame  []byte
+	load   int // what all pages would take in memory
 }
 
 // Page says where a page is. Both numbers may be stored, to make it again.
@@ -24,10 +25,11 @@ func NewPages(c *Cache) *Pages { return &Pages{cache: c, tape: tape{cache: c}} }
 
 // Add stores a copy of content, which is not empty.
 func (p *Pages) Add(content []byte) (Page, error) {
-	if p.cache.Reserve(len(content) + messageCost) {
+	if p.load += len(content) + messageCost; p.cache.Reserve(len(content) + messageCost) {
 		p.memory = append(p.memory, slices.Clone(content))
 		return Page{-int64(len(p.memory)), int64(len(content))}, nil
 	}
+	p.cache.want(p.load)
 	page := Page{p.tape.size, int64(len(content))}
 	p.frame = append(slices.Grow(p.frame[:0], frameHeader)[:frameHeader], content...)
 	putFrameHeader(p.frame, content)

@@ -1,6 +1,9 @@
 package cache
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // Merge buffers are no smaller than a run's widest frame. Beyond idealBuffer
 // they would only push each other out of the processor's cache.
@@ -19,8 +22,12 @@ func (s *Sorter) Sorted() (*Merger, error) {
 	for len(s.unsorted) > 0 {
 		s.workOnce()
 	}
+	for i := 1; i < len(s.runs) && s.stats.WasInOrder; i++ {
+		s.stats.WasInOrder = bytes.Compare(s.runs[i-1].last, s.runs[i].first) <= 0
+	}
 	passes := 1
 	if len(s.tapes) > 0 {
+		s.cache.want(s.SizeFor(s.load, 0))
 		passes += s.narrow()
 	}
 	s.stats.Passes = max(s.stats.Passes, passes)

@@ -46,6 +46,8 @@ func (q *Queue) Push(message []byte) error {
 	if q.Offer(message) {
 		return nil
 	}
+	waiting := int(q.cache.Usage().Used+q.tape.size-q.next) + len(message)
+	q.cache.want(waiting + waiting/4)
 	return q.tape.writeFrame(message)
 }
 

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -53,6 +54,8 @@ type Sorter struct {
 type run struct {
 	arena *arena
 	stretch
+	// first and last begin its least and greatest keys. They are nil unless the records came in order.
+	first, last []byte
 }
 
 // A spillWriter is what one goroutine needs to write runs. Sharing a few tapes
@@ -69,13 +72,13 @@ type SortStats struct {
 	Runs int
 	// Passes is the most times that a record was sorted or merged: 1 in memory.
 	Passes int
-	// Needed is a cache size that would have held every sort in memory.
-	Needed int64
+	// WasInOrder is set if, in every sort, the records came in order.
+	WasInOrder bool
 }
 
 // NewSorter returns a sorter that takes all of c, for that many goroutines.
 func NewSorter(ctx context.Context, c *Cache, keep Keep, workers int) *Sorter {
-	s := &Sorter{ctx: ctx, cache: c, keep: keep, workers: workers, stats: SortStats{Passes: 1}}
+	s := &Sorter{ctx: ctx, cache: c, keep: keep, workers: workers, stats: SortStats{Passes: 1, WasInOrder: true}}
 	s.settled.L = &s.mu
 	return s
 }
@@ -231,13 +234,21 @@ func (s *Sorter) Work() error {
 func (s *Sorter) workOnce() {
 	r := s.unsorted[0]
 	s.unsorted = slices.Delete(s.unsorted, 0, 1)
-	s.unlocked(func() { r.arena.sort(s.keep) })
+	var wasInOrder bool
+	s.unlocked(func() { wasInOrder = r.arena.sort(s.keep) })
+	if s.stats.WasInOrder = s.stats.WasInOrder && wasInOrder; s.stats.WasInOrder {
+		order := r.arena.order
+		r.first, r.last = keyStart(r.arena.key(order[0])), keyStart(r.arena.key(order[len(order)-1]))
+	}
 	if s.spilling {
 		s.spill(r)
 	} else {
 		s.resident = append(s.resident, r)
 	}
 }
+
+// keyStart copies enough of a key to tell, for the log, whether two runs overlap.
+func keyStart(key []byte) []byte { return bytes.Clone(key[:min(len(key), 512)]) }
 
 // unlocked does long work without the lock, counted in working.
 func (s *Sorter) unlocked(work func()) {
@@ -300,15 +311,16 @@ func (s *Sorter) store(r *run, fill func(*frameWriter) error) {
 }
 
 // Stats returns the sorter's figures. No Add or Work may be running.
-func (s *Sorter) Stats() SortStats {
-	stats := s.stats
-	load := int(max(stats.Needed, int64(s.load)))
-	needed := load + load/16 + 1<<20
-	for s.capacity(needed) < load {
-		needed += needed / 32
+func (s *Sorter) Stats() SortStats { return s.stats }
+
+// SizeFor returns a cache size in which count records, of that many bytes in all, are sorted without a spill.
+func (s *Sorter) SizeFor(bytes, count int) int {
+	load := bytes + count*entryCost
+	size := load + load/16 + 64<<10
+	for s.capacity(size) < load {
+		size += size / 32
 	}
-	stats.Needed = int64(needed)
-	return stats
+	return size
 }
 
 // capacity returns the load that a cache of that size holds, given its write
@@ -347,7 +359,7 @@ func (s *Sorter) Reset() error {
 	clear(s.resident)
 	s.runs, s.unsorted, s.resident = s.runs[:0], s.unsorted[:0], s.resident[:0]
 	s.tapes, s.spilling = nil, false
-	s.stats.Needed, s.load = max(s.stats.Needed, int64(s.load)), 0
+	s.load = 0
 	return errors.Join(errs...)
 }
 

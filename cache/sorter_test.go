@@ -258,13 +258,14 @@ func TestNeededAvoidsTheSpill(t *testing.T) {
 				require.NoError(t, s.Close())
 				return fits
 			}
-			s := NewSorter(context.Background(), newCache(t, 16*mb), KeepAll, load.workers)
+			small := newCache(t, 16*mb)
+			s := NewSorter(context.Background(), small, KeepAll, load.workers)
 			for range load.bytes / len(records) {
 				require.NoError(t, s.Add(records, len(pairs)))
 			}
 			require.NoError(t, s.Close())
 			require.Positive(t, s.Stats().Runs)
-			needed := int(s.Stats().Needed)
+			needed := int(small.Usage().Needed)
 			assert.True(t, fitsIn(needed), "%d spills", needed)
 			assert.False(t, fitsIn(needed*2/3), "%d is far too much", needed)
 		})

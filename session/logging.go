@@ -16,10 +16,13 @@ import (
 )
 
 func (r *runner) logStart(file string, warnings mapping.Findings) {
+	definitions, settings := r.definitions(), r.properties(r.plan.WrittenSettings)
 	r.log.Log(sessionlog.SessionStart, sessionlog.Fields{
 		"format": sessionlog.Format, "run": r.result.Run, "name": r.plan.Name, "file": file, "version": host.Version(),
 		"tracing": r.plan.Tracing.String(), "memoryBytes": r.plan.Memory, "workers": r.workers(), "pid": os.Getpid(),
+		"mappingHash": fingerprint(definitions, settings),
 	}, "run %s of %s started", r.result.Run, r.plan.Name)
+	r.log.Log(sessionlog.Mapping, sessionlog.Fields{"nodes": definitions, "session": settings}, "the mapping has %d nodes", len(definitions))
 	for _, w := range warnings {
 		r.log.Warn(nil, "%s: %s", w.Position, w.Message)
 	}
@@ -56,27 +59,44 @@ func logPlan(log *sessionlog.Logger, n *plan.Node) {
 		"%s (%s)", strings.TrimSuffix(n.Type+" of "+strings.Join(inputs, " and "), " of "), strings.Join(fields, ", "))
 }
 
-func (r *runner) logNode(f engine.Figures, n NodeResult) {
-	r.log.Node(f.Name, f.Tracing).Log(sessionlog.NodeSummary, sessionlog.Fields{
-		"type": n.Type, "rowsIn": n.RowsIn, "rowsOut": n.RowsOut, "filtered": n.Filtered, "rejected": n.Rejected,
-		"seconds": n.Seconds, "waitSeconds": seconds(f.Waiting), "cacheBytes": f.CacheBytes, "peakBytes": n.PeakBytes, "spillBytes": n.SpillBytes,
-	}, "%d in, %d out, %d rejected; %.3fs, memory %s, spilled %s", n.RowsIn, n.RowsOut, n.Rejected, n.Seconds, property.Size(n.PeakBytes), property.Size(n.SpillBytes))
+func (r *runner) logNode(f engine.Figures, n NodeResult) sessionlog.Totals {
+	t := sessionlog.Totals{
+		Outline: r.outline(f.Node), RowsIn: n.RowsIn, RowsOut: n.RowsOut, Filtered: n.Filtered, Rejected: n.Rejected,
+		Seconds: n.Seconds, WaitSeconds: seconds(f.Waiting), CacheBytes: f.CacheBytes, PeakBytes: n.PeakBytes, SpillBytes: n.SpillBytes,
+		CacheToAvoidSpill: f.CacheToAvoidSpill, CacheSetBy: f.CacheSetBy(),
+	}
+	if len(f.Parts) > 1 {
+		t.PartitionRows = f.PartitionRows
+	}
+	for _, p := range f.Phases {
+		t.Phases = append(t.Phases, sessionlog.Phase{Name: p.Name, Start: seconds(p.Start.Sub(r.started)), End: seconds(p.End.Sub(r.started))})
+	}
+	fields := sessionlog.Fields{
+		"type": t.Type, "rowsIn": t.RowsIn, "rowsOut": t.RowsOut, "filtered": t.Filtered, "rejected": t.Rejected,
+		"seconds": t.Seconds, "waitSeconds": t.WaitSeconds, "cacheBytes": t.CacheBytes, "peakBytes": t.PeakBytes, "spillBytes": t.SpillBytes,
+	}
+	if t.CacheToAvoidSpill > 0 {
+		fields["cacheToAvoidSpill"] = t.CacheToAvoidSpill
+	}
+	r.log.Node(f.Name, f.Tracing).Log(sessionlog.NodeSummary, fields, "%d in, %d out, %d rejected; %.3fs, memory %s, spilled %s",
+		n.RowsIn, n.RowsOut, n.Rejected, n.Seconds, property.Size(n.PeakBytes), property.Size(n.SpillBytes))
+	return t
 }
 
-func (r *runner) logEnd(err error) {
+func (r *runner) logEnd(nodes []sessionlog.Totals, err error) {
 	var read, written, rejected, peak int64
 	if r.engine != nil {
 		peak = r.engine.Memory().Peak
-		for _, f := range r.engine.Figures() {
-			if rejected += f.Rejected; f.Role == operator.Source {
-				read += f.RowsIn
-			} else if f.Role == operator.Target {
-				written += f.RowsOut
-			}
+	}
+	for _, n := range nodes {
+		if rejected += n.Rejected; n.Role == operator.Source.String() {
+			read += n.RowsIn
+		} else if n.Role == operator.Target.String() {
+			written += n.RowsOut
 		}
 	}
 	fields := sessionlog.Fields{
-		"status": string(r.result.Status), "seconds": seconds(time.Since(r.started)), "nodes": r.result.Nodes,
+		"status": string(r.result.Status), "seconds": seconds(time.Since(r.started)), "nodes": nodes, "memory": r.memory.samples,
 		"rowsRead": read, "rowsWritten": written, "rejected": rejected, "peakBytes": peak,
 	}
 	if r.result.Rejects != "" {

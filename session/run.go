@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/host"
-	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"
@@ -39,6 +36,7 @@ type runner struct {
 	plan    *plan.Plan
 	log     *sessionlog.Logger
 	engine  *engine.Run
+	memory  memoryChart
 }
 
 func (r *runner) run(ctx context.Context, m *mapping.Mapping) (err error) {
@@ -79,7 +77,7 @@ func (r *runner) logFailure(err error) error {
 
 func (r *runner) workers() int { return cmp.Or(r.tuning.workers, r.plan.Workers()) }
 
-func (r *runner) rejectsFolder() string { return filepath.Join(r.Home, "rejects", r.result.Run) }
+func (r *runner) rejectsFolder() string { return sessionlog.RejectsFolder(r.Home, r.result.Run) }
 
 func (r *runner) execute(ctx context.Context) error {
 	for _, n := range r.plan.Nodes {
@@ -91,47 +89,16 @@ func (r *runner) execute(ctx context.Context) error {
 	if r.tuning.ended != nil {
 		defer func() { r.tuning.ended(r.engine.Memory().Used) }()
 	}
-	if r.Progress != nil {
-		defer r.reportProgress()()
-	}
+	defer r.monitor()()
 	return r.engine.Execute(ctx, r.savedVariables)
 }
 
-// reportProgress starts the calls of Options.Progress, and returns what ends them.
-func (r *runner) reportProgress() (stop func()) {
-	progress := Progress{MemoryBytes: r.plan.Footprint()}
-	for _, n := range r.plan.Nodes {
-		if n.Role == operator.Source {
-			progress.BytesTotal += n.Parts[0].Outputs[0].Bytes
-		}
-	}
-	r.Progress(progress)
-	ticker, done := time.NewTicker(200*time.Millisecond), make(chan struct{})
-	var reporting sync.WaitGroup
-	reporting.Go(func() {
-		defer ticker.Stop()
-		for {
-			select {
-			case <-done:
-				return
-			case <-ticker.C:
-				progress.BytesRead, progress.RowsRead, progress.RowsWritten = r.engine.Progress()
-				r.Progress(progress)
-			}
-		}
-	})
-	return func() {
-		close(done)
-		reporting.Wait()
-	}
-}
-
 func (r *runner) conclude(ctx context.Context, err error) {
+	totals := []sessionlog.Totals{}
 	if r.engine != nil {
 		for _, figures := range r.engine.Figures() {
 			node := nodeResult(figures, err == nil)
-			r.result.Nodes = append(r.result.Nodes, node)
-			r.logNode(figures, node)
+			r.result.Nodes, totals = append(r.result.Nodes, node), append(totals, r.logNode(figures, node))
 		}
 	}
 	if _, missing := os.Stat(r.rejectsFolder()); missing == nil {
@@ -146,6 +113,6 @@ func (r *runner) conclude(ctx context.Context, err error) {
 	default:
 		r.result.Status = Succeeded
 	}
-	r.logEnd(err)
+	r.logEnd(totals, err)
 	r.result.Warnings = r.log.Warnings()
 }

@@ -1,138 +1,171 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
 
-	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
 	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/internal/history"
 	"github.com/riffle/riffle/internal/host"
 	"github.com/riffle/riffle/internal/sessionlog"
-	"github.com/riffle/riffle/internal/suggest"
 )
 
+const whatRunIs = "RUN is a run's id or the start of one, a job's name for its last run, or a log file.\nBy default it is the last run."
+
 func newLog() *cobra.Command {
-	return group("log", "Read the session logs of past runs", "  riffle log show --node sorted", newLogShow())
+	return group("log", "Read the session logs of past and live runs", "  riffle log list\n  riffle log summary\n  riffle log report -o run.html",
+		newLogList(), newLogShow(), newLogSummary(), newLogDiff(), newLogPrune())
 }
 
-// group returns a command that only holds others.
-func group(name, short, example string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Example: example, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(commands...)
-	return cmd
+func logHome() history.Home { return history.Home(host.Home()) }
+
+// findLog returns the path of the log that a command's one optional argument names.
+func findLog(args []string) (string, error) {
+	path, err := logHome().Find(strings.Join(args, ""))
+	if err != nil {
+		return "", &exit{exitInvalid, err}
+	}
+	return path, nil
 }
 
-type logShow struct {
-	nodes, events []string
-	level         string
-	asJSON        bool
-	// reaches is the test that --level stands for.
-	reaches func(*sessionlog.Line) bool
+// loadLog is findLog, and reads the log.
+func loadLog(args []string) (*history.Run, error) {
+	path, err := findLog(args)
+	if err != nil {
+		return nil, err
+	}
+	run, err := history.Load(path)
+	return run, failed(err)
 }
 
-func newLogShow() *cobra.Command {
-	var s logShow
+func completeRuns(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	ids, _ := sessionlog.Runs(host.Home()) // With none, files are offered.
+	return ids, cobra.ShellCompDirectiveDefault
+}
+
+// listRuns warns of the logs that cannot be read.
+func listRuns(cmd *cobra.Command) ([]*history.Heading, error) {
+	runs, unreadable, err := logHome().List()
+	for _, fault := range unreadable {
+		cmd.PrintErrln("warning:", display.Line(fault.Error()))
+	}
+	return runs, failed(err)
+}
+
+func newLogList() *cobra.Command {
+	var asJSON bool
+	var last int
 	cmd := &cobra.Command{
-		Use:     "show [RUN]",
-		Short:   "Show a run's log; RUN is an id or a log file, by default the last run",
-		Example: "  riffle log show\n  riffle log show --event sorter.spill --json",
+		Use:     "list [NAME]",
+		Short:   "List the runs, or those of one job, oldest first",
+		Example: "  riffle log list\n  riffle log list nightly --last 7 --json",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if err := s.checkFlags(); err != nil {
+		runs, err := listRuns(cmd)
+		if err != nil {
 			return err
 		}
-		path, err := sessionlog.Find(host.Home(), strings.Join(args, ""))
-		if err != nil {
-			return &exit{exitInvalid, err}
+		runs = slices.DeleteFunc(runs, func(run *history.Heading) bool { return len(args) > 0 && !strings.EqualFold(run.Name, args[0]) })
+		if last > 0 {
+			runs = runs[max(len(runs)-last, 0):]
 		}
-		return failed(s.show(cmd.OutOrStdout(), path))
+		switch {
+		case len(runs) == 0:
+			cmd.PrintErrln(display.Line(fmt.Sprintf("No run%s is logged in %s.", strings.Join(append([]string{""}, args...), " of "), sessionlog.Folder(host.Home()))))
+		case !asJSON:
+			return printed(history.WriteList(cmd.OutOrStdout(), runs))
+		}
+		for i := 0; i < len(runs) && err == nil; i++ {
+			err = jsonLines(cmd.OutOrStdout()).Encode(runs[i])
+		}
+		return printed(err)
 	}
-	cmd.Flags().StringSliceVar(&s.nodes, "node", nil, "show only the lines of this `NODE`; may be repeated")
-	cmd.Flags().StringSliceVar(&s.events, "event", nil, "show only this `EVENT`, or all that begin with it and a dot; may be repeated")
-	cmd.Flags().StringVar(&s.level, "level", "", "show only lines of this `LEVEL` or graver (error, warning, info), or those of a tracing level")
-	cmd.Flags().BoolVar(&s.asJSON, "json", false, "print the lines as they are stored")
-	completeWith(cmd, "event", eventNames())
+	cmd.Flags().IntVarP(&last, "last", "n", 0, "list only the last `N` runs")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each run")
 	return cmd
 }
 
-func eventNames() (names []string) {
-	for _, e := range sessionlog.Events {
-		names = append(names, e.Name)
-	}
-	return names
-}
-
-func isEvent(wanted, name string) bool {
-	return strings.HasPrefix(strings.ToLower(name)+".", strings.ToLower(strings.TrimRight(wanted, ".*"))+".")
-}
-
-func (s *logShow) checkFlags() error {
-	for _, wanted := range s.events {
-		if !slices.ContainsFunc(eventNames(), func(name string) bool { return isEvent(wanted, name) }) {
-			return fmt.Errorf("there is no event %q; %s", wanted, suggest.Advice(wanted, eventNames(), "events"))
-		}
-	}
-	tracing, isTracing := sessionlog.ParseTracing(s.level)
-	gravity, notGravity := logrus.ParseLevel(s.level)
-	switch {
-	case s.level == "":
-		s.reaches = func(*sessionlog.Line) bool { return true }
-	case isTracing:
-		s.reaches = func(line *sessionlog.Line) bool {
-			return slices.ContainsFunc(sessionlog.Events, func(e *sessionlog.Event) bool { return e.Name == line.Event && e.Tracing <= tracing })
-		}
-	case notGravity == nil:
-		s.reaches = func(line *sessionlog.Line) bool {
-			level, _ := logrus.ParseLevel(line.Level)
-			return level <= gravity
-		}
-	default:
-		return fmt.Errorf("--level cannot be %q; the choices are error, warning, info, debug, trace, %s", s.level, strings.Join(sessionlog.TracingNames, ", "))
-	}
-	return nil
-}
-
-func (s *logShow) wants(line *sessionlog.Line) bool {
-	return s.reaches(line) &&
-		(s.nodes == nil || slices.ContainsFunc(s.nodes, func(node string) bool { return strings.EqualFold(node, line.Node) })) &&
-		(s.events == nil || slices.ContainsFunc(s.events, func(wanted string) bool { return isEvent(wanted, line.Event) }))
-}
-
-func (s *logShow) show(w io.Writer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriter(w)
-	err = sessionlog.Read(file, func(line *sessionlog.Line) (err error) {
-		switch {
-		case !s.wants(line):
-		case s.asJSON:
-			_, err = fmt.Fprintf(out, "%s\n", line.Raw)
-		default:
-			_, err = out.WriteString(readable(line))
-		}
-		return err
-	})
-	if err = errors.Join(err, out.Flush(), file.Close()); err == nil || errors.Is(err, syscall.EPIPE) {
+// printed returns the exit of a command whose reader may have seen enough, as head has.
+func printed(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", path, err)
+	return failed(err)
 }
 
-func readable(line *sessionlog.Line) string {
-	message := line.Message
-	if line.Node != "" && !strings.HasPrefix(message, line.Node+": ") {
-		message = line.Node + ": " + message
+func newLogSummary() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "summary [RUN]",
+		Short:   "Show a run's totals, parameters, first rejects, and advice",
+		Long:    "Show a run's totals, parameters, first rejects, and advice.\n\n" + whatRunIs,
+		Example: "  riffle log summary\n  riffle log summary nightly --json",
+		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeRuns,
 	}
-	return display.Line(fmt.Sprintf("%s  %-7s  %-17s  %s", line.Time.Format("15:04:05.000"), line.Level, line.Event, message)) + "\n"
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		run, err := loadLog(args)
+		switch {
+		case err != nil:
+			return err
+		case asJSON:
+			return printed(jsonLines(cmd.OutOrStdout()).Encode(struct {
+				*history.Run
+				Advice []history.Advice `json:"advice"`
+			}{run, run.Advice()}))
+		}
+		return printed(history.WriteSummary(cmd.OutOrStdout(), run))
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print it as JSON")
+	return cmd
+}
+
+func newLogDiff() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "diff [RUN [RUN]]",
+		Short: "Show what differs between two runs: parameters, mapping, rows, time and spill",
+		Long: "Show what differs between two runs: parameters, mapping, rows, time and spill.\n" +
+			"One run, or none, is compared with the same job's run before it.\n\n" + whatRunIs,
+		Example: "  riffle log diff nightly\n  riffle log diff 20240130-0200 20240131-0200",
+		Args:    cobra.MaximumNArgs(2), ValidArgsFunction: completeRuns,
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		before, after, err := loadPair(args)
+		if err != nil {
+			return err
+		}
+		if !asJSON {
+			return printed(history.WriteDiff(cmd.OutOrStdout(), before, after))
+		}
+		differences, untold := history.Compare(before, after)
+		return printed(jsonLines(cmd.OutOrStdout()).Encode(struct {
+			Before      string               `json:"before"`
+			After       string               `json:"after"`
+			Differences []history.Difference `json:"differences"`
+			NotCompared []string             `json:"notCompared,omitempty"`
+		}{before.ID, after.ID, differences, untold}))
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the differences as JSON")
+	return cmd
+}
+
+func loadPair(args []string) (before, after *history.Run, err error) {
+	if after, err = loadLog(args[max(len(args)-1, 0):]); err != nil {
+		return nil, nil, err
+	}
+	if len(args) < 2 {
+		path, err := logHome().Before(&after.Heading)
+		if err != nil {
+			return nil, nil, &exit{exitInvalid, err}
+		}
+		args = []string{path}
+	}
+	before, err = loadLog(args[:1])
+	return before, after, err
 }

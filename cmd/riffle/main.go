@@ -121,7 +121,22 @@ func needs(what string) cobra.PositionalArgs {
 
 // jsonLines returns an encoder that leaves <, > and & readable.
 func jsonLines(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
+	encoder := json.NewEncoder(terminalSafeJSON{w})
 	encoder.SetEscapeHTML(false)
 	return encoder
+}
+
+// terminalSafeJSON takes whole values, and escapes the control characters that JSON allows as they are.
+type terminalSafeJSON struct{ io.Writer }
+
+func (w terminalSafeJSON) Write(value []byte) (int, error) {
+	_, err := io.WriteString(w.Writer, display.JSON(string(value)))
+	return len(value), err
+}
+
+// group returns a command that only holds others.
+func group(name, short, example string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Example: example, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/internal/history"
 	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/mapping"
 	"github.com/riffle/riffle/session"
 )
@@ -166,17 +166,11 @@ func rejectedRows(result *session.Result) (count int64) {
 }
 
 func (c *runCommand) printTable(nodes []session.NodeResult) {
-	size := func(bytes int64) string {
-		if bytes == 0 {
-			return "-"
-		}
-		return property.Size(bytes).String()
-	}
 	rows := [][]string{{"node", "type", "rows in", "rows out", "rejected", "time", "memory", "spill"}}
 	for _, n := range nodes {
 		rows = append(rows, []string{
 			n.Name, n.Type, humanize.Comma(n.RowsIn), humanize.Comma(n.RowsOut), humanize.Comma(n.Rejected),
-			fmt.Sprintf("%.2fs", n.Seconds), size(n.PeakBytes), size(n.SpillBytes),
+			fmt.Sprintf("%.2fs", n.Seconds), history.SizeOrDash(n.PeakBytes), history.SizeOrDash(n.SpillBytes),
 		})
 	}
 	_ = display.Table(c.ErrOrStderr(), rows, func(column int) bool { return column >= 2 }) // There is nowhere left to complain.

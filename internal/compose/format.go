@@ -37,13 +37,13 @@ func items(list *mapping.Value, indent string) string {
 
 // wrapped writes a value that begins at a column. Its further lines are indented beyond indent.
 func wrapped(v *mapping.Value, indent string, column int) string {
-	line := inline(v)
+	line := Inline(v)
 	switch {
 	case column+len(line) <= lineWidth:
 	case v.Kind == mapping.List && slices.ContainsFunc(v.Items, func(item *mapping.Value) bool { return item.Kind == mapping.Object }):
 		return "[\n" + items(v, indent+"  ") + "]"
 	case v.Kind == mapping.List:
-		return "[" + flow(len(v.Items), indent+"  ", column+1, func(i, _ int) string { return inline(v.Items[i]) }) + "]"
+		return "[" + flow(len(v.Items), indent+"  ", column+1, func(i, _ int) string { return Inline(v.Items[i]) }) + "]"
 	case v.Kind == mapping.Object:
 		return "{" + flow(len(v.Members), indent+" ", column+1, func(i, column int) string {
 			name := quote(v.Members[i].Name) + ": "
@@ -75,7 +75,8 @@ func flow(count int, indent string, column int, piece func(i, column int) string
 	return text.String()
 }
 
-func inline(v *mapping.Value) string {
+// Inline writes a value as JSON on one line.
+func Inline(v *mapping.Value) string {
 	var parts []string
 	switch v.Kind {
 	case mapping.Null:
@@ -84,12 +85,12 @@ func inline(v *mapping.Value) string {
 		return quote(v.Text)
 	case mapping.List:
 		for _, item := range v.Items {
-			parts = append(parts, inline(item))
+			parts = append(parts, Inline(item))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	case mapping.Object:
 		for _, m := range v.Members {
-			parts = append(parts, quote(m.Name)+": "+inline(m.Value))
+			parts = append(parts, quote(m.Name)+": "+Inline(m.Value))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}

@@ -25,6 +25,6 @@ func TestFormatReadsBackAndFitsItsLines(t *testing.T) {
 	}
 	m, err := mapping.Parse("made.json", text)
 	require.NoError(t, err)
-	assert.Equal(t, inline(root.Value), inline(m.Root))
+	assert.Equal(t, Inline(root.Value), Inline(m.Root))
 	assert.Equal(t, "$$$$plain", m.Root.Get("name").Text)
 }

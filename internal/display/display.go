@@ -14,7 +14,7 @@ import (
 func Text(text string) string {
 	var safe strings.Builder
 	for _, r := range text {
-		if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if actsOnTerminal(r) {
 			quoted := fmt.Sprintf("%+q", r)
 			safe.WriteString(quoted[1 : len(quoted)-1])
 		} else {
@@ -52,4 +52,24 @@ func Table(w io.Writer, rows [][]string, right func(column int) bool) error {
 	}
 	_, err := io.WriteString(w, table.String())
 	return err
+}
+
+// JSON is Text for JSON on one line, in which the escapes keep their meaning.
+func JSON(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\t' || r == '\r': // Only between values may these stand unescaped.
+			safe.WriteByte(' ')
+		case actsOnTerminal(r):
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		default:
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+func actsOnTerminal(r rune) bool {
+	return r != '\n' && (unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r))
 }

@@ -38,6 +38,7 @@ type Run struct {
 	// accounts holds the memory of each of the plan's nodes, for all its parts.
 	accounts map[*plan.Node]*cache.Cache
 	nodes    []*node
+	byPart   map[*plan.Part]*node
 	rejects  rejects
 
 	bytesRead atomic.Int64
@@ -55,6 +56,7 @@ func New(p *plan.Plan, options Options) *Run {
 	r := &Run{plan: p, options: options, budget: cache.NewBudget(limit), accounts: map[*plan.Node]*cache.Cache{}}
 	r.rejects = rejects{folder: options.Rejects, limit: p.StopOnErrors, redact: options.Log.Redact}
 	byPart := map[*plan.Part]*node{}
+	r.byPart = byPart
 	for _, planned := range p.Nodes {
 		r.accounts[planned] = r.budget.Open(planned.CacheBytes+planned.BufferBytes(), nil)
 		for _, part := range planned.Parts {

@@ -18,6 +18,9 @@ type Figures struct {
 	Memory        cache.Usage
 	// PartitionRows holds the rows that came into each partition.
 	PartitionRows []int64
+	// CacheToAvoidSpill is 0 unless the node spilled, and came far enough to know.
+	CacheToAvoidSpill int64
+	Phases            []Phase
 }
 
 // Figures returns each node's totals, in the plan's order, once Execute has returned.
@@ -30,12 +33,13 @@ func (r *Run) Figures() []Figures {
 }
 
 func (r *Run) sum(parts []*node) Figures {
-	f := Figures{Node: parts[0].Node, Memory: r.accounts[parts[0].Node].Usage()}
+	f := Figures{Node: parts[0].Node, Memory: r.accounts[parts[0].Node].Usage(), Phases: phases(parts)}
 	var lifetime time.Duration
 	for _, n := range parts {
-		f.RowsIn, f.RowsOut, f.Rejected = f.RowsIn+n.rowsIn.Load(), f.RowsOut+n.rowsOut.Load(), f.Rejected+n.rejected.Load()
+		f.RowsIn, f.RowsOut, f.Rejected = f.RowsIn+n.rowsIn.Load(), f.RowsOut+n.rowsOut(), f.Rejected+n.rejected.Load()
 		f.Busy, lifetime = f.Busy+time.Duration(n.busy.Load()), max(lifetime, n.lifetime)
 		f.PartitionRows = append(f.PartitionRows, n.rowsIn.Load())
+		f.CacheToAvoidSpill = max(f.CacheToAvoidSpill, n.CacheToAvoidSpill())
 	}
 	f.Waiting = max(lifetime-f.Busy, 0)
 	switch f.Role {
@@ -48,6 +52,24 @@ func (r *Run) sum(parts []*node) Figures {
 	return f
 }
 
+func (n *node) rowsOut() (rows int64) {
+	for i := range n.emitted {
+		rows += n.emitted[i].Load()
+	}
+	return rows
+}
+
+// Rows returns how many rows went along a link.
+func (r *Run) Rows(link plan.Link) (rows int64) {
+	for _, edge := range link.Edges {
+		rows += r.byPart[edge.From].emitted[edge.Output].Load()
+	}
+	return rows
+}
+
+// RecentMemory returns the most that the budget held since the last call.
+func (r *Run) RecentMemory() int64 { return r.budget.RecentPeak() }
+
 // Memory returns the figures of the whole budget.
 func (r *Run) Memory() cache.Usage { return r.budget.Usage() }
 
@@ -56,7 +78,7 @@ func (r *Run) Progress() (bytesRead, rowsRead, rowsWritten int64) {
 	for _, n := range r.nodes {
 		switch n.Role {
 		case operator.Source:
-			rowsRead += n.rowsOut.Load()
+			rowsRead += n.rowsOut()
 		case operator.Target:
 			rowsWritten += n.rowsIn.Load()
 		case operator.Transformation:

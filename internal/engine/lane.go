@@ -67,7 +67,8 @@ func (l *lane) EmitTo(output int, b *column.Batch) error {
 	}
 	n, o := l.node, l.outlets[output]
 	b = selectColumns(&o.selected, b, n.Leaving[output].Columns)
-	n.rowsOut.Add(int64(b.Rows))
+	n.emitted[output].Add(int64(b.Rows))
+	n.moments.firstOut.markNow()
 	if n.CommitInterval > 0 || n.log.Wants(sessionlog.Row) {
 		var before int64
 		err := l.worker.inOrder(o.gate, l.last, func() error {
@@ -116,6 +117,7 @@ func (l *lane) deliver(in *inlet, b *column.Batch) error {
 		}
 	}
 	w.switchTo(p.node)
+	p.node.moments.firstIn.mark(w.since)
 	if !p.edge.IsReference {
 		p.node.rowsIn.Add(int64(b.Rows))
 	}

@@ -29,13 +29,16 @@ type node struct {
 	disk        *cache.Disk
 	memory      *cache.Cache // all of the node's
 	own         *cache.Cache // what its queues leave of that
+	queues      *cache.Cache // nil if no port may queue
 	publishers  []operator.Publisher
 	onSpillFile atomic.Pointer[func(path string)]
 
-	rowsIn, rowsOut, rejected atomic.Int64
-	busy                      atomic.Int64 // nanoseconds, summed over workers
-	lifetime                  time.Duration
-	sent                      atomic.Int64 // rows that have been numbered as they left
+	rowsIn, rejected atomic.Int64
+	busy             atomic.Int64 // nanoseconds, summed over workers
+	lifetime         time.Duration
+	emitted          []atomic.Int64 // rows, by output
+	moments          moments
+	sent             atomic.Int64 // rows that have been numbered as they left
 
 	// mu guards the node's ports too, and changed is broadcast when any of them changes.
 	mu      sync.Mutex
@@ -47,7 +50,7 @@ type node struct {
 func newNode(r *Run, planned *plan.Part) *node {
 	n := &node{
 		Part: planned, run: r, log: r.options.Log.Node(planned.Name, planned.Tracing),
-		outputs: make([][]*port, len(planned.Leaving)), done: make(chan struct{}),
+		outputs: make([][]*port, len(planned.Leaving)), emitted: make([]atomic.Int64, len(planned.Leaving)), done: make(chan struct{}),
 	}
 	if n.changed.L = &n.mu; len(planned.Parts) > 1 {
 		n.log = n.log.Partition(planned.Index)
@@ -75,12 +78,11 @@ func (n *node) openCaches() {
 	if n.own = n.memory; len(queueing) == 0 {
 		return
 	}
-	queues := n.memory
-	if !n.OnlyQueues {
-		n.own, queues = n.memory.Part(12), n.memory.Part(4)
+	if n.queues = n.memory; !n.OnlyQueues {
+		n.own, n.queues = n.memory.Part(12), n.memory.Part(4)
 	}
 	for _, p := range queueing {
-		p.queue = cache.NewQueue(queues.Open(queues.Usage().Limit/int64(len(queueing)), n.disk))
+		p.queue = cache.NewQueue(n.queues.Open(n.queues.Usage().Limit/int64(len(queueing)), n.disk))
 	}
 }
 
@@ -100,6 +102,7 @@ func (n *node) live() {
 	defer context.AfterFunc(n.run.ctx, n.stop)()
 	err := n.blame(Guarded(n.runInTurn))
 	n.lifetime, n.succeeded = time.Since(started), err == nil
+	n.moments.ended.mark(time.Now())
 	n.run.fail(n, err)
 	n.stop()
 	for _, p := range slices.Concat(n.outputs...) {
@@ -116,6 +119,7 @@ func (n *node) runInTurn() error {
 			return operator.ErrStopped
 		}
 	}
+	n.moments.started.mark(time.Now())
 	n.run.accounts[n.Node].Overdraw(int(n.Buffers))
 	defer n.run.accounts[n.Node].Release(int(n.Buffers))
 	return n.Run(n)
@@ -162,12 +166,29 @@ func (n *node) blame(err error) error {
 }
 
 func (n *node) watchSpill(operation, path string) error {
-	if notice := n.onSpillFile.Load(); operation == "create" && notice != nil {
-		(*notice)(path)
-	} else if operation == "create" {
-		n.log.Log(sessionlog.CacheFile, sessionlog.Fields{"path": path}, "spilling to %s", path)
+	if operation == "create" {
+		n.moments.spilled.mark(time.Now())
+		if notice := n.onSpillFile.Load(); notice != nil {
+			(*notice)(path)
+		} else {
+			n.log.Log(sessionlog.CacheFile, sessionlog.Fields{"path": path}, "spilling to %s", path)
+		}
 	}
 	return n.FileOperation(operation, path)
+}
+
+func (n *node) CacheToAvoidSpill() int64 {
+	const megabyte = 1 << 20
+	var times float64 // its cache
+	for _, c := range []*cache.Cache{n.own, n.queues} {
+		if c != nil && c.Usage().Spilled > 0 {
+			times = max(times, float64(c.Usage().Needed)/float64(max(c.Usage().Limit, 1)))
+		}
+	}
+	if times == 0 {
+		return 0
+	}
+	return (int64(max(times, 1)*float64(n.CacheBytes))/megabyte + 1) * megabyte
 }
 
 func (n *node) OnSpillFile(notice func(string)) { n.onSpillFile.Store(&notice) }

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"slices"
+	"time"
+
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
@@ -112,6 +115,9 @@ func (p *port) end(complete bool) {
 	p.node.mu.Lock()
 	defer p.node.mu.Unlock()
 	p.ended, p.complete = true, complete
+	if !slices.ContainsFunc(p.node.inputs, func(p *port) bool { return !p.ended }) {
+		p.node.moments.lastIn.mark(time.Now())
+	}
 	p.node.changed.Broadcast()
 }
 

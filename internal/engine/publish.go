@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/riffle/riffle/internal/operator"
 )
@@ -17,10 +18,17 @@ type enlisted struct {
 	node *node
 }
 
-func (e enlisted) blame(err error) error {
+// do runs one of the Publisher's steps, as work of its node.
+func (e enlisted) do(step func() error) error {
+	started := time.Now()
+	err := Guarded(step)
 	if e.node == nil {
 		return err
 	}
+	e.node.busy.Add(int64(time.Since(started)))
+	e.node.lifetime += time.Since(started)
+	e.node.moments.publishing.mark(started)
+	e.node.moments.published = time.Now()
 	return e.node.blame(err)
 }
 
@@ -42,11 +50,11 @@ func (r *Run) publish(ctx context.Context, last func() (operator.Publisher, erro
 		}
 	}
 	for i := 0; err == nil && i < len(all); i++ {
-		err = cmp.Or(all[i].blame(Guarded(all[i].Prepare)), context.Cause(ctx))
+		err = cmp.Or(all[i].do(all[i].Prepare), context.Cause(ctx))
 	}
 	var committed []string
 	for err == nil && len(all) > 0 {
-		if err = all[0].blame(Guarded(all[0].Commit)); err == nil {
+		if err = all[0].do(all[0].Commit); err == nil {
 			if all[0].node != nil {
 				committed = append(committed, all[0].node.Name)
 			}
@@ -57,7 +65,7 @@ func (r *Run) publish(ctx context.Context, last func() (operator.Publisher, erro
 		err = fmt.Errorf("%w; these targets were already published: %s", err, strings.Join(slices.Compact(committed), ", "))
 	}
 	for _, p := range all {
-		err = errors.Join(err, p.blame(Guarded(p.Abort)))
+		err = errors.Join(err, p.do(p.Abort))
 	}
 	return err
 }

@@ -22,6 +22,9 @@ type builder struct {
 	tree       *tree
 	count      int64
 	duplicates int64
+	// tableMemory, keyBytes and entryBytes tell what a table of all entries would have needed.
+	tableMemory          *cache.Cache
+	keyBytes, entryBytes int
 	// isRanked sorts the entries of one key by their tags, as a tree needs them. A merge
 	// needs the keys alone, and picks among the entries itself.
 	isRanked bool
@@ -32,7 +35,8 @@ type builder struct {
 func newBuilder(env operator.Env, spec *Spec) *builder {
 	b := &builder{Spec: spec, env: env, sorter: cache.NewSorter(env.Context(), env.Cache().Part(sorterShare), cache.KeepAll, env.Workers())}
 	if b.isRanked = len(spec.Comparisons) > 0; !b.isRanked {
-		b.table = newTable(env.Cache().Part(tableShare), spec.Policy)
+		b.tableMemory = env.Cache().Part(tableShare)
+		b.table = newTable(b.tableMemory, spec.Policy)
 	}
 	return b
 }
@@ -56,6 +60,7 @@ func (b *builder) add(e *entryEncoder, rows int) (err error) {
 			continue
 		}
 		key, entry := e.keys.Key(row), e.entry(row, b.count)
+		b.keyBytes, b.entryBytes = b.keyBytes+len(key), b.entryBytes+len(entry)
 		switch {
 		case len(b.Comparisons) > 0:
 			err = b.addItem(e, row, entry)
@@ -67,6 +72,20 @@ func (b *builder) add(e *entryEncoder, rows int) (err error) {
 		}
 	}
 	return err
+}
+
+// estimateCache tells the cache what table would have held the entries, if they overflowed one.
+func (b *builder) estimateCache(duplicates int64) {
+	if b.table != nil || b.tableMemory == nil {
+		return
+	}
+	entries := int(b.count)
+	keys := max(entries-int(duplicates), 1)
+	keyBytes, entryBytes := (b.keyBytes/entries+1)*keys, b.entryBytes
+	if b.Policy == Any {
+		entries, entryBytes = keys, (b.entryBytes/entries+1)*keys
+	}
+	b.tableMemory.WouldSuffice(tableSize(keyBytes, keys, entryBytes, entries))
 }
 
 // sort takes an entry, or the item that addItem has made of it.
@@ -108,6 +127,7 @@ func (b *builder) index() error {
 	b.tree = newTree(b.env.Cache().Part(tableShare), b.Spec)
 	duplicates, err := b.tree.load(sorted)
 	b.duplicates += duplicates
+	b.estimateCache(b.duplicates)
 	return errors.Join(err, b.sorter.Close())
 }
 

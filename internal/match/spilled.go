@@ -121,6 +121,7 @@ func (s *spilledMatch) merge(b *builder) (err error) {
 		err = f.finish()
 	}
 	s.stats.Duplicates += b.duplicates + f.duplicates
+	b.estimateCache(b.duplicates + f.duplicates)
 	return err
 }
 

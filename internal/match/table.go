@@ -2,6 +2,7 @@ package match
 
 import (
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/riffle/riffle/cache"
 )
@@ -32,6 +33,14 @@ type link struct {
 
 func newTable(c *cache.Cache, policy Policy) *table {
 	return &table{cache: c, policy: policy, keys: cache.NewKeySet(c), entries: cache.NewList(c)}
+}
+
+// tableSize returns about the most that a table holds on its way to so many keys and entries.
+func tableSize(keyBytes, keys, entryBytes, entries int) int {
+	size := cache.KeySetSize(keyBytes, keys) + cache.Grown(keys)*int(unsafe.Sizeof(chain{})) +
+		cache.ListSize(entryBytes, entries) + cache.Grown(entries)*int(unsafe.Sizeof(link{}))
+	// The entries' places are held twice while they grow. Up to one for each key, the keys' own allowance covers that.
+	return size + cache.ListSize(0, entries-keys)*2/3
 }
 
 // add reports false if the cache is full. The table may then only be emptied.

@@ -52,6 +52,8 @@ type Env interface {
 	Log() *sessionlog.Logger
 	// Cache is the node's memory. It must be back to zero when Run returns.
 	Cache() *cache.Cache
+	// CacheToAvoidSpill is a cacheSize, for the whole node, that would have spared this partition its spills so far.
+	CacheToAvoidSpill() int64
 	// Disk is where Cache spills.
 	Disk() *cache.Disk
 	// OnSpillFile has notice called, in place of the usual log line, before each

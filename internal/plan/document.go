@@ -86,6 +86,7 @@ func (b *builder) readSettings() {
 			b.settings.written = overlay(b.settings.written, own)
 		}
 	}
+	b.WrittenSettings = b.settings.written
 	b.decoder.Decode(b.settings.written, "the session", &b.settings)
 	var ok bool
 	if b.Tracing, ok = sessionlog.ParseTracing(cmp.Or(b.options.Tracing, b.settings.Tracing)); !ok {

@@ -45,9 +45,17 @@ func (b *builder) newSort(served *Node, input string) *Node {
 
 // takeCacheSize gives a helper the cacheSize of a node that has no use for it.
 func (n *Node) takeCacheSize() {
-	if n.Serves.declaration.LeastCache == 0 {
+	if n.takesCacheSize = n.Serves.declaration.LeastCache == 0; n.takesCacheSize {
 		n.cache.CacheSize, n.Serves.cache.CacheSize = n.Serves.cache.CacheSize, property.Auto
 	}
+}
+
+// CacheSetBy names the node whose cacheSize is this one's, or is empty if only the session's memory decides.
+func (n *Node) CacheSetBy() string {
+	if n.Serves == nil && n.HoldsRows() || n.takesCacheSize {
+		return n.listedNode().Name
+	}
+	return ""
 }
 
 func sortBy(n *Node, keys []column.Key, perTransaction bool) operator.Definition {

@@ -59,6 +59,8 @@ type Plan struct {
 	Settings []Setting
 	// Nodes come after those that feed them, and otherwise as listed.
 	Nodes []*Node
+	// WrittenSettings is the session as it was written, the task's over the mapping's.
+	WrittenSettings *mapping.Value
 }
 
 // Node is a node that the mapping lists, or a sort, partitioner or collector
@@ -81,18 +83,27 @@ type Node struct {
 	CacheBytes      int64
 	WorkDirectories []string
 
-	written     *mapping.Value
-	declaration *operator.Declaration
-	definition  operator.Definition
-	common      commonProperties
-	input       inputProperties
-	cache       cacheProperties
-	visit       visitState
-	hasFaults   bool
-	needsOrder  bool
-	listed      int
-	follows     []string
-	outputs     []flow
+	written        *mapping.Value
+	declaration    *operator.Declaration
+	definition     operator.Definition
+	common         commonProperties
+	input          inputProperties
+	cache          cacheProperties
+	visit          visitState
+	hasFaults      bool
+	needsOrder     bool
+	takesCacheSize bool // from the node that it serves
+	listed         int
+	follows        []string
+	outputs        []flow
+}
+
+// Properties returns the node's properties after a task's overrides, or nil if the plan added it.
+func (n *Node) Properties() *mapping.Value {
+	if n.Serves != nil {
+		return nil
+	}
+	return n.written
 }
 
 // Part is a node, bound for one partition.

@@ -55,24 +55,27 @@ func event(name string, tracing Tracing, level logrus.Level, fields, help string
 
 // The events.
 var (
-	SessionStart = event("session.start", Terse, logrus.InfoLevel, "format run name file version tracing memoryBytes workers pid",
-		"The first line. `format` is the version of this layout, and `name` the task's or else the mapping's.")
-	SessionEnd = event("session.end", Terse, logrus.InfoLevel, "status seconds rowsRead rowsWritten rejected peakBytes rejects nodes error",
-		"The last line. `nodes` holds the closing table, and `rejects` the folder of rejected rows.")
+	SessionStart = event("session.start", Terse, logrus.InfoLevel, "format run name file version tracing memoryBytes workers pid mappingHash",
+		"The first line. `format` is the version of this layout, and `name` the task's or else the mapping's. `mappingHash` changes with what `mapping` holds.")
+	SessionEnd = event("session.end", Terse, logrus.InfoLevel, "status seconds rowsRead rowsWritten rejected peakBytes rejects nodes memory error",
+		"The last line. `nodes` holds each node's totals, `memory` the memory over time, and `rejects` the folder of rejected rows.")
 	Warning     = event("warning", Terse, logrus.WarnLevel, "count", "Something that may not be meant, such as skipped blank rows.")
 	Error       = event("error", Terse, logrus.ErrorLevel, "stack", "Why the run failed. `stack` is given for a fault in Riffle itself.")
+	Mapping     = event("mapping", Normal, logrus.InfoLevel, "nodes session", "The nodes and settings as written, after a task's overrides.")
+	Progress    = event("progress", Normal, logrus.InfoLevel, "rowsRead rowsWritten usedBytes spillBytes", "How far a long run has come, every 30 seconds.")
 	Parameter   = event("parameter", Normal, logrus.InfoLevel, "name value origin", "A parameter's value, and where it came from.")
 	Setting     = event("setting", Normal, logrus.InfoLevel, "name value origin", "A session setting that one of DataStage's environment variables decided.")
 	RowRejected = event("row.rejected", Normal, logrus.WarnLevel, "field reason file line", "A row error.")
-	NodeSummary = event("node.summary", Normal, logrus.InfoLevel, "type rowsIn rowsOut filtered rejected seconds waitSeconds cacheBytes peakBytes spillBytes",
+	NodeSummary = event("node.summary", Normal, logrus.InfoLevel, "type rowsIn rowsOut filtered rejected seconds waitSeconds cacheBytes peakBytes spillBytes cacheToAvoidSpill",
 		"A node's totals. `seconds` is its work, summed over cores, and `waitSeconds` the rest of its life.")
 	TargetCommit  = event("target.commit", Normal, logrus.InfoLevel, "rows target", "A target's rows became visible.")
 	VariableSaved = event("variable.saved", Normal, logrus.InfoLevel, "name value", "A value was saved for the next run.")
-	LookupSummary = event("lookup.summary", Normal, logrus.InfoLevel, "lookupRows duplicateKeys matched unmatched nullMatches",
+	LookupSummary = event("lookup.summary", Normal, logrus.InfoLevel, "lookupRows duplicateKeys multipleMatch matched unmatched nullMatches",
 		"What a Lookup held and found. `nullMatches` counts rows that matched on a NULL key.")
 	SorterCache      = event("sorter.cache", Normal, logrus.InfoLevel, "cacheBytes rowBytes", "The cache's size, and that of a row in it, from the first rows.")
 	SorterFirstInput = event("sorter.firstInput", Normal, logrus.InfoLevel, "", "The first row arrived.")
 	SorterLastInput  = event("sorter.lastInput", Normal, logrus.InfoLevel, "rows bytes", "The last row arrived.")
+	SorterPresorted  = event("sorter.presorted", Normal, logrus.InfoLevel, "rows", "The input was in order already.")
 	SorterMemory     = event("sorter.memory", Normal, logrus.InfoLevel, "peakBytes", "The most memory that the sort held.")
 	SorterSpill      = event("sorter.spill", Normal, logrus.InfoLevel, "runs passes spillBytes cacheToAvoidSpill",
 		"The sort used the disk. `passes` counts the sorting and each merge.")

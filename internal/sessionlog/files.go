@@ -2,11 +2,9 @@ package sessionlog
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -16,6 +14,12 @@ const suffix = ".jsonl"
 // Folder returns where the logs of a Riffle home are.
 func Folder(home string) string { return filepath.Join(home, "logs") }
 
+// Path returns where a run's log is, under a Riffle home.
+func Path(home, run string) string { return filepath.Join(Folder(home), run+suffix) }
+
+// RejectsFolder returns where a run's rejected rows are, if it has any.
+func RejectsFolder(home, run string) string { return filepath.Join(home, "rejects", run) }
+
 func runID(started time.Time) string {
 	return strings.Replace(started.UTC().Format("20060102-150405.000000"), ".", "-", 1)
 }
@@ -23,6 +27,14 @@ func runID(started time.Time) string {
 // Create opens the log of a new run, and returns the run's id. Ids sort in the
 // order that runs started. The log is at path or, if that is empty, under home.
 func Create(home, path string, started time.Time) (*os.File, string, error) {
+	file, id, err := create(home, path, started)
+	if err == nil {
+		markLive(file)
+	}
+	return file, id, err
+}
+
+func create(home, path string, started time.Time) (*os.File, string, error) {
 	if path != "" {
 		file, err := os.Create(path)
 		return file, runID(started), err
@@ -32,7 +44,7 @@ func Create(home, path string, started time.Time) (*os.File, string, error) {
 	}
 	for ; ; started = started.Add(time.Microsecond) {
 		id := runID(started)
-		file, err := os.OpenFile(filepath.Join(Folder(home), id+suffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		file, err := os.OpenFile(Path(home, id), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if !errors.Is(err, fs.ErrExist) {
 			return file, id, err
 		}
@@ -52,23 +64,4 @@ func Runs(home string) ([]string, error) {
 		}
 	}
 	return ids, nil
-}
-
-// Find returns the path of a log. run is an id, a path, or empty for the last run.
-func Find(home, run string) (string, error) {
-	ids, err := Runs(home)
-	if info, missing := os.Stat(run); missing == nil && !info.IsDir() {
-		return run, nil
-	}
-	switch {
-	case err != nil:
-		return "", err
-	case len(ids) == 0 && run == "":
-		return "", fmt.Errorf("there are no logs in %s; run a mapping first, name a log file, or set RIFFLE_HOME", Folder(home))
-	case run == "":
-		run = ids[len(ids)-1]
-	case !slices.Contains(ids, run):
-		return "", fmt.Errorf("%q is neither a log file nor the id of a run in %s", run, Folder(home))
-	}
-	return filepath.Join(Folder(home), run+suffix), nil
 }

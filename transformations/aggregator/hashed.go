@@ -29,6 +29,7 @@ type hashedRun struct {
 
 	states, laterRows *cache.Sorter
 	folder            *folder
+	overflow          overflow
 }
 
 func (a *aggregator) runHashed(env operator.Env) (err error) {
@@ -123,6 +124,7 @@ func (l *hashedLane) addRows(folded *column.Batch, start, end int) error {
 		if start, fits = l.addToTable(folded, start, end); fits {
 			return nil
 		}
+		l.noteOverflow()
 		if err := l.emptyTable(true); err != nil {
 			return err
 		}
@@ -146,17 +148,19 @@ func (l *hashedLane) addToTable(folded *column.Batch, start, end int) (next int,
 		if l.table.Rows == l.room && !l.makeRoom() || !l.index.Add(key, l.hashes[next]) {
 			break
 		}
-		l.ids[next] = l.table.open()
+		l.ids[next], l.overflow.keyBytes = l.table.open(), l.overflow.keyBytes+len(key)
 		l.table.setKeys(l.ids[next], folded, next)
 	}
 	l.table.fold(folded, l.ids, start, next)
 	grown := l.table.grown
-	l.table.grown = 0
+	l.table.grown, l.overflow.textBytes = 0, l.overflow.textBytes+grown
 	return next, l.memory.Reserve(grown) && next == end
 }
 
+func moreRoom(room int) int { return room + room/2 + 4 }
+
 func (r *hashedRun) makeRoom() bool {
-	room := r.room + r.room/2 + 4
+	room := moreRoom(r.room)
 	if !r.table.reserve(r.memory, room) {
 		return false
 	}
@@ -203,6 +207,7 @@ func (r *hashedRun) endTransaction(out *output, isCommit bool) error {
 	if err != nil {
 		return err
 	}
+	r.estimateCache()
 	if r.isFull = r.needsRanks(); isCommit {
 		out.rows.Commit()
 	}
@@ -231,6 +236,7 @@ func (r *hashedRun) foldLaterRows(states *cache.Merger, out *output) error {
 			if f.Rows == 0 || !bytes.Equal(key, rows.Key()) {
 				key, firstRows = append(key[:0], rows.Key()...), append(firstRows, int32(later.Len()))
 				f.open()
+				r.overflow.laterGroups++
 			}
 			f.ids = append(f.ids, int32(f.Rows-1))
 			later.Add(rows.Payload())

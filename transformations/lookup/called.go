@@ -159,6 +159,6 @@ func (c *calledLookup) run(env operator.Env) (err error) {
 	for _, stats := range c.stats {
 		total.Add(*stats)
 	}
-	logSummary(env, total)
+	c.logSummary(env, total)
 	return nil
 }

@@ -158,7 +158,7 @@ func (d *dynamicLookup) run(env operator.Env) error {
 		},
 	}).Run(env)
 	if err == nil {
-		logSummary(env, stats)
+		d.logSummary(env, stats)
 	}
 	return err
 }

@@ -150,13 +150,13 @@ func (l *lookup) run(env operator.Env) error {
 	if err := matcher.Run(env); err != nil {
 		return err
 	}
-	logSummary(env, matcher.Stats())
+	l.logSummary(env, matcher.Stats())
 	return nil
 }
 
-func logSummary(env operator.Env, s match.Stats) {
+func (l *lookup) logSummary(env operator.Env, s match.Stats) {
 	env.Log().Log(sessionlog.LookupSummary, sessionlog.Fields{
-		"lookupRows": s.Built, "duplicateKeys": s.Duplicates, "matched": s.Matched, "unmatched": s.Unmatched, "nullMatches": s.MatchedOnNull,
+		"lookupRows": s.Built, "duplicateKeys": s.Duplicates, "multipleMatch": l.MultipleMatch, "matched": s.Matched, "unmatched": s.Unmatched, "nullMatches": s.MatchedOnNull,
 	}, "looked into %d rows, %d of them with a repeated key; %d rows matched, %d of them on a NULL key, and %d did not", s.Built, s.Duplicates, s.Matched, s.MatchedOnNull, s.Unmatched)
 }
 

@@ -58,11 +58,13 @@ func (e *events) finish(stats cache.SortStats, succeeded bool) {
 	if !succeeded {
 		return
 	}
+	if stats.WasInOrder && stats.Records > 1 {
+		e.log.Log(sessionlog.SorterPresorted, sessionlog.Fields{"rows": stats.Records}, "the %d rows were in order already", stats.Records)
+	}
 	if usage.Spilled > 0 {
-		const megabyte = 1 << 20
-		needed := (max(stats.Needed, usage.Limit+1) + megabyte - 1) / megabyte * megabyte
+		needed := e.env.CacheToAvoidSpill()
 		e.log.Log(sessionlog.SorterSpill, sessionlog.Fields{"runs": stats.Runs, "passes": stats.Passes, "spillBytes": usage.Spilled, "cacheToAvoidSpill": needed},
-			"spilled %s in %d runs and %d passes; a cacheSize of %dMB would have avoided that", property.Size(usage.Spilled), stats.Runs, stats.Passes, needed/megabyte)
+			"spilled %s in %d runs and %d passes; a cacheSize of %dMB would have avoided that", property.Size(usage.Spilled), stats.Runs, stats.Passes, needed>>20)
 	}
 	e.log.Log(sessionlog.SorterDone, nil, "the last row was handed on")
 }
