@@ -158,6 +158,7 @@ func runText(ctx context.Context, t *testing.T, text string, options Options) ou
 		for text := range bytes.Lines(data) {
 			var line logLine
 			require.NoError(t, json.Unmarshal(text, &line))
+			requireDeclared(t, line)
 			o.log = append(o.log, line)
 		}
 	}
