@@ -247,8 +247,8 @@ func (s *Sorter) workOnce() {
 	}
 }
 
-// keyStart copies enough of a key to tell, for the log, whether two runs overlap.
-func keyStart(key []byte) []byte { return bytes.Clone(key[:min(len(key), 512)]) }
+// keyStart returns enough of a key to tell, for the log, whether two runs overlap.
+func keyStart(key []byte) []byte { return key[:min(len(key), 512)] }
 
 // unlocked does long work without the lock, counted in working.
 func (s *Sorter) unlocked(work func()) {
@@ -276,6 +276,7 @@ func (s *Sorter) spill(r *run) {
 		}
 		return nil
 	})
+	r.first, r.last = bytes.Clone(r.first), bytes.Clone(r.last)
 	a.reset()
 	r.arena, s.spare = nil, append(s.spare, a)
 	s.stats.Runs++

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -263,7 +264,8 @@ func TestNeededAvoidsTheSpill(t *testing.T) {
 			for range load.bytes / len(records) {
 				require.NoError(t, s.Add(records, len(pairs)))
 			}
-			require.NoError(t, s.Close())
+			_, err := s.Sorted()
+			require.NoError(t, errors.Join(err, s.Close()))
 			require.Positive(t, s.Stats().Runs)
 			needed := int(small.Usage().Needed)
 			assert.True(t, fitsIn(needed), "%d spills", needed)

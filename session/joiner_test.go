@@ -154,6 +154,13 @@ func joinerEqualsNaiveModel(t *testing.T, seed int) {
 	assert.Equal(t, row{"id", "x", "y", "text", "m_id", "m_a", "m_b", "m_text"}, parseCSV(out.output("hashed"))[0])
 	requireSameRows(t, want, out.rows("hashed"), "hashed in %s", j)
 	requireSameRows(t, wantSorted, out.rows("streamed"), "streamed in %s", j)
+	if scope == "transaction" && intervals[0] == 0 && intervals[1] > 0 {
+		var eachSorted []row
+		for _, transaction := range cutEvery(c.detail.rows, intervals[1]) {
+			eachSorted = append(eachSorted, sortedBy(transaction, c.order(c.detail))...)
+		}
+		wantSorted = c.join(sortedMaster.rows, eachSorted)
+	}
 	requireSameRows(t, wantSorted, out.rows("merged"), "merged in %s", j)
 }
 

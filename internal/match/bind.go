@@ -59,12 +59,14 @@ func (s *Spec) Presort(b *operator.Binder, promise operator.Promise) {
 }
 
 // NeedOrder has both sides come in ascending order of their keys.
+//
+// Where the whole built side serves each of the other's transactions, the order
+// starts again in each, which no merge can follow. The sorted sides are then hashed.
 func (s *Spec) NeedOrder(b *operator.Binder, perTransaction bool) {
-	for _, side := range []*Side{&s.Build, &s.Probe} {
-		side.Assurance = b.Order(side.Input, side.Keys, perTransaction)
-		side.Stream = b.Inputs[side.Input]
-	}
-	s.Sorted = true
+	restarts := s.KeepCommits && s.Probe.HasCommits
+	s.Build.Assurance = b.Order(s.Build.Input, s.Build.Keys, perTransaction)
+	s.Probe.Assurance = b.Order(s.Probe.Input, s.Probe.Keys, perTransaction || restarts)
+	s.Build.Stream, s.Probe.Stream, s.Sorted = b.Inputs[s.Build.Input], b.Inputs[s.Probe.Input], !restarts
 }
 
 // arranged returns both sides' keys in the sequence and directions of one side's
