@@ -20,11 +20,11 @@ func findGNUSort(ctx context.Context, _ options) (tool, error) {
 		if err != nil || !isGNU {
 			continue
 		}
-		return tool{gnuSortName, version, func(w workload, space workspace) ([]contender, error) {
+		return tool{gnuSortName, version, program, func(w workload, space workspace) ([]contender, error) {
 			if w.sortKeys == "" {
 				return nil, nil
 			}
-			return []contender{{gnuSortName, "-S " + gnuSortBuffer, func(ctx context.Context) (sample, error) {
+			return []contender{{tool: gnuSortName, variant: "-S " + gnuSortBuffer, run: func(ctx context.Context) (sample, error) {
 				return runGNUSort(ctx, program, w, space)
 			}}}, nil
 		}}, nil

@@ -6,10 +6,14 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"time"
 )
 
-// errDisagreement marks a failure whose evidence is in the scratch folder.
-var errDisagreement = errors.New("outputs disagree")
+// errWrongOutput marks a failure whose evidence is in the scratch folder.
+var errWrongOutput = errors.New("an output fails its check")
+
+// worthProgress keeps the many runs of a tiny mapping out of the log.
+const worthProgress = 100 * time.Millisecond
 
 // race runs the contenders in turn, round after round, so that a change in the
 // machine's speed reaches all of them. The first round also checks the outputs.
@@ -21,18 +25,15 @@ func race(ctx context.Context, w workload, contenders []contender, rounds int, s
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", c.label(), err)
 			}
-			log.Printf("%s run %d of %d: %s: %.2f s", w.name, round+1, rounds, c.label(), s.wall.Seconds())
+			if round == 0 || s.wall >= worthProgress {
+				log.Printf("%s run %d of %d: %s: %.2f s", w.name, round+1, rounds, c.label(), s.wall.Seconds())
+			}
 			results[i] = result{c, append(results[i].samples, s)}
 			if round > 0 {
 				continue
 			}
-			if i == 0 {
-				if err := os.Rename(space.output(), space.reference()); err != nil {
-					return nil, fmt.Errorf("%s: %w", c.label(), err)
-				}
-			} else if err := w.compare(space.reference(), space.output()); err != nil {
-				return nil, fmt.Errorf("%w: %w\n%s wrote %s\n%s wrote %s", errDisagreement, err,
-					contenders[0].label(), space.reference(), c.label(), space.output())
+			if err := checkOutput(w, contenders, i, space); err != nil {
+				return nil, err
 			}
 		}
 		if err := os.RemoveAll(space.reference()); err != nil {
@@ -40,6 +41,27 @@ func race(ctx context.Context, w workload, contenders []contender, rounds int, s
 		}
 	}
 	return results, nil
+}
+
+// checkOutput judges what contender i has just written. The first one's output
+// becomes the reference.
+func checkOutput(w workload, contenders []contender, i int, space workspace) error {
+	switch c := contenders[i]; {
+	case c.verify != nil:
+		if err := c.verify(space.output()); err != nil {
+			return fmt.Errorf("%w: %w\n%s wrote %s", errWrongOutput, err, c.label(), space.output())
+		}
+	case i == 0:
+		if err := os.Rename(space.output(), space.reference()); err != nil {
+			return fmt.Errorf("%s: %w", c.label(), err)
+		}
+	default:
+		if err := w.compare(space.reference(), space.output()); err != nil {
+			return fmt.Errorf("%w: %w\n%s wrote %s\n%s wrote %s", errWrongOutput, err,
+				contenders[0].label(), space.reference(), c.label(), space.output())
+		}
+	}
+	return nil
 }
 
 // runAfresh keeps one contender's dirty pages off the next one's bill.

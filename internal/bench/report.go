@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -20,6 +21,18 @@ var ratioColumns = []struct {
 	{"÷ " + polarsName, []string{polarsName}},
 	{"÷ " + gnuSortName, []string{gnuSortName}},
 	{"÷ best of DuckDB, Polars", []string{duckDBName, polarsName}},
+}
+
+// tables returns those of the two tables that have rows, each before an empty line.
+func tables(outcomes []outcome, scalings []scalingOutcome) string {
+	var text string
+	if len(outcomes) > 0 {
+		text += markdownTable(outcomes) + "\n"
+	}
+	if len(scalings) > 0 {
+		text += scalingTable(scalings) + "\n"
+	}
+	return text
 }
 
 // markdownTable has a row for each of Riffle's cache sizes, and one for each
@@ -41,12 +54,8 @@ func markdownTable(outcomes []outcome) string {
 }
 
 func (o outcome) cells(r result) []string {
-	peak := ""
-	if r.peakBytes() > 0 {
-		peak = fmt.Sprintf("%.0f", float64(r.peakBytes())/(1<<20))
-	}
 	cells := []string{
-		o.workload.name + " " + o.workload.title, r.label(), fmt.Sprintf("%.3f", r.median().Seconds()), peak,
+		o.workload.name + " " + o.workload.title, r.label(), fmt.Sprintf("%.3f", r.median().Seconds()), peakCell(r),
 	}
 	for _, c := range ratioColumns {
 		ratio := ""
@@ -56,6 +65,39 @@ func (o outcome) cells(r result) []string {
 		cells = append(cells, ratio)
 	}
 	return cells
+}
+
+// A scalingOutcome is everything measured on one scaling case.
+type scalingOutcome struct {
+	scalingCase
+	results []scalingResult
+}
+
+// scalingTable has a row for each setting. A ratio divides the time per row by
+// that of the case's first setting.
+func scalingTable(outcomes []scalingOutcome) string {
+	text := markdownRow([]string{"Riffle alone", "Setting", "Runs", "Milliseconds", "Peak MiB", "Time per row ÷ the first"}) +
+		"|---|---|--:|--:|--:|--:|\n"
+	for _, o := range outcomes {
+		for i, r := range o.results {
+			ratio := ""
+			if i > 0 {
+				ratio = fmt.Sprintf("%.2f", r.secondsPerRow()/o.results[0].secondsPerRow())
+			}
+			text += markdownRow([]string{
+				o.name + " " + o.title, r.variant, strconv.Itoa(len(r.samples)),
+				fmt.Sprintf("%.1f", r.median().Seconds()*1000), peakCell(r.result), ratio,
+			})
+		}
+	}
+	return text
+}
+
+func peakCell(r result) string {
+	if r.peakBytes() == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.0f", float64(r.peakBytes())/(1<<20))
 }
 
 func markdownRow(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }

@@ -5,6 +5,7 @@ import (
 	"embed"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -21,27 +22,34 @@ func findRiffle(ctx context.Context, opts options) (tool, error) {
 	if err == nil {
 		version = strings.TrimPrefix(strings.TrimPrefix(banner, "riffle "), "version ")
 	}
-	return tool{riffleName, version, func(w workload, space workspace) ([]contender, error) {
+	return tool{riffleName, version, program, func(w workload, space workspace) ([]contender, error) {
 		return riffleContenders(program, w, space)
 	}}, nil
 }
 
 func riffleContenders(program string, w workload, space workspace) ([]contender, error) {
-	text, err := mappings.ReadFile("mappings/" + w.mapping)
-	if err != nil {
-		return nil, err
-	}
-	mapping, err := space.addFile(w.mapping, text)
-	if err != nil {
-		return nil, err
-	}
 	var contenders []contender
 	for _, cache := range w.caches {
-		contenders = append(contenders, contender{riffleName, cache, func(ctx context.Context) (sample, error) {
-			cmd := exec.CommandContext(ctx, program, "run", mapping,
-				"-p", "Data="+space.data, "-p", "Out="+space.output(), "-p", "Cache="+cache, "--quiet")
-			return measure(cmd, space, "RIFFLE_HOME="+filepath.Join(space.scratch, "home"))
-		}})
+		c, err := riffleContender([]string{program}, w, cache, space)
+		if err != nil {
+			return nil, err
+		}
+		contenders = append(contenders, c)
 	}
 	return contenders, nil
+}
+
+// riffleContender runs the workload's mapping. The command is Riffle's path,
+// after any program that launches it.
+func riffleContender(command []string, w workload, cache string, space workspace) (contender, error) {
+	text, err := mappings.ReadFile("mappings/" + w.mapping)
+	if err != nil {
+		return contender{}, err
+	}
+	mapping, err := space.addFile(w.mapping, text)
+	args := slices.Concat(command[1:], []string{"run", mapping,
+		"-p", "Data=" + space.data, "-p", "Out=" + space.output(), "-p", "Cache=" + cache, "--quiet"})
+	return contender{tool: riffleName, variant: cache, run: func(ctx context.Context) (sample, error) {
+		return measure(exec.CommandContext(ctx, command[0], args...), space, "RIFFLE_HOME="+filepath.Join(space.scratch, "home"))
+	}}, err
 }

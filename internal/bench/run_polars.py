@@ -1,4 +1,4 @@
-"""Runs one Polars query from CSV files to a CSV file."""
+"""Runs one Polars query from files to a file, each CSV or Parquet as its name says."""
 
 import argparse
 from pathlib import Path
@@ -22,11 +22,25 @@ def polars_type(sql_type: str) -> pl.DataType:
 
 def scan(path: str, columns: list[str]) -> pl.LazyFrame:
     """Opens a file whose columns are given as NAME:SQL_TYPE."""
+    if path.endswith(".parquet"):
+        return pl.scan_parquet(path, glob=False)
     schema: dict[str, pl.DataType] = {}
     for column in columns:
         name, sql_type = column.split(":")
         schema[name] = polars_type(sql_type)
     return pl.scan_csv(path, schema=schema, glob=False)
+
+
+def write(query: pl.LazyFrame, path: str, streaming: bool) -> None:
+    parquet = path.endswith(".parquet")
+    if streaming and parquet:
+        query.sink_parquet(path, compression="snappy", engine="streaming")
+    elif streaming:
+        query.sink_csv(path, engine="streaming")
+    elif parquet:
+        query.collect(engine="in-memory").write_parquet(path, compression="snappy")
+    else:
+        query.collect(engine="in-memory").write_csv(path)
 
 
 def main() -> None:
@@ -41,10 +55,7 @@ def main() -> None:
         Path(path).stem: scan(path, columns) for path, *columns in args.table
     }
     query: pl.LazyFrame = eval(args.query, {"pl": pl, **tables})
-    if args.engine == "streaming":
-        query.sink_csv(args.output, engine="streaming")
-    else:
-        query.collect(engine="in-memory").write_csv(args.output)
+    write(query, args.output, streaming=args.engine == "streaming")
 
 
 if __name__ == "__main__":

@@ -28,6 +28,16 @@ var (
 			return customerCount(scale), customerRows(customerCount(scale))
 		},
 	}
+	// The last of the customers' countries is missing here.
+	countryNames = table{
+		name:    "countries",
+		columns: []column{{"code", "VARCHAR"}, {"country_name", "VARCHAR"}},
+		generate: func(int) (int, rowFunc) {
+			names := []string{"United States", "Germany", "France", "United Kingdom", "Japan",
+				"Brazil", "India", "Canada", "Australia"}
+			return len(names), func(b []byte, i int) []byte { return append(b, countries[i]+","+names[i]...) }
+		},
+	}
 )
 
 const (
@@ -58,25 +68,42 @@ func customerCount(orders int) int { return max(orders/ordersPerCustomer, 1) }
 func orderRows(rows, customers int) rowFunc {
 	r := rng(1)
 	ids := r.perm(rows)
-	dates := make([]string, dateCount)
-	for i := range dates {
-		dates[i] = time.Date(2020, 1, 1+i, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
-	}
-	return func(b []byte, i int) []byte {
-		b = appendInt(b, firstOrderID+ids[i])
+	appendOrder := orderAppender(customers)
+	return func(b []byte, i int) []byte { return appendOrder(b, ids[i], &r) }
+}
+
+// orderAppender returns a function that appends the order with the nth id,
+// drawing its other fields from r.
+func orderAppender(customers int) func(b []byte, n int, r *rng) []byte {
+	dates := orderDates()
+	return func(b []byte, n int, r *rng) []byte {
+		b = appendInt(b, firstOrderID+n)
 		b = appendInt(append(b, ','), 1+r.skewed(customers))
 		b = append(append(b, ','), r.pick(regions)...)
 		b = append(append(b, ','), r.pick(statuses)...)
 		b = append(append(b, ','), r.pick(dates)...)
-		b = append(b, ',')
-		if r.intn(emptyAmountEvery) != 0 {
-			cents := 1 + r.skewed(500_000)
-			b = appendPadded(append(appendInt(b, cents/100), '.'), cents%100, 2)
-		}
+		b = appendAmount(append(b, ','), r)
 		b = appendInt(append(b, ','), 1+r.intn(20))
 		b = appendPadded(append(b, ",SKU-WAREHOUSE-"...), r.intn(skuCount), 7)
-		return appendNote(append(b, ','), &r)
+		return appendNote(append(b, ','), r)
 	}
+}
+
+func orderDates() []string {
+	dates := make([]string, dateCount)
+	for i := range dates {
+		dates[i] = time.Date(2020, 1, 1+i, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+	}
+	return dates
+}
+
+// appendAmount appends a decimal with two places, or now and then nothing.
+func appendAmount(b []byte, r *rng) []byte {
+	if r.intn(emptyAmountEvery) == 0 {
+		return b
+	}
+	cents := 1 + r.skewed(500_000)
+	return appendPadded(append(appendInt(b, cents/100), '.'), cents%100, 2)
 }
 
 // customerRows lists the ids 1..customers in shuffled order. Every

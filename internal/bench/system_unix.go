@@ -16,10 +16,11 @@ func peakResidentBytes(state *os.ProcessState) int64 {
 	if !ok {
 		return 0
 	}
+	peak := int64(usage.Maxrss) //nolint:unconvert // 32 bits on some systems
 	if runtime.GOOS == "darwin" {
-		return int64(usage.Maxrss)
+		return peak
 	}
-	return int64(usage.Maxrss) << 10 // the other systems count KiB
+	return peak << 10 // the other systems count KiB
 }
 
 // flushDisks writes out all dirty pages. It goes through the command because

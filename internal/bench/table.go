@@ -8,12 +8,28 @@ import (
 )
 
 // A table is one generated input file. The same scale (the -rows flag) always
-// gives the same bytes. Files are reused by name, so a table whose content
+// gives the same rows. Files are reused by name, so a table whose content
 // changes needs a new name.
 type table struct {
 	name     string
+	format   fileFormat
 	columns  []column
 	generate func(scale int) (rows int, row rowFunc)
+}
+
+// A fileFormat is the kind of an input or an output.
+type fileFormat int
+
+const (
+	csvFormat fileFormat = iota
+	parquetFormat
+)
+
+func (f fileFormat) extension() string {
+	if f == parquetFormat {
+		return ".parquet"
+	}
+	return ".csv"
 }
 
 // A column declares its type, so that no peer spends time guessing it.
@@ -26,10 +42,15 @@ type column struct {
 // each row, in order.
 type rowFunc func(b []byte, i int) []byte
 
-func (t table) path(dir string) string { return filepath.Join(dir, t.name+".csv") }
+func (t table) file() string { return t.name + t.format.extension() }
 
-// write writes the table as CSV with a header.
+func (t table) path(dir string) string { return filepath.Join(dir, t.file()) }
+
+// write writes the table in its format. CSV has a header.
 func (t table) write(w io.Writer, scale int) error {
+	if t.format == parquetFormat {
+		return writeParquet(w, t, scale)
+	}
 	names := make([]string, len(t.columns))
 	for i, c := range t.columns {
 		names[i] = c.name

@@ -23,6 +23,7 @@ const (
 type tool struct {
 	name    string
 	version string
+	program string // an absolute path
 	// contenders lists the ways in which the tool runs a workload: none if it cannot.
 	contenders func(w workload, space workspace) ([]contender, error)
 }
@@ -33,6 +34,8 @@ type contender struct {
 	variant string // a cache size or an engine, if the tool has several
 	// run writes the workspace's output once.
 	run func(ctx context.Context) (sample, error)
+	// verify, if set, judges the output alone: no other contender has the same input.
+	verify func(outputPath string) error
 }
 
 func (c contender) label() string { return strings.TrimSuffix(c.tool+", "+c.variant, ", ") }

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // A workload is one job, stated in the language of each contender. A peer
@@ -12,20 +11,25 @@ type workload struct {
 	name     string
 	title    string
 	inputs   []table
-	mapping  string   // a file in mappings/ with the parameters Data, Out and Cache
-	caches   []string // Riffle runs once with each of these cache sizes
-	sql      string   // DuckDB: a query over the inputs
-	polars   string   // a Python expression over pl and the inputs, which are LazyFrames
-	sortKeys string   // GNU sort: options for the first input
+	mapping  string     // a file in mappings/ with the parameters Data, Out and Cache
+	caches   []string   // Riffle runs once with each of these cache sizes
+	sql      string     // DuckDB: a query over the inputs
+	polars   string     // a Python expression over pl and the inputs, which are LazyFrames
+	sortKeys string     // GNU sort: options for the first input
+	format   fileFormat // of the output
 	compare  comparison
 }
 
+const smallCache = "16MB"
+
 var (
-	smallAndAutoCache = []string{"16MB", "auto"}
+	smallAndAutoCache = []string{smallCache, "auto"}
 	autoCache         = []string{"auto"}
 )
 
-var workloads = []workload{
+var workloads = slices.Concat(plainWorkloads, realWorkloads)
+
+var plainWorkloads = []workload{
 	{
 		name: "W1", title: "sort by an integer", inputs: []table{orders},
 		mapping: "w1-sort-integer.json", caches: smallAndAutoCache,
@@ -88,28 +92,12 @@ var workloads = []workload{
 	},
 }
 
-// selectWorkloads returns the named workloads, or all of them for no names.
-func selectWorkloads(names []string) ([]workload, error) {
-	if len(names) == 0 {
-		return workloads, nil
-	}
-	var selected []workload
-	for _, name := range names {
-		i := slices.IndexFunc(workloads, func(w workload) bool { return strings.EqualFold(w.name, name) })
-		if i < 0 {
-			return nil, fmt.Errorf("unknown workload %q: they run from %s to %s",
-				name, workloads[0].name, workloads[len(workloads)-1].name)
-		}
-		selected = append(selected, workloads[i])
-	}
-	return selected, nil
-}
-
-// findTable returns the input of that name, whichever workload reads it.
+// findTable returns the input with that file name, whichever workload reads it.
+// The name may leave out ".csv".
 func findTable(name string) (table, error) {
 	for _, w := range workloads {
 		for _, t := range w.inputs {
-			if t.name == name {
+			if t.file() == name || t.file() == name+csvFormat.extension() {
 				return t, nil
 			}
 		}
