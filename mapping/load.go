@@ -23,7 +23,8 @@ type Mapping struct {
 }
 
 // Load reads a mapping, or a task and the mapping that it names. Its error is
-// of type Findings.
+// of type Findings. If only the mapping that a task names is at fault, the result
+// holds the task.
 func Load(path string) (*Mapping, error) {
 	data, err := readFile(path, Position{File: path})
 	if err != nil {
@@ -47,11 +48,11 @@ func Parse(path string, data []byte) (*Mapping, error) {
 		return nil, Findings{{Position: named.Position, Message: `a task's "mapping" is the path of a mapping file, in quotes`}}
 	}
 	if data, err = readFile(named.Path(), named.Position); err != nil {
-		return nil, err
+		return &Mapping{Task: root}, err
 	}
 	inner, err := parseObject(named.Path(), data)
 	if err != nil {
-		return nil, err
+		return &Mapping{Task: root}, err
 	}
 	if inner.Get("mapping") != nil {
 		return nil, Findings{{Position: named.Position, Message: fmt.Sprintf("%s is a task; name the mapping that it runs", named.Path())}}

@@ -22,7 +22,7 @@ func newExplain() *cobra.Command {
 		Use:     "explain FILE",
 		Short:   "Show the plan: fields, order, inserted sorts and partitioners, caches, and each target field's origin",
 		Example: "  riffle explain mapping.json --partitions 4\n  riffle explain mapping.json --format mermaid",
-		Args:    cobra.MatchAll(needs("a mapping or task to explain"), cobra.MaximumNArgs(1)),
+		Args:    needs("a mapping or task to explain"),
 	}
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
 		options, err := flags.read()
@@ -32,7 +32,7 @@ func newExplain() *cobra.Command {
 		if format = strings.ToLower(format); !slices.Contains(explain.Formats, format) {
 			return fmt.Errorf("--format cannot be %q; %s", format, suggest.Advice(format, explain.Formats, "formats"))
 		}
-		m, err := mapping.Load(files[0])
+		m, err := flags.loadOne(cmd, files)
 		findings, unreadable := errors.AsType[mapping.Findings](err)
 		if !unreadable {
 			findings, err = session.Explain(cmd.Context(), m, options, cmd.OutOrStdout(), format)

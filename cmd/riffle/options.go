@@ -21,6 +21,9 @@ type sessionFlags struct {
 	options    session.Options
 	parameters []string
 	memory     string
+	// session picks from an export.
+	session       string
+	skipsCommands bool
 }
 
 func (f *sessionFlags) addTo(cmd *cobra.Command) {
@@ -37,8 +40,10 @@ func (f *sessionFlags) addTo(cmd *cobra.Command) {
 	})
 	flags.StringVar(&f.options.SourceDirectory, "source-dir", "", "read every source file from `FOLDER`, in place of its own")
 	flags.StringVar(&f.options.TargetDirectory, "target-dir", "", "write every target file to `FOLDER`, in place of its own")
+	flags.StringVar(&f.session, "session", "", "take from a PowerCenter export only the session, mapping or workflow of this `NAME`")
+	flags.BoolVar(&f.skipsCommands, "skip-commands", false, "go on without the shell commands that a PowerCenter session relied on")
 	completeWith(cmd, "tracing", sessionlog.TracingNames)
-	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt)
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"json", "xml", "XML"}, cobra.ShellCompDirectiveFilterFileExt)
 }
 
 func (f *sessionFlags) addMemoryTo(cmd *cobra.Command) {

@@ -23,7 +23,7 @@ func newPreview() *cobra.Command {
 		Use:     "preview FILE --at NODE",
 		Short:   "Show a node's first rows; no target is written and nothing is saved",
 		Example: "  riffle preview mapping.json --at totals\n  riffle preview mapping.json --at split.default --rows 5",
-		Args:    cobra.MatchAll(needs("a mapping or task"), cobra.MaximumNArgs(1)),
+		Args:    needs("a mapping or task"),
 	}
 	flags.addTo(cmd)
 	cmd.Flags().StringVar(&node, "at", "", "show the rows that leave `NODE`, or that a target is given")
@@ -37,7 +37,7 @@ func newPreview() *cobra.Command {
 		}
 		table := &adhoc.Table{}
 		var warnings []string
-		m, err := mapping.Load(files[0])
+		m, err := flags.loadOne(cmd, files)
 		if err == nil {
 			table, warnings, err = adhoc.Preview(cmd.Context(), m, options, node, int(rows))
 		}

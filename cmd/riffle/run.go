@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/riffle/riffle/internal/display"
 	"github.com/riffle/riffle/internal/history"
-	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/mapping"
 	"github.com/riffle/riffle/session"
 )
@@ -27,11 +27,11 @@ type runCommand struct {
 func newRun() *cobra.Command {
 	c := &runCommand{Command: &cobra.Command{
 		Use:   "run FILE...",
-		Short: "Run mappings or tasks, in order, until one fails",
-		Long: "Run mappings or tasks, in order, until one fails.\n\n" +
+		Short: "Run mappings, tasks or PowerCenter exports, in order, until one fails",
+		Long: "Run mappings, tasks or PowerCenter exports, in order, until one fails.\n\n" +
 			"Exit codes: 0 success; 1 the run failed; 2 wrong usage or an invalid file, and nothing\n" +
 			"was run; 3 finished, with rejected rows; 130 interrupted.",
-		Example: "  riffle run sort.json -p SortBy='amount DESC'\n  riffle run nightly.task.json --memory 256MB --json",
+		Example: "  riffle run sort.json -p SortBy='amount DESC'\n  riffle run nightly.task.json --memory 256MB --json\n  riffle run export.xml --source-dir input --target-dir out",
 		Args:    needs("a mapping or task to run"),
 	}}
 	c.RunE = func(_ *cobra.Command, files []string) error { return c.run(files) }
@@ -44,9 +44,6 @@ func newRun() *cobra.Command {
 
 func (c *runCommand) run(files []string) error {
 	options, err := c.read()
-	if err == nil && options.LogFile != "" {
-		err = checkLogFile(options.LogFile, len(files))
-	}
 	if err != nil {
 		return c.refuse(err)
 	}
@@ -54,29 +51,28 @@ func (c *runCommand) run(files []string) error {
 		options.Stdout = nil
 	}
 	// All are read first, so that a slip in the last does not leave the job half done.
-	mappings := make([]*mapping.Mapping, len(files))
 	// A file may be a pipe that never ends, and so far there is nothing to clean up.
 	loaded := context.AfterFunc(c.Context(), func() { os.Exit(exitInterrupted) })
 	defer loaded()
-	for i, file := range files {
-		if mappings[i], err = mapping.Load(file); err == nil && i > 0 {
-			err = plan.CheckGiven(mappings[i], options.Parameters)
-		}
-		if err != nil {
-			return c.refuse(err)
-		}
+	jobs := c.load(c.Command, files, options.Parameters, false)
+	if options.LogFile != "" {
+		err = checkLogFile(options.LogFile, len(jobs))
+	}
+	if err = cmp.Or(err, checkJobs(jobs, options.ParameterFile)); err != nil {
+		return c.refuse(err)
 	}
 	loaded()
 	var outcome error
-	for i, m := range mappings {
-		err := c.conclude(c.runOne(m, options))
+	for i, j := range jobs {
+		options.Parameters = j.parameters
+		err := c.conclude(c.runOne(j.Mapping, options))
 		e, _ := errors.AsType[*exit](err)
 		switch {
 		case err == nil:
 		case e.code == exitRejected:
 			outcome = err
 		case e.code == exitInvalid && i > 0:
-			return failed(fmt.Errorf("%s is invalid, and the %d file(s) before it have run", files[i], i))
+			return failed(fmt.Errorf("%s is invalid, and the %d job(s) before it have run", j.Label, i))
 		default:
 			return err
 		}
@@ -87,7 +83,7 @@ func (c *runCommand) run(files []string) error {
 // checkLogFile keeps a slip, such as "--log first.json second.json", from destroying a file.
 func checkLogFile(path string, runs int) error {
 	if runs > 1 {
-		return errors.New("--log holds one run; run one file at a time, or leave it out")
+		return errors.New("--log holds one run; run one file or --session at a time, or leave it out")
 	}
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !beginsAsLog(path) {
 		return fmt.Errorf("--log would replace %s, which is not a session log; name another file, or remove it", path)

@@ -24,11 +24,10 @@ func newValidate() *cobra.Command {
 			return err
 		}
 		var outcome error
-		for _, file := range files {
-			m, err := mapping.Load(file)
-			findings, unreadable := errors.AsType[mapping.Findings](err)
-			if !unreadable {
-				findings = session.Validate(cmd.Context(), m, options)
+		for _, j := range flags.load(cmd, files, options.Parameters, true) {
+			findings, unreadable := errors.AsType[mapping.Findings](j.Err)
+			if options.Parameters = j.parameters; !unreadable {
+				findings = session.Validate(cmd.Context(), j.Mapping, options)
 			}
 			if len(findings) > 0 {
 				cmd.PrintErrln(display.Text(findings.Error()))
@@ -36,7 +35,7 @@ func newValidate() *cobra.Command {
 			if findings.HasErrors() {
 				outcome = &exit{code: exitInvalid}
 			} else {
-				cmd.Printf("%s is valid\n", display.Line(file))
+				cmd.Printf("%s is valid\n", display.Line(j.Label))
 			}
 		}
 		return outcome

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"
@@ -32,11 +33,18 @@ type document struct {
 	Targets         []*mapping.Value       `json:"targets" help:"The nodes that write rows."`
 }
 
+// nodes lists them by role.
+func (d *document) nodes() [][]*mapping.Value {
+	return [][]*mapping.Value{operator.Source: d.Sources, operator.Transformation: d.Transformations, operator.Target: d.Targets}
+}
+
 type task struct {
 	heading
 	Mapping       string         `json:"mapping,required" help:"The mapping to run, relative to this file."`
 	Parameters    *mapping.Value `json:"parameters" help:"Values for the mapping's parameters, by name."`
 	ParameterFile *mapping.Value `json:"parameterFile" help:"A parameter file, relative to this file."`
+	Workflow      property.Code  `json:"workflow" help:"The workflow that the job belongs to, then its worklets after dots. Their headings in a parameter file apply."`
+	Requires      *requirements  `json:"requires" help:"What must be settled before the job may run."`
 	Overrides     *mapping.Value `json:"overrides" help:"Properties to set on the mapping's nodes, by node name. null removes one."`
 }
 

@@ -52,7 +52,7 @@ func propertiesOf(d *operator.Declaration, n *Node) []any {
 
 // readNodes decodes every node, in the order listed.
 func (b *builder) readNodes(root mapping.Position) []*Node {
-	lists := [][]*mapping.Value{operator.Source: b.document.Sources, operator.Transformation: b.document.Transformations, operator.Target: b.document.Targets}
+	lists := b.document.nodes()
 	if count := len(lists[0]) + len(lists[1]) + len(lists[2]); count > maxNodes {
 		b.Errorf(root, "the mapping has %d nodes, and the limit is %d; split it into several", count, maxNodes)
 		return nil

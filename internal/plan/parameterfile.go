@@ -46,9 +46,22 @@ func (b *builder) reachOf(parts []string) int {
 	endsWith := func(prefix, name string) bool {
 		return strings.HasSuffix("."+heading, "."+prefix+strings.ToLower(name))
 	}
+	// A heading's workflow and worklets must be the task's, if it names its own.
+	var named []string
+	for _, part := range parts {
+		if strings.HasPrefix(part, "wf:") || strings.HasPrefix(part, "wt:") {
+			named = append(named, strings.TrimSpace(part[len("wf:"):]))
+		}
+	}
+	own := b.workflow()
+	encloses := len(named) <= len(own) && slices.Equal(named, own[:len(named)])
 	switch {
 	case heading == "" || heading == "global":
 		return reachGlobal
+	case own != nil && !encloses:
+		return reachNone
+	case own != nil && named != nil && (endsWith("wf:", named[len(named)-1]) || endsWith("wt:", named[len(named)-1])):
+		return reachWorkflow
 	case endsWith("", b.Name) || endsWith("st:", b.Name):
 		return reachOwn
 	case endsWith("", b.document.Name) || endsWith("st:", b.document.Name):
@@ -123,6 +136,7 @@ func (b *builder) applySetting(layer offers, from map[*property.Parameter]sectio
 		report = b.Errorf
 	}
 	o := offer{text: setting.Value, origin: strings.TrimSpace("parameter file " + setting.Position.File + " " + s.Heading), at: setting.Position, fromFile: true}
+	setting.Name = strings.Replace(setting.Name, ".$$", "_", 1) // A mapplet's parameter is written mapplet.$$Name.
 	p := b.Parameters.Find(strings.TrimLeft(setting.Name, "$"))
 	trimmed := strings.TrimSpace(o.text)
 	first, taken := from[p]

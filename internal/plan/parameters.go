@@ -42,6 +42,10 @@ type offers map[*property.Parameter]offer
 func (b *builder) resolveParameters() {
 	declared := b.declareParameters()
 	layers := []offers{b.commandLineOffers(), b.fileOffers(), b.taskOffers()}
+	unused, needless := b.overriddenAway(), map[*property.Parameter]bool{}
+	defer func() {
+		b.Parameters.List = slices.DeleteFunc(b.Parameters.List, func(p *property.Parameter) bool { return needless[p] })
+	}()
 	for _, p := range b.Parameters.List {
 		for _, layer := range layers {
 			if o, offered := layer[p]; offered && p.Secret {
@@ -51,6 +55,9 @@ func (b *builder) resolveParameters() {
 		d := declared[p]
 		if o, offered := b.firstOffer(p, d, layers); offered {
 			b.accept(p, o)
+			continue
+		}
+		if needless[p] = unused[p]; needless[p] {
 			continue
 		}
 		report, cure := b.Errorf, "-p "+p.Name+"=VALUE, a parameter file, a task or a default"
@@ -67,11 +74,11 @@ func (b *builder) resolveParameters() {
 }
 
 // CheckGiven returns an error, of type mapping.Findings, if values given by name
-// do not suit a mapping. It opens nothing, so its answer does not depend on
+// do not suit a mapping, or its task lacks what it requires. It opens nothing, so its answer does not depend on
 // what an earlier run is about to write.
-func CheckGiven(m *mapping.Mapping, values map[string]string) error {
+func CheckGiven(m *mapping.Mapping, values map[string]string, parameterFile string) error {
 	session := &operator.Session{Report: &property.Report{}, Parameters: &property.Parameters{}}
-	b := &builder{Plan: &Plan{Session: session}, options: Options{Parameters: values}, decoder: &property.Decoder{Report: session.Report}}
+	b := &builder{Plan: &Plan{Session: session}, options: Options{Parameters: values, ParameterFile: parameterFile}, decoder: &property.Decoder{Report: session.Report}}
 	if b.readDocuments(m) {
 		b.declareParameters()
 		layer := b.commandLineOffers()
@@ -80,6 +87,7 @@ func CheckGiven(m *mapping.Mapping, values map[string]string) error {
 				b.accept(p, o)
 			}
 		}
+		b.checkRequirements()
 	}
 	if findings := b.MaskedFindings(); findings.HasErrors() {
 		return findings

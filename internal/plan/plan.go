@@ -166,6 +166,7 @@ func Build(ctx context.Context, m *mapping.Mapping, options Options) *Plan {
 	}
 	b.State = state.Open(options.Home, b.Name, options.Validating || options.KeepsNoState)
 	b.Closers = append(b.Closers, b.State)
+	b.checkRequirements()
 	b.resolveParameters()
 	b.decoder.Parameters = b.Parameters
 	b.readSettings()
@@ -200,7 +201,7 @@ func (b *builder) environment() *expression.Environment {
 	env := &expression.Environment{
 		LowPrecision: !b.settings.HighPrecision, TruncateStrings: b.settings.TruncateStrings,
 		DateFormat: layout, Started: time.Now(),
-		BuiltIns: map[string]string{"$PMMappingName": b.document.Name, "$PMSessionName": b.Name, "$PMWorkflowName": b.Name},
+		BuiltIns: map[string]string{"$PMMappingName": b.document.Name, "$PMSessionName": b.Name, "$PMWorkflowName": b.workflowName()},
 	}
 	for _, p := range b.Parameters.List {
 		value := p.Value

@@ -103,7 +103,7 @@ func newParser(r *reading, lane operator.Lane) *parser {
 	p := &parser{reading: r, lane: lane, extras: r.inputs.NewExtras(), values: column.NewVectors(r.schema.Types())}
 	p.restyled.Type = column.Of(column.String)
 	p.scanner = scanner{
-		keepBlankRows: !r.SkipBlankRows, padRows: r.RaggedRows == "pad", tracksQuotes: len(r.NullValues) > 0,
+		keepBlankRows: !r.SkipBlankRows, padRows: r.RaggedRows != "error", cutRows: r.RaggedRows == "fit", tracksQuotes: len(r.NullValues) > 0,
 		texts:  column.NewVectors(slices.Repeat([]column.Type{column.Of(column.String)}, len(r.schema))),
 		quoted: make([][]bool, len(r.schema)),
 	}
@@ -227,7 +227,7 @@ func (p *parser) convert(field int) *column.Vector {
 	values.ParseAll(texts, p.rules[field], &s.arena, func(row int, err *column.ValueError) {
 		// Where every value is quoted, "" is the only way to write a missing number or date.
 		text := strings.TrimSpace(written.Strings[row])
-		if t.Kind != column.String && (text == "" || p.Trim && texts == written && values.Parse(row, text, p.rules[field], &s.arena) == nil) {
+		if t.Kind != column.String && (text == "" || texts == written && values.Parse(row, text, p.rules[field], &s.arena) == nil) {
 			return
 		}
 		err.Text = strings.Clone(written.Strings[row])

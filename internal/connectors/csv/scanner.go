@@ -21,7 +21,7 @@ import (
 // dialect.read.
 type scanner struct {
 	*layout
-	keepBlankRows, padRows bool
+	keepBlankRows, padRows, cutRows bool
 
 	data  []byte
 	masks []uint64
@@ -263,7 +263,7 @@ func (s *scanner) checkWidth(cells []cell) error {
 		has = "there should be"
 	}
 	switch n := len(cells); {
-	case n == s.width, n < s.width && s.padRows:
+	case n == s.width, n < s.width && s.padRows, s.cutRows:
 		return nil
 	case n < s.width:
 		return fmt.Errorf(`the row has %d of the %d values that %s: %s; mend it, or set "raggedRows": "pad" to read the missing ones as NULL`, n, s.width, has, s.show(cells))

@@ -29,7 +29,7 @@ type source struct {
 	NullValues     []string         `json:"nullValues" help:"Texts that mean NULL, as an empty value does."`
 	Trim           bool             `json:"trim" default:"true" help:"Remove blanks around values that are not quoted."`
 	SkipBlankRows  bool             `json:"skipBlankRows" default:"true" help:"Skip rows with no value at all, with a warning. false reads them as NULLs."`
-	RaggedRows     string           `json:"raggedRows" enum:"error,pad" default:"error" help:"What a row with too few values is: a row error, or padded with NULLs."`
+	RaggedRows     string           `json:"raggedRows" enum:"error,pad,fit" default:"error" help:"What a row with too few values is: a row error, or padded with NULLs. fit pads it, and also drops the values that a row has too many."`
 
 	inputs       *files.Inputs
 	dialect      dialect

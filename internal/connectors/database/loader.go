@@ -70,18 +70,26 @@ func (l *load) action(row int) (dialect.Action, error) {
 	if l.mode == modeUpsert {
 		return dialect.Upsert, nil
 	}
-	if l.flag < 0 || l.batch.Columns[l.flag].Nulls[row] {
-		return dialect.Insert, nil
+	flag := int64(expression.DDInsert)
+	if l.flag >= 0 && !l.batch.Columns[l.flag].Nulls[row] {
+		flag = l.batch.Columns[l.flag].Ints[row]
 	}
-	switch flag := l.batch.Columns[l.flag].Ints[row]; {
-	case flag == expression.DDReject:
+	if flag == expression.DDReject {
 		return 0, errFlaggedReject
-	case flag != expression.DDUpdate && flag != expression.DDDelete:
+	} else if flag != expression.DDUpdate && flag != expression.DDDelete {
+		flag = expression.DDInsert
+	}
+	switch action := l.onFlag[flag]; {
+	case action == "insert":
 		return dialect.Insert, nil
+	case action == "reject":
+		return 0, fmt.Errorf(`the target takes no row with this flag, since its %s is "reject"; filter such rows out, or change that`, flagProperties[flag])
 	case len(l.key) == 0:
 		return 0, errNoKey
-	case flag == expression.DDUpdate:
+	case action == "update":
 		return dialect.Update, nil
+	case action == "upsert":
+		return dialect.Upsert, nil
 	}
 	return dialect.Delete, nil
 }

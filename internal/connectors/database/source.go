@@ -27,6 +27,7 @@ type sourceDefinition struct {
 	Table      property.Text    `json:"table" help:"The table or view to read, as in \"orders\" or \"sales.orders\"."`
 	Query      property.Code    `json:"query" help:"One SELECT, in place of a table. Parameters in it are bound as values."`
 	Fields     []operator.Field `json:"fields" help:"The columns to read, found by name. Left out, they are all columns, with the database's types."`
+	ByPosition bool             `json:"byPosition" default:"false" help:"The fields take the query's columns in order, whatever their names."`
 	PreSQL     []property.Code  `json:"preSql" help:"SQL to run before reading, in the transaction of the database's targets."`
 	PostSQL    []property.Code  `json:"postSql" help:"SQL to run once all targets are written, in the transaction of the database's targets."`
 }
@@ -36,14 +37,18 @@ type source struct {
 	*member
 	table dialect.TableName
 	// query has no SQL when a table is read.
-	query  dialect.Statement
-	preSQL script
-	schema column.Schema
-	rules  []column.Rules
+	query      dialect.Statement
+	preSQL     script
+	byPosition bool
+	schema     column.Schema
+	rules      []column.Rules
 }
 
 func (d *sourceDefinition) Bind(b *operator.Binder) operator.Binding {
-	s := &source{}
+	s := &source{byPosition: d.ByPosition}
+	if d.ByPosition && (d.Table.Given || len(d.Fields) == 0) && !b.HasFaults {
+		b.Errorf(b.At("byPosition"), `byPosition needs a "query", and the "fields" that its columns fill; give both, or remove this`)
+	}
 	located := d.locate(b, s)
 	if len(d.Fields) > 0 && !slices.ContainsFunc(d.Fields, func(f operator.Field) bool { return !f.Type.Given }) {
 		s.schema, s.rules = b.SourceFields(d.Fields)
@@ -125,10 +130,10 @@ func (d *sourceDefinition) learnFields(b *operator.Binder, s *source) bool {
 		}
 	}
 	var unstated []string
-	for _, f := range fields {
+	for place, f := range fields {
 		t := b.Type(f.Type)
 		if !f.Type.Given && f.Name.Known {
-			if i, err := s.columnOf(columns, f.Name.Value); err != nil {
+			if i, err := s.columnOf(columns, place, f.Name.Value); err != nil {
 				b.Errorf(f.Name.At, "%v", err)
 				return false
 			} else if learnt, stated := s.db.dialect.FieldType(columns[i].Declared); stated {
@@ -188,8 +193,13 @@ func (s *source) findTable(ctx context.Context, conn dialect.Connection) (dialec
 	return table, fmt.Errorf("%s has no table %q; %s", s.dialect, s.table, suggest.Advice(s.table.Table, names, "tables"))
 }
 
-// columnOf finds the one column that a field names.
-func (s *source) columnOf(columns []dialect.Column, name string) (int, error) {
+// columnOf finds the one column that fills the field at a place.
+func (s *source) columnOf(columns []dialect.Column, place int, name string) (int, error) {
+	if s.byPosition && place >= len(columns) {
+		return -1, fmt.Errorf("the query has %d column(s), so none for field %d, %s; select one for each field", len(columns), place+1, name)
+	} else if s.byPosition {
+		return place, nil
+	}
 	what := "the query"
 	if s.query.SQL == "" {
 		what = "table " + s.table.String()
@@ -271,7 +281,7 @@ func (s *source) read(env operator.Env, conn dialect.Connection) error {
 func (s *source) placesIn(columns []dialect.Column) (places []int, err error) {
 	places = make([]int, len(s.schema))
 	for i := 0; err == nil && i < len(places); i++ {
-		places[i], err = s.columnOf(columns, s.schema[i].Name)
+		places[i], err = s.columnOf(columns, i, s.schema[i].Name)
 	}
 	return places, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/mapping"
 )
 
 // Target declares the target that loads a table.
@@ -25,12 +26,18 @@ const (
 	modeDataDriven = "dataDriven"
 )
 
+// flagProperties names, by DD_ constant, the property that says what is done with a row.
+var flagProperties = [...]string{expression.DDInsert: "onInsert", expression.DDUpdate: "onUpdate", expression.DDDelete: "onDelete"}
+
 type targetDefinition struct {
 	operator.OneInput
 	Connection property.Text    `json:"connection,required" help:"The database, as in \"sqlite:shop.db\", \"postgres://user:password@host/shop\" or \"mysql://user:password@host/shop\"."`
 	Table      property.Text    `json:"table,required" help:"The table to write, as in \"orders\" or \"sales.orders\". A missing one is created."`
 	Fields     []operator.Field `json:"fields" help:"The columns, matched to the input by name. Left out, they are the input's fields."`
 	Mode       string           `json:"mode" enum:"insert,upsert,dataDriven" default:"insert" help:"insert adds every row. upsert updates the rows with its key, or else adds it. dataDriven does what the row's update flag says."`
+	OnInsert   string           `json:"onInsert" enum:"insert,reject" default:"insert" help:"What dataDriven does with a row that is flagged to be inserted, or has no flag."`
+	OnUpdate   string           `json:"onUpdate" enum:"update,insert,upsert,reject" default:"update" help:"What dataDriven does with a row that is flagged to be updated."`
+	OnDelete   string           `json:"onDelete" enum:"delete,reject" default:"delete" help:"What dataDriven does with a row that is flagged to be deleted."`
 	Key        []property.Text  `json:"key" help:"The columns by which updates and deletes find their rows. In a new table they are the primary key."`
 	Truncate   bool             `json:"truncate" help:"Deletes the table's rows first, in the same transaction."`
 	PreSQL     []property.Code  `json:"preSql" help:"SQL to run before the table is created, emptied or written, in the same transaction."`
@@ -49,6 +56,8 @@ type target struct {
 	key []int
 	// flag is the input's column of update flags, or -1 if all rows are alike.
 	flag int
+	// onFlag says, by its DD_ constant, what is done with a row.
+	onFlag [3]string
 }
 
 func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
@@ -59,6 +68,12 @@ func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
 		b.Errorf(b.At("fields"), "nothing feeds any column of %s; name its fields after those of its input, which are %s", b.Name, suggest.List(t.input.Names()))
 	}
 	d.bindKey(b, t)
+	t.onFlag = [...]string{expression.DDInsert: d.OnInsert, expression.DDUpdate: d.OnUpdate, expression.DDDelete: d.OnDelete}
+	for _, name := range flagProperties {
+		if v := b.Node.Get(name); v != nil && v.Kind != mapping.Null && d.Mode != modeDataDriven && !b.HasFaults {
+			b.Errorf(v.Position, `%s is for "mode": "dataDriven"; set that, or remove this`, name)
+		}
+	}
 	if t.flag = slices.Index(t.input, expression.UpdateFlag); t.flag >= 0 && t.mode != modeDataDriven {
 		b.Warnf(b.At("mode"), `the rows that reach %s have update flags, which mode %s ignores: those flagged to be updated, deleted or rejected are written like any other; set "mode": "dataDriven" to follow the flags`, b.Name, t.mode)
 		t.flag = -1

@@ -58,7 +58,7 @@ func (s *fileSet) create(key string) (*file, error) {
 	if len(s.files) == mostFiles {
 		return nil, fmt.Errorf("%s would make more than %d files, which is the limit; put a field with fewer values in the path", s.path, mostFiles)
 	}
-	if s.template != nil {
+	if s.template != nil || s.makesFolders {
 		if err := s.makeFolder(filepath.Dir(path)); err != nil {
 			return nil, cannotWrite(path, err)
 		}

@@ -28,6 +28,7 @@ const standardStream = "-"
 type Source struct {
 	operator.NoInput
 	Path           []property.Text `json:"path,required" help:"The file to read. A glob or a list reads several; - is standard input."`
+	FileList       bool            `json:"fileList" default:"false" help:"Each path names a text file that lists the files to read, one to a line."`
 	RowNumberField property.Text   `json:"rowNumberField" help:"Adds a bigint that numbers the rows from 1."`
 	FileNameField  property.Text   `json:"fileNameField" help:"Adds a string with the path of each row's file."`
 }
@@ -52,6 +53,9 @@ func (s *Source) BindFiles(b *operator.Binder) *Inputs {
 			b.Errorf(path.At, "the path is empty; name a file, or - for standard input")
 			in.Known = false
 		case path.Value != standardStream:
+		case s.FileList:
+			b.Errorf(path.At, "a list of files cannot come from standard input; save it, and name that file")
+			in.Known = false
 		case b.Stdin == nil && !b.Validating:
 			b.Errorf(path.At, "this run has no standard input; name a file")
 			in.Known = false
@@ -100,6 +104,9 @@ func (in *Inputs) Buffers() (bytes int64) {
 // List returns the files in the order they are read. A glob gives its files in
 // name order, and one that matches nothing is an error.
 func (in *Inputs) List() ([]string, error) {
+	if in.source.FileList {
+		return in.listed()
+	}
 	var paths []string
 	for _, path := range in.source.Path {
 		folder, name := splitFolder(in.folder, path.Value)

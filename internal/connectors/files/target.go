@@ -12,8 +12,9 @@ import (
 // Target is embedded by the definition of a file target.
 type Target struct {
 	operator.OneInput
-	Path   property.Text `json:"path,required" help:"The file to write; - is standard output. With {field} in it, each value of that field gets its own file."`
-	Append bool          `json:"append" default:"false" help:"Add to the file if it exists. It still changes all at once."`
+	Path         property.Text `json:"path,required" help:"The file to write; - is standard output. With {field} in it, each value of that field gets its own file."`
+	Append       bool          `json:"append" default:"false" help:"Add to the file if it exists. It still changes all at once."`
+	CreateFolder bool          `json:"createFolder" default:"false" help:"Make the file's folder if it is missing."`
 }
 
 // Format is what a Destination must know of the bytes that it is given.
@@ -36,6 +37,7 @@ type Destination struct {
 	pending     *pendingFiles
 	// keepsCommitted is set if a failed run still publishes its complete transactions.
 	keepsCommitted bool
+	makesFolders   bool
 }
 
 // BindFile checks the path.
@@ -44,6 +46,7 @@ func (t *Target) BindFile(b *operator.Binder) *Destination {
 	folder, path := "", t.Path
 	folder, path.Value = splitFolder(b.TargetFolder, path.Value)
 	d.path, d.compression = folder+path.Value, compressionOf(path.Value)
+	d.makesFolders = t.CreateFolder || folder != ""
 	switch {
 	case !path.Known:
 	case d.path == "":

@@ -1,0 +1,267 @@
+package powercenter
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+)
+
+// The limits of one workflow, with its worklets.
+const (
+	maxTasks        = 10_000
+	maxWorkletDepth = 8
+	// mostCommands is how many of those before a session are kept to be shown.
+	mostCommands = 20
+)
+
+// A workflow is read into the order of its sessions. Its reasons say why they cannot simply run in that order.
+type workflow struct {
+	object
+	assessment
+	library *library
+	jobs    []*job
+	// steps names every task in link order, those that are never run too.
+	steps []Step
+}
+
+// Step is one task of a workflow.
+type Step struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+	// File is the task that a session has become.
+	File string `json:"file,omitempty"`
+	job  *job
+}
+
+func (l *library) readWorkflow(o object) *workflow {
+	w := &workflow{object: o, library: l}
+	w.walk(o, []string{o.name()}, nil, nil, false)
+	w.checkVariables()
+	return w
+}
+
+// linkOrder returns the task instances that links reach from the start, each after
+// those that lead to it, and the links that leave each.
+func (w *workflow) linkOrder(container object) (order []*element, leaving map[*element][]*element, instances map[string]*element) {
+	instances, leaving = byName(container.all("TASKINSTANCE")), map[*element][]*element{}
+	for _, link := range container.all("WORKFLOWLINK") {
+		if from, to := instances[strings.ToLower(link.get("FROMTASK"))], instances[strings.ToLower(link.get("TOTASK"))]; from != nil && to != nil {
+			leaving[from] = append(leaving[from], link)
+		}
+	}
+	const open, done = 1, 2
+	state := map[*element]int{}
+	var visit func(e *element)
+	visit = func(e *element) {
+		if state[e] == open {
+			w.refuse("the links of %s form a loop at %s", container.name(), e.name())
+		}
+		if state[e] != 0 {
+			return
+		}
+		state[e] = open
+		for _, link := range slices.Backward(leaving[e]) {
+			visit(instances[strings.ToLower(link.get("TOTASK"))])
+		}
+		state[e], order = done, append(order, e)
+	}
+	for _, e := range container.all("TASKINSTANCE") {
+		if e.is("TASKTYPE", "Start") {
+			visit(e)
+		}
+	}
+	for _, e := range container.all("TASKINSTANCE") {
+		if state[e] == 0 {
+			w.warn("no link leads to %s, so it never runs", e.name())
+		}
+	}
+	slices.Reverse(order)
+	return order, leaving, instances
+}
+
+// walk adds the tasks of a workflow or worklet. It is given the commands that come
+// just before, and returns those at its end. isFollowed is set if a session comes after it.
+func (w *workflow) walk(container object, place []string, outer map[string]*element, commands []string, isFollowed bool) (last []string) {
+	if count := len(container.all("TASKINSTANCE")); len(w.steps)+count > maxTasks || len(place) > maxWorkletDepth {
+		w.refuse("it has more than %d tasks, or worklets more than %d deep, which is the limit", maxTasks, maxWorkletDepth)
+		return nil
+	}
+	if container.is("ISVALID", "NO") {
+		w.refuse("%s is marked invalid", container.name())
+	}
+	variables := map[string]*element{}
+	maps.Copy(variables, outer)
+	maps.Copy(variables, byName(slices.DeleteFunc(container.all("WORKFLOWVARIABLE"), func(e *element) bool { return !strings.HasPrefix(e.name(), "$$") })))
+	order, leaving, instances := w.linkOrder(container)
+	leadsOn := map[*element]bool{} // whether a session may come after it
+	runs := func(e *element) bool { return leadsOn[e] || e.is("TASKTYPE", "Session") || e.is("TASKTYPE", "Worklet") }
+	next := func(link *element) *element { return instances[strings.ToLower(link.get("TOTASK"))] }
+	for _, e := range slices.Backward(order) {
+		leadsOn[e] = isFollowed || slices.ContainsFunc(leaving[e], func(link *element) bool { return runs(next(link)) })
+	}
+	own := map[string]map[string]*element{"TASK": byName(container.all("TASK")), "SESSION": byName(container.all("SESSION")), "WORKLET": byName(container.all("WORKLET"))}
+	before := map[*element][]string{}
+	for _, e := range order {
+		kind, tag, pending := strings.ToLower(e.get("TASKTYPE")), "TASK", before[e]
+		if kind == "session" || kind == "worklet" {
+			tag = strings.ToUpper(kind)
+		}
+		name := cmp.Or(e.get("TASKNAME"), e.name())
+		definition := object{own[tag][strings.ToLower(name)], container.folder}
+		if definition.element == nil {
+			definition = choose(w.library.find(container.folder, tag, name), "")
+		}
+		switch {
+		case kind == "start":
+			pending = commands
+		case e.is("ISENABLED", "NO"):
+			w.steps = append(w.steps, Step{Name: e.name(), Type: "disabled " + kind})
+		case definition.element == nil && tag != "TASK":
+			w.refuse("the %s %s is in none of the exports given", kind, name)
+		case kind == "session":
+			j := &job{name: e.name(), session: definition, override: e, workflow: w.element, place: place, variables: variables, before: pending}
+			w.jobs, w.steps = append(w.jobs, j), append(w.steps, Step{Name: j.name, Type: kind, job: j})
+			pending = w.library.commandsOf(j, "post-session success")
+		case kind == "worklet":
+			if len(e.all("VALUEPAIR"))+len(e.all("SESSIONCOMPONENT")) > 0 {
+				w.refuse("variables are passed to or from the worklet %s", e.name())
+			}
+			w.steps = append(w.steps, Step{Name: e.name(), Type: kind})
+			pending = w.walk(definition, append(slices.Clip(place), e.name()), variables, pending, leadsOn[e])
+		default:
+			pending = joined(pending, w.otherTask(e, definition.element, leadsOn[e]))
+		}
+		for _, link := range leaving[e] {
+			before[next(link)] = joined(before[next(link)], pending)
+			w.checkCondition(link, runs(next(link)))
+		}
+		if leaving[e] == nil {
+			last = joined(last, pending)
+		}
+	}
+	return last
+}
+
+func joined(commands, more []string) []string {
+	commands = slices.Clip(commands)
+	for _, command := range more {
+		if len(commands) < mostCommands && !slices.Contains(commands, command) {
+			commands = append(commands, command)
+		}
+	}
+	return commands
+}
+
+// otherTask reports a task that is no session, and returns its shell commands.
+func (w *workflow) otherTask(e, definition *element, leadsOn bool) (commands []string) {
+	kind := strings.ToLower(e.get("TASKTYPE"))
+	w.steps = append(w.steps, Step{Name: e.name(), Type: kind})
+	switch {
+	case kind == "command":
+		commands = shellCommands("command task "+e.name(), definition)
+		for _, command := range commands {
+			w.warn("never run: %s", command)
+		}
+	case kind == "email":
+		w.warn("never run: e-mail task %s", e.name())
+	case leadsOn || kind == "control":
+		w.refuse("the %s task %s bears on which sessions run, or when, or with what values", kind, e.name())
+	default:
+		w.warn("never run: %s task %s", kind, e.name())
+	}
+	return commands
+}
+
+func shellCommands(what string, task *element) (commands []string) {
+	if task == nil {
+		return []string{what + ", which is in none of the exports given"}
+	}
+	for _, pair := range task.all("VALUEPAIR") {
+		commands = append(commands, what+": "+pair.get("VALUE"))
+	}
+	return commands
+}
+
+// commandsOf returns the shell commands of a session's components whose type begins so.
+func (l *library) commandsOf(j *job, when string) (commands []string) {
+	types, components := j.components()
+	for _, kind := range types {
+		if e := components[kind]; strings.HasPrefix(kind, when) && strings.HasSuffix(kind, "command") {
+			task := cmp.Or(e.first("TASK"), choose(l.find(j.session.folder, "TASK", e.get("REFOBJECTNAME")), "").element)
+			commands = append(commands, shellCommands(kind+" of "+j.name, task)...)
+		}
+	}
+	return commands
+}
+
+var hasSucceeded = regexp.MustCompile(`(?i)^[\s(]*\$(\w+)\.(?:PrevTask)?Status\s*=\s*SUCCEEDED[\s)]*$`)
+
+// checkCondition accepts the one that a run keeps by itself: that the task before has succeeded.
+func (w *workflow) checkCondition(link *element, leadsToSession bool) {
+	condition := strings.TrimSpace(link.get("CONDITION"))
+	isKept := !slices.ContainsFunc(conjunction.Split(condition, -1), func(part string) bool {
+		match := hasSucceeded.FindStringSubmatch(part)
+		return match == nil || !slices.ContainsFunc(w.steps, func(s Step) bool {
+			return strings.EqualFold(s.Name, match[1]) && !strings.HasPrefix(s.Type, "disabled")
+		}) &&
+			!strings.EqualFold(match[1], "Start")
+	})
+	if condition == "" || isKept {
+		return
+	}
+	report := w.warn
+	if leadsToSession {
+		report = w.refuse
+	}
+	report("the link from %s to %s has the condition %s", link.get("FROMTASK"), link.get("TOTASK"), column.Quote(condition))
+}
+
+// checkVariables finds the values that one session leaves for another, or for the next run.
+func (w *workflow) checkVariables() {
+	setters, reported := map[string]string{}, map[string]bool{}
+	for _, j := range w.jobs {
+		for _, pair := range j.assignments("post-session") {
+			if key := strings.ToLower(pair.name()); j.variables[key].is("ISPERSISTENT", "YES") {
+				setters[key] = "the run before"
+			}
+		}
+	}
+	for _, j := range w.jobs {
+		j.passed = map[string]string{}
+		read := map[string]bool{}
+		for _, pair := range j.assignments("pre-session") {
+			read[strings.ToLower(pair.get("VALUE"))] = true
+		}
+		for _, layer := range j.layers() {
+			collectWords(layer, read)
+		}
+		for _, key := range slices.Sorted(maps.Keys(read)) {
+			if setter := setters[key]; setter != "" {
+				if j.passed[key] = setter; !reported[key] {
+					w.refuse("the variable %s is passed from %s to %s", cmp.Or(j.variables[key].name(), key), setter, j.name)
+				}
+				reported[key] = true
+			}
+		}
+		for _, pair := range j.assignments("post-session") {
+			setters[strings.ToLower(pair.name())] = j.name
+		}
+	}
+}
+
+// collectWords adds the variables that a session's settings name, outside its commands and e-mails.
+func collectWords(e *element, words map[string]bool) {
+	if e == nil || e.tag == "SESSIONCOMPONENT" {
+		return
+	}
+	for _, word := range dollarWord.FindAllString(e.get("VALUE"), -1) {
+		words[strings.ToLower(word)] = true
+	}
+	for _, child := range e.children {
+		collectWords(child, words)
+	}
+}
