@@ -222,7 +222,7 @@ func (c *calculation) withVariables(variables []*port) *calculation {
 	c = c.calculate(c.instance, c.finish("in"))
 	for _, p := range variables {
 		c.checkType(p)
-		p.in = &field{name: c.taken.claim(p.fieldName(), c.instance.name+"_"+p.fieldName()), typ: p.typ, waiting: 1}
+		p.in = &field{name: c.taken.claim(p.fieldNames()...), typ: p.typ, waiting: 1}
 	}
 	for _, p := range variables {
 		value := c.code(c.instance, p.name(), p.get("EXPRESSION"), false)

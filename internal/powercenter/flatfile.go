@@ -269,7 +269,7 @@ func (f *flatFile) setRecords(length int) {
 	}
 	f.Set("skipBlankRows", compose.Bool(false))
 	if !f.isFixed {
-		f.Text("raggedRows", "fit").Set("skipFooterRows", compose.Number(0))
+		f.Set("trimNumbers", compose.Bool(true)).Text("raggedRows", "fit").Set("skipFooterRows", compose.Number(0))
 		return
 	}
 	// One or two bytes between records are their line ends.

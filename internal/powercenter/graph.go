@@ -72,6 +72,8 @@ type port struct {
 	// isLinked is set if any link leaves it, and links counts those that lead to a target.
 	isLinked bool
 	links    int
+	// onward is the first port that it feeds under another name.
+	onward *port
 	// in is the field that has its value inside the instance, and out the one that leaves by it.
 	in, out *field
 }
@@ -81,6 +83,14 @@ func (p *port) has(role string) bool { return slices.Contains(p.roles, role) }
 // fieldName leaves out a byte-order mark that was imported as part of a file's first name.
 func (p *port) fieldName() string {
 	return cmp.Or(strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(p.name(), "ï»¿"), "\ufeff")), "field")
+}
+
+// fieldNames lists the names for a field that the port makes, the best first.
+func (p *port) fieldNames() []string {
+	if p.onward != nil {
+		return []string{p.fieldName(), p.onward.fieldName(), p.owner.name + "_" + p.fieldName()}
+	}
+	return []string{p.fieldName(), p.owner.name + "_" + p.fieldName()}
 }
 
 // group names the group of input ports that it belongs to.
@@ -303,7 +313,9 @@ func (t *translation) link(s *scope, e *element) {
 	case !from.has("OUTPUT") || !to.has("INPUT") || (from.owner.kind == kindSource) != (to.owner.kind == kindQualifier):
 		t.refuse("broken link: %s.%s cannot feed %s.%s", from.owner.path, from.name(), to.owner.path, to.name())
 	default:
-		to.from, from.isLinked = from, true
+		if to.from, from.isLinked = from, true; from.onward == nil && !strings.EqualFold(from.name(), to.name()) {
+			from.onward = to
+		}
 		if from.owner.kind == kindSource && !slices.Contains(to.owner.sources, from.owner) {
 			to.owner.sources = append(to.owner.sources, from.owner)
 		}

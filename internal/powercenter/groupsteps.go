@@ -127,7 +127,7 @@ func (t *translation) aggregator(i *instance) {
 	for _, p := range outputs {
 		t.checkType(p)
 		value := t.code(i, p.name(), p.get("EXPRESSION"), true)
-		p.give(&field{name: taken.claim(p.fieldName(), i.name+"_"+p.fieldName()), typ: p.typ, hasFraction: value.hasFraction})
+		p.give(&field{name: taken.claim(p.fieldNames()...), typ: p.typ, hasFraction: value.hasFraction})
 		fields, out.fields = append(fields, formula(p.out, t.assigned(value, p.typ))), append(out.fields, p.out)
 		t.annotate(fields[len(fields)-1], p)
 	}

@@ -137,7 +137,7 @@ func (t *translation) lookup(i *instance) {
 	taken := in.names()
 	var items []compose.Object
 	for _, p := range returned {
-		p.give(&field{name: taken.claim(p.fieldName(), i.name+"_"+p.fieldName()), typ: filled[p].typ, hasFraction: filled[p].hasFraction})
+		p.give(&field{name: taken.claim(p.fieldNames()...), typ: filled[p].typ, hasFraction: filled[p].hasFraction})
 		item := compose.NewObject().Text("field", filled[p].name)
 		if p.out.name != filled[p].name {
 			item.Text("as", p.out.name)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/compose"
 	"github.com/riffle/riffle/internal/operator"
 )
@@ -100,8 +99,9 @@ func (t *translation) commandOutput(source *instance, isList bool) *parameter {
 	if isList {
 		suffix, what = "_FileList", "list of files"
 	}
-	p := t.declare(source.name+suffix, "A file with the "+what+" that this command printed: "+source.get("Command"))
-	t.warn("%s takes its %s from a shell command, which is never run: %s; save what it prints, and give -p %s=FILE", source.path, what, column.Quote(source.get("Command")), p.name)
+	command := masked(source.get("Command"))
+	p := t.declare(source.name+suffix, "A file with the "+what+" that this command printed: "+command)
+	t.warn("%s takes its %s from a shell command, which is never run: %s; save what it prints, and give -p %s=FILE", source.path, what, command, p.name)
 	return p
 }
 

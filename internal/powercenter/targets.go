@@ -98,7 +98,7 @@ func (t *translation) fileTarget(i *instance, in *stream, fed []*port) *node {
 	isPiped := i.choice("Output Type", "File", "", "Command", "command") != ""
 	for name, applies := range map[string]bool{"Header Command": header == "command", "Footer Command": true, "Command": isPiped} {
 		if applies && i.get(name) != "" {
-			t.commands = append(t.commands, name+" of "+i.path+": "+i.get(name))
+			t.commands = append(t.commands, name+" of "+i.path+": "+masked(i.get(name)))
 		}
 	}
 	selectColumns(f.node, i, in, fed, (*port).fieldName)

@@ -227,7 +227,7 @@ func (p *parser) convert(field int) *column.Vector {
 	values.ParseAll(texts, p.rules[field], &s.arena, func(row int, err *column.ValueError) {
 		// Where every value is quoted, "" is the only way to write a missing number or date.
 		text := strings.TrimSpace(written.Strings[row])
-		if t.Kind != column.String && (text == "" || texts == written && values.Parse(row, text, p.rules[field], &s.arena) == nil) {
+		if t.Kind != column.String && (text == "" || (p.Trim || p.TrimNumbers) && texts == written && values.Parse(row, text, p.rules[field], &s.arena) == nil) {
 			return
 		}
 		err.Text = strings.Clone(written.Strings[row])

@@ -28,6 +28,7 @@ type source struct {
 	SkipFooterRows int              `json:"skipFooterRows" least:"0" help:"Lines to skip at the end of each file, such as a row of totals."`
 	NullValues     []string         `json:"nullValues" help:"Texts that mean NULL, as an empty value does."`
 	Trim           bool             `json:"trim" default:"true" help:"Remove blanks around values that are not quoted."`
+	TrimNumbers    bool             `json:"trimNumbers" default:"false" help:"Remove blanks around numbers, dates and the like, even if trim is false."`
 	SkipBlankRows  bool             `json:"skipBlankRows" default:"true" help:"Skip rows with no value at all, with a warning. false reads them as NULLs."`
 	RaggedRows     string           `json:"raggedRows" enum:"error,pad,fit" default:"error" help:"What a row with too few values is: a row error, or padded with NULLs. fit pads it, and also drops the values that a row has too many."`
 
