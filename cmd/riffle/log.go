@@ -19,7 +19,7 @@ const whatRunIs = "RUN is a run's id or the start of one, a job's name for its l
 
 func newLog() *cobra.Command {
 	return group("log", "Read the session logs of past and live runs", "  riffle log list\n  riffle log summary\n  riffle log report -o run.html",
-		newLogList(), newLogShow(), newLogSummary(), newLogDiff(), newLogPrune())
+		newLogList(), newLogShow(), newLogSummary(), newLogDiff(), newLogReport(), newLogPrune())
 }
 
 func logHome() history.Home { return history.Home(host.Home()) }

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/internal/history"
+	"github.com/riffle/riffle/internal/report"
+	"github.com/riffle/riffle/internal/wholefile"
+)
+
+func newLogReport() *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use:   "report [RUN] -o FILE",
+		Short: "Write a run as one HTML page: graph, timeline, memory, advice, rejects and events",
+		Long: "Write a run as one HTML page: graph, timeline, memory, advice, rejects and events.\n" +
+			"The page needs no other file and no network.\n\n" + whatRunIs,
+		Example: "  riffle log report -o run.html\n  riffle log report nightly -o - | gzip > nightly.html.gz",
+		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeRuns,
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if output == "" {
+			return &exit{exitInvalid, errors.New("say where the page goes: -o run.html, or -o - for standard output")}
+		}
+		run, err := loadLog(args)
+		switch {
+		case err != nil:
+			return err
+		case output == "-":
+			return printed(report.Write(cmd.OutOrStdout(), run))
+		case isLog(output):
+			return &exit{exitInvalid, fmt.Errorf("%s is a session log, which the page would replace; give -o another name, such as run.html", output)}
+		}
+		if err := saveReport(output, run); err != nil {
+			return failed(fmt.Errorf("cannot write %s: %w; give -o a file in a folder that can be written, or - for standard output", output, wholefile.Cause(err)))
+		}
+		cmd.PrintErrln(display.Line(fmt.Sprintf("Wrote the report of %s, run %s, to %s.", run.Name, run.ID, output)))
+		return nil
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write the page to this `FILE`, or to standard output for -")
+	return cmd
+}
+
+// isLog goes by the content, so it knows the run's own log under any name, and other runs' too.
+func isLog(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	_, err := history.Glance(path)
+	return err == nil
+}
+
+func saveReport(path string, run *history.Run) (err error) {
+	set := wholefile.NewSet(nil)
+	defer func() { err = errors.Join(err, set.Close()) }()
+	file, err := set.Create(path)
+	if err != nil {
+		return err
+	}
+	if err := report.Write(file, run); err != nil {
+		return err
+	}
+	if err := file.Prepare(); err != nil {
+		return err
+	}
+	return file.Commit()
+}
