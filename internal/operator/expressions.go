@@ -39,6 +39,7 @@ func (b *Binder) Expression(c *expression.Compiler, code property.Code, t column
 type Computed struct {
 	Name        property.Text `json:"name,required" help:"The field's name."`
 	Expression  property.Code `json:"expression,required" help:"Its value."`
+	OnError     property.Code `json:"onError" help:"An expression to use where the first one fails, which is otherwise a row error."`
 	Type        property.Text `json:"type" help:"Its type, if not the expression's own."`
 	Description property.Code `json:"description" help:"A note for readers."`
 }
@@ -47,7 +48,10 @@ type Computed struct {
 func (b *Binder) Computed(c *expression.Compiler, f Computed) *expression.Expression {
 	e := b.Expression(c, f.Expression, b.Type(f.Type))
 	if e.Type.Kind == column.Untyped && b.Errors() == 0 && b.Parameters.AllKnown() {
-		return b.Expression(c, f.Expression, column.Of(column.String))
+		e = b.Expression(c, f.Expression, column.Of(column.String))
+	}
+	if f.OnError.Given {
+		return expression.OnError(e, b.Expression(c, f.OnError, e.Type))
 	}
 	return e
 }

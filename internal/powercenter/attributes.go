@@ -1,7 +1,6 @@
 package powercenter
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -97,25 +96,40 @@ var knownAttributes = map[string]attributes{
 	},
 }
 
-var switchedOff = []string{"", "no", "0", "none", "false", "disabled"}
+const switchedOff = "|no|0|none|false|disabled"
 
+// lists reports whether names between bars include one, in any letter case.
 func lists(list, item string) bool {
-	return !strings.Contains(item, "|") && strings.Contains("|"+strings.ToLower(list)+"|", "|"+strings.ToLower(item)+"|")
+	for name := range strings.SplitSeq(list, "|") {
+		if strings.EqualFold(name, item) {
+			return true
+		}
+	}
+	return false
+}
+
+// accepts reports whether an attribute is known, and whether its value then is acceptable.
+func (a attributes) accepts(name, value string) (isKnown, isAccepted bool) {
+	for pair := range strings.SplitSeq(a.fixed, "|") {
+		if fixed, only, _ := strings.Cut(pair, "="); fixed != "" && strings.EqualFold(fixed, name) {
+			return true, strings.EqualFold(only, value)
+		}
+	}
+	isKnown = name != "" && (lists(a.honoured, name) || lists(a.harmless, name))
+	return isKnown, isKnown
 }
 
 // check makes a reason of each attribute that is not known to be honoured or harmless.
 func (s *settings) check(kinds ...string) {
-	var accepted, fixed string
-	for _, kind := range kinds {
-		known := knownAttributes[kind]
-		accepted, fixed = accepted+"|"+known.honoured+"|"+known.harmless, fixed+"|"+known.fixed
-	}
 	for _, name := range s.names {
-		value := strings.ToLower(s.get(name))
-		isFixed := strings.Contains(strings.ToLower(fixed), "|"+strings.ToLower(name)+"=")
-		switch {
-		case value == "", !isFixed && slices.Contains(switchedOff, value), lists(fixed, name+"="+value), lists(accepted, name):
-		default:
+		value := s.get(name)
+		isAccepted := lists(switchedOff, value)
+		for _, kind := range kinds {
+			if isKnown, accepted := knownAttributes[kind].accepts(name, value); isKnown {
+				isAccepted = accepted
+			}
+		}
+		if !isAccepted && value != "" {
 			s.unsupported(name)
 		}
 	}

@@ -37,6 +37,9 @@ func isComment(token string) bool {
 	return strings.HasPrefix(token, "--") || strings.HasPrefix(token, "//")
 }
 
+// isQualified reports a name such as :LKP.rates.
+func isQualified(token string) bool { return token[0] == ':' && len(token) > 1 }
+
 func isBlank(token string) bool { return isComment(token) || strings.TrimSpace(token) == "" }
 
 // nextToken returns the place of the first token from there on that means anything, or the length.
@@ -123,7 +126,7 @@ func (r *rewriter) rewrite(tokens []string, depth int) code {
 			token = r.literal(token)
 		case token[0] == '$' && len(token) > 1:
 			token = r.dollar(token, before[1] == "(" && setter.MatchString(before[0]))
-		case token[0] == ':' && len(token) > 1:
+		case isQualified(token):
 			token, k = r.call(tokens, k, depth)
 		}
 		if text.WriteString(token); !isBlank(token) {
@@ -252,12 +255,14 @@ func (r *rewriter) call(tokens []string, k, depth int) (string, int) {
 	for _, p := range called.arguments {
 		value := r.rewrite(arguments[slices.Index(called.inputs, p)], depth+1)
 		text := cast(value, p.typ)
-		if p.typ.Kind == column.String && p.typ.Size > 0 && value.typ.Kind == column.String && value.typ.Size > p.typ.Size {
+		if p.typ.Kind == column.String && changes(value.typ, p.typ) && value.typ.Kind != column.Untyped {
 			text = fmt.Sprintf("SUBSTR(%s, 1, %d)", text, p.typ.Size)
 		}
-		if fallback, hasDefault := r.defaultOf(p); hasDefault {
-			text = fmt.Sprintf("IIF(ISNULL(%s), %s, %[1]s)", text, r.rewrite(codeToken.FindAllString(cast(fallback, p.typ), -1), depth+1).text)
+		if _, hasDefault := r.defaultOf(p); hasDefault {
+			fallback := r.rewrite(codeToken.FindAllString(p.get("DEFAULTVALUE"), -1), depth+1)
+			text = fmt.Sprintf("IIF(ISNULL(%s), %s, %[1]s)", text, cast(fallback, p.typ))
 		}
+		r.spend(len(text))
 		texts = append(texts, text)
 	}
 	r.calls, r.hasFraction = append(r.calls, called.node), r.hasFraction || called.hasFraction

@@ -183,6 +183,9 @@ func (t *translation) readInstance(s *scope, e *element, own map[string]*element
 	case found.element == nil:
 		t.refuse("missing definition: the %s %s is in none of the exports given", strings.ToLower(tag), named)
 		return nil
+	case !t.library.affords(found.element):
+		t.refuse("%s", tooExpanded)
+		return nil
 	case tag == "MAPPLET" && s.tag == "MAPPLET":
 		t.refuse("mapplet inside a mapplet (%s)", e.name())
 		return nil

@@ -2,6 +2,7 @@ package powercenter
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -11,6 +12,26 @@ type library struct {
 	folders []*folder
 	// objects lists those of each key, in the order read.
 	objects map[objectKey][]object
+	// weight is that of the exports, and spent that of what has been read from them, each time that it was used.
+	weight, spent int
+}
+
+// One object may be used many times, and use others many times. The work is held to a multiple of the exports' size.
+const (
+	maxExpansion  = 100
+	freeExpansion = 32 << 20
+)
+
+var tooExpanded = fmt.Sprintf("the exports use their objects so often that they stand for more than %d times their size, which is the limit; import them in parts", maxExpansion)
+
+// affords counts the use of some elements, and reports whether the limit allows it.
+func (l *library) affords(used ...*element) bool {
+	for _, e := range used {
+		if e != nil {
+			l.spent += e.weight
+		}
+	}
+	return l.spent <= freeExpansion+maxExpansion*l.weight
 }
 
 // A folder is one FOLDER element of one export.
@@ -37,6 +58,7 @@ func (l *library) add(root *element) {
 	if l.objects == nil {
 		l.objects = map[objectKey][]object{}
 	}
+	l.weight += root.weight
 	for _, repository := range root.all("REPOSITORY") {
 		for _, e := range repository.all("FOLDER") {
 			f := &folder{element: e, repository: repository.name(), objects: map[objectKey][]object{}}

@@ -168,8 +168,8 @@ func (t *translation) tableNamed(word string) (string, bool) {
 }
 
 // expand writes the parameters in a text as mappings do, and makes every other dollar sign plain.
-// used is told of each, and of the text before it.
-func (t *translation) expand(s *scope, text string, used func(p *parameter, start, end int)) string {
+// used, if set, is told where each stands.
+func (t *translation) expand(s *scope, text string, used func(p *parameter, at int)) string {
 	var expanded strings.Builder
 	end := 0
 	for _, at := range dollarWord.FindAllStringIndex(text, -1) {
@@ -187,7 +187,7 @@ func (t *translation) expand(s *scope, text string, used func(p *parameter, star
 		}
 		p := t.parameter(s, word)
 		if expanded.WriteString("$$" + p.name); used != nil {
-			used(p, at[0], at[1])
+			used(p, at[0])
 		}
 	}
 	return expanded.String() + compose.Text(text[end:]).Text
@@ -214,8 +214,5 @@ func (p *parameter) declaration() compose.Object {
 	if p.isSet && p.rule != "" {
 		o.Text("variable", p.rule)
 	}
-	if text := strings.TrimSpace(p.description); text != "" {
-		o.Text("description", text)
-	}
-	return o
+	return describe(o, p.description)
 }

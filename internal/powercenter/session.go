@@ -14,6 +14,8 @@ type job struct {
 	session  object
 	override *element
 	workflow *element
+	// parameterFile is the workflow's.
+	parameterFile string
 	// place names the workflow, then the worklets that hold the session.
 	place []string
 	// variables are those of the workflow and its worklets, by name in lower case.

@@ -57,7 +57,7 @@ func (t *translation) fileSource(i *instance, linked []*port) *stream {
 		t.giveUp("%s joins flat files, which only a Joiner can", i.path)
 	}
 	for _, name := range []string{"Sql Query", "User Defined Join", "Source Filter", "Number Of Sorted Ports", "Select Distinct", "Pre SQL", "Post SQL"} {
-		if !slices.Contains(switchedOff, strings.ToLower(i.get(name))) {
+		if !lists(switchedOff, i.get(name)) {
 			t.refuse("%s is not honoured on a flat file (%s)", name, i.path)
 		}
 	}

@@ -43,7 +43,7 @@ func (t *translation) sql(i *instance, text string) string {
 	if slices.Sort(found); found != nil {
 		t.warn("the SQL of %s uses a vendor's own syntax, which another database may lack: %s", i.path, strings.Join(slices.Compact(found), ", "))
 	}
-	return t.expand(i.scope, text, func(p *parameter, start, _ int) {
+	return t.expand(i.scope, text, func(p *parameter, start int) {
 		switch isQuoted := bare[start] == ' '; {
 		case isQuoted && p.typ.IsTime():
 			t.warn("the SQL of %s has the date $$%s in quotes, which Riffle writes as YYYY-MM-DD HH24:MI:SS; check the format around it", i.path, p.name)
@@ -64,7 +64,7 @@ func (t *translation) settleSQLParameters() {
 	}
 }
 
-// script sets preSql and postSql. The run commits by itself, so a COMMIT is left out.
+// scripts sets preSql and postSql. The run commits by itself, so a COMMIT is left out.
 func (t *translation) scripts(n *node, i *instance) {
 	for _, names := range [][2]string{{"Pre SQL", "preSql"}, {"Post SQL", "postSql"}} {
 		text := strings.ReplaceAll(i.get(names[0]), `\;`, ";")

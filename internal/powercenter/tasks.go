@@ -46,12 +46,18 @@ func (x *exports) index() {
 			}
 		}
 	}
+	isAmbiguous := map[*element]bool{}
 	for _, j := range x.jobs {
 		name := j.session.get("MAPPINGNAME")
-		switch found := x.find(j.session.folder, "MAPPING", name); {
+		found := x.find(j.session.folder, "MAPPING", name)
+		if len(found) > 1 && !used[found[0].element] {
+			used[found[0].element] = true
+			isAmbiguous[found[0].element] = slices.ContainsFunc(found[1:], func(o object) bool { return !isSame(o.element, found[0].element) })
+		}
+		switch {
 		case found == nil:
 			j.lacks = "missing definition: the mapping " + name + " is in none of the exports given"
-		case slices.ContainsFunc(found[1:], func(o object) bool { return !isSame(o.element, found[0].element) }):
+		case len(found) > 1 && isAmbiguous[found[0].element]:
 			j.lacks = "the exports given have several mappings named " + name + "; give only the one that the session runs"
 		default:
 			j.mapping = found[0]
@@ -61,8 +67,8 @@ func (x *exports) index() {
 
 // translateJob adds what is to be said of the session to what is said of its mapping.
 func (x *exports) translateJob(ctx context.Context, j *job) *translation {
-	if j.lacks != "" {
-		return &translation{assessment: &assessment{reasons: []string{j.lacks}}, job: j}
+	if j.lacks != "" || !x.affords(j.mapping.element, j.session.element) {
+		return &translation{assessment: &assessment{reasons: []string{cmp.Or(j.lacks, tooExpanded)}}, job: j}
 	}
 	t := x.translate(ctx, j.mapping, j)
 	t.commands = slices.Concat(j.before, x.commandsOf(j, "pre-session"), t.commands)
@@ -85,9 +91,7 @@ func (x *exports) translateJob(ctx context.Context, j *job) *translation {
 
 // parameterFile returns the path of the job's parameter file as the export has it, and where that file is here, if anywhere.
 func (t *translation) parameterFile(sourceFolder string) (written, found string) {
-	own := newSettings(t.assessment, "")
-	own.overlay(t.job.workflow)
-	if written = cmp.Or(own.get("Parameter Filename"), t.session.get("Parameter Filename")); written == "" {
+	if written = cmp.Or(t.job.parameterFile, t.session.get("Parameter Filename")); written == "" {
 		return "", ""
 	}
 	slashed := dollarWord.ReplaceAllStringFunc(strings.NewReplacer(`\`, "/", `"`, "").Replace(written), func(word string) string {

@@ -125,6 +125,13 @@ func (t *translation) giveUp(format string, args ...any) {
 	panic(gaveUp{})
 }
 
+// spend counts text that the translation repeats.
+func (t *translation) spend(bytes int) {
+	if t.library.spent += bytes; !t.library.affords() {
+		t.giveUp("%s", tooExpanded)
+	}
+}
+
 // build writes the nodes of an instance. If it gives up, so do those that it feeds, and the others go on.
 func (t *translation) build(i *instance) {
 	if i.isBuilt || builders[i.kind] == nil {

@@ -26,6 +26,9 @@ type workflow struct {
 	jobs    []*job
 	// steps names every task in link order, those that are never run too.
 	steps []Step
+	// ran holds the names of those that are enabled.
+	ran           names
+	parameterFile string
 }
 
 // Step is one task of a workflow.
@@ -38,7 +41,8 @@ type Step struct {
 }
 
 func (l *library) readWorkflow(o object) *workflow {
-	w := &workflow{object: o, library: l}
+	w := &workflow{object: o, library: l, ran: names{}}
+	w.parameterFile = strings.TrimSpace(byName(o.all("ATTRIBUTE"))["parameter filename"].get("VALUE"))
 	w.walk(o, []string{o.name()}, nil, nil, false)
 	w.checkVariables()
 	return w
@@ -93,6 +97,7 @@ func (w *workflow) walk(container object, place []string, outer map[string]*elem
 	if container.is("ISVALID", "NO") {
 		w.refuse("%s is marked invalid", container.name())
 	}
+	w.library.spent += 64 * len(outer)
 	variables := map[string]*element{}
 	maps.Copy(variables, outer)
 	maps.Copy(variables, byName(slices.DeleteFunc(container.all("WORKFLOWVARIABLE"), func(e *element) bool { return !strings.HasPrefix(e.name(), "$$") })))
@@ -115,7 +120,12 @@ func (w *workflow) walk(container object, place []string, outer map[string]*elem
 		if definition.element == nil {
 			definition = choose(w.library.find(container.folder, tag, name), "")
 		}
+		if !e.is("ISENABLED", "NO") {
+			w.ran[strings.ToLower(e.name())] = 1
+		}
 		switch {
+		case !w.library.affords(definition.element):
+			w.refuse("%s", tooExpanded)
 		case kind == "start":
 			pending = commands
 		case e.is("ISENABLED", "NO"):
@@ -123,7 +133,7 @@ func (w *workflow) walk(container object, place []string, outer map[string]*elem
 		case definition.element == nil && tag != "TASK":
 			w.refuse("the %s %s is in none of the exports given", kind, name)
 		case kind == "session":
-			j := &job{name: e.name(), session: definition, override: e, workflow: w.element, place: place, variables: variables, before: pending}
+			j := &job{name: e.name(), session: definition, override: e, workflow: w.element, parameterFile: w.parameterFile, place: place, variables: variables, before: pending}
 			w.jobs, w.steps = append(w.jobs, j), append(w.steps, Step{Name: j.name, Type: kind, job: j})
 			pending = w.library.commandsOf(j, "post-session success")
 		case kind == "worklet":
@@ -211,10 +221,7 @@ func (w *workflow) checkCondition(link *element, leadsToSession bool) {
 	condition := strings.TrimSpace(link.get("CONDITION"))
 	isKept := !slices.ContainsFunc(conjunction.Split(condition, -1), func(part string) bool {
 		match := hasSucceeded.FindStringSubmatch(part)
-		return match == nil || !slices.ContainsFunc(w.steps, func(s Step) bool {
-			return strings.EqualFold(s.Name, match[1]) && !strings.HasPrefix(s.Type, "disabled")
-		}) &&
-			!strings.EqualFold(match[1], "Start")
+		return match == nil || !w.ran.has(match[1])
 	})
 	if condition == "" || isKept {
 		return

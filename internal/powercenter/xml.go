@@ -43,6 +43,8 @@ type element struct {
 	attributes []xml.Attr
 	children   []*element
 	at         mapping.Position
+	// weight is about how many bytes it takes, with its children.
+	weight int
 }
 
 func (e *element) get(name string) string {
@@ -181,6 +183,7 @@ func parseExport(path string, file io.Reader) (*element, error) {
 		}
 		switch token := token.(type) {
 		case xml.EndElement:
+			open[len(open)-2].weight += open[len(open)-1].weight
 			open = open[:len(open)-1]
 		case xml.StartElement:
 			switch count++; {
@@ -201,11 +204,11 @@ func parseExport(path string, file io.Reader) (*element, error) {
 
 // newElement leaves out the attributes that are empty, as most are.
 func newElement(token xml.StartElement, at mapping.Position) *element {
-	e := &element{tag: token.Name.Local, at: at}
+	e := &element{tag: token.Name.Local, at: at, weight: 64}
 	for _, a := range token.Attr {
 		if a.Value != "" {
 			a.Value = lineEnds.Replace(a.Value)
-			e.attributes = append(e.attributes, a)
+			e.attributes, e.weight = append(e.attributes, a), e.weight+len(a.Name.Local)+len(a.Value)
 		}
 	}
 	return e

@@ -18,8 +18,8 @@ var Declaration = operator.Declaration{
 
 type expression struct {
 	operator.OneInput
-	Variables []variable `json:"variables" help:"Values that are computed top down on each row, and kept for the next."`
-	Fields    []field    `json:"fields" help:"The fields to add, or to replace. Each may use the variables, and the fields above it."`
+	Variables []variable          `json:"variables" help:"Values that are computed top down on each row, and kept for the next."`
+	Fields    []operator.Computed `json:"fields" help:"The fields to add, or to replace. Each may use the variables, and the fields above it."`
 
 	input column.Schema
 	// The frame holds the input's columns, then the variables, then the fields.
@@ -36,11 +36,6 @@ type variable struct {
 	Expression  property.Code `json:"expression,required" help:"Its value on each row. A variable that is not yet computed gives its value from the row before."`
 	Initial     property.Code `json:"initial" help:"An expression for its value before the first row. By default that is 0, '' or 0001-01-01."`
 	Description property.Code `json:"description" help:"A note for readers."`
-}
-
-type field struct {
-	operator.Computed
-	OnError property.Code `json:"onError" help:"An expression to use where the first one fails, which is otherwise a row error."`
 }
 
 // A step computes one column of the frame.
@@ -61,10 +56,7 @@ func (e *expression) Bind(b *operator.Binder) operator.Binding {
 	e.output = operator.Range(len(schema))
 	var added column.Schema
 	for _, f := range e.Fields {
-		value := b.Computed(e.plain, f.Computed)
-		if f.OnError.Given {
-			value = language.OnError(value, b.Expression(e.plain, f.OnError, value.Type))
-		}
+		value := b.Computed(e.plain, f)
 		added = b.AddField(added, f.Name, value.Type)
 		computed := b.Derived(e.plain, f.Name, f.Expression, value.Type)
 		if i := schema.Index(computed.Name); i >= 0 {
