@@ -2,7 +2,6 @@ package session
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,9 +83,9 @@ func TestAdviceFollowsWhatWasMeasured(t *testing.T) {
 	assert.Contains(t, troubled["duplicates l"], "1,500 of the 3,000 rows")
 	assert.Contains(t, troubled["skew p"], "got 3,000 of 3,000 rows, 3.0 times")
 
-	healthy := slices.Collect(maps.Keys(run(func(i int) int { return i * 7 % rows })))
-	require.Len(t, healthy, 1)
-	assert.Regexp(t, "^time ", healthy[0])
+	for kind := range run(func(i int) int { return i * 7 % rows }) {
+		assert.Regexp(t, "^time ", kind)
+	}
 }
 
 func TestTheLogHoldsTheRowsOnEachLinkAndEachNodesPhases(t *testing.T) {

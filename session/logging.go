@@ -63,7 +63,7 @@ func (r *runner) logNode(f engine.Figures, n NodeResult) sessionlog.Totals {
 	t := sessionlog.Totals{
 		Outline: r.outline(f.Node), RowsIn: n.RowsIn, RowsOut: n.RowsOut, Filtered: n.Filtered, Rejected: n.Rejected,
 		Seconds: n.Seconds, WaitSeconds: seconds(f.Waiting), CacheBytes: f.CacheBytes, PeakBytes: n.PeakBytes, SpillBytes: n.SpillBytes,
-		CacheToAvoidSpill: f.CacheToAvoidSpill, CacheSetBy: f.CacheSetBy(),
+		CacheToAvoidSpill: f.CacheToAvoidSpill, CacheSetBy: f.CacheSetBy(), CacheIsAuto: f.CacheIsAuto(),
 	}
 	if len(f.Parts) > 1 {
 		t.PartitionRows = f.PartitionRows

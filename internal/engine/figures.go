@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"sync"
 	"time"
 
 	"github.com/riffle/riffle/cache"
@@ -13,7 +14,7 @@ type Figures struct {
 	*plan.Node
 	// RowsIn is, for a source, the rows read. RowsOut is, for a target, the rows written.
 	RowsIn, RowsOut, Rejected int64
-	// Busy is the node's work, summed over workers. Waiting is the rest of its life.
+	// Busy is the node's work, summed over workers. Waiting is the time in which none worked for it.
 	Busy, Waiting time.Duration
 	Memory        cache.Usage
 	// PartitionRows holds the rows that came into each partition.
@@ -34,14 +35,12 @@ func (r *Run) Figures() []Figures {
 
 func (r *Run) sum(parts []*node) Figures {
 	f := Figures{Node: parts[0].Node, Memory: r.accounts[parts[0].Node].Usage(), Phases: phases(parts)}
-	var lifetime time.Duration
 	for _, n := range parts {
 		f.RowsIn, f.RowsOut, f.Rejected = f.RowsIn+n.rowsIn.Load(), f.RowsOut+n.rowsOut(), f.Rejected+n.rejected.Load()
-		f.Busy, lifetime = f.Busy+time.Duration(n.busy.Load()), max(lifetime, n.lifetime)
+		f.Busy, f.Waiting = f.Busy+n.work.summed, max(f.Waiting, n.lifetime-n.work.covered)
 		f.PartitionRows = append(f.PartitionRows, n.rowsIn.Load())
 		f.CacheToAvoidSpill = max(f.CacheToAvoidSpill, n.CacheToAvoidSpill())
 	}
-	f.Waiting = max(lifetime-f.Busy, 0)
 	switch f.Role {
 	case operator.Source:
 		f.RowsIn = f.RowsOut + f.Rejected
@@ -85,4 +84,30 @@ func (r *Run) Progress() (bytesRead, rowsRead, rowsWritten int64) {
 		}
 	}
 	return r.bytesRead.Load(), rowsRead, rowsWritten
+}
+
+// A stopwatch times work that several workers may be doing at once.
+type stopwatch struct {
+	mu      sync.Mutex
+	working int
+	since   time.Time // when working last left 0
+	// summed adds up every worker's time, and covered counts each moment once.
+	summed, covered time.Duration
+}
+
+func (s *stopwatch) start(now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.working++; s.working == 1 {
+		s.since = now
+	}
+}
+
+func (s *stopwatch) stop(started, now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.summed += now.Sub(started)
+	if s.working--; s.working == 0 {
+		s.covered += now.Sub(s.since)
+	}
 }

@@ -34,7 +34,7 @@ type node struct {
 	onSpillFile atomic.Pointer[func(path string)]
 
 	rowsIn, rejected atomic.Int64
-	busy             atomic.Int64 // nanoseconds, summed over workers
+	work             stopwatch
 	lifetime         time.Duration
 	emitted          []atomic.Int64 // rows, by output
 	moments          moments

@@ -21,11 +21,12 @@ type enlisted struct {
 // do runs one of the Publisher's steps, as work of its node.
 func (e enlisted) do(step func() error) error {
 	started := time.Now()
-	err := Guarded(step)
 	if e.node == nil {
-		return err
+		return Guarded(step)
 	}
-	e.node.busy.Add(int64(time.Since(started)))
+	e.node.work.start(started)
+	err := Guarded(step)
+	e.node.work.stop(started, time.Now())
 	e.node.lifetime += time.Since(started)
 	e.node.moments.publishing.mark(started)
 	e.node.moments.published = time.Now()
@@ -65,7 +66,9 @@ func (r *Run) publish(ctx context.Context, last func() (operator.Publisher, erro
 		err = fmt.Errorf("%w; these targets were already published: %s", err, strings.Join(slices.Compact(committed), ", "))
 	}
 	for _, p := range all {
-		err = errors.Join(err, p.do(p.Abort))
+		if err = errors.Join(err, p.do(p.Abort)); p.node != nil {
+			p.node.moments.published = time.Time{}
+		}
 	}
 	return err
 }

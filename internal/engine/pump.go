@@ -221,7 +221,10 @@ func (w *worker) inOrder(g gate, last bool, work func() error) error {
 func (w *worker) switchTo(n *node) *node {
 	previous, now := w.current, time.Now()
 	if previous != nil {
-		previous.busy.Add(int64(now.Sub(w.since)))
+		previous.work.stop(w.since, now)
+	}
+	if n != nil {
+		n.work.start(now)
 	}
 	w.current, w.since = n, now
 	return previous

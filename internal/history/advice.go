@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -22,6 +21,12 @@ type Advice struct {
 	Cure    string `json:"cure,omitempty"`
 }
 
+const (
+	sorterMinimum = 16 << 20
+	// leastWork is the seconds below which it does not matter where they went.
+	leastWork = 0.001
+)
+
 // Advice returns what a run's figures suggest, the most pressing first.
 func (r *Run) Advice() []Advice {
 	all := []Advice{}
@@ -31,7 +36,7 @@ func (r *Run) Advice() []Advice {
 			Cure: "If the system killed it for want of memory, lower memory. The next run removes its scratch files.",
 		})
 	}
-	for _, advise := range []func(*Node) (kind, finding, cure string){duplicateKeys, nullMatches, r.time, r.spill, presorted, r.skew} {
+	for _, advise := range []func(*Node) (kind, finding, cure string){duplicateKeys, nullMatches, r.timeAdvice(), r.spill, presorted, r.skew} {
 		for _, n := range r.Nodes {
 			if kind, finding, cure := advise(n); kind != "" {
 				all = append(all, Advice{kind, n.Name, finding, cure})
@@ -41,14 +46,23 @@ func (r *Run) Advice() []Advice {
 	return all
 }
 
-func (r *Run) time(n *Node) (kind, finding, cure string) {
-	if n.Seconds == 0 || n != slices.MaxFunc(r.Nodes, func(a, b *Node) int { return cmp.Compare(a.Seconds, b.Seconds) }) {
-		return "", "", ""
-	}
+func (r *Run) timeAdvice() func(*Node) (kind, finding, cure string) {
 	var work float64
-	for _, other := range r.Nodes {
-		work += other.Seconds
+	busiest := &Node{}
+	for _, n := range r.Nodes {
+		if work += n.Seconds; n.Seconds > busiest.Seconds {
+			busiest = n
+		}
 	}
+	return func(n *Node) (kind, finding, cure string) {
+		if n != busiest || work < leastWork {
+			return "", "", ""
+		}
+		return r.time(n, work)
+	}
+}
+
+func (r *Run) time(n *Node, work float64) (kind, finding, cure string) {
 	finding = fmt.Sprintf("It took the most time: busy for %s, which is %.0f%% of all the work, and waiting for %s.", Duration(n.Seconds), 100*n.Seconds/work, Duration(n.WaitSeconds))
 	switch {
 	case r.Seconds < 1:
@@ -83,11 +97,20 @@ func (r *Run) spill(n *Node) (kind, finding, cure string) {
 	return "spill", finding, cure
 }
 
-// memoryFor names the budget that the advised cache needs beside the others, if the run's is less.
+// memoryFor names the budget that the advised cache needs beside the others, if the run's
+// is less. Auto caches share equally, so each is left what the fullest of them held.
 func (r *Run) memoryFor(n *Node) string {
-	needed := n.CacheToAvoidSpill - n.CacheBytes
-	for _, other := range r.Nodes {
-		needed += other.CacheBytes
+	needed, share := n.CacheToAvoidSpill, int64(sorterMinimum)
+	others := slices.DeleteFunc(slices.Clone(r.Nodes), func(other *Node) bool { return other == n })
+	for _, other := range others {
+		if other.CacheIsAuto {
+			share = max(share, other.PeakBytes+other.PeakBytes/8)
+		}
+	}
+	for _, other := range others {
+		if needed += other.CacheBytes; other.CacheIsAuto {
+			needed -= max(other.CacheBytes-share, 0)
+		}
 	}
 	if needed <= r.MemoryBytes {
 		return ""

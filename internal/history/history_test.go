@@ -49,6 +49,8 @@ func TestALogOfFormat1Reads(t *testing.T) {
 	assert.NotEmpty(t, run.Memory)
 	assert.True(t, slices.ContainsFunc(run.Advice(), func(a Advice) bool { return a.Kind == "spill" && a.Node == "by_customer" }))
 
+	assert.Contains(t, run.Advice()[0].Finding, "busy for 69ms, which is 56% of all the work")
+
 	heading, err := Glance(stored)
 	require.NoError(t, err)
 	assert.Equal(t, run.Heading, *heading)
@@ -124,6 +126,7 @@ func TestStaleRunsAreOldAndNotAmongTheirJobsLast(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	lines := bytes.SplitAfter(storedText(f), []byte("\n"))
 	f.Add(slices.Concat(lines[0], lines[1]))
+	f.Add(bytes.Replace(lines[0], []byte("{"), []byte(`{"nodes":[null],`), 1))
 	f.Add(slices.Concat(lines[0], lines[len(lines)-2]))
 	f.Add(slices.Concat(lines[0], []byte(`{"event":"session.end","status":"\u001b[2J","nodes":[{"name":"\u009b","rowsIn":99,"partitionRows":[0,99]}]}`)))
 	whole, err := Load(stored)

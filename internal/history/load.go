@@ -165,8 +165,20 @@ func (l *loader) start(line *sessionlog.Line) error {
 	if l.ID != "" {
 		return nil
 	}
-	l.Started = line.Time
-	return cmp.Or(line.Decode(l.Run), line.Decode(&l.process))
+	var fields struct {
+		Run         string `json:"run"`
+		Name        string `json:"name"`
+		File        string `json:"file"`
+		Version     string `json:"version"`
+		Tracing     string `json:"tracing"`
+		MappingHash string `json:"mappingHash"`
+		Workers     int    `json:"workers"`
+		MemoryBytes int64  `json:"memoryBytes"`
+	}
+	err := cmp.Or(line.Decode(&fields), line.Decode(&l.process))
+	l.ID, l.Name, l.Started, l.File, l.Version = fields.Run, fields.Name, line.Time, fields.File, fields.Version
+	l.Tracing, l.MappingHash, l.Workers, l.MemoryBytes = fields.Tracing, fields.MappingHash, fields.Workers, fields.MemoryBytes
+	return err
 }
 
 func (l *loader) node(name string) *Node {

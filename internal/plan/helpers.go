@@ -58,6 +58,9 @@ func (n *Node) CacheSetBy() string {
 	return ""
 }
 
+// CacheIsAuto reports whether the node has a cache that is a share of the session's memory.
+func (n *Node) CacheIsAuto() bool { return n.CacheBytes > 0 && n.cache.CacheSize == property.Auto }
+
 func sortBy(n *Node, keys []column.Key, perTransaction bool) operator.Definition {
 	sorter := n.declaration.New().(operator.Sorter)
 	sorter.SortBy(keys, perTransaction)

@@ -77,8 +77,6 @@ type page struct {
 }
 
 func newPage(run *history.Run) *page {
-	run = new(*run)
-	run.Nodes = slices.DeleteFunc(slices.Clone(run.Nodes), func(n *history.Node) bool { return n == nil }) // An edited log may hold null.
 	style, script, a := withUnixLines(styleSource), withUnixLines(scriptSource), newAxis(run)
 	p := &page{
 		Run: run, Style: template.CSS(style), Script: template.JS(script),

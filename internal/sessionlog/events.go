@@ -67,7 +67,7 @@ var (
 	Setting     = event("setting", Normal, logrus.InfoLevel, "name value origin", "A session setting that one of DataStage's environment variables decided.")
 	RowRejected = event("row.rejected", Normal, logrus.WarnLevel, "field reason file line", "A row error.")
 	NodeSummary = event("node.summary", Normal, logrus.InfoLevel, "type rowsIn rowsOut filtered rejected seconds waitSeconds cacheBytes peakBytes spillBytes cacheToAvoidSpill",
-		"A node's totals. `seconds` is its work, summed over cores, and `waitSeconds` the rest of its life.")
+		"A node's totals. `seconds` is its work, summed over cores, and `waitSeconds` the time in which no core worked for it.")
 	TargetCommit  = event("target.commit", Normal, logrus.InfoLevel, "rows target", "A target's rows became visible.")
 	VariableSaved = event("variable.saved", Normal, logrus.InfoLevel, "name value", "A value was saved for the next run.")
 	LookupSummary = event("lookup.summary", Normal, logrus.InfoLevel, "lookupRows duplicateKeys multipleMatch matched unmatched nullMatches",

@@ -47,6 +47,8 @@ type Totals struct {
 	CacheToAvoidSpill int64 `json:"cacheToAvoidSpill,omitempty"`
 	// CacheSetBy names the node whose cacheSize is this one's. It is empty if only the session's memory decides.
 	CacheSetBy string `json:"cacheSetBy,omitempty"`
+	// CacheIsAuto is set if the cache was a share of the session's memory.
+	CacheIsAuto bool `json:"cacheIsAuto,omitempty"`
 	// PartitionRows holds the rows that came into each partition, if there were several.
 	PartitionRows []int64 `json:"partitionRows,omitempty"`
 	Phases        []Phase `json:"phases,omitempty"`
