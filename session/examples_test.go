@@ -40,7 +40,7 @@ func runExample(t *testing.T, folder, name string, s setting) string {
 	require.NoError(t, os.Chdir(t.TempDir()))
 	require.NoError(t, os.CopyFS(".", os.DirFS(folder)))
 	var given bytes.Buffer
-	options := Options{Home: t.TempDir(), Stdout: &given, Partitions: s.partitions, tuning: tuning{workers: s.workers, cacheBytes: s.cacheBytes}}
+	options := s.applyTo(Options{Home: t.TempDir(), Stdout: &given})
 	run := func(name string) {
 		m, err := mapping.Load(name)
 		require.NoError(t, err)
@@ -101,7 +101,7 @@ func TestExamplesGiveTheirOutputUnderEverySetting(t *testing.T) {
 			want, err := os.ReadFile(expected)
 			require.NoError(t, err, "run go test ./session -run Examples -update-examples, and check what it writes")
 			require.NotEmpty(t, want)
-			for _, s := range []setting{{1, 1, 0}, {2, 2, 0}, {7, 4, 0}, {2, 7, 0}, {7, 1, 256}, {2, 4, 256}} {
+			for _, s := range []setting{{1, 1, 0, 0}, {2, 2, 0, 0}, {7, 4, 0, 0}, {2, 7, 0, 0}, {7, 1, 256, 0}, {2, 4, 256, 0}} {
 				assert.Equal(t, string(want), runExample(t, folder, name, s), s)
 			}
 		})

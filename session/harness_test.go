@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/riffle/riffle/internal/spark/sparktest"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -20,10 +21,19 @@ import (
 type setting struct {
 	workers, partitions int
 	cacheBytes          int64
+	// smallTable, if set, runs it on a simulated Spark that sends tables of that size whole.
+	smallTable int64
+}
+
+func (s setting) applyTo(o Options) Options {
+	if o.Partitions, o.tuning = s.partitions, (tuning{workers: s.workers, cacheBytes: s.cacheBytes, smallTable: s.smallTable}); s.smallTable != 0 {
+		o.Spark, o.tuning.drive = &Spark{}, sparktest.Simulate
+	}
+	return o
 }
 
 func (s setting) String() string {
-	return fmt.Sprintf("%d workers, %d partitions, caches of %d bytes", s.workers, s.partitions, s.cacheBytes)
+	return fmt.Sprintf("%d workers, %d partitions, caches of %d bytes, small tables of %d", s.workers, s.partitions, s.cacheBytes, s.smallTable)
 }
 
 // starved is a cache that a few hundred rows overflow.
@@ -83,11 +93,10 @@ func (j *job) String() string {
 func (j *job) options(s setting) Options {
 	dir, err := os.MkdirTemp(j.dir, "run")
 	require.NoError(j.t, err)
-	o := Options{
+	o := s.applyTo(Options{
 		Home: filepath.Join(dir, "home"), WorkDirectories: []string{filepath.Join(dir, "work")},
 		SourceDirectory: j.dir, TargetDirectory: filepath.Join(dir, "out"), Memory: 1 << 30,
-		Partitions: s.partitions, tuning: tuning{workers: s.workers, cacheBytes: s.cacheBytes},
-	}
+	})
 	require.NoError(j.t, os.Mkdir(o.WorkDirectories[0], 0o700))
 	require.NoError(j.t, os.Mkdir(o.TargetDirectory, 0o700))
 	return o

@@ -26,13 +26,19 @@ type tangle struct {
 	// grouped marks the aggregators that must give each value of a once.
 	grouped   map[string]bool
 	hasEntire bool
+	// isPlain leaves out explicit partitions and transactions.
+	isPlain bool
 }
 
-func newTangle(t *testing.T, seed, rows int) *tangle {
-	g := &tangle{job: newJob(t), r: seeded(seed), streams: []string{"x", "y"}, grouped: map[string]bool{}}
+func newTangle(t *testing.T, seed, rows int, isPlain bool) *tangle {
+	g := &tangle{job: newJob(t), r: seeded(seed), streams: []string{"x", "y"}, grouped: map[string]bool{}, isPlain: isPlain}
 	for _, name := range g.streams {
 		data := randomTable(g.r, "a integer, b integer, c integer", pick(g.r, 2, rows/10, rows, rows), spread{distinct: pick(g.r, 5, 200)})
-		g.source(name, data, fmt.Sprintf(`"commitInterval": %d`, pick(g.r, 0, 0, rows/7)))
+		if interval := pick(g.r, 0, 0, rows/7); isPlain {
+			g.source(name, data)
+		} else {
+			g.source(name, data, fmt.Sprintf(`"commitInterval": %d`, interval))
+		}
 	}
 	for i := range 4 + g.r.IntN(6) {
 		name := fmt.Sprintf("n%d", i)
@@ -104,7 +110,7 @@ func (g *tangle) add(name string) {
 }
 
 func (g *tangle) arrangement() (members string) {
-	if g.r.IntN(3) == 0 {
+	if g.r.IntN(3) == 0 && !g.isPlain {
 		method := pick(g.r, "hash", "hash", "modulus", "range", "range", "roundRobin", "random", "same", "entire")
 		if method == "entire" && g.hasEntire {
 			method = "same"
@@ -169,7 +175,7 @@ func (g *tangle) finish(s setting) outcome {
 }
 
 func checkTangle(t *testing.T, seed, rows int) {
-	g := newTangle(t, seed, rows)
+	g := newTangle(t, seed, rows, false)
 	partitions := pick(g.r, 1, 2, 3, 5)
 	claims := g.provenOrders(setting{partitions: partitions})
 	first := g.finish(setting{workers: 1, partitions: partitions})

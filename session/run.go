@@ -8,7 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/host"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/sessionlog"
@@ -35,7 +34,7 @@ type runner struct {
 	result  *Result
 	plan    *plan.Plan
 	log     *sessionlog.Logger
-	engine  *engine.Run
+	engine  execution
 	memory  memoryChart
 }
 
@@ -85,7 +84,7 @@ func (r *runner) execute(ctx context.Context) error {
 			n.CacheBytes = cmp.Or(r.tuning.cacheBytes, n.CacheBytes)
 		}
 	}
-	r.engine = engine.New(r.plan, engine.Options{Log: r.log, Workers: r.workers(), Rejects: r.rejectsFolder(), FileHook: r.tuning.fileHook})
+	r.engine = r.newExecution()
 	if r.tuning.ended != nil {
 		defer func() { r.tuning.ended(r.engine.Memory().Used) }()
 	}

@@ -42,6 +42,8 @@ type Options struct {
 	// mapping that uses it is refused.
 	Stdin  io.Reader
 	Stdout io.Writer
+	// Spark is nil for the local engine.
+	Spark *Spark
 	// Progress, if set, is called before the first row is read, then several times
 	// a second, always from one goroutine at a time.
 	Progress func(Progress)
@@ -56,6 +58,8 @@ type tuning struct {
 	cacheBytes int64 // in place of every cache's size, however small
 	fileHook   func(operation, path string) error
 	ended      func(heldBytes int64) // told what the budget still holds after the run
+	smallTable int64
+	drive      func(ctx context.Context, wiring, job []byte) error
 }
 
 // Progress says how far a run has come.
@@ -74,7 +78,7 @@ func buildPlan(ctx context.Context, m *mapping.Mapping, o Options, validating bo
 			Declarations: catalog.All(), Parameters: o.Parameters, ParameterFile: o.ParameterFile,
 			Tracing: o.Tracing, Memory: o.Memory, Partitions: o.Partitions, WorkDirectories: o.WorkDirectories,
 			SourceFolder: o.SourceDirectory, TargetFolder: o.TargetDirectory,
-			Home: o.Home, Stdin: o.Stdin, Stdout: o.Stdout, Validating: validating,
+			Home: o.Home, Stdin: o.Stdin, Stdout: o.Stdout, Validating: validating, Cluster: o.cluster(),
 		})
 		return nil
 	})

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/internal/state"
@@ -22,17 +21,14 @@ func (r *runner) savedVariables() (operator.Publisher, error) {
 		if p.Variable == nil {
 			continue
 		}
-		final, isSet := p.Variable.Final()
+		text, isSet := p.Variable.FinalText()
 		if !isSet {
 			continue
 		}
-		if final.Type.Kind == column.Double {
-			final.Type = column.Of(column.Double) // Every digit, even of a decimal in low precision.
-		}
-		if err := v.Set(p.Name, final.Text(0)); err != nil {
+		if err := v.Set(p.Name, text); err != nil {
 			return nil, err
 		}
-		v.saved = append(v.saved, [2]string{p.Name, final.Text(0)})
+		v.saved = append(v.saved, [2]string{p.Name, text})
 	}
 	if v.saved == nil {
 		return nil, nil

@@ -46,6 +46,7 @@ func newExplain() *cobra.Command {
 		return failed(err)
 	}
 	flags.addTo(cmd)
+	flags.engines.addTo(cmd)
 	cmd.Flags().StringVar(&format, "format", "text", "write the plan as `FORMAT`: "+strings.Join(explain.Formats, ", "))
 	completeWith(cmd, "format", explain.Formats)
 	return cmd

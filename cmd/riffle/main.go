@@ -105,7 +105,7 @@ func newRoot() *cobra.Command {
 		Version: host.Version(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.SetOut(os.Stdout)
-	root.AddCommand(newRun(), newValidate(), newExplain(), newPreview(), newSort(), newInit(), newDiff(), newImport(), newSchema(), newEval(), newLog(), newState())
+	root.AddCommand(newRun(), newValidate(), newExplain(), newPreview(), newSort(), newInit(), newDiff(), newImport(), newSchema(), newEval(), newLog(), newState(), newSparkTask())
 	return root
 }
 

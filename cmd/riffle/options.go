@@ -21,6 +21,7 @@ type sessionFlags struct {
 	options    session.Options
 	parameters []string
 	memory     string
+	engines    engineFlags
 	// session picks from an export.
 	session       string
 	skipsCommands bool
@@ -73,8 +74,9 @@ func (f *sessionFlags) read() (session.Options, error) {
 	if _, known := sessionlog.ParseTracing(options.Tracing); !known && options.Tracing != "" {
 		return options, fmt.Errorf("--tracing cannot be %q; the choices are %s", options.Tracing, strings.Join(sessionlog.TracingNames, ", "))
 	}
-	if f.memory == "" {
-		return options, nil
+	var err error
+	if options.Spark, err = f.engines.read(); f.memory == "" || err != nil {
+		return options, err
 	}
 	memory, err := property.ParseSize(f.memory)
 	if options.Memory = int64(memory); err != nil {

@@ -31,11 +31,13 @@ func newRun() *cobra.Command {
 		Long: "Run mappings, tasks or PowerCenter exports, in order, until one fails.\n\n" +
 			"Exit codes: 0 success; 1 the run failed; 2 wrong usage or an invalid file, and nothing\n" +
 			"was run; 3 finished, with rejected rows; 130 interrupted.",
-		Example: "  riffle run sort.json -p SortBy='amount DESC'\n  riffle run nightly.task.json --memory 256MB --json\n  riffle run export.xml --source-dir input --target-dir out",
-		Args:    needs("a mapping or task to run"),
+		Example: "  riffle run sort.json -p SortBy='amount DESC'\n  riffle run nightly.task.json --memory 256MB --json\n  riffle run export.xml --source-dir input --target-dir out\n" +
+			"  riffle run nightly.task.json --engine spark --master spark://head:7077 -- --executor-memory 8g",
+		Args: needs("a mapping or task to run"),
 	}}
-	c.RunE = func(_ *cobra.Command, files []string) error { return c.run(files) }
+	c.RunE = func(_ *cobra.Command, args []string) error { return c.run(c.engines.files(c.Command, args)) }
 	c.addTo(c.Command)
+	c.engines.addTo(c.Command)
 	c.Flags().StringVar(&c.options.LogFile, "log", "", "write the session log to `FILE`")
 	c.Flags().BoolVar(&c.asJSON, "json", false, "print each run's result as JSON on standard output")
 	c.Flags().BoolVarP(&c.quiet, "quiet", "q", false, "show no progress and no closing table")

@@ -41,6 +41,7 @@ func newValidate() *cobra.Command {
 		return outcome
 	}
 	flags.addTo(cmd)
+	flags.engines.addTo(cmd)
 	return cmd
 }
 

@@ -23,6 +23,8 @@ type Options struct {
 	Workers int
 	// Rejects is the folder for rejected rows, which is made at the first. If it is empty they are not kept.
 	Rejects string
+	// ErrorsBefore counts the row errors of earlier stages, towards stopOnErrors.
+	ErrorsBefore int
 	// FileHook, if set, is called before each operation on a spill or target file.
 	// An error from it stands for the operation's own.
 	FileHook func(operation, path string) error
@@ -41,6 +43,9 @@ type Run struct {
 	byPart   map[*plan.Part]*node
 	rejects  rejects
 
+	// others holds the publishers that belong to no node.
+	others []operator.Publisher
+
 	bytesRead atomic.Int64
 
 	mu      sync.Mutex
@@ -54,7 +59,7 @@ func New(p *plan.Plan, options Options) *Run {
 		limit += planned.BufferBytes()
 	}
 	r := &Run{plan: p, options: options, budget: cache.NewBudget(limit), accounts: map[*plan.Node]*cache.Cache{}}
-	r.rejects = rejects{folder: options.Rejects, limit: p.StopOnErrors, redact: options.Log.Redact}
+	r.rejects = rejects{folder: options.Rejects, limit: p.StopOnErrors, count: options.ErrorsBefore, redact: options.Log.Redact}
 	byPart := map[*plan.Part]*node{}
 	r.byPart = byPart
 	for _, planned := range p.Nodes {

@@ -41,6 +41,11 @@ func (r *Run) sum(parts []*node) Figures {
 		f.PartitionRows = append(f.PartitionRows, n.rowsIn.Load())
 		f.CacheToAvoidSpill = max(f.CacheToAvoidSpill, n.CacheToAvoidSpill())
 	}
+	return f.Balanced()
+}
+
+// Balanced fills in the rows that a source has read, or a target written.
+func (f Figures) Balanced() Figures {
 	switch f.Role {
 	case operator.Source:
 		f.RowsIn = f.RowsOut + f.Rejected

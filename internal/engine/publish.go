@@ -33,6 +33,9 @@ func (e enlisted) do(step func() error) error {
 	return e.node.blame(err)
 }
 
+// Enlist has a Publisher published with the targets. It is called before Execute.
+func (r *Run) Enlist(p operator.Publisher) { r.others = append(r.others, p) }
+
 // publish prepares every target, then commits each. Those that may still refuse
 // at the commit go first, so that a refusal finds the others unchanged.
 func (r *Run) publish(ctx context.Context, last func() (operator.Publisher, error)) error {
@@ -41,6 +44,9 @@ func (r *Run) publish(ctx context.Context, last func() (operator.Publisher, erro
 		for _, p := range n.publishers {
 			all = append(all, enlisted{p, n})
 		}
+	}
+	for _, p := range r.others {
+		all = append(all, enlisted{Publisher: p})
 	}
 	slices.SortStableFunc(all, func(a, b enlisted) int { return cmp.Compare(commitRank(a), commitRank(b)) })
 	err := r.failure

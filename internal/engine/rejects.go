@@ -35,6 +35,7 @@ type rejects struct {
 type rejectFile struct {
 	file   *os.File
 	buffer *bufio.Writer
+	header int
 }
 
 // A rejection is one line of NODE.jsonl.
@@ -176,7 +177,7 @@ func (r *rejects) append(name, header, text string) error {
 		if r.files == nil {
 			r.files = map[string]*rejectFile{}
 		}
-		r.files[name], text = &rejectFile{file, bufio.NewWriter(file)}, header+text
+		r.files[name], text = &rejectFile{file, bufio.NewWriter(file), len(header)}, header+text
 	}
 	_, err := r.files[name].buffer.WriteString(text)
 	return err
@@ -194,4 +195,14 @@ func (r *rejects) close() error {
 
 func (r *rejects) explain(err error) error {
 	return fmt.Errorf("the rejected rows cannot be kept in %s: %w; free some space, or set RIFFLE_HOME", r.folder, wholefile.Cause(err))
+}
+
+// RowErrors returns, once Execute has, how many count towards stopOnErrors, and
+// the length of the header of each reject file.
+func (r *Run) RowErrors() (count int, headers map[string]int) {
+	headers = map[string]int{}
+	for name, f := range r.rejects.files {
+		headers[name] = f.header
+	}
+	return r.rejects.count, headers
 }

@@ -59,12 +59,30 @@ func (f *Funnel) Bind(b *operator.Binder, keepCommits bool) operator.Binding {
 	}
 	f.inputs = b.Inputs
 	run := map[Method]func(operator.Env) error{Ordered: f.runOrdered, RoundRobin: f.runRoundRobin, SortMerge: f.runSortMerge, Continuous: f.runContinuous}[f.Method]
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: run, Interleaves: f.Method != Ordered || keepCommits, OnlyQueues: true}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: run, Interleaves: f.Method != Ordered || keepCommits, OnlyQueues: true, Spread: f.spread()}
 	if keepCommits {
 		f.steps = make([]operator.Step, len(f.inputs))
 		binding.Run = func(env operator.Env) error { return operator.EachTransaction(env, len(f.inputs), f.Schema, run) }
 	}
 	return binding
+}
+
+func (f *Funnel) spread() operator.Spread {
+	if f.Method == Ordered {
+		return operator.Spread{Way: operator.Concatenated}
+	}
+	spread := operator.Spread{Way: operator.ByKeyRange, Keys: map[int][]column.Key{}}
+	for i, in := range f.inputs {
+		keys, _ := f.keysOf(in)
+		if f.Method != SortMerge || operator.InRanges(in, keys, f.assurances[i]).Way == operator.InSequence {
+			return operator.Spread{}
+		}
+		for k := range keys {
+			keys[k].As = f.Schema[f.Keys[k].Column].Type
+		}
+		spread.Keys[i] = keys
+	}
+	return spread
 }
 
 func (f *Funnel) keysOf(in operator.Stream) (keys []column.Key, complete bool) {

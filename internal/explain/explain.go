@@ -4,7 +4,9 @@ package explain
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -22,6 +24,15 @@ type description struct {
 	Partitions  int      `json:"partitions"`
 	Notes       []string `json:"notes,omitempty"`
 	Nodes       []node   `json:"nodes"`
+	// Stages is set for a cluster.
+	Stages []stage `json:"stages,omitempty"`
+}
+
+type stage struct {
+	How      string   `json:"how"`
+	IsSingle bool     `json:"singleTask"`
+	Nodes    []string `json:"nodes"`
+	Notes    []string `json:"notes,omitempty"`
 }
 
 type node struct {
@@ -104,10 +115,32 @@ func describe(p *plan.Plan) description {
 	for _, n := range p.Nodes {
 		d.Nodes = append(d.Nodes, describeNode(n, indexes))
 	}
-	if p.Partitions > 1 && !slices.ContainsFunc(d.Nodes, func(n node) bool { return n.Partitions > 1 || n.Type == "partitioner" }) {
+	if p.Cut != nil {
+		d.Stages = describeStages(p.Cut)
+	} else if p.Partitions > 1 && !slices.ContainsFunc(d.Nodes, func(n node) bool { return n.Partitions > 1 || n.Type == "partitioner" }) {
 		d.Notes = append(d.Notes, "no node has an explicit partition, so the rows stay one stream that runs on every core, and no hash partitioner or collector is needed")
 	}
 	return d
+}
+
+func describeStages(cut *plan.Cut) (stages []stage) {
+	for _, s := range cut.Stages {
+		d := stage{How: s.How, IsSingle: s.IsSingle(), Nodes: append([]string{}, s.Nodes...)}
+		for _, target := range slices.Sorted(maps.Keys(s.PartFiles)) {
+			d.Notes = append(d.Notes, fmt.Sprintf("each task writes a part of %s, in the folder %s", target, s.PartFiles[target]))
+		}
+		stages = append(stages, d)
+	}
+	for _, x := range cut.Crossings {
+		note := fmt.Sprintf("%s is shuffled from stage %d", x.Stream.Name, x.From+1)
+		if x.IsWhole {
+			note = fmt.Sprintf("%s comes whole from stage %d", x.Stream.Name, x.From+1)
+		}
+		if notes := &stages[x.To].Notes; !slices.Contains(*notes, note) {
+			*notes = append(*notes, note)
+		}
+	}
+	return stages
 }
 
 func describeNode(n *plan.Node, indexes map[*plan.Node]int) node {

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -47,6 +48,14 @@ func (d description) writeText(w io.Writer) error {
 			for _, s := range l.Steps {
 				line("      %s = %s", s.Field, lineBreak.ReplaceAllString(strings.TrimSpace(s.Expression), " "))
 			}
+		}
+	}
+	for i, s := range d.Stages {
+		line("")
+		line("stage %d: %s", i+1, s.How)
+		line("  nodes:   %s", cmp.Or(strings.Join(s.Nodes, ", "), "none"))
+		for _, note := range s.Notes {
+			line("  note:    %s", note)
 		}
 	}
 	_, err := io.WriteString(w, text.String())

@@ -37,7 +37,8 @@ func startTime(c *Compiler) *Expression {
 	return literal(datetimeType, started)
 }
 
-func clock(*Compiler) *Expression {
+func clock(c *Compiler) *Expression {
+	c.Varies = true
 	return changing(datetimeType, nil, rowKernel(0, func(*Frame, args) (column.Int128, error) {
 		now, _ := column.Instant(time.Now())
 		return now, nil

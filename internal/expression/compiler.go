@@ -45,6 +45,8 @@ type Environment struct {
 	Started         time.Time
 	// BuiltIns gives the values of $PMMappingName and its like.
 	BuiltIns map[string]string
+	// Varies is set once an expression may give the same row another value next time.
+	Varies bool
 }
 
 // Compiler compiles the expressions of one node.

@@ -77,6 +77,7 @@ func logarithm(x doubles) float64 {
 
 func compileRand(c *call) *Expression {
 	if c.count() == 0 {
+		c.Varies = true
 		return changing(doubleType, nil, rowKernel(0, func(*Frame, args) (float64, error) { return rand.Float64(), nil }))
 	}
 	c.Sequential = true

@@ -44,6 +44,25 @@ func (v *Variable) copyFor(c *Compiler) *variableCopy {
 	return own
 }
 
+// FinalText returns Final as text, with every digit, even of a decimal in low precision.
+func (v *Variable) FinalText() (text string, isSet bool) {
+	final, isSet := v.Final()
+	if final.Type.Kind == column.Double {
+		final.Type = column.Of(column.Double)
+	}
+	return final.Text(0), isSet
+}
+
+// Merge takes in the FinalText of a run of some of the mapping's nodes.
+func (v *Variable) Merge(text string) error {
+	own := &variableCopy{value: column.NewVector(v.Start.Type, 1), isSet: true}
+	if err := own.value.Parse(0, text, column.Rules{}, &column.Arena{}); err != nil {
+		return err
+	}
+	v.copies = append(v.copies, own)
+	return nil
+}
+
 // Final returns the value to save once the run has ended, and whether any row set it.
 func (v *Variable) Final() (final *column.Vector, isSet bool) {
 	final = column.NewVector(v.Start.Type, 1)

@@ -102,3 +102,18 @@ func SameNames(b *operator.Binder, probing column.Schema, text property.Text, fo
 	}
 	return pairs
 }
+
+// Spread returns how the work of the match may be divided.
+func (s *Spec) Spread() operator.Spread {
+	spread := operator.Spread{
+		Way: operator.ByMatch, Probe: s.Probe.Input, KeepsUnmatched: s.KeepBuilt,
+		Keys: map[int][]column.Key{s.Build.Input: s.Build.Keys, s.Probe.Input: s.Probe.Keys},
+	}
+	switch {
+	case s.Sorted:
+		spread.Way = min(operator.InRanges(s.Build.Stream, s.Build.Keys, s.Build.Assurance).Way, operator.InRanges(s.Probe.Stream, s.Probe.Keys, s.Probe.Assurance).Way)
+	case len(s.Probe.Keys) == 0:
+		spread.Way = operator.RowByRow
+	}
+	return spread
+}

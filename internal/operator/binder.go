@@ -30,6 +30,8 @@ type Session struct {
 	Stdout io.Writer
 	// SourceFolder and TargetFolder, if set, replace the folder of every file that is read or written.
 	SourceFolder, TargetFolder string
+	// Cluster is nil for the local engine.
+	Cluster *Cluster
 	// Validating is set when nothing will be run.
 	Validating bool
 
@@ -81,6 +83,10 @@ type Binder struct {
 	Follows []string
 	// Written is set by TargetColumns.
 	Written []TargetColumn
+	// Divider is set by a source that can be read in pieces, and File by a target that
+	// only replaces that one file, and so could write it in parts.
+	Divider Divider
+	File    string
 }
 
 // At returns where a property of the node is written, or else where the node is.

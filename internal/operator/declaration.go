@@ -67,6 +67,7 @@ type Binding struct {
 	Callable Callable
 	// Together, if set, says which rows the node must see in one partition.
 	Together *Together
+	Spread   Spread
 
 	// Absorbs lists the inputs that are drained first, before anything is emitted.
 	Absorbs []int

@@ -163,7 +163,7 @@ func (a *arrangement) sort() {
 		}
 		a.node.needsOrder = true
 		if keys := a.keysOf(i, a.node.input.Sort); keys != nil {
-			a.inputs[i] = a.sorted(a.node, a.inputs[i], keys)
+			a.inputs[i], a.node.sortKeys = a.sorted(a.node, a.inputs[i], keys), keys
 		}
 	}
 }

@@ -34,8 +34,8 @@ func (b *builder) bind(n *Node) {
 		}
 	}
 	var inputs []flow
-	for _, name := range n.definition.Inputs() {
-		in, from := b.connect(name)
+	for i, name := range n.definition.Inputs() {
+		in, from := b.connectInput(Feed{n.Name, i}, name)
 		if inputs = append(inputs, in); from != nil {
 			n.follow(from)
 		}
@@ -44,6 +44,7 @@ func (b *builder) bind(n *Node) {
 		b.Nodes = append(b.Nodes, n)
 		return
 	}
+	n.feeds = slices.Clone(inputs)
 	isApart := slices.ContainsFunc(inputs, func(in flow) bool { return in.isApart })
 	b.bindParts(n, b.arrange(n, inputs), func() operator.Definition { return b.freshDefinition(n) })
 	b.checkCacheIsUsed(n, isApart || n.input.Partition != nil)
@@ -84,11 +85,22 @@ func (b *builder) checkCacheIsUsed(n *Node, isPartitioned bool) {
 	}
 }
 
+// connectInput is connect, unless the input comes from another stage.
+func (b *builder) connectInput(input Feed, name property.Text) (flow, *Node) {
+	if s := b.options.stager; s != nil && s.arriving[input].edges != nil {
+		return s.arriving[input], nil
+	}
+	return b.connect(name)
+}
+
 // connect finds the output of that name, and its node. There is none if the name
 // is faulty, which is reported, or if its fields cannot be known.
 func (b *builder) connect(name property.Text) (flow, *Node) {
 	if !name.Known {
 		return flow{}, nil
+	}
+	if s := b.options.stager; s != nil && s.restored[strings.ToLower(name.Value)].edges != nil {
+		return s.restored[strings.ToLower(name.Value)], nil
 	}
 	from := b.byName[strings.ToLower(name.Value)]
 	if dot := strings.LastIndexByte(name.Value, '.'); from == nil && dot > 0 {

@@ -104,7 +104,11 @@ func (b *builder) readSettings() {
 		b.settings.WorkDirectory = b.options.WorkDirectories
 	}
 	b.settings.Partitions = cmp.Or(b.options.Partitions, b.settings.Partitions)
-	b.applyDataStageDefaults()
+	if s := b.options.stager; s != nil {
+		b.settings.SortInsertion, b.settings.PartitionInsertion = s.SortInsertion, s.PartitionInsertion
+	} else {
+		b.applyDataStageDefaults()
+	}
 	if len(b.settings.WorkDirectory) == 0 {
 		b.settings.WorkDirectory = []string{os.TempDir()}
 	}

@@ -43,6 +43,9 @@ func (b *builder) shareMemory() {
 			least, needs = min(least+n.CacheBytes, 1<<61), append(needs, fmt.Sprintf("%s %s", n.Name, property.Size(n.CacheBytes)))
 		}
 	}
+	if b.options.stager.isTask() && stated == 0 {
+		b.Memory = max(least, taskMemory)
+	}
 	b.checkMemory(least, stated, fmt.Sprintf("the caches need at least %s (%s)", property.Size(least), suggest.List(needs)))
 	if b.Memory > b.options.MachineMemory {
 		b.Memory = max(least, b.options.MachineMemory/4*3)
@@ -54,7 +57,9 @@ func (b *builder) shareMemory() {
 			smallest = min(smallest, n.CacheBytes)
 		}
 	}
-	b.LongestRow = int(min(smallest/8, longestRowEver))
+	if b.LongestRow = int(min(smallest/8, longestRowEver)); b.options.stager != nil {
+		b.LongestRow = b.options.stager.LongestRow
+	}
 }
 
 // partitionBytes returns what the partitions take beside the caches, and warns if

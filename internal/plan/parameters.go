@@ -41,7 +41,12 @@ type offers map[*property.Parameter]offer
 
 func (b *builder) resolveParameters() {
 	declared := b.declareParameters()
-	layers := []offers{b.commandLineOffers(), b.fileOffers(), b.taskOffers()}
+	layers := []offers{b.commandLineOffers()}
+	if s := b.options.stager; s != nil {
+		b.Secrets = slices.Clone(s.Secrets)
+	} else {
+		layers = append(layers, b.fileOffers(), b.taskOffers())
+	}
 	unused, needless := b.overriddenAway(), map[*property.Parameter]bool{}
 	defer func() {
 		b.Parameters.List = slices.DeleteFunc(b.Parameters.List, func(p *property.Parameter) bool { return needless[p] })
@@ -135,7 +140,7 @@ func (b *builder) firstOffer(p *property.Parameter, d parameterDeclaration, laye
 	// The saved value is asked for even when it is not used, since that takes the lock.
 	var saved string
 	var isSaved bool
-	if p.Variable != "" {
+	if p.Variable != "" && b.options.stager == nil {
 		var err error
 		if saved, isSaved, err = b.State.Get(p.Name); err != nil {
 			b.Failure = cmp.Or(b.Failure, err)

@@ -97,7 +97,7 @@ func (p *partPlanner) bind(definition operator.Definition) {
 		return
 	}
 	part.Binding = definition.Bind(p.binder)
-	part.Written = p.binder.Written
+	part.Written, part.Divider, part.File = p.binder.Written, p.binder.Divider, p.binder.File
 	for _, callee := range part.Calls {
 		serve, run := callee.Parts[0].Callable.Serve(), part.Run
 		part.Run = func(env operator.Env) error { return serve(env, run) }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/riffle/riffle/internal/column"
@@ -41,6 +42,10 @@ type Options struct {
 	Validating    bool
 	// Preview is nil for a plan of the whole mapping.
 	Preview *Preview
+	// Cluster is nil for the local engine.
+	Cluster *Cluster
+
+	stager *stager
 }
 
 // Plan is a mapping, ready to run if it has neither errors nor a Failure.
@@ -61,6 +66,9 @@ type Plan struct {
 	Nodes []*Node
 	// WrittenSettings is the session as it was written, the task's over the mapping's.
 	WrittenSettings *mapping.Value
+	// Cut and Settled are set on a plan for a cluster.
+	Cut     *Cut
+	Settled *Settled
 }
 
 // Node is a node that the mapping lists, or a sort, partitioner or collector
@@ -71,6 +79,8 @@ type Node struct {
 	Tracing    sessionlog.Tracing
 	// Serves is nil for a node that is listed.
 	Serves *Node
+	// IsCrossing marks, in the plan of one stage, a node that stands for another stage.
+	IsCrossing bool
 	// Notes says what the plan decided here, and why.
 	Notes []string
 	// Parts has one item, unless the rows are partitioned.
@@ -95,7 +105,8 @@ type Node struct {
 	takesCacheSize bool // from the node that it serves
 	listed         int
 	follows        []string
-	outputs        []flow
+	feeds, outputs []flow
+	sortKeys       []column.Key // of the inline sort
 }
 
 // Properties returns the node's properties after a task's overrides, or nil if the plan added it.
@@ -117,6 +128,9 @@ type Part struct {
 	Leaving []Selection
 	// Written lists a target's columns.
 	Written []operator.TargetColumn
+	// Divider and File are as in operator.Binder.
+	Divider operator.Divider
+	File    string
 }
 
 // Edge leads into a part from one output of another.
@@ -171,15 +185,33 @@ func Build(ctx context.Context, m *mapping.Mapping, options Options) *Plan {
 	b.decoder.Parameters = b.Parameters
 	b.readSettings()
 	b.Expressions = b.environment()
-	nodes := b.readNodes(m.Root.Position)
-	if options.Preview != nil {
+	b.bindAll(b.readNodes(m.Root.Position))
+	if b.shareMemory(); options.Cluster != nil && b.isBound() {
+		b.cut()
+		b.settle(m)
+	}
+	return b.Plan
+}
+
+func (b *builder) bindAll(nodes []*Node) {
+	switch {
+	case b.options.stager != nil:
+		b.options.stager.bind(b)
+		return
+	case b.options.Preview != nil:
 		nodes = []*Node{b.previewed(nodes)}
+	case b.options.Cluster != nil:
+		b.Cluster = &operator.Cluster{}
+		b.refuseOnCluster(nodes)
 	}
 	for _, node := range nodes {
 		b.bind(node)
 	}
-	b.shareMemory()
-	return b.Plan
+}
+
+// isBound reports whether every node is, which a parameter with no value yet may prevent.
+func (b *builder) isBound() bool {
+	return b.Errors() == 0 && !slices.ContainsFunc(b.Nodes, func(n *Node) bool { return len(n.Parts) == 0 || n.Role == operator.Source && len(n.outputs) == 0 })
 }
 
 // Close releases what was opened to make the plan.

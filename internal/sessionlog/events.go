@@ -79,6 +79,8 @@ var (
 	SorterMemory     = event("sorter.memory", Normal, logrus.InfoLevel, "peakBytes", "The most memory that the sort held.")
 	SorterSpill      = event("sorter.spill", Normal, logrus.InfoLevel, "runs passes spillBytes cacheToAvoidSpill",
 		"The sort used the disk. `passes` counts the sorting and each merge.")
+	SparkStart    = event("spark.start", Normal, logrus.InfoLevel, "master stages output", "The job was handed to Spark. `output` is the file of Spark's own messages, which is kept only if Spark fails.")
+	SparkStage    = event("spark.stage", Normal, logrus.InfoLevel, "stage nodes tasks shuffleBytes", "A stage ended. Its tasks' lines stand above, each with the task as its `partition`.")
 	Plan          = event("plan", VerboseInit, logrus.DebugLevel, "type inputs fields cacheBytes partitions notes", "One node of the plan. `notes` says what was inserted or dropped, and why.")
 	SorterFile    = event("sorter.file", VerboseInit, logrus.DebugLevel, "path", "A Sorter made a spill file.")
 	CacheFile     = event("cache.file", VerboseInit, logrus.DebugLevel, "path", "Another node made a spill file.")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -21,6 +22,7 @@ type Logger struct {
 	tracing Tracing
 	// partition is nil unless the node has several.
 	partition *int
+	isTask    bool
 }
 
 // output is the log that all Loggers of a run share.
@@ -55,16 +57,37 @@ func (o *output) Write(line []byte) (int, error) {
 
 // Node returns the Logger of a node.
 func (l *Logger) Node(name string, tracing Tracing) *Logger {
-	return &Logger{out: l.out, node: name, tracing: tracing}
+	return &Logger{out: l.out, node: name, tracing: tracing, partition: l.partition, isTask: l.isTask}
 }
 
 // Partition returns the Logger of one of a node's partitions.
 func (l *Logger) Partition(index int) *Logger {
-	return &Logger{out: l.out, node: l.node, tracing: l.tracing, partition: &index}
+	return &Logger{out: l.out, node: l.node, tracing: l.tracing, partition: &index, isTask: l.isTask}
+}
+
+// Task returns the Logger of one task of a cluster's stage. Its lines give the task as
+// their partition, and tell of no commit, since nothing that a task writes is published yet.
+func (l *Logger) Task(index int) *Logger {
+	return &Logger{out: l.out, tracing: l.tracing, partition: &index, isTask: true}
+}
+
+// Adopt adds the lines and warnings of a task's Logger.
+func (l *Logger) Adopt(lines io.Reader, warnings []string) error {
+	l.out.mu.Lock()
+	defer l.out.mu.Unlock()
+	for _, warning := range warnings {
+		if !slices.Contains(l.out.warnings, warning) {
+			l.out.warnings = append(l.out.warnings, warning)
+		}
+	}
+	_, err := l.out.buffer.ReadFrom(lines)
+	return err
 }
 
 // Wants reports whether the tracing level includes an event.
-func (l *Logger) Wants(e *Event) bool { return e.Tracing <= l.tracing }
+func (l *Logger) Wants(e *Event) bool {
+	return e.Tracing <= l.tracing && (e != TargetCommit || !l.isTask)
+}
 
 // Log writes an event, if the tracing level includes it. It takes over fields.
 func (l *Logger) Log(e *Event, fields Fields, format string, args ...any) {

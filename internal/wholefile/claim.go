@@ -73,7 +73,7 @@ func sweep(folder string) {
 		left, _ := os.ReadDir(folder) // It may have written more before it died.
 		for _, other := range left {
 			if strings.HasPrefix(other.Name(), filepath.Base(dead.stem())+"-") {
-				_ = os.Remove(filepath.Join(folder, other.Name()))
+				_ = os.RemoveAll(filepath.Join(folder, other.Name()))
 			}
 		}
 		dead.release()

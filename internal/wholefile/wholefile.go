@@ -126,15 +126,15 @@ func (s *Set) Close() error {
 	}
 	for folder, c := range s.claims {
 		c.remove() // On Windows a link goes only once the lock is closed.
-		syncFolder(folder)
+		SyncFolder(folder)
 	}
 	s.files, s.holder, s.claims = nil, nil, map[string]*claim{}
 	return errors.Join(errs...)
 }
 
-// syncFolder does what it can: not every system syncs a folder, and the files are
+// SyncFolder does what it can: not every system syncs a folder, and the files are
 // in place either way.
-func syncFolder(path string) {
+func SyncFolder(path string) {
 	if folder, err := os.Open(path); err == nil {
 		_ = folder.Sync()
 		_ = folder.Close()

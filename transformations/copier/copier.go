@@ -17,6 +17,7 @@ type copier struct{ operator.OneInput }
 func (*copier) Bind(b *operator.Binder) operator.Binding {
 	return operator.Binding{
 		Outputs: []operator.Stream{b.Inputs[0].Same()},
+		Spread:  operator.Stateless(),
 		Run:     func(env operator.Env) error { return env.Input(0).Drain(operator.Emitting) },
 	}
 }

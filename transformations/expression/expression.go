@@ -66,11 +66,11 @@ func (e *expression) Bind(b *operator.Binder) operator.Binding {
 		}
 		e.plain.Fields, e.fields = append(e.plain.Fields, computed), append(e.fields, step{computed.Name, value})
 	}
-	return operator.Binding{Outputs: []operator.Stream{in.Keeping(schema, e.output)}, Run: e.run}
+	return operator.Binding{Outputs: []operator.Stream{in.Keeping(schema, e.output)}, Run: e.run, Spread: operator.Stateless(e.stateful, e.plain)}
 }
 
 func (e *expression) bindVariables(b *operator.Binder) {
-	e.stateful.Sequential = true
+	e.stateful.Sequential = len(e.Variables) > 0
 	for _, v := range e.Variables {
 		e.stateful.Fields = b.CopyField(e.stateful.Fields, v.Name, b.Derived(e.stateful, v.Name, v.Expression, b.Type(v.Type)))
 	}

@@ -31,5 +31,5 @@ func (f *filter) Bind(b *operator.Binder) operator.Binding {
 			})
 		})
 	}
-	return operator.Binding{Outputs: []operator.Stream{in.Same()}, Run: run}
+	return operator.Binding{Outputs: []operator.Stream{in.Same()}, Run: run, Spread: operator.Stateless(compiler)}
 }

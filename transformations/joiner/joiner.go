@@ -79,7 +79,7 @@ func (j *joiner) Bind(b *operator.Binder) operator.Binding {
 	if out.Bytes += masters.Bytes; j.spec.KeepBuilt {
 		out.Order, out.OrderRestarts, out.Scrambled, out.Split = j.keyOrder(), paired, nil, operator.Split{}
 	}
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: j.spec.Sorted || paired, Together: together}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: j.spec.Sorted || paired, Together: together, Spread: j.spec.Spread()}
 	if !binding.Interleaves {
 		binding.Absorbs = []int{master}
 	}

@@ -96,6 +96,9 @@ func (l *lookup) Bind(b *operator.Binder) operator.Binding {
 		Outputs: []operator.Stream{in.Keeping(l.schema, operator.Range(len(in.Schema)))},
 		Run:     l.run, Interleaves: l.spec.Sorted,
 	}
+	if !l.compiler.Sequential {
+		binding.Spread = l.spec.Spread()
+	}
 	if !l.spec.Sorted {
 		binding.Absorbs = []int{table}
 	}

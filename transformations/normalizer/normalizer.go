@@ -61,10 +61,11 @@ func (n *normalizer) Bind(b *operator.Binder) operator.Binding {
 	if n.IndexField.Given {
 		n.output = b.AddField(n.output, n.IndexField, column.Of(column.Integer))
 	}
+	spread := operator.Stateless()
 	if n.KeyField.Given {
-		n.output = b.AddField(n.output, n.KeyField, column.Of(column.Bigint))
+		n.output, spread = b.AddField(n.output, n.KeyField, column.Of(column.Bigint)), operator.Spread{}
 	}
-	return operator.Binding{Outputs: []operator.Stream{in.Keeping(n.output, kept)}, Run: n.run}
+	return operator.Binding{Outputs: []operator.Stream{in.Keeping(n.output, kept)}, Run: n.run, Spread: spread}
 }
 
 func (n *normalizer) bindLists(b *operator.Binder) (lists [][]int) {

@@ -42,7 +42,7 @@ func (r *rank) Bind(b *operator.Binder) operator.Binding {
 	r.input, r.output, r.order = in.Schema, b.AddField(in.Schema, r.RankField, column.Of(column.Integer)), slices.Concat(r.groups, keys)
 	out := operator.Stream{Schema: r.output, Order: r.order, OrderRestarts: true, Scrambled: in.Schema.Visible(), Split: in.Split, HasCommits: r.PerTransaction() && in.HasCommits}
 	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: out.HasCommits, Together: &operator.Together{Keys: map[int][]column.Key{0: r.groups}}}
-	if !out.HasCommits {
+	if binding.Spread = operator.InRanges(in, r.groups, operator.Proven); !out.HasCommits {
 		binding.Absorbs = []int{0}
 	}
 	binding.Run = func(env operator.Env) (err error) {

@@ -34,7 +34,10 @@ func (r *removeDuplicates) Bind(b *operator.Binder) operator.Binding {
 	}
 	r.input, r.keys = b.Inputs[0], keys
 	r.check = assurance.NewCheck(r.input, keys)
-	return operator.Binding{Outputs: []operator.Stream{r.input.Same()}, Run: r.run, Together: &operator.Together{Keys: map[int][]column.Key{0: keys}}}
+	return operator.Binding{
+		Outputs: []operator.Stream{r.input.Same()}, Run: r.run,
+		Together: &operator.Together{Keys: map[int][]column.Key{0: keys}}, Spread: operator.InRanges(r.input, keys, assurance),
+	}
 }
 
 func (r *removeDuplicates) run(env operator.Env) error {

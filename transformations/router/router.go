@@ -47,6 +47,7 @@ func (r *router) Bind(b *operator.Binder) operator.Binding {
 		}
 		r.conditions, r.names = append(r.conditions, b.Condition(r.compiler, g.Condition)), append(r.names, name)
 	}
+	binding.Spread = operator.Stateless(r.compiler)
 	for _, in.Name = range append(slices.Clone(r.names), defaultGroup) {
 		binding.Outputs = append(binding.Outputs, in)
 	}

@@ -32,6 +32,11 @@ func (s *sequence) Bind(b *operator.Binder) operator.Binding {
 	if b.IsTrial {
 		return binding
 	}
+	if s.Persist {
+		b.RefuseOnCluster(b.At("persist"), "its tasks cannot save a counter", "give start from a parameter in place of persist")
+	} else if s.Counter != "" {
+		b.RefuseOnCluster(b.At("counter"), "its tasks cannot share a counter", "give each sequence its own start, and one increment")
+	}
 	c := s.counterFor(b)
 	turn := c.join()
 	binding.Run = func(env operator.Env) error {

@@ -69,7 +69,7 @@ func (s *sorter) Bind(b *operator.Binder) operator.Binding {
 	if len(s.clusters) == 0 && s.keep == cache.KeepAll && !s.KeyChangeField.Given && len(s.keys) > 0 && s.input.IsSortedBy(s.keys, perTransaction) {
 		b.Note("dropped the sort, since %s is proven to be sorted by %s", s.input.Name, operator.DescribeKeys(s.input.Schema, s.input.Order))
 		out.Order, out.Scrambled = s.input.Order, s.input.Scrambled
-		return operator.Binding{Outputs: []operator.Stream{out}, Run: s.passOn, OnlyQueues: true, Together: together}
+		return operator.Binding{Outputs: []operator.Stream{out}, Run: s.passOn, OnlyQueues: true, Together: together, Spread: operator.Stateless()}
 	}
 	for _, name := range []property.Text{s.KeyChangeField, s.ClusterKeyChangeField} {
 		if name.Given {
@@ -80,6 +80,10 @@ func (s *sorter) Bind(b *operator.Binder) operator.Binding {
 		b.Errorf(s.ClusterKeyChangeField.At, "clusterKeyChangeField needs a key whose mode is previouslySorted or previouslyGrouped; give one that mode, or use keyChangeField")
 	}
 	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: s.run, Together: together}
+	if len(s.clusters) == 0 {
+		binding.Spread = operator.InRanges(s.input, s.keys, operator.Proven)
+		binding.Spread.Sorts, binding.Spread.SplitsTies = true, together.IsOptional
+	}
 	if s.Utility == "unix" {
 		binding.Run = s.runUtility
 	}

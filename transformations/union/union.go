@@ -34,7 +34,8 @@ func (u *union) Bind(b *operator.Binder) operator.Binding {
 	}
 	funnel := &exchange.Funnel{Method: exchange.Method(u.Mode), Schema: u.bindFields(b)}
 	funnel.Keys, _ = b.Keys(operator.Stream{Name: b.Name, Schema: funnel.Schema}, u.Keys, operator.KeyRules{})
-	if u.Mode == "sequence" {
+	// A task that is run again must give its rows in the same order.
+	if u.Mode == "sequence" || u.Mode == "continuous" && b.Cluster != nil {
 		funnel.Method = exchange.Ordered
 	}
 	switch merges := u.Mode == "sortMerge"; {

@@ -42,7 +42,7 @@ func (u *updateStrategy) Bind(b *operator.Binder) operator.Binding {
 			})
 		})
 	}
-	return operator.Binding{Outputs: []operator.Stream{in.Keeping(schema, columns)}, Run: run}
+	return operator.Binding{Outputs: []operator.Stream{in.Keeping(schema, columns)}, Run: run, Spread: operator.Stateless(compiler)}
 }
 
 // normalise makes every flag one of the four, and lists the rows to reject.

@@ -21,6 +21,11 @@ type textFile struct {
 	// unread is what has been read from the file, and is in no block yet.
 	unread []byte
 	atEnd  bool
+	// isPlain is set if the text is the file's own bytes, of which filled have been read.
+	isPlain bool
+	filled  int64
+	// goesOn is set if the text is a piece that ends before the file does.
+	goesOn bool
 	// line is the number of the first line not yet parsed.
 	line int64
 	// endsInTotals is set if the last line of the last block is labelled as totals.
@@ -46,7 +51,7 @@ func (f *textFile) fill(buffer []byte, size int, patient bool) ([]byte, error) {
 		if f.atEnd = errors.Is(err, io.EOF); err != nil && !f.atEnd {
 			return buffer[:len(buffer)+n], err
 		}
-		buffer, least = buffer[:len(buffer)+n], least-n
+		buffer, least, f.filled = buffer[:len(buffer)+n], least-n, f.filled+int64(n)
 	}
 	return buffer, nil
 }
@@ -59,6 +64,9 @@ var errLongRow = errors.New("the row is too long")
 func (f *textFile) nextBlock(buffer []byte, size, longestRow, footer int) ([]byte, error) {
 	const lineEndRoom = 3
 	limit := longestRow + lineEndRoom
+	if f.goesOn {
+		footer = 0
+	}
 	if len(f.unread) > limit {
 		// The look at the first row went past the limit, which holds for that row too.
 		f.text, f.unread, f.atEnd = io.MultiReader(bytes.NewReader(f.unread), f.text), nil, false

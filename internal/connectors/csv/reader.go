@@ -25,7 +25,7 @@ type reading struct {
 	blockSize atomic.Int64
 
 	// These are used in Take.
-	paths  []string
+	pieces []operator.Piece
 	opened int // how many of them
 	file   *textFile
 	// totals lists the files whose last row is labelled as totals.
@@ -38,13 +38,11 @@ type reading struct {
 }
 
 func (s *source) run(env operator.Env) error {
-	paths, err := s.listed, error(nil)
-	if paths == nil {
-		if paths, err = s.inputs.List(); err != nil {
-			return err
-		}
+	pieces, err := s.pieces()
+	if err != nil {
+		return err
 	}
-	r := &reading{source: s, env: env, batchRows: column.BatchRows(len(s.schema)), paths: paths}
+	r := &reading{source: s, env: env, batchRows: column.BatchRows(len(s.schema)), pieces: pieces}
 	r.blockSize.Store(firstLook)
 	err = env.Produce(func(lane operator.Lane) operator.Producer {
 		p := newParser(r, lane)
@@ -64,12 +62,27 @@ func (s *source) run(env operator.Env) error {
 	return err
 }
 
+// pieces keeps to the files that were listed when the fields were learnt.
+func (s *source) pieces() (pieces []operator.Piece, err error) {
+	if s.listed == nil || s.inputs.IsDivided() {
+		return s.inputs.Pieces()
+	}
+	for _, path := range s.listed {
+		pieces = append(pieces, operator.Piece{Path: path})
+	}
+	return pieces, nil
+}
+
 func (r *reading) nextFile() (err error) {
 	if r.file != nil {
 		_ = r.file.Close()
 	}
-	if r.file = r.first; r.file == nil || r.opened != r.firstIndex {
-		r.file, err = r.open(r.env.Context(), r.paths[r.opened], r.schema.Names())
+	piece := r.pieces[r.opened]
+	if r.file = r.first; r.file == nil || r.opened != r.firstIndex || r.inputs.IsDivided() {
+		r.file, err = r.open(r.env.Context(), piece.Path, r.schema.Names())
+	}
+	if err == nil && piece.IsPartial {
+		err = r.file.narrow(piece)
 	}
 	switch r.opened++; {
 	case err != nil:
@@ -118,15 +131,15 @@ func (p *parser) take() (bool, error) {
 			if p.tooLong = errors.Is(err, errLongRow); err != nil && !p.tooLong {
 				return false, err
 			}
-			if p.block, p.from, p.isLast = slices.Grow(block, markChunk), f, f.atEnd; len(block) > 0 {
+			if p.block, p.from, p.isLast = slices.Grow(block, markChunk), f, f.atEnd && !f.goesOn; len(block) > 0 {
 				f.endsInTotals = isLabelledTotals(block[beforeLastLines(block, 1):])
 				return true, nil
 			}
-			if f.endsInTotals {
+			if f.endsInTotals && !f.goesOn {
 				p.totals = append(p.totals, f)
 			}
 		}
-		if p.opened == len(p.paths) {
+		if p.opened == len(p.pieces) {
 			return false, nil
 		}
 		if err := p.nextFile(); err != nil {
@@ -193,7 +206,7 @@ func (p *parser) emit(start int) error {
 		e, at := &errs[i], int(s.starts[errs[i].Row])
 		firstLine, start = firstLine+countLines(p.block[start:at]), at
 		e.Origin = &operator.Origin{File: p.from.Name, Line: firstLine, Header: p.from.header, Text: s.textOf(e.Row)}
-		if rest := p.block[at+len(e.Origin.Text):]; len(bytes.TrimLeft(rest, noValue)) == 0 && rowsBefore+int64(e.Row) > 0 {
+		if rest := p.block[at+len(e.Origin.Text):]; len(bytes.TrimLeft(rest, noValue)) == 0 && (rowsBefore+int64(e.Row) > 0 || p.inputs.IsDivided()) {
 			e.Err = adviseOnFooter(e.Err, e.Origin.Text, p.isLast, p.SkipFooterRows+1)
 			if isLabelledTotals([]byte(e.Origin.Text)) {
 				p.from.lastIsRejected.Store(true)

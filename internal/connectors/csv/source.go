@@ -50,6 +50,7 @@ type source struct {
 func (s *source) Bind(b *operator.Binder) operator.Binding {
 	errorsBefore := b.Errors()
 	s.inputs, s.dialect, s.numbers, s.encoding = s.BindFiles(b), s.bindDialect(b), notation.BindNumbers(b, s.DecimalSeparator, s.ThousandsSeparator), files.BindEncoding(b, s.Encoding)
+	s.inputs.DivideWith(b, s)
 	s.dialect.trim, s.statesFooter = s.Trim, b.Node.Get("skipFooterRows") != nil
 	if len(s.Fields) > 0 {
 		s.schema, s.rules = b.SourceFields(s.Fields)
@@ -120,6 +121,9 @@ func (s *source) open(ctx context.Context, path string, wanted []string) (*textF
 	f := &textFile{Input: input}
 	var start head
 	f.text, f.replaced = s.encoding.Decode(io.TeeReader(input, &start))
+	if f.isPlain = start.isUTF8(s.encoding); string(start) == "\ufeff" {
+		f.filled = int64(len(start))
+	}
 	// A header that onOpen refuses explains more than the columns that it lacks.
 	if err = s.readStart(f, wanted); s.onOpen != nil && (f.names != nil || err == nil && f.width > 0) {
 		err = cmp.Or(s.onOpen(s.describe(f, start)), err)

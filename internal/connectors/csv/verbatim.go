@@ -1,9 +1,11 @@
 package csv
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/connectors/notation"
 	"github.com/riffle/riffle/internal/operator"
 )
@@ -46,6 +48,11 @@ type head []byte
 func (h *head) Write(p []byte) (int, error) {
 	*h = append(*h, p[:min(len(p), len("\ufeff")-len(*h))]...)
 	return len(p), nil
+}
+
+// isUTF8 reports whether a file that begins so is read without decoding.
+func (h head) isUTF8(e files.Encoding) bool {
+	return string(h) == "\ufeff" || e.Codec() == nil && !bytes.HasPrefix(h, []byte{0xff, 0xfe}) && !bytes.HasPrefix(h, []byte{0xfe, 0xff})
 }
 
 func (s *source) describe(f *textFile, start head) Opening {

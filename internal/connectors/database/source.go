@@ -88,6 +88,9 @@ func (d *sourceDefinition) locate(b *operator.Binder, s *source) (located bool) 
 	} else if hasSQL {
 		stage = scripted
 	}
+	if hasSQL {
+		b.RefuseOnCluster(b.Node.Position, "a task that is tried again would repeat its preSql and postSql", "move them to a target")
+	}
 	s.member = join(b, product, stage)
 	s.postSQL, s.db.isWritten = postSQL, s.db.isWritten || hasSQL
 	return located

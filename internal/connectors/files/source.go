@@ -38,6 +38,7 @@ type Inputs struct {
 	source  *Source
 	stdin   io.Reader
 	pending *pendingFiles
+	cluster *operator.Cluster
 	after   []string
 	folder  string // replaces that of each path
 	// Known is false while a path waits for a parameter.
@@ -46,7 +47,7 @@ type Inputs struct {
 
 // BindFiles checks the paths.
 func (s *Source) BindFiles(b *operator.Binder) *Inputs {
-	in := &Inputs{source: s, stdin: b.Stdin, pending: sharedPending(b), after: b.After, folder: b.SourceFolder, Known: len(s.Path) > 0}
+	in := &Inputs{source: s, stdin: b.Stdin, pending: sharedPending(b), cluster: b.Cluster, after: b.After, folder: b.SourceFolder, Known: len(s.Path) > 0}
 	for _, path := range s.Path {
 		switch in.Known = in.Known && path.Known; {
 		case path.Known && path.Value == "":
@@ -62,7 +63,11 @@ func (s *Source) BindFiles(b *operator.Binder) *Inputs {
 		default:
 			b.Claim("standard input", path.At)
 		}
+		if folder, name := splitFolder(in.folder, path.Value); b.Cluster != nil && (name == standardStream || isStream(folder+name)) {
+			b.RefuseOnCluster(path.At, "its tasks cannot read standard input or a pipe", "save the rows to a file on shared storage")
+		}
 	}
+	in.DivideWith(b, in)
 	return in
 }
 
@@ -76,7 +81,7 @@ func (in *Inputs) Stream(b *operator.Binder, schema column.Schema) operator.Stre
 	if name := in.source.FileNameField; name.Given {
 		schema = b.AddField(schema, name, column.Of(column.String))
 	}
-	if out.Schema = schema; in.Known && !b.Validating {
+	if out.Schema = schema; in.Known {
 		paths, _ := in.List() // The run reports what is missing.
 		for _, path := range paths {
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {

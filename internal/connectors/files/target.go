@@ -49,6 +49,8 @@ func (t *Target) BindFile(b *operator.Binder) *Destination {
 	d.makesFolders = t.CreateFolder || folder != ""
 	switch {
 	case !path.Known:
+	case b.Cluster != nil && b.Cluster.PartPaths[b.Name] != "":
+		d.path = b.Cluster.PartPaths[b.Name]
 	case d.path == "":
 		b.Errorf(path.At, "the path is empty; name a file, or - for standard output")
 	case d.path == standardStream && b.Stdout == nil && !b.Validating:
@@ -60,6 +62,9 @@ func (t *Target) BindFile(b *operator.Binder) *Destination {
 		b.Claim("the file "+identity(d.path), path.At)
 		d.template = bindTemplate(b, folder, path)
 		b.HasStreamTarget = b.HasStreamTarget || isStream(d.path)
+		if d.template == nil && !t.Append && !isStream(d.path) {
+			b.File = d.path
+		}
 	}
 	return d
 }

@@ -17,7 +17,7 @@ import (
 type reading struct {
 	*source
 	env     operator.Env
-	paths   []string
+	pieces  []operator.Piece
 	file    *file
 	cursors []cursor
 	// groups is the file's row groups after the current one, which has rowsLeft.
@@ -28,11 +28,11 @@ type reading struct {
 }
 
 func (s *source) run(env operator.Env) error {
-	paths, err := s.inputs.List()
+	pieces, err := s.inputs.Pieces()
 	if err != nil {
 		return err
 	}
-	r := &reading{source: s, env: env, paths: paths, cursors: make([]cursor, len(s.schema))}
+	r := &reading{source: s, env: env, pieces: pieces, cursors: make([]cursor, len(s.schema))}
 	defer r.closeFile()
 	return env.Produce(func(lane operator.Lane) operator.Producer {
 		own := &reader{
@@ -53,13 +53,17 @@ func (r *reading) closeFile() {
 
 func (r *reading) nextFile() (err error) {
 	r.closeFile()
-	if r.file, err = openFile(r.env.Context(), r.inputs, r.paths[0]); err != nil {
+	piece := r.pieces[0]
+	if r.file, err = openFile(r.env.Context(), r.inputs, piece.Path); err != nil {
 		return err
 	}
-	r.paths, r.groups, r.fileRows, r.fileBytes = r.paths[1:], r.file.groups, 0, 0
+	r.pieces, r.groups, r.fileRows, r.fileBytes = r.pieces[1:], r.file.groups, 0, 0
 	leaves, err := r.leaves(r.file)
 	for i, l := range leaves {
 		r.cursors[i].leaf = l
+	}
+	if err == nil && piece.IsPartial {
+		return r.narrow(piece)
 	}
 	return err
 }
@@ -120,7 +124,7 @@ func (r *reader) take() (_ bool, err error) {
 		switch {
 		case len(r.groups) > 0:
 			err = r.nextGroup()
-		case len(r.paths) > 0:
+		case len(r.pieces) > 0:
 			err = r.nextFile()
 		default:
 			return false, nil

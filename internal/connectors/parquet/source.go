@@ -35,6 +35,7 @@ const columnBuffers, mostBuffers = 2 << 20, 128 << 20
 func (s *source) Bind(b *operator.Binder) operator.Binding {
 	errorsBefore := b.Errors()
 	s.inputs = s.BindFiles(b)
+	s.inputs.DivideWith(b, s)
 	for _, path := range s.Path {
 		if path.Value == "-" || files.IsCompressed(path.Value) {
 			b.Errorf(path.At, "%v", errNotWhole)

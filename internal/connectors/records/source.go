@@ -64,7 +64,7 @@ func (s *Source) Buffers() int64 { return s.Inputs.Buffers() + 2*readSize }
 type reading struct {
 	*Source
 	env          operator.Env
-	paths        []string
+	pieces       []operator.Piece
 	file         *File
 	rows         int64
 	skipped      int
@@ -73,11 +73,11 @@ type reading struct {
 
 // Run reads every file.
 func (s *Source) Run(env operator.Env) error {
-	paths, err := s.Inputs.List()
+	pieces, err := s.Inputs.Pieces()
 	if err != nil {
 		return err
 	}
-	r := &reading{Source: s, env: env, paths: paths}
+	r := &reading{Source: s, env: env, pieces: pieces}
 	defer r.closeFile()
 	err = env.Produce(r.newProducer)
 	if r.skipped > 0 && s.SkippedAdvice != "" {
@@ -94,12 +94,12 @@ func (r *reading) closeFile() {
 }
 
 func (r *reading) openFile() error {
-	input, err := r.Inputs.Open(r.env.Context(), r.paths[0])
+	input, err := r.Inputs.Open(r.env.Context(), r.pieces[0].Path)
 	if err != nil {
 		return err
 	}
 	f := &File{source: r.Source, input: input, longest: r.env.LongestRow()}
-	r.file, r.paths = f, r.paths[1:]
+	r.file, r.pieces = f, r.pieces[1:]
 	if f.content, f.replaced, err = r.Decode(input); err != nil {
 		return fmt.Errorf("cannot read %s: %w", input.Name, err)
 	}
@@ -112,7 +112,7 @@ func (r *reading) openFile() error {
 // take fills a block from the next file that has rows left.
 func (r *reading) take(b *Block) (taken bool, err error) {
 	b.data, b.spans = b.data[:0], b.spans[:0]
-	for err == nil && len(b.spans) == 0 && (r.file != nil || len(r.paths) > 0) {
+	for err == nil && len(b.spans) == 0 && (r.file != nil || len(r.pieces) > 0) {
 		if r.file == nil {
 			err = r.openFile()
 		} else {

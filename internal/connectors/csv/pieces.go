@@ -1,0 +1,181 @@
+package csv
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/riffle/riffle/internal/connectors/files"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// How one large file is read by many tasks.
+//
+// It is first cut at line ends, any of which may be inside a quoted value. Each piece
+// is then surveyed for both cases. The first piece starts outside quotes, so the surveys
+// in turn tell how each next one starts, and a cut inside quotes moves to the next record.
+
+const (
+	// lineSearch is how far a line end is sought after a cut, and a footer before the end.
+	lineSearch = 64 << 10
+	// longestSurveyed has room for the longest row that any run takes.
+	longestSurveyed = 65 << 20
+)
+
+// Divide implements operator.Divider. A partial piece is a range of bytes.
+func (s *source) Divide(ctx context.Context, size int64) (pieces []operator.Piece, err error) {
+	wholes, err := s.inputs.Divide(ctx, size)
+	for _, whole := range wholes {
+		cut := []operator.Piece{whole}
+		if whole.Bytes > size {
+			if cut, err = s.cut(ctx, whole, size); err != nil {
+				return nil, err
+			}
+		}
+		pieces = append(pieces, cut...)
+	}
+	return pieces, err
+}
+
+func (s *source) cut(ctx context.Context, whole operator.Piece, size int64) ([]operator.Piece, error) {
+	f, err := s.open(ctx, whole.Path, s.schema.Names())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }() // It was only read.
+	data := f.Whole()
+	if data == nil || !f.isPlain || f.escape != 0 || len(f.delimiter) != 1 {
+		return []operator.Piece{whole}, nil
+	}
+	tailStart := max(data.Size()-lineSearch, 0)
+	tail, err := io.ReadAll(io.NewSectionReader(data, tailStart, lineSearch))
+	// The last piece holds the footer and the row before it, which may be one of totals.
+	lastCut := int64(beforeLastLines(tail, s.SkipFooterRows+1))
+	if lastCut == 0 || err != nil {
+		return []operator.Piece{whole}, err
+	}
+	piece := whole
+	piece.IsPartial, piece.IsRough, piece.Start, piece.Line = true, true, f.offset(), f.line
+	var pieces []operator.Piece
+	for at := piece.Start + size; at < tailStart+lastCut; at = max(at, piece.Start) + size {
+		text, err := io.ReadAll(io.NewSectionReader(data, at, min(lineSearch, tailStart+lastCut-at)))
+		if err != nil {
+			return nil, err
+		}
+		if end := bytes.IndexAny(text, "\r\n"); end >= 0 && end+1 < len(text) {
+			piece.End = at + int64(afterLineEnd(text, end))
+			piece.Bytes = piece.End - piece.Start
+			pieces, piece.Start = append(pieces, piece), piece.End
+		}
+	}
+	piece.End, piece.Bytes = data.Size(), data.Size()-piece.Start
+	return append(pieces, piece), nil
+}
+
+// offset returns where in a plain file the unread text begins.
+func (f *textFile) offset() int64 { return f.filled - int64(len(f.unread)) }
+
+// narrow leaves only a piece's rows of a file that was just opened.
+func (f *textFile) narrow(piece operator.Piece) error {
+	data := f.Whole()
+	if err := files.CheckUnchanged(piece, data); err != nil {
+		return err
+	}
+	f.text, f.unread, f.atEnd = io.NewSectionReader(data, piece.Start, piece.End-piece.Start), nil, false
+	f.line, f.goesOn = piece.Line, piece.End < data.Size()
+	return nil
+}
+
+// Survey implements operator.Surveyor.
+func (s *source) Survey(ctx context.Context, rough operator.Piece) (operator.Survey, error) {
+	survey := operator.Survey{EndsInside: [2]bool{false, true}}
+	f, err := s.open(ctx, rough.Path, s.schema.Names())
+	if err != nil {
+		return survey, err
+	}
+	defer func() { _ = f.Close() }() // It was only read.
+	if err := f.narrow(rough); err != nil {
+		return survey, err
+	}
+	blocks, at := bufio.NewScanner(f.text), rough.Start
+	blocks.Buffer(make([]byte, 256<<10), longestSurveyed)
+	blocks.Split(wholeLines)
+	for blocks.Scan() && ctx.Err() == nil {
+		block, next := blocks.Bytes(), 0
+		survey.EndsInside[0], _ = f.followQuotes(block, survey.EndsInside[0])
+		if survey.EndsInside[1], next = f.followQuotes(block, survey.EndsInside[1]); survey.NextRecord == 0 && next > 0 {
+			survey.NextRecord, survey.LinesAbove = at+int64(next), survey.Lines+countLines(block[:next])
+		}
+		at, survey.Lines = at+int64(len(block)), survey.Lines+countLines(block)
+	}
+	if errors.Is(blocks.Err(), bufio.ErrTooLong) {
+		return survey, fmt.Errorf("%s: the row at byte %d is longer than the limit of 64MB; check the line ends and the encoding", f.Name, at)
+	}
+	return survey, cmp.Or(blocks.Err(), ctx.Err())
+}
+
+func wholeLines(data []byte, atEOF bool) (int, []byte, error) {
+	end := len(data)
+	if !atEOF {
+		end = lastLineEnd(bytes.TrimSuffix(data, []byte{'\r'})) + 1
+	}
+	if end == 0 {
+		return 0, nil, nil
+	}
+	return end, data[:end], nil
+}
+
+// followQuotes takes whole lines. It reports whether they end inside a quoted value, and
+// where the first record to end in them does, or 0.
+func (d *dialect) followQuotes(data []byte, inside bool) (endsInside bool, next int) {
+	for at := 0; ; inside = true {
+		if inside {
+			if at = d.afterClosingQuote(data, at); at < 0 {
+				return true, next
+			}
+		}
+		open := d.nextOpeningQuote(data, at)
+		if next == 0 {
+			if end := bytes.IndexAny(data[at:open], "\r\n"); end >= 0 {
+				next = afterLineEnd(data, at+end)
+			}
+		}
+		if open == len(data) {
+			return false, next
+		}
+		at = open + 1
+	}
+}
+
+// Settle implements operator.Surveyor. A piece in which no record begins is left empty.
+func (*source) Settle(pieces []operator.Piece, surveys []operator.Survey) []operator.Piece {
+	settled := slices.Clone(pieces)
+	var line int64
+	var inside bool
+	var previous *operator.Piece
+	for i, rough := range pieces {
+		if !rough.IsRough {
+			continue
+		}
+		if i == 0 || pieces[i-1].Path != rough.Path || pieces[i-1].End != rough.Start {
+			line, inside = rough.Line, false
+		}
+		survey, piece := surveys[0], &settled[i]
+		piece.IsRough, piece.Line, surveys = false, line, surveys[1:]
+		endsInside := survey.EndsInside[0]
+		if inside {
+			piece.Start, piece.Line, endsInside = cmp.Or(survey.NextRecord, piece.End), line+survey.LinesAbove, survey.EndsInside[1]
+			previous.End = piece.Start
+		}
+		if !inside || survey.NextRecord > 0 {
+			previous = piece
+		}
+		line, inside = line+survey.Lines, endsInside
+	}
+	return settled
+}

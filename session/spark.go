@@ -1,0 +1,51 @@
+package session
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/engine"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/spark"
+)
+
+// Spark has Apache Spark run a mapping. See docs/spark.md.
+type Spark struct {
+	// Master is as spark-submit's. Left empty, Spark's own settings decide.
+	Master string
+	// Arguments go to spark-submit as they are.
+	Arguments []string
+	// Program is the path of a riffle binary of this same version, for the executors to run.
+	Program string
+	// PartFiles makes a folder of ordered parts of each file target that allows it.
+	PartFiles bool
+}
+
+// An execution is a plan at work, here or on Spark.
+type execution interface {
+	Execute(ctx context.Context, last func() (operator.Publisher, error)) error
+	Figures() []engine.Figures
+	Rows(plan.Link) int64
+	Memory() cache.Usage
+	RecentMemory() int64
+	Progress() (bytesRead, rowsRead, rowsWritten int64)
+}
+
+func (o Options) cluster() *plan.Cluster {
+	if o.Spark == nil {
+		return nil
+	}
+	return &plan.Cluster{PartFiles: o.Spark.PartFiles, SmallTable: cmp.Or(o.tuning.smallTable, spark.SmallTable)}
+}
+
+func (r *runner) newExecution() execution {
+	if r.Spark == nil {
+		return engine.New(r.plan, engine.Options{Log: r.log, Workers: r.workers(), Rejects: r.rejectsFolder(), FileHook: r.tuning.fileHook})
+	}
+	return spark.NewLauncher(r.plan, spark.Options{
+		Submission: spark.Submission{Master: r.Spark.Master, Arguments: r.Spark.Arguments, Program: r.Spark.Program},
+		Log:        r.log, Home: r.Home, Run: r.result.Run, Rejects: r.rejectsFolder(), Stdout: r.Stdout, Drive: r.tuning.drive,
+	})
+}
