@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
-.PHONY: build demo test test-all lint bench
+.PHONY: build demo test test-all test-spark lint bench
 
 build:
 	go build -o bin/riffle ./cmd/riffle
@@ -20,12 +20,16 @@ test-all:
 	go test -tags slow -timeout 30m -run '^TestSlow' ./...
 	go test -race -timeout 30m ./...
 
+# Starts a master and two workers on loopback. Spark and a Python with PyArrow must be on PATH.
+test-spark:
+	go test -tags spark -timeout 30m -count 1 -run '^TestOnACluster' ./internal/spark
+
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
-	go vet -tags slow ./...
+	go vet -tags slow,spark ./...
 	CGO_ENABLED=0 GOOS=windows go vet ./...
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet ./...
-	$(GOLANGCI_LINT) run --build-tags slow ./...
+	$(GOLANGCI_LINT) run --build-tags slow,spark ./...
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -1,4 +1,4 @@
-// Package sparktest stands in for Spark, or starts a real one, for tests.
+// Package sparktest stands in for Spark in tests.
 package sparktest
 
 import (
