@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
-.PHONY: build demo test test-all test-spark lint bench
+.PHONY: build demo test test-all test-spark lint lint-python bench
 
 build:
 	go build -o bin/riffle ./cmd/riffle
@@ -30,6 +30,13 @@ lint: $(GOLANGCI_LINT)
 	CGO_ENABLED=0 GOOS=windows go vet ./...
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet ./...
 	$(GOLANGCI_LINT) run --build-tags slow,spark ./...
+
+PYTHON_SOURCES := internal/spark/driver.py internal/bench/run_polars.py
+
+lint-python:
+	ruff format --no-cache --check $(PYTHON_SOURCES)
+	ruff check --no-cache $(PYTHON_SOURCES)
+	mypy --strict --ignore-missing-imports --cache-dir=/dev/null $(PYTHON_SOURCES)
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -51,9 +51,7 @@ def main() -> None:
     parser.add_argument("--table", action="append", nargs="+", metavar=("PATH", "NAME:SQL_TYPE"))
     args = parser.parse_args()
 
-    tables: dict[str, pl.LazyFrame] = {
-        Path(path).stem: scan(path, columns) for path, *columns in args.table
-    }
+    tables: dict[str, pl.LazyFrame] = {Path(path).stem: scan(path, columns) for path, *columns in args.table}
     query: pl.LazyFrame = eval(args.query, {"pl": pl, **tables})
     write(query, args.output, streaming=args.engine == "streaming")
 
