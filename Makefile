@@ -1,7 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
-.PHONY: build demo test test-all test-spark lint lint-python bench
+.PHONY: build demo test test-all test-spark lint lint-python bench dist test-dist
 
 build:
 	go build -o bin/riffle ./cmd/riffle
@@ -11,6 +11,28 @@ demo: build
 	rm -rf bin/demo
 	cp -R mappings bin/demo
 	cd bin/demo && ../riffle run --quiet load-shop.json && ../riffle run top-customers.json
+
+DIST = riffle-$(shell go env GOOS)-$(shell go env GOARCH)
+
+# An archive for this machine's system.
+dist:
+	rm -rf bin/$(DIST)
+	mkdir -p bin/$(DIST)/completions
+	go build -o bin/$(DIST)/ ./cmd/riffle
+	cp -R README.md CONTRIBUTING.md docs mappings bin/$(DIST)
+	cd bin/$(DIST) && ./riffle schema > riffle.schema.json
+	cd bin/$(DIST) && for shell in bash zsh fish powershell; do ./riffle completion $$shell > completions/riffle.$$shell || exit; done
+	tar -czf bin/$(DIST).tar.gz -C bin $(DIST)
+
+# The demo's job, outside the checkout: from the archive, and from go install in a fresh clone.
+test-dist: dist
+	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
+	tar -xzf bin/$(DIST).tar.gz -C "$$away"; \
+	git clone -q . "$$away/clone"; (cd "$$away/clone" && GOBIN="$$away/installed" go install ./cmd/riffle); \
+	for program in "$$away/$(DIST)/riffle" "$$away/installed/riffle"; do \
+		rm -rf "$$away/job"; cp -R "$$away/$(DIST)/mappings" "$$away/job"; \
+		(cd "$$away/job" && "$$program" run -q load-shop.json top-customers.json) | cmp - testdata/examples/top-customers.txt; \
+	done
 
 test:
 	go test ./...

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math/bits"
 	"unsafe"
+
+	"github.com/riffle/riffle/internal/kv"
 )
 
 // An entry stands for one record while an arena is sorted: five bytes of its key
@@ -49,7 +51,7 @@ func (a *arena) add(records []byte, count int) (rest []byte, left int) {
 	room := a.size() - arenaSizeFor(len(a.records), a.count)
 	if end+count*entryCost > room || len(a.records)+end > offsetMask {
 		for end, taken = 0, 0; taken < count && len(a.records)+end < offsetMask; taken++ {
-			_, _, size := measureRecord(records[end:])
+			_, _, size := kv.Measure(records[end:])
 			if end+size+(taken+1)*entryCost > room {
 				break
 			}
@@ -63,13 +65,13 @@ func (a *arena) add(records []byte, count int) (rest []byte, left int) {
 
 func (a *arena) record(entry uint64) []byte {
 	record := a.records[entry&offsetMask:]
-	_, _, end := measureRecord(record)
+	_, _, end := kv.Measure(record)
 	return record[:end]
 }
 
 func (a *arena) key(entry uint64) []byte {
 	record := a.records[entry&offsetMask:]
-	start, end, _ := measureRecord(record)
+	start, end, _ := kv.Measure(record)
 	return record[start:end]
 }
 
@@ -97,12 +99,12 @@ func (a *arena) sort(keep Keep) (wasInOrder bool) {
 	var previous []byte
 	for i := range entries {
 		record := a.records[offset:]
-		start, keyEnd, end := measureRecord(record)
+		start, keyEnd, end := kv.Measure(record)
 		key := record[start:keyEnd]
 		if wasInOrder {
 			wasInOrder, previous = bytes.Compare(previous, key) <= 0, key
 		}
-		entries[i] = keyWord(key, 0)&^offsetMask | uint64(offset)
+		entries[i] = kv.Word(key, 0)&^offsetMask | uint64(offset)
 		offset += end
 	}
 	if !wasInOrder || keep != KeepAll {
@@ -157,7 +159,7 @@ func (a *arena) reload(entries []uint64, depth int) (int, bool) {
 		return 0, false
 	}
 	for i, entry := range entries {
-		entries[i] = keyWord(a.key(entry), shared)&^offsetMask | entry&offsetMask
+		entries[i] = kv.Word(a.key(entry), shared)&^offsetMask | entry&offsetMask
 	}
 	return shared, true
 }
@@ -166,7 +168,7 @@ func (a *arena) reload(entries []uint64, depth int) (int, bool) {
 // share the first from.
 func sharedPrefix(a, b []byte, from int) int {
 	for ; from < len(a); from += 8 {
-		if differ := keyWord(a, from) ^ keyWord(b, from); differ != 0 {
+		if differ := kv.Word(a, from) ^ kv.Word(b, from); differ != 0 {
 			return min(from+bits.LeadingZeros64(differ)/8, len(a))
 		}
 	}

@@ -157,15 +157,6 @@ func Grow[E any](c *Cache, s *[]E, n int) bool {
 	return true
 }
 
-// Grown returns the capacity that Grow leaves for n elements that came one by
-// one. While it last grew, it held two thirds of that besides.
-func Grown(n int) (capacity int) {
-	for capacity < n {
-		capacity += max(capacity/2, 1)
-	}
-	return capacity
-}
-
 // buffer allocates n bytes that the caller cannot do without.
 func (c *Cache) buffer(n int) []byte {
 	c.Overdraw(n)

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/riffle/riffle/internal/kv"
 )
 
 // A trip takes pairs through a store, closes it, and returns what came back.
@@ -37,7 +39,7 @@ func queueTrip(c *Cache, pairs []pair) (got []pair, err error) {
 	for err == nil && !q.IsEmpty() {
 		var message []byte
 		if message, err = q.Pop(nil); err == nil {
-			key, payload, _ := SplitRecord(message)
+			key, payload, _ := kv.Split(message)
 			got = append(got, pair{key, payload})
 		}
 	}
@@ -65,7 +67,7 @@ func pagesTrip(c *Cache, pairs []pair) (got []pair, err error) {
 	for i := 0; i < len(pairs) && err == nil; i++ {
 		var content []byte
 		if content, err = p.Read(places[i], new([]byte)); err == nil {
-			key, payload, _ := SplitRecord(content)
+			key, payload, _ := kv.Split(content)
 			got = append(got, pair{key, payload})
 		}
 	}

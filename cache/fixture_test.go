@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/riffle/riffle/internal/kv"
 )
 
 const kb, mb = 1 << 10, 1 << 20
@@ -66,7 +68,7 @@ func randomPairs(seed uint64, n, padding int) []pair {
 
 func joinPairs(pairs []pair) (records []byte) {
 	for _, p := range pairs {
-		records = AppendRecord(records, p.key, p.payload)
+		records = kv.Append(records, p.key, p.payload)
 	}
 	return records
 }

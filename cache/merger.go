@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/bits"
 	"slices"
+
+	"github.com/riffle/riffle/internal/kv"
 )
 
 // Merger gives the records of sorted runs in one order, through a tree of losers.
@@ -137,7 +139,7 @@ func (m *Merger) step(c *cursor) bool {
 		}
 	}
 	var end int
-	c.keyStart, c.keyEnd, end = measureRecord(c.rest)
+	c.keyStart, c.keyEnd, end = kv.Measure(c.rest)
 	c.record, c.rest = c.rest[:end], c.rest[end:]
 	return true
 }
@@ -153,14 +155,14 @@ func codeAt(key []byte, word int) uint64 {
 	if word >= lastWord {
 		return (firstWordRank - lastWord) << (8 * codeBytes)
 	}
-	return uint64(firstWordRank-word)<<(8*codeBytes) | keyWord(key, word*codeBytes)>>(64-8*codeBytes)
+	return uint64(firstWordRank-word)<<(8*codeBytes) | kv.Word(key, word*codeBytes)>>(64-8*codeBytes)
 }
 
 // firstDifference returns the first word, from the given one, in which two keys
 // differ, and whether a is the smaller; or -1 when they are equal.
 func firstDifference(a, b []byte, word int) (int, bool) {
 	for ; word*codeBytes < len(a); word++ {
-		x, y := keyWord(a, word*codeBytes)>>(64-8*codeBytes), keyWord(b, word*codeBytes)>>(64-8*codeBytes)
+		x, y := kv.Word(a, word*codeBytes)>>(64-8*codeBytes), kv.Word(b, word*codeBytes)>>(64-8*codeBytes)
 		if x != y {
 			return word, x < y
 		}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
+	"github.com/riffle/riffle/internal/kv"
 )
 
 const (
@@ -117,7 +119,7 @@ func (s *Sorter) Add(records []byte, count int) error {
 // The first arena starts small and grows, so that a small sort takes little.
 func (s *Sorter) makeRoom(records []byte, count int) error {
 	full, _ := s.layout(s.cache.size())
-	_, _, first := measureRecord(records)
+	_, _, first := kv.Measure(records)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.runs) == 0 && s.growFirst(arenaSizeFor(len(records), count), full) {

@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/riffle/riffle/internal/kv"
 )
 
 // word returns up to longest letters and an end mark, so that none is a prefix of another.
@@ -226,7 +228,7 @@ func TestSorterIsReusedAfterReset(t *testing.T) {
 func TestTinySortsTakeLittle(t *testing.T) {
 	c := newCache(t, 16*mb)
 	s := NewSorter(context.Background(), c, KeepAll, 2)
-	record := AppendRecord(nil, []byte("key"), []byte("payload"))
+	record := kv.Append(nil, []byte("key"), []byte("payload"))
 	allocations := testing.AllocsPerRun(1000, func() {
 		require.NoError(t, s.Add(record, 1))
 		m, err := s.Sorted()

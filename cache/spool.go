@@ -1,5 +1,7 @@
 package cache
 
+import "github.com/riffle/riffle/internal/kv"
+
 // Spool holds records to be read through any number of times, in the order they
 // came. They go to disk when its cache is full. It serves one goroutine at a time.
 type Spool struct {
@@ -30,7 +32,7 @@ func (s *Spool) Add(key, payload []byte) error {
 		}
 		s.memory = s.atLeast(s.memory, size)
 	}
-	s.memory = AppendRecord(s.memory, key, payload)
+	s.memory = kv.Append(s.memory, key, payload)
 	return nil
 }
 
@@ -47,7 +49,7 @@ func (s *Spool) spill() error {
 	s.buffer = s.atLeast(s.buffer, s.cache.ioSize())
 	w := newFrameWriter(s.disk.tape, s.buffer)
 	for rest := s.memory; len(rest) > 0; {
-		_, _, end := measureRecord(rest)
+		_, _, end := kv.Measure(rest)
 		if err := w.add(rest[:end]); err != nil {
 			return err
 		}
@@ -77,7 +79,7 @@ func (s *Spool) Next() bool {
 	if len(s.rest) == 0 {
 		return false
 	}
-	s.key, s.payload, s.rest = SplitRecord(s.rest)
+	s.key, s.payload, s.rest = kv.Split(s.rest)
 	return true
 }
 

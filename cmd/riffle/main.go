@@ -105,7 +105,8 @@ func newRoot() *cobra.Command {
 		Version: host.Version(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.SetOut(os.Stdout)
-	root.AddCommand(newRun(), newValidate(), newExplain(), newPreview(), newSort(), newInit(), newDiff(), newImport(), newSchema(), newEval(), newLog(), newState(), newSparkTask())
+	root.AddCommand(newRun(), newValidate(), newExplain(), newPreview(), newSort(), newInit(), newDiff(), newImport(), newSchema(), newEval(), newLog(), newState(),
+		newVersion(), newSparkTask())
 	return root
 }
 

@@ -3,11 +3,9 @@ package main
 import (
 	"flag"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/stretchr/testify/require"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected files that differ")
@@ -20,12 +18,16 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"riffle": mai
 //	exits CODE PROGRAM ARG...   run a program that must exit with that code
 //	sql FILE STATEMENTS         run SQL on a SQLite file; rows go to stdout, as a|b
 //	examples                    copy the mappings folder here
+//	stored                      copy the files of format 1 here
 //	gather FILE GLOB            join the files that match, at least one, into FILE
 //	repeat FILE COUNT TEXT      append TEXT that often; # in it is the count so far
 //	windows FILE ENCODING       save FILE again with CRLF and a mark, as utf-8 or utf-16
 func TestScripts(t *testing.T) {
-	examples, err := filepath.Abs("../../mappings")
-	require.NoError(t, err)
+	copying := func(folder string) func(*testscript.TestScript, bool, []string) {
+		return func(ts *testscript.TestScript, _ bool, _ []string) {
+			ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(folder)))
+		}
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: "../../testdata/scripts", UpdateScripts: *update, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
@@ -39,14 +41,13 @@ func TestScripts(t *testing.T) {
 			return false, os.ErrInvalid
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":   exits,
-			"sql":     runSQL,
-			"gather":  gather,
-			"repeat":  repeat,
-			"windows": saveOnWindows,
-			"examples": func(ts *testscript.TestScript, _ bool, _ []string) {
-				ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(examples)))
-			},
+			"exits":    exits,
+			"sql":      runSQL,
+			"gather":   gather,
+			"repeat":   repeat,
+			"windows":  saveOnWindows,
+			"examples": copying("../../mappings"),
+			"stored":   copying("../../testdata/format1"),
 		},
 	})
 }

@@ -54,7 +54,8 @@ func (f *engineFlags) read() (_ *session.Spark, err error) {
 
 func newSparkTask() *cobra.Command {
 	return &cobra.Command{
-		Use: spark.TaskCommand + " STEP TASK ATTEMPT CORES", Short: "Run one task of a Spark job", Hidden: true, Args: cobra.ExactArgs(4),
+		Use: spark.TaskCommand + " STEP TASK ATTEMPT CORES", Short: "Run one task of a Spark job", Example: "  riffle spark-task 0 0 0 1",
+		Hidden: true, Args: cobra.ExactArgs(4),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a := spark.Attempt{Planned: limitMemory}
 			if _, err := fmt.Sscan(strings.Join(args, " "), &a.Step, &a.Task, &a.ID, &a.Cores); err != nil {

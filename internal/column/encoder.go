@@ -9,7 +9,7 @@ const encodeSlack = 8
 // column at a time. It serves one goroutine, and what it returns lasts until the
 // next Encode.
 //
-// Records lie end to end, as package cache takes them: the key's size and the
+// Records lie end to end, as package kv lays them out: the key's size and the
 // payload's size as unsigned varints, the key, the payload.
 type Encoder struct {
 	keys    []keyWriter

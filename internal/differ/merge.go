@@ -11,6 +11,7 @@ import (
 
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/kv"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -52,7 +53,7 @@ func (c *comparison) newFiller(lane operator.Lane, sorter *cache.Sorter, columns
 				}
 			}
 			key = binary.BigEndian.AppendUint64(key[:keyEnd], xxhash.Sum64(key[keyEnd:]))
-			records = cache.AppendRecord(records, key, payload)
+			records = kv.Append(records, key, payload)
 		}
 		if err := lane.InOrder(func() error { return sorter.Add(records, b.Rows) }); err != nil {
 			return err

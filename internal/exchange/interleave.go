@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/kv"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -47,7 +47,7 @@ func (r *rowReader) advance() (bool, error) {
 		}
 		r.rest = r.records
 	}
-	r.key, r.payload, r.rest = cache.SplitRecord(r.rest)
+	r.key, r.payload, r.rest = kv.Split(r.rest)
 	return true, nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/kv"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -94,7 +95,7 @@ func (b *builder) sort(key, entry, payload []byte) error {
 		b.key = append(append(b.key[:0], key...), tagOf(entry)...)
 		key = b.key
 	}
-	b.record = cache.AppendRecord(b.record[:0], key, payload)
+	b.record = kv.Append(b.record[:0], key, payload)
 	return b.sorter.Add(b.record, 1)
 }
 

@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/inmemory"
+	"github.com/riffle/riffle/internal/kv"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -78,12 +79,12 @@ func (d *Dynamic) apply(old, offered []byte) ([]byte, Change) {
 	if old == nil {
 		return offered, Inserted
 	}
-	oldTag, fixed, _ := cache.SplitRecord(old)
+	oldTag, fixed, _ := kv.Split(old)
 	tag := tagOf(offered)
 	if !d.Updates || bytes.Equal(comparedOf(oldTag), comparedOf(tag)) {
 		return old, Unchanged
 	}
-	d.updated = cache.AppendRecord(d.updated[:0], tag, fixed)
+	d.updated = kv.Append(d.updated[:0], tag, fixed)
 	return d.updated, Updated
 }
 
@@ -163,7 +164,7 @@ func (l *dynamicLane) answerFromTable(row int) (bool, error) {
 	}
 	key, offered := l.offers.keys.Key(row), l.offers.entry(row, 0)
 	var old []byte
-	id := t.keys.Find(key, cache.Hash(key))
+	id := t.keys.Find(key, inmemory.Hash(key))
 	if id >= 0 {
 		old = t.entries.At(t.chains[id].first)
 	}
@@ -180,7 +181,7 @@ func (l *dynamicLane) add(row int, change Change, now, old []byte) {
 		changing, fixed := l.nullRow[0], l.nullRow[1]
 		if entry != nil {
 			var tag []byte
-			if tag, fixed, _ = cache.SplitRecord(entry); len(tag) > 0 {
+			if tag, fixed, _ = kv.Split(entry); len(tag) > 0 {
 				changing = rowOf(tag)
 			}
 		}
@@ -217,7 +218,7 @@ func (l *dynamicLane) setAside(from int) error {
 	for row := from; row < l.batch.Rows && err == nil; row++ {
 		if s.arrived++; !l.offers.isHopeless(row) {
 			payload = append(binary.BigEndian.AppendUint64(payload[:0], s.arrived), l.offers.entry(row, 0)...)
-			s.record = cache.AppendRecord(s.record[:0], l.offers.keys.Key(row), payload)
+			s.record = kv.Append(s.record[:0], l.offers.keys.Key(row), payload)
 			err = s.probes.Add(s.record, 1)
 		}
 	}

@@ -1,8 +1,8 @@
 package match
 
 import (
-	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/inmemory"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -42,7 +42,7 @@ func (x *Index) NewSearch(side Side, stats *Stats) Search {
 		encoder.encode(b)
 		for row := range b.Rows {
 			encoder.fill(&p, row)
-			p.hash = cache.Hash(p.key)
+			p.hash = inmemory.Hash(p.key)
 			outcome, err := findOne(f, &p, spec.Policy, rows, nullRow)
 			if err != nil {
 				return err

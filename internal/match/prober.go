@@ -1,8 +1,8 @@
 package match
 
 import (
-	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/inmemory"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -84,7 +84,7 @@ func (p *prober) pairAll() error {
 	if f, hashed := p.finder.(*tableFinder); hashed {
 		p.hashes = column.Resized(p.hashes, p.batch.Rows)
 		for i := range p.hashes {
-			p.hashes[i] = cache.Hash(p.encoder.keys.Key(i))
+			p.hashes[i] = inmemory.Hash(p.encoder.keys.Key(i))
 		}
 		f.warm(p.hashes)
 	} else if f, merged := p.finder.(*mergeFinder); merged && p.KeepBuilt {

@@ -14,8 +14,8 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/kv"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -194,16 +194,16 @@ func (e *entryEncoder) entry(row int, arrival int64) []byte {
 		e.tag = binary.BigEndian.AppendUint64(e.tag[:0], uint64(arrival))
 		tag = e.tag
 	}
-	e.made = cache.AppendRecord(e.made[:0], tag, e.keys.Payload(row))
+	e.made = kv.Append(e.made[:0], tag, e.keys.Payload(row))
 	return e.made
 }
 
 func tagOf(entry []byte) []byte {
-	tag, _, _ := cache.SplitRecord(entry)
+	tag, _, _ := kv.Split(entry)
 	return tag
 }
 
 func rowOf(entry []byte) []byte {
-	_, row, _ := cache.SplitRecord(entry)
+	_, row, _ := kv.Split(entry)
 	return row
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/kv"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -75,14 +76,14 @@ func (s *spilledMatch) setAside(message []byte, e *sideEncoder, rows int) error 
 	for row := range rows {
 		if s.arrived++; !e.isHopeless(row) {
 			binary.BigEndian.PutUint64(number[:], s.arrived)
-			s.record, count = cache.AppendRecord(s.record, e.keys.Key(row), number[:]), count+1
+			s.record, count = kv.Append(s.record, e.keys.Key(row), number[:]), count+1
 		}
 	}
 	return errors.Join(s.probes.Add(s.record, count), s.batches.Push(message))
 }
 
 func (s *spilledMatch) addMatch(number, entry []byte) error {
-	s.record = cache.AppendRecord(s.record[:0], number, entry)
+	s.record = kv.Append(s.record[:0], number, entry)
 	return s.matches.Add(s.record, 1)
 }
 

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/inmemory"
 )
 
 // A table holds the built side in memory: for each key, a chain of entries in
@@ -12,9 +13,9 @@ import (
 type table struct {
 	cache   *cache.Cache
 	policy  Policy
-	keys    *cache.KeySet
+	keys    *inmemory.KeySet
 	chains  []chain // by key
-	entries *cache.List
+	entries *inmemory.List
 	links   []link // by entry
 	// duplicates counts the entries that came for a key that had one.
 	duplicates int64
@@ -32,20 +33,20 @@ type link struct {
 }
 
 func newTable(c *cache.Cache, policy Policy) *table {
-	return &table{cache: c, policy: policy, keys: cache.NewKeySet(c), entries: cache.NewList(c)}
+	return &table{cache: c, policy: policy, keys: inmemory.NewKeySet(c), entries: inmemory.NewList(c)}
 }
 
 // tableSize returns about the most that a table holds on its way to so many keys and entries.
 func tableSize(keyBytes, keys, entryBytes, entries int) int {
-	size := cache.KeySetSize(keyBytes, keys) + cache.Grown(keys)*int(unsafe.Sizeof(chain{})) +
-		cache.ListSize(entryBytes, entries) + cache.Grown(entries)*int(unsafe.Sizeof(link{}))
+	size := inmemory.KeySetSize(keyBytes, keys) + inmemory.Grown(keys)*int(unsafe.Sizeof(chain{})) +
+		inmemory.ListSize(entryBytes, entries) + inmemory.Grown(entries)*int(unsafe.Sizeof(link{}))
 	// The entries' places are held twice while they grow. Up to one for each key, the keys' own allowance covers that.
-	return size + cache.ListSize(0, entries-keys)*2/3
+	return size + inmemory.ListSize(0, entries-keys)*2/3
 }
 
 // add reports false if the cache is full. The table may then only be emptied.
 func (t *table) add(key, entry []byte) bool {
-	hash := cache.Hash(key)
+	hash := inmemory.Hash(key)
 	id := t.keys.Find(key, hash)
 	if id < 0 {
 		if id = int32(len(t.chains)); !cache.Grow(t.cache, &t.chains, len(t.chains)+1) || !t.keys.Add(key, hash) {

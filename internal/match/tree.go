@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/kv"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -144,7 +145,7 @@ func (t *tree) addLine(level int, priority uint64, bounds [][]byte, parts []byte
 	}
 	var key [8]byte
 	binary.BigEndian.PutUint64(key[:], priority)
-	page.content, page.lines = cache.AppendRecord(page.content, key[:], parts), page.lines+1
+	page.content, page.lines = kv.Append(page.content, key[:], parts), page.lines+1
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/kv"
 )
 
 // A treeFinder searches a finished tree, beside any number of others.
@@ -77,7 +78,7 @@ func (f *treeFinder) content(c candidate) (content []byte, err error) {
 func (f *treeFinder) openInner(content []byte, level int) {
 	for len(content) > 0 {
 		var priority, parts, least, greatest []byte
-		priority, parts, content = cache.SplitRecord(content)
+		priority, parts, content = kv.Split(content)
 		least, parts = cutPart(parts)
 		greatest, parts = cutPart(parts)
 		if bytes.Compare(greatest, f.probe.key) < 0 {
@@ -106,7 +107,7 @@ func (f *treeFinder) openInner(content []byte, level int) {
 func (f *treeFinder) searchLeaf(content []byte, from uint64) (entry []byte, best, second uint64) {
 	for best, second = math.MaxUint64, math.MaxUint64; len(content) > 0; {
 		var key, parts, value []byte
-		key, parts, content = cache.SplitRecord(content)
+		key, parts, content = kv.Split(content)
 		priority := binary.BigEndian.Uint64(key)
 		value, parts = cutPart(parts)
 		matches := priority >= from && priority < second && bytes.Equal(value, f.probe.key)

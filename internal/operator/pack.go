@@ -5,6 +5,7 @@ import (
 
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/kv"
 )
 
 // Packer turns whole batches into messages for a queue: the number of commits,
@@ -55,7 +56,7 @@ func (u *Unpacker) Unpack(message []byte) *column.Batch {
 	}
 	for len(message) > 0 {
 		var row []byte
-		_, row, message = cache.SplitRecord(message)
+		_, row, message = kv.Split(message)
 		u.rows = append(u.rows, row)
 	}
 	u.batch.Rows = len(u.rows)

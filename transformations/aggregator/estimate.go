@@ -3,6 +3,7 @@ package aggregator
 import (
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/inmemory"
 )
 
 // An overflow holds what a hashedRun must know to tell what cache would have spared it a spill.
@@ -28,7 +29,7 @@ func (r *hashedRun) estimateCache() {
 	}
 	stateBytes, rowBytes := int(states.Bytes-o.states.Bytes)/o.groups+1, int(later.Bytes-o.later.Bytes)/laterRows+1
 	sizeFor := func(groups, rows int) int {
-		table := cache.KeySetSize((o.keyBytes/o.groups+1)*groups, groups) + (o.textBytes/o.groups+1)*groups + r.table.sizeFor(groups)
+		table := inmemory.KeySetSize((o.keyBytes/o.groups+1)*groups, groups) + (o.textBytes/o.groups+1)*groups + r.table.sizeFor(groups)
 		return max(table, r.states.SizeFor(stateBytes*groups, groups), r.laterRows.SizeFor(rowBytes*rows, rows))
 	}
 	all := o.groups + o.laterGroups

@@ -6,6 +6,7 @@ import (
 
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/inmemory"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -21,7 +22,7 @@ type hashedRun struct {
 	env operator.Env
 
 	memory *cache.Cache // the table's
-	index  *cache.KeySet
+	index  *inmemory.KeySet
 	table  *groups
 	room   int // the groups that the table has memory for
 	isFull bool
@@ -35,7 +36,7 @@ type hashedRun struct {
 func (a *aggregator) runHashed(env operator.Env) (err error) {
 	r := &hashedRun{aggregator: a, env: env, memory: env.Cache().Part(8), table: a.newGroups(a.groupKeys()), isFull: a.needsRanks()}
 	r.folder = a.newFolder(env, env.Cache().Part(8))
-	r.index = cache.NewKeySet(r.memory)
+	r.index = inmemory.NewKeySet(r.memory)
 	r.states = cache.NewSorter(env.Context(), env.Cache().Part(8), cache.KeepAll, 1)
 	r.laterRows = cache.NewSorter(env.Context(), r.memory, cache.KeepAll, env.Workers())
 	defer func() {
@@ -102,7 +103,7 @@ func (l *hashedLane) hash(folded *column.Batch) {
 	l.keys.Encode(folded)
 	l.hashes = column.Resized(l.hashes, folded.Rows)
 	for row := range l.hashes {
-		l.hashes[row] = cache.Hash(l.keys.Key(row))
+		l.hashes[row] = inmemory.Hash(l.keys.Key(row))
 	}
 }
 
@@ -174,7 +175,7 @@ func (r *hashedRun) emptyTable(isFull bool) error {
 	for _, v := range r.table.Columns {
 		*v = column.Vector{Type: v.Type}
 	}
-	r.table.Rows, r.table.window, r.room, r.index, r.isFull = 0, column.Batch{}, 0, cache.NewKeySet(r.memory), isFull
+	r.table.Rows, r.table.window, r.room, r.index, r.isFull = 0, column.Batch{}, 0, inmemory.NewKeySet(r.memory), isFull
 	r.memory.ReleaseAll()
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/kv"
 )
 
 // rankedValues sorts the arguments of MEDIAN and PERCENTILE, by group, aggregate
@@ -56,7 +57,7 @@ func (r *rankedValues) add(folded *column.Batch, ids []int32, start, end int) er
 			if !window.Columns[a.argument].Nulls[row] {
 				r.key = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(r.key[:0], uint32(ids[start+row])), uint32(i))
 				r.key = append(r.key, a.encoder.Key(row)...)
-				r.record, count = cache.AppendRecord(r.record, r.key, a.encoder.Payload(row)), count+1
+				r.record, count = kv.Append(r.record, r.key, a.encoder.Payload(row)), count+1
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"container/heap"
 
 	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/inmemory"
 )
 
 // cutoffs keeps the best keys so far of each group, so that a row which can no
@@ -14,7 +15,7 @@ type cutoffs struct {
 	cache     *cache.Cache
 	count     int
 	keepsTies bool
-	groups    *cache.KeySet
+	groups    *inmemory.KeySet
 	best      []worstFirst // for each of groups
 	isFull    bool
 }
@@ -23,7 +24,7 @@ type cutoffs struct {
 const keyCost = 64
 
 func newCutoffs(c *cache.Cache, count int, keepsTies bool) *cutoffs {
-	return &cutoffs{cache: c, count: count, keepsTies: keepsTies, groups: cache.NewKeySet(c)}
+	return &cutoffs{cache: c, count: count, keepsTies: keepsTies, groups: inmemory.NewKeySet(c)}
 }
 
 // admits reports whether a row may be among the first of its group. Rows come in order.
@@ -48,7 +49,7 @@ func (c *cutoffs) admits(group, key []byte) bool {
 }
 
 func (c *cutoffs) bestOf(group []byte) *worstFirst {
-	hash := cache.Hash(group)
+	hash := inmemory.Hash(group)
 	if id := c.groups.Find(group, hash); id >= 0 {
 		return &c.best[id]
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/kv"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 )
@@ -101,7 +102,7 @@ func (r *ranking) add(l *ranker, rows int, cutoffs *cutoffs) error {
 		group, key := l.groups.Key(row), l.records.Key(row)
 		if cutoffs.admits(group, key[len(group):]) {
 			l.payload = append(binary.AppendUvarint(l.payload[:0], uint64(len(group))), l.records.Payload(row)...)
-			l.admitted, count = cache.AppendRecord(l.admitted, key, l.payload), count+1
+			l.admitted, count = kv.Append(l.admitted, key, l.payload), count+1
 		}
 	}
 	return r.sorter.Add(l.admitted, count)

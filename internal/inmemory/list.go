@@ -1,14 +1,16 @@
-package cache
+package inmemory
 
 import (
 	"math"
 	"unsafe"
+
+	"github.com/riffle/riffle/cache"
 )
 
 // List numbers byte strings from 0 as they are added, in memory only. Its owner
 // frees it with ReleaseAll on its cache.
 type List struct {
-	cache  *Cache
+	cache  *cache.Cache
 	chunks [][]byte
 	places []place
 }
@@ -16,19 +18,19 @@ type List struct {
 type place struct{ chunk, start, end uint32 }
 
 // NewList returns an empty list charged to c.
-func NewList(c *Cache) *List { return &List{cache: c} }
+func NewList(c *cache.Cache) *List { return &List{cache: c} }
 
 // Len returns how many items there are.
 func (l *List) Len() int { return len(l.places) }
 
 // Add appends a copy of item, or reports that the cache is full.
 func (l *List) Add(item []byte) bool {
-	if len(l.places) == math.MaxInt32 || !Grow(l.cache, &l.places, len(l.places)+1) {
+	if len(l.places) == math.MaxInt32 || !cache.Grow(l.cache, &l.places, len(l.places)+1) {
 		return false
 	}
 	last := len(l.chunks) - 1
 	if last < 0 || len(l.chunks[last])+len(item) > cap(l.chunks[last]) {
-		size := max(len(item), min(256<<min(last+1, 16), l.cache.ioSize()))
+		size := max(len(item), min(256<<min(last+1, 16), int(min(max(l.cache.Usage().Limit/64, 256), 256<<10))))
 		if !l.cache.Reserve(size) {
 			return false
 		}
@@ -49,4 +51,13 @@ func (l *List) At(i int32) []byte {
 // ListSize returns about the most that a List holds on its way to count items of that many bytes in all.
 func ListSize(bytes, count int) int {
 	return Grown(count)*int(unsafe.Sizeof(place{})) + bytes + bytes/16
+}
+
+// Grown returns the capacity that cache.Grow leaves for n elements that came one by
+// one. While it last grew, it held two thirds of that besides.
+func Grown(n int) (capacity int) {
+	for capacity < n {
+		capacity += max(capacity/2, 1)
+	}
+	return capacity
 }

@@ -1,16 +1,21 @@
-package cache
+// Package inmemory holds what nodes build in memory: a set of keys and a list of rows, both
+// charged to a cache. They never spill; a refusal tells the node to go another way.
+package inmemory
 
 import (
 	"bytes"
 	"hash/maphash"
 	"math/rand/v2"
+
+	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/kv"
 )
 
 // KeySet numbers distinct keys from 0 as they first come, in memory only. Its
 // owner frees it with ReleaseAll on its cache. Once the last key is added, any
 // number of goroutines may Find.
 type KeySet struct {
-	cache *Cache
+	cache *cache.Cache
 	slots []slot // open addressing; the length is a power of two
 	keys  List
 }
@@ -34,14 +39,14 @@ func Hash(key []byte) uint64 {
 	if len(key) > 8 {
 		return maphash.Bytes(longKeySeed, key)
 	}
-	h := keyWord(key, 0) ^ shortKeySeed
+	h := kv.Word(key, 0) ^ shortKeySeed
 	h = (h ^ h>>32) * 0x9e3779b97f4a7c15
 	h = (h ^ h>>32) * 0xd6e8feb86659fd93
 	return h ^ h>>32
 }
 
 // NewKeySet returns an empty set charged to c.
-func NewKeySet(c *Cache) *KeySet { return &KeySet{cache: c, keys: List{cache: c}} }
+func NewKeySet(c *cache.Cache) *KeySet { return &KeySet{cache: c, keys: List{cache: c}} }
 
 // Len returns how many keys there are.
 func (s *KeySet) Len() int { return s.keys.Len() }

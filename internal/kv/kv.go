@@ -1,41 +1,42 @@
-package cache
+// Package kv lays out a key with its payload, as caches hold them.
+package kv
 
 import "encoding/binary"
 
-// AppendRecord adds a record to dst: the sizes of key and payload as unsigned
+// Append adds a record to dst: the sizes of key and payload as unsigned
 // varints, then both. Among keys that are sorted or hashed together, none may be
 // a proper prefix of another.
-func AppendRecord(dst, key, payload []byte) []byte {
+func Append(dst, key, payload []byte) []byte {
 	dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(len(key))), uint64(len(payload)))
 	return append(append(dst, key...), payload...)
 }
 
-// SplitRecord takes the first record off records.
-func SplitRecord(records []byte) (key, payload, rest []byte) {
-	keyStart, keyEnd, end := measureRecord(records)
+// Split takes the first record off records.
+func Split(records []byte) (key, payload, rest []byte) {
+	keyStart, keyEnd, end := Measure(records)
 	return records[keyStart:keyEnd], records[keyEnd:end], records[end:]
 }
 
-// measureRecord returns where the first record's key starts and ends, and where
+// Measure returns where the first record's key starts and ends, and where
 // the record ends.
-func measureRecord(records []byte) (keyStart, keyEnd, end int) {
+func Measure(records []byte) (keyStart, keyEnd, end int) {
 	keySize, payloadSize := int(records[0]), int(records[1])
 	if keySize|payloadSize >= 0x80 {
-		return measureLongRecord(records)
+		return measureLong(records)
 	}
 	return 2, 2 + keySize, 2 + keySize + payloadSize
 }
 
-func measureLongRecord(records []byte) (keyStart, keyEnd, end int) {
+func measureLong(records []byte) (keyStart, keyEnd, end int) {
 	keySize, first := binary.Uvarint(records)
 	payloadSize, second := binary.Uvarint(records[first:])
 	keyStart = first + second
 	return keyStart, keyStart + int(keySize), keyStart + int(keySize+payloadSize)
 }
 
-// keyWord returns the eight bytes of key from at on, big-endian, with zeros for
+// Word returns the eight bytes of key from at on, big-endian, with zeros for
 // those past its end.
-func keyWord(key []byte, at int) uint64 {
+func Word(key []byte, at int) uint64 {
 	left := len(key) - at
 	if left <= 0 {
 		return 0
