@@ -17,15 +17,16 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"riffle": mai
 //
 //	exits CODE PROGRAM ARG...   run a program that must exit with that code
 //	sql FILE STATEMENTS         run SQL on a SQLite file; rows go to stdout, as a|b
-//	examples                    copy the mappings folder here
-//	stored                      copy the files of format 1 here
+//	examples [FOLDER]           copy the mappings folder here, or there
+//	stored [FOLDER]             the same for the files of format 1
+//	exports [FOLDER]            the same for the PowerCenter exports
 //	gather FILE GLOB            join the files that match, at least one, into FILE
 //	repeat FILE COUNT TEXT      append TEXT that often; # in it is the count so far
 //	windows FILE ENCODING       save FILE again with CRLF and a mark, as utf-8 or utf-16
 func TestScripts(t *testing.T) {
 	copying := func(folder string) func(*testscript.TestScript, bool, []string) {
-		return func(ts *testscript.TestScript, _ bool, _ []string) {
-			ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(folder)))
+		return func(ts *testscript.TestScript, _ bool, into []string) {
+			ts.Check(os.CopyFS(ts.MkAbs(filepath.Join(into...)), os.DirFS(folder)))
 		}
 	}
 	testscript.Run(t, testscript.Params{
@@ -48,6 +49,7 @@ func TestScripts(t *testing.T) {
 			"windows":  saveOnWindows,
 			"examples": copying("../../mappings"),
 			"stored":   copying("../../testdata/format1"),
+			"exports":  copying("../../testdata/powercenter"),
 		},
 	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"github.com/riffle/riffle/internal/display"
 	"github.com/riffle/riffle/internal/host"
 	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/powercenter"
 	"github.com/riffle/riffle/internal/state"
 	"github.com/riffle/riffle/internal/suggest"
 	"github.com/riffle/riffle/mapping"
@@ -53,11 +55,13 @@ func newState() *cobra.Command {
 // if it was given as a file. A name with no saved values comes with an error.
 func findJob(job string) (string, *mapping.Mapping, error) {
 	if info, err := os.Stat(job); err == nil && !info.IsDir() {
-		m, err := mapping.Load(job)
-		if err != nil {
-			return "", nil, &exit{exitInvalid, err}
+		loaded := powercenter.Load(context.Background(), []string{job}, powercenter.Selection{All: true})
+		if loaded[0].Err != nil {
+			return "", nil, &exit{exitInvalid, loaded[0].Err}
+		} else if len(loaded) > 1 {
+			return "", nil, fmt.Errorf("%s holds %d sessions or mappings; give the name of one", job, len(loaded))
 		}
-		return plan.Name(m), m, nil
+		return plan.Name(loaded[0].Mapping), loaded[0].Mapping, nil
 	}
 	jobs, err := state.Jobs(host.Home())
 	if err == nil && !slices.Contains(jobs, strings.ToLower(job)) {

@@ -47,6 +47,9 @@ type object struct {
 	folder *folder
 }
 
+// mostNamesakes is how many objects of one name in one folder are told apart.
+const mostNamesakes = 1_000
+
 // objectKey has names in lower case.
 type objectKey struct{ folder, tag, name string }
 
@@ -65,7 +68,11 @@ func (l *library) add(root *element) {
 			l.folders = append(l.folders, f)
 			for _, child := range e.children {
 				key := keyOf(e.name(), child.tag, child.name())
-				f.objects[key], l.objects[key] = append(f.objects[key], object{child, f}), append(l.objects[key], object{child, f})
+				for _, index := range []map[objectKey][]object{f.objects, l.objects} {
+					if len(index[key]) < mostNamesakes {
+						index[key] = append(index[key], object{child, f})
+					}
+				}
 			}
 		}
 	}

@@ -28,6 +28,11 @@ func (t *translation) target(i *instance) {
 		n = t.tableTarget(i, in, fed)
 	}
 	n.order = t.loadOrder[strings.ToLower(i.path)]
+	// A parameter file may set only what is declared.
+	if word := i.get("Reject filename"); strings.HasPrefix(strings.ToLower(word), "$badfile") && dollarWord.FindString(word) == word {
+		p := t.parameter(i.scope, word)
+		p.hasDefault, p.description = true, "Not used: rejected rows are kept under $RIFFLE_HOME."
+	}
 }
 
 // fit makes the conversions that a target would make in another way than PowerCenter does.

@@ -32,6 +32,7 @@ import (
 const (
 	maxExportSize = 256 << 20
 	maxElements   = 2_000_000
+	maxAttributes = 100
 	maxNesting    = 32
 )
 
@@ -193,6 +194,8 @@ func parseExport(path string, file io.Reader) (*element, error) {
 				return nil, fault(at, "another element follows the end of the export; keep each export in a file of its own")
 			case count > maxElements:
 				return nil, tooLarge(path)
+			case len(token.Attr) > maxAttributes:
+				return nil, fault(at, "an element has more than %d attributes, which is the limit; no export needs that", maxAttributes)
 			case len(open) > maxNesting:
 				return nil, fault(at, "elements are nested more than %d deep, which is the limit; no export needs that", maxNesting)
 			}

@@ -74,3 +74,11 @@ func TestFlagsThatAModeIgnoresAreWarnedOf(t *testing.T) {
 	require.Len(t, findings, 1)
 	assert.Contains(t, findings[0].Message, "which mode upsert ignores")
 }
+
+func TestATargetMayRefuseOrReinterpretAFlag(t *testing.T) {
+	rejects, _ := runFlagged(t, object{"mode": "dataDriven", "onUpdate": "insert", "onDelete": "reject", "onInsert": "reject"})
+	assert.Equal(t, "3", ask(t, "out.db", "SELECT count(*) FROM dst"), "the three updates")
+	require.Len(t, rejects, 7)
+	assert.Contains(t, rejects[0].Reason, `its onInsert is "reject"`)
+	assert.Contains(t, copying(object{"onUpdate": "upsert"}).findings(t), `onUpdate is for "mode": "dataDriven"`)
+}

@@ -113,7 +113,7 @@ func (t *target) bindHeader(b *operator.Binder) {
 	formatter, at, prefix := newFormatter(t), 0, t.HeaderPrefix
 	for _, f := range t.slots {
 		var err error
-		if t.header, err = formatter.appendAligned(t.appendBlanks(t.header, f.from-at), f.textSlot(f.isRight() && prefix == "", true), prefix+f.name); err != nil {
+		if t.header, err = formatter.appendAligned(t.appendBlanks(t.header, f.from-at), f.textSlot(false, true), prefix+f.name); err != nil {
 			b.Errorf(f.At, "the header cannot be written: %v", err)
 		}
 		at, prefix = f.to, ""
@@ -126,9 +126,16 @@ func (t *target) continueFile(existing *io.SectionReader) ([]byte, error) {
 	if t.hasHeader {
 		header, _ := t.Decode(bytes.NewReader(t.header[:len(t.header)-len(t.lineEnd)]))
 		want, _ := io.ReadAll(header)
-		want = bytes.TrimRight(want, " ")
 		text, _ := t.Decode(existing)
-		if start, err := io.ReadAll(io.LimitReader(text, int64(len(want)))); err != nil || !bytes.EqualFold(start, want) {
+		start, err := io.ReadAll(io.LimitReader(text, int64(len(want))))
+		// An editor may have taken all the blanks off its end. With only some, the last width differs.
+		if end := bytes.IndexAny(start, "\r\n"); end >= 0 {
+			start = start[:end]
+		}
+		if len(start) < len(want) {
+			want = bytes.TrimRight(want, " ")
+		}
+		if err != nil || !bytes.EqualFold(start, want) {
 			return nil, cmp.Or(err, fmt.Errorf("its header is not %s; write the same fields and widths, or use another file", column.Quote(string(want))))
 		}
 	}

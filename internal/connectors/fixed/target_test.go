@@ -56,9 +56,9 @@ func TestWrittenForm(t *testing.T) {
 	filestest.InFolder(t, nil)
 	table := formattest.Table{Columns: []string{"code string", "amount decimal(6,1)"}, Rows: "QX,1234.5\n,\n"}
 	for options, want := range map[string]string{
-		`"header": true`:                          "code    amount\nQX      1234.5\n              \n",
-		`"headerPrefix": "#", "nullValue": "-"`:   "#cod    amount\nQX      1234.5\n-            -\n",
-		`"nullCharacter": "*", "lineEnd": "crlf"`: "code    amount\r\nQX      1234.5\r\n*     *       \r\n",
+		`"header": true`:                          "code  amount  \nQX      1234.5\n              \n",
+		`"headerPrefix": "#", "nullValue": "-"`:   "#cod  amount  \nQX      1234.5\n-            -\n",
+		`"nullCharacter": "*", "lineEnd": "crlf"`: "code  amount  \r\nQX      1234.5\r\n*     *       \r\n",
 		`"nullCharacter": "*", "repeatNullCharacter": true, "lineEnd": "none", "recordLength": 15`: "QX      1234.5 ****  ******** ",
 		`"header": false, "thousandsSeparator": "'"`:                                               "QX     1'234.5\n              \n",
 	} {
@@ -100,10 +100,10 @@ func TestTruncateStringsCutsOnlyStringsAndWholeCharacters(t *testing.T) {
 }
 
 func TestAppend(t *testing.T) {
-	filestest.InFolder(t, map[string]string{"data": " id\n  1", "bare": "é 1"})
+	filestest.InFolder(t, map[string]string{"data": "id \n  1", "bare": "é 1"})
 	table, id := formattest.Table{Columns: []string{"id integer"}, Rows: "2\n"}, `"append": true, "fields": [{"name": "id", "width": `
 	require.NoError(t, fixed.Write(t, table, id+`3}]`).Err)
-	require.Equal(t, " id\n  1\n  2\n", formattest.Content(t, "data"))
+	require.Equal(t, "id \n  1\n  2\n", formattest.Content(t, "data"))
 	require.ErrorContains(t, fixed.Write(t, table, id+`4}]`).Err, "its header is not")
 	require.NoError(t, fixed.Write(t, table, id+`3}], "path": "bare", "lineEnd": "none"`).Err)
 	require.Equal(t, "é 1  2", formattest.Content(t, "bare"))
