@@ -270,10 +270,11 @@ func (t *translation) readPorts(i *instance) {
 			own.check(ofPort)
 			p.typ = t.unenforced(p.typ)
 		}
-		if i.kind == kindInput {
+		switch i.kind {
+		case kindInput:
 			// Its ports take the types of those that they feed, whatever the export says.
 			p.typ, p.roles = column.Type{}, []string{"INPUT", "OUTPUT"}
-		} else if i.kind == kindOutput {
+		case kindOutput:
 			p.roles = []string{"INPUT", "OUTPUT"}
 		}
 		i.ports, i.byName[strings.ToLower(e.name())] = append(i.ports, p), p

@@ -109,9 +109,10 @@ func setMatching(n *node, i *instance, conditions []comparison, rows map[*port]*
 	n.Objects("on", on...)
 	policy := i.choice(lookupPolicy, "Use Any Value", "", "Use First Value", "first", "Use Last Value", "last", "Report Error", "error", allMatches, "all")
 	if ownOrder.MatchString(i.get("Lookup Sql Override")) {
-		if policy == "first" {
+		switch policy {
+		case "first":
 			policy = "" // The first to arrive.
-		} else if policy == "last" {
+		case "last":
 			i.refuse("%s = \"Use Last Value\" is not honoured with an ORDER BY of the override's own (%s)", lookupPolicy, i.path)
 		}
 	}

@@ -101,7 +101,7 @@ func (p *Project) read(x *exports, path string) error {
 			return fault(mapping.Position{File: name}, "cannot read it: %v; check its permissions", wholefile.Cause(err))
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && filepath.Clean(name) != filepath.Clean(path):
 			return fs.SkipDir
-		case !isXML(name) && !(entry.Type().IsRegular() && strings.EqualFold(filepath.Ext(name), ".xml")):
+		case !isXML(name) && (!entry.Type().IsRegular() || !strings.EqualFold(filepath.Ext(name), ".xml")):
 			return nil
 		}
 		switch err := x.read(name); {

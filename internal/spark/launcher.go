@@ -150,7 +150,7 @@ func (l *Launcher) runTasks(ctx context.Context, output string) error {
 		case <-poll:
 			if err := l.gather(); err != nil {
 				cancel()
-				<-ended
+				<-ended //nolint:errcheck // It can only say that it was cancelled.
 				return err
 			}
 		case failure := <-ended:

@@ -92,17 +92,16 @@ type outcome struct {
 	output string
 }
 
-func (j job) runWith(ctx context.Context, t *testing.T, options session.Options) outcome {
+func (j job) runUntil(ctx context.Context, t *testing.T) outcome {
 	t.Helper()
 	var output bytes.Buffer
-	options.Home, options.Stdout = "home", &output
-	result, _ := session.Run(ctx, j.parse(t), options)
+	result, _ := session.Run(ctx, j.parse(t), session.Options{Home: "home", Stdout: &output})
 	return outcome{result, output.String()}
 }
 
 func (j job) ends(t *testing.T, status session.Status) outcome {
 	t.Helper()
-	o := j.runWith(t.Context(), t, session.Options{})
+	o := j.runUntil(t.Context(), t)
 	require.Equal(t, status, o.Status, o.Error)
 	return o
 }

@@ -124,7 +124,7 @@ func TestSlowAnInterruptEndsTheWorkOnTheServer(t *testing.T) {
 		} {
 			ctx, cancel := context.WithCancel(t.Context())
 			ended := make(chan outcome)
-			go func() { ended <- j.runWith(ctx, t, session.Options{}) }()
+			go func() { ended <- j.runUntil(ctx, t) }()
 			d.awaitRunning("1")
 			cancel()
 			assert.Equal(t, session.Interrupted, (<-ended).Status, name)

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/riffle/riffle/internal/connectors/database/servertest"
-	"github.com/riffle/riffle/session"
 )
 
 func TestSlowEveryTypeSurvivesARoundTrip(t *testing.T) {
@@ -123,7 +122,7 @@ func TestSlowAnExistingColumnChangesNoValueInSilence(t *testing.T) {
 		for _, c := range cases {
 			if c.scheme == everyServer || c.scheme == d.Scheme {
 				d.Ask("DROP TABLE IF EXISTS dst; CREATE TABLE dst (v " + c.column + ")")
-				o := d.loading(file(t, c.value+"\n", "v "+c.kind)).runWith(t.Context(), t, session.Options{})
+				o := d.loading(file(t, c.value+"\n", "v "+c.kind)).runUntil(t.Context(), t)
 				assert.Contains(t, o.Error, c.reason, c)
 				assert.Equal(t, c.stored, d.Ask("SELECT v FROM dst"), "%v: %s", c, o.Error)
 			}
@@ -160,7 +159,7 @@ func TestSlowTheServersOwnTypesAreRead(t *testing.T) {
 			}
 			d.Ask(fmt.Sprintf("DROP TABLE IF EXISTS src; CREATE TABLE src (v %s); INSERT INTO src VALUES (%s)", c.column, c.value))
 			for _, j := range []job{printing(d.at(), table), d.query("SELECT v FROM src")} {
-				if o := j.runWith(t.Context(), t, session.Options{}); c.reason == "" {
+				if o := j.runUntil(t.Context(), t); c.reason == "" {
 					assert.Equal(t, "v\n"+c.read+"\n", o.output, "%v: %s", c, o.Error)
 				} else {
 					assert.Contains(t, o.Error, c.reason, c)
@@ -202,7 +201,7 @@ func TestSlowParametersStayValues(t *testing.T) {
 		}
 		for _, c := range cases {
 			if c.scheme == everyServer || c.scheme == d.Scheme {
-				o := ask(c.query, c.kind, c.value).runWith(t.Context(), t, session.Options{})
+				o := ask(c.query, c.kind, c.value).runUntil(t.Context(), t)
 				assert.Equal(t, "v\n"+c.want+"\n", o.output, "%s: %s", c.query, o.Error)
 			}
 		}

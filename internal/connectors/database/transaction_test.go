@@ -231,7 +231,7 @@ func TestCancellingInterruptsWhatWouldNeverEnd(t *testing.T) {
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(60*time.Millisecond, cancel)
-		assert.Equal(t, session.Interrupted, j.runWith(ctx, t, session.Options{}).Status, name)
+		assert.Equal(t, session.Interrupted, j.runUntil(ctx, t).Status, name)
 		assert.NoFileExists(t, "out.db")
 	}
 }

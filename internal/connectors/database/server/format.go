@@ -25,36 +25,26 @@ type check func(dst []byte, text string) ([]byte, error)
 
 // NewFormatter returns what writes field f to a column of type t.
 func NewFormatter(f operator.TargetColumn, t Type) Formatter {
-	from, write := f.Type, appendText
+	from := f.Type
+	write := func(v *column.Vector, dst []byte, row int) []byte { return v.AppendText(dst, row) }
 	switch {
 	case from.IsTime() && (t.Class == Day || t.Class == Moment):
-		return func(dst []byte, v *column.Vector, row int) ([]byte, error) { return t.appendTime(dst, v, row) }
+		return t.appendTime
 	case from.IsTime() && f.Rules.Layout != nil:
-		write = func(dst []byte, v *column.Vector, row int) ([]byte, error) {
-			return f.Rules.Layout.Append(dst, v.Instant(row)), nil
-		}
+		write = func(v *column.Vector, dst []byte, row int) []byte { return f.Rules.Layout.Append(dst, v.Instant(row)) }
 	case from.Kind == column.Boolean && (t.Class == Exact || t.Class == Float):
-		write = func(dst []byte, v *column.Vector, row int) ([]byte, error) {
-			return append(dst, '0'+byte(v.Ints[row])), nil
-		}
+		write = func(v *column.Vector, dst []byte, row int) []byte { return append(dst, '0'+byte(v.Ints[row])) }
 	case from.Kind == column.Binary && t.Class == Bytes:
-		write = func(dst []byte, v *column.Vector, row int) ([]byte, error) {
-			return append(dst, v.Strings[row]...), nil
-		}
+		write = func(v *column.Vector, dst []byte, row int) []byte { return append(dst, v.Strings[row]...) }
 	}
 	checked := t.checkFor(from)
-	if checked == nil {
-		return write
-	}
 	return func(dst []byte, v *column.Vector, row int) ([]byte, error) {
 		start := len(dst)
-		dst, _ = write(dst, v, row) // None of these fails.
+		if dst = write(v, dst, row); checked == nil {
+			return dst, nil
+		}
 		return checked(dst[:start], column.View(dst[start:]))
 	}
-}
-
-func appendText(dst []byte, v *column.Vector, row int) ([]byte, error) {
-	return v.AppendText(dst, row), nil
 }
 
 // checkFor returns nil if the column can change no value of that type.
