@@ -73,11 +73,12 @@ var knownAttributes = map[string]attributes{
 	ofLayout: {
 		honoured: "CODEPAGE|DELIMITED|DELIMITERS|MULTIDELIMITERSASAND|CONSECDELIMITERSASONE|ESCAPE_CHARACTER|KEEPESCAPECHAR|LINESEQUENTIAL|NULLCHARTYPE|NULL_CHARACTER|" +
 			"PADBYTES|QUOTE_CHARACTER|REPEATABLE|ROWDELIMITER|SKIPROWS|STRIPTRAILINGBLANKS",
+		harmless: "FILENAME",
 	},
 	ofPort: {
 		honoured: "NAME|DESCRIPTION|DATATYPE|PRECISION|SCALE|PORTTYPE|DEFAULTVALUE|EXPRESSION|EXPRESSIONTYPE|GROUP|OUTPUTGROUP|REF_FIELD|REF_SOURCE_FIELD|" +
-			"ISSORTKEY|SORTDIRECTION|SEQUENCE_GENERATOR_VALUE|PICTURETEXT",
-		harmless: "IGNORE_IN_COMPARE|IGNORE_NULL_INPUTS",
+			"ISSORTKEY|SORTDIRECTION|SEQUENCE_GENERATOR_VALUE|PICTURETEXT|FIELDNUMBER",
+		harmless: "IGNORE_IN_COMPARE|IGNORE_NULL_INPUTS|EXPRESSION_DESCRIPTION|MAPPLETGROUP|REF_TRANSFORMATION|REF_INSTANCETYPE",
 	},
 	ofColumn: {honoured: "Datetime Format"},
 	ofSession: {
@@ -91,8 +92,8 @@ var knownAttributes = map[string]attributes{
 			"Pre-build lookup cache|Optimization Level|Log Options|Save session log by|Save session log for these runs|Session Log File Max Size|" +
 			"Session Log File Max Time Period|Maximum Partial Session Log Files|Writer Commit Statistics Log Frequency|Writer Commit Statistics Log Interval|" +
 			"On Stored Procedure error|On Pre-session command task error|Enable Recovery|Error Log Type|Error Log DB Connection|Error Log Table Name Prefix|" +
-			"Error Log File Directory|Error Log File Name|Log Row Data|Log Source Row Data|Data Column Delimiter|Number of Partitions|Multiplication Factor|Is Enabled",
-		fixed: "Commit On End Of File=YES|On Pre-Post SQL error=Stop",
+			"Error Log File Directory|Error Log File Name|Log Row Data|Log Source Row Data|Data Column Delimiter|Number of Partitions|Multiplication Factor|Is Enabled|On Pre-Post SQL error",
+		fixed: "Commit On End Of File=YES",
 	},
 }
 

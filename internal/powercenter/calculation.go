@@ -230,7 +230,7 @@ func (c *calculation) withVariables(variables []*port) *calculation {
 	for _, p := range variables {
 		value := c.code(c.instance, p.name(), p.get("EXPRESSION"), false)
 		p.in.hasFraction = value.hasFraction
-		c.variables = append(c.variables, describe(formula(p.in, c.assigned(value, p.typ)), p.get("DESCRIPTION")))
+		c.variables = append(c.variables, describe(formula(p.in, c.assigned(value, p.typ)), p.description()))
 	}
 	return c
 }
@@ -278,7 +278,7 @@ func (t *translation) annotate(written compose.Object, p *port) {
 	if fallback, hasDefault := t.defaultOf(p); hasDefault {
 		written.Set("onError", compose.Code(t.assigned(fallback, p.typ)))
 	}
-	describe(written, p.get("DESCRIPTION"))
+	describe(written, p.description())
 }
 
 func (t *translation) expression(i *instance) {

@@ -52,14 +52,15 @@ func nextToken(tokens []string, from int) int {
 
 // portAt returns the port that a token names. A name before a parenthesis is a function's.
 func portAt(i *instance, tokens []string, k int) *port {
-	p := i.port(tokens[k])
-	if p == nil {
-		return nil
+	if p := i.port(tokens[k]); p != nil && !isCalled(tokens, k) {
+		return p
 	}
-	if next := nextToken(tokens, k+1); next < len(tokens) && tokens[next] == "(" {
-		return nil
-	}
-	return p
+	return nil
+}
+
+func isCalled(tokens []string, k int) bool {
+	next := nextToken(tokens, k+1)
+	return next < len(tokens) && tokens[next] == "("
 }
 
 // mentions lists the ports that an expression may read.
@@ -126,6 +127,8 @@ func (r *rewriter) rewrite(tokens []string, depth int) code {
 			token = r.literal(token)
 		case token[0] == '$' && len(token) > 1:
 			token = r.dollar(token, before[1] == "(" && setter.MatchString(before[0]))
+		case strings.EqualFold(token, "SYSTIMESTAMP") && !isCalled(tokens, k):
+			token += "()"
 		case isQualified(token):
 			token, k = r.call(tokens, k, depth)
 		}

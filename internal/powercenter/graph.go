@@ -80,6 +80,11 @@ type port struct {
 
 func (p *port) has(role string) bool { return slices.Contains(p.roles, role) }
 
+// description includes the comment on the port's expression.
+func (p *port) description() string {
+	return p.get("DESCRIPTION") + "\n" + p.get("EXPRESSION_DESCRIPTION")
+}
+
 // fieldName leaves out a byte-order mark that was imported as part of a file's first name.
 func (p *port) fieldName() string {
 	return cmp.Or(strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(p.name(), "ï»¿"), "\ufeff")), "field")
@@ -172,9 +177,8 @@ func (t *translation) readScope(o object, prefix string) *scope {
 
 func (t *translation) readInstance(s *scope, e *element, own map[string]*element) *instance {
 	tag, named := strings.ToUpper(e.get("TYPE")), cmp.Or(e.get("TRANSFORMATION_NAME"), e.name())
-	if e.is("TRANSFORMATION_TYPE", kindMapplet) {
-		tag = "MAPPLET"
-	}
+	tags := map[string]string{kindMapplet: "MAPPLET", kindSource: "SOURCE", kindTarget: "TARGET"}
+	tag = cmp.Or(tags[strings.ToLower(e.get("TRANSFORMATION_TYPE"))], tag, "TRANSFORMATION")
 	found := choose(t.library.find(s.folder, tag, named), e.get("DBDNAME"))
 	if inside := own[strings.ToLower(named)]; tag == "TRANSFORMATION" && inside != nil && (found.element == nil || !e.is("REUSABLE", "YES")) {
 		found = object{inside, s.folder}

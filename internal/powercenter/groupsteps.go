@@ -14,6 +14,8 @@ import (
 func setScope(n *node, i *instance) {
 	if i.choice("Transformation Scope", "All Input", "", "Transaction", "each", "Row", "each") != "" {
 		n.Text("scope", "transaction")
+	} else {
+		n.hasTransactions = false
 	}
 }
 

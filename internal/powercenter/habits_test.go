@@ -128,7 +128,6 @@ func TestWhatIsNotHonouredIsAReason(t *testing.T) {
 		{session, setting("Pushdown Optimization", "None", "Full"), "Pushdown Optimization"},
 		{session, setting("Commit On End Of File", "YES", "NO"), "Commit On End Of File"},
 		{session, setting("Constraint based load ordering", "NO", "YES"), "Constraint based load ordering"},
-		{session, setting("On Pre-Post SQL error", "Stop", "Continue"), "On Pre-Post SQL error"},
 		{session, []string{`SORTORDER="Binary"`, `SORTORDER="German"`}, `SORTORDER = "German"`},
 		{session, []string{`<PARTITION `, `<PARTITION/><PARTITION `}, "several partitions"},
 		{session, []string{`SUBTYPE="File Writer"`, `SUBTYPE="Oracle External Loader"`}, "Oracle External Loader (staff_copy)"},

@@ -34,10 +34,13 @@ type parameter struct {
 	isOwn bool
 }
 
+const sessionPrefixes = `Param|DBConnection|AppConnection|InputFile|OutputFile|LookupFile|BadFile`
+
 var (
-	notInName = regexp.MustCompile(`[^\pL\pN_]+`)
+	sessionParameter = regexp.MustCompile(`(?i)^\$(` + sessionPrefixes + `)`)
+	notInName        = regexp.MustCompile(`[^\pL\pN_]+`)
 	// sessionWord matches service variables and session parameters, which no mapping declares.
-	sessionWord = regexp.MustCompile(`(?i)^\$(PM|Param|DBConnection|AppConnection|InputFile|OutputFile|LookupFile|BadFile|\$\$SessStartTime$)`)
+	sessionWord = regexp.MustCompile(`(?i)^\$(PM|` + sessionPrefixes + `|\$\$SessStartTime$)`)
 	folderWord  = regexp.MustCompile(`(?i)^\$PM\w*Dir$`)
 	tableWord   = regexp.MustCompile(`(?i)^\$PM(.+)@TableName$`)
 )
@@ -136,6 +139,28 @@ func (t *translation) parameter(s *scope, word string) *parameter {
 		p.value, p.hasDefault = known[key]
 	}
 	return p
+}
+
+// declareUnused declares the session's parameters that only its commands, logs and the like
+// use, since a parameter file may set only what is declared.
+func (t *translation) declareUnused() {
+	var visit func(e *element)
+	visit = func(e *element) {
+		if e == nil {
+			return
+		}
+		for _, word := range dollarWord.FindAllString(e.get("VALUE")+" "+e.get("VARIABLE"), -1) {
+			if sessionParameter.MatchString(word) && !t.parameterNames.has(identifier(word)) {
+				t.declare(word, "Not used; a parameter file may still set it.").hasDefault = true
+			}
+		}
+		for _, child := range e.children {
+			visit(child)
+		}
+	}
+	for _, layer := range t.job.layers() {
+		visit(layer)
+	}
 }
 
 // settable returns the variable that keeps what is set. A saved value would win over one that

@@ -35,7 +35,9 @@ func (t *translation) filter(i *instance) {
 }
 
 func (t *translation) transactionControl(i *instance) {
-	t.conditional(i, "Transaction Control Condition", "TC_CONTINUE_TRANSACTION", "transactionControl", "expression")
+	const goOn = "TC_CONTINUE_TRANSACTION"
+	n := t.conditional(i, "Transaction Control Condition", goOn, "transactionControl", "expression")
+	n.hasTransactions = !strings.EqualFold(n.Get("expression").Text, goOn)
 	t.commitsTransactions = true
 }
 
@@ -189,6 +191,18 @@ func (t *translation) counted(i *instance, suffix string, in *stream, name strin
 	return n, out, f
 }
 
+// sharesCount reports whether other sessions may go on from a sequence node's last value.
+// PowerCenter keeps that with the mapping, and Riffle with the task unless it has a counter.
+func (t *translation) sharesCount(n *node) bool { return n.Get("persist") != nil && t.job.name != "" }
+
+// counter names the place where the repository keeps an instance's current value.
+func (i *instance) counter() string {
+	if i.definition.is("REUSABLE", "YES") {
+		return i.scope.folder.name() + "." + i.definition.name()
+	}
+	return i.scope.folder.name() + "." + i.scope.name() + "." + i.definition.name()
+}
+
 func (t *translation) sequence(s, taker *instance, in *stream) (*stream, *field) {
 	suffix := ""
 	if s.isBuilt {
@@ -201,12 +215,8 @@ func (t *translation) sequence(s, taker *instance, in *stream) (*stream, *field)
 		increment = 1
 	}
 	n, out, f := t.counted(s, suffix, in, "NEXTVAL", first, increment, !s.yes("Reset"))
-	if folder := s.scope.folder.name(); s.definition.is("REUSABLE", "YES") {
-		n.Text("counter", folder+"."+s.definition.name())
-	} else if s.scope.prefix != "" {
-		n.Text("counter", folder+"."+s.scope.name()+"."+s.definition.name())
-	} else if s.takers > 1 {
-		n.Text("counter", folder+"."+t.mapping.name()+"."+s.name)
+	if s.definition.is("REUSABLE", "YES") || s.scope.prefix != "" || s.takers > 1 || t.sharesCount(n) {
+		n.Text("counter", s.counter())
 	}
 	cycles, restart := s.yes("Cycle"), s.number("Start Value", 0)
 	if last == math.MaxInt {
@@ -263,11 +273,14 @@ func (t *translation) normalizer(i *instance) {
 	}
 	in := t.project(i, "ports", t.enter(i, "", needed).finish("in"), needed.inputs(i, ""), ownNames())
 	for _, p := range keys {
-		start, f := cmp.Or(p.number("SEQUENCE_GENERATOR_VALUE"), 1), (*field)(nil)
+		start := cmp.Or(p.number("SEQUENCE_GENERATOR_VALUE"), 1)
 		if i.yes("Restart") {
 			start = 1
 		}
-		_, in, f = t.counted(i, p.fieldName(), in, p.fieldName(), start, 1, !i.yes("Restart") && !i.yes("Reset"))
+		n, out, f := t.counted(i, p.fieldName(), in, p.fieldName(), start, 1, !i.yes("Restart") && !i.yes("Reset"))
+		if in = out; t.sharesCount(n) {
+			n.Text("counter", i.counter()+"."+p.name())
+		}
 		p.give(f)
 	}
 	t.pivot(i, in, inputs, outputs, indexes)

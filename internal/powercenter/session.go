@@ -2,6 +2,7 @@ package powercenter
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/riffle/riffle/internal/compose"
@@ -43,7 +44,8 @@ func (j *job) components() (types []string, byType map[string]*element) {
 			byType[kind] = e
 		}
 	}
-	return types, byType
+	// A task instance may switch off what its session has.
+	return slices.DeleteFunc(types, func(kind string) bool { return byType[kind].is("ISNONE", "YES") }), byType
 }
 
 // assignments returns the pairs of variables that the session assigns before or after it runs.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/compose"
 	"github.com/riffle/riffle/internal/operator"
 )
@@ -25,6 +26,7 @@ func (t *translation) qualifier(i *instance) {
 	}
 	if t.commitInterval > 0 {
 		in.node.Set("commitInterval", compose.Number(t.commitInterval))
+		in.node.hasTransactions = true
 	}
 	c := t.calculate(i, in)
 	linked = slices.DeleteFunc(linked, func(p *port) bool { return p.links == 0 })
@@ -34,6 +36,10 @@ func (t *translation) qualifier(i *instance) {
 		}
 	}
 	for _, p := range linked {
+		if p.in != nil && p.in.typ.Kind == column.Boolean && p.typ.Kind == column.String {
+			p.in.waiting--
+			p.in, _ = c.add(p.fieldName(), code{text: "DECODE(" + spelling(p.in.name) + ", TRUE, 'T', FALSE, 'F')"}, p.typ)
+		}
 		c.admit(p)
 	}
 	passThrough(i)
@@ -56,10 +62,13 @@ func (t *translation) fileSource(i *instance, linked []*port) *stream {
 	if len(i.sources) > 1 {
 		t.giveUp("%s joins flat files, which only a Joiner can", i.path)
 	}
-	for _, name := range []string{"Sql Query", "User Defined Join", "Source Filter", "Number Of Sorted Ports", "Select Distinct", "Pre SQL", "Post SQL"} {
+	for _, name := range []string{"Sql Query", "User Defined Join", "Source Filter", "Select Distinct", "Pre SQL", "Post SQL"} {
 		if !lists(switchedOff, i.get(name)) {
 			t.refuse("%s is not honoured on a flat file (%s)", name, i.path)
 		}
+	}
+	if i.number("Number Of Sorted Ports", 0) > 0 {
+		t.warn("%s has sorted ports, which sort no flat file in PowerCenter either", i.path)
 	}
 	for name := range strings.SplitSeq(fileReader, "|") {
 		if value := i.get(name); value != "" {
@@ -120,10 +129,13 @@ func (t *translation) tableSource(i *instance, linked []*port) *stream {
 		from := p
 		if query == "" {
 			from = p.from
+		} else if p.from != nil && p.from.isBit() {
+			t.warn("PowerCenter reads a bit as T or F; have the query of %s give that for %s", i.path, p.name())
 		}
 		if from != nil && filled[from] == nil {
+			from.adopt(p.typ)
 			t.checkType(from)
-			f := &field{name: taken.claim(from.fieldName(), p.fieldName()), typ: from.typ, hasFraction: cmp.Or(p.from, p).number("SCALE") > 0}
+			f := &field{name: taken.claim(from.fieldName(), p.fieldName()), typ: from.storedType(), hasFraction: cmp.Or(p.from, p).number("SCALE") > 0}
 			filled[from], read, out.fields = f, append(read, from), append(out.fields, f)
 			columns = append(columns, describeColumn(compose.NewObject().Text("name", f.name).Text("type", f.typ.String()), from))
 		}

@@ -80,6 +80,9 @@ func (t *translation) scripts(n *node, i *instance) {
 		}
 		if text = strings.Join(kept, ";"); strings.Trim(text, "; \t\n") != "" {
 			n.Set(names[1], compose.Code(t.sql(i, text)))
+			if strings.EqualFold(t.session.get("On Pre-Post SQL error"), "Continue") {
+				t.warn("an error in the %s of %s fails the run, where the session would go on", names[0], i.path)
+			}
 		}
 	}
 }

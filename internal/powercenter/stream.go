@@ -39,6 +39,8 @@ type node struct {
 	readers int
 	// isFlagged is set if its rows may have update flags.
 	isFlagged bool
+	// hasTransactions is set if commits may divide its rows.
+	hasTransactions bool
 	// reference is set for a node that only selects, and may be left to the one before it.
 	reference *mapping.Value
 	// place is the connection or path of a source or target, and order a target's turn.
@@ -112,6 +114,7 @@ func (t *translation) step(i *instance, suffix, kind string, in *stream) (*node,
 
 func (n *node) read(in *stream) *mapping.Value {
 	n.reads, n.isFlagged = append(n.reads, in.node), n.isFlagged || in.node.isFlagged
+	n.hasTransactions = n.hasTransactions || in.node.hasTransactions
 	in.node.readers++
 	return in.reference
 }

@@ -1,7 +1,7 @@
 package powercenter
 
 import (
-	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -15,6 +15,11 @@ func (t *translation) target(i *instance) {
 	c := t.calculate(i, t.receive(i, ""))
 	var fed []*port
 	for _, p := range i.ports {
+		if p.in != nil {
+			p.adopt(p.in.typ)
+		} else {
+			p.adopt(column.Of(column.String))
+		}
 		if t.checkType(p); p.in != nil {
 			c.fit(p)
 			fed = append(fed, p)
@@ -23,16 +28,27 @@ func (t *translation) target(i *instance) {
 	in := c.finish("in")
 	var n *node
 	if i.isFile() {
-		n = t.fileTarget(i, in, fed)
+		n = t.fileTarget(i, t.holdFileName(i, in), fed)
 	} else {
 		n = t.tableTarget(i, in, fed)
 	}
 	n.order = t.loadOrder[strings.ToLower(i.path)]
-	// A parameter file may set only what is declared.
-	if word := i.get("Reject filename"); strings.HasPrefix(strings.ToLower(word), "$badfile") && dollarWord.FindString(word) == word {
-		p := t.parameter(i.scope, word)
-		p.hasDefault, p.description = true, "Not used: rejected rows are kept under $RIFFLE_HOME."
+}
+
+// holdFileName gives all rows the FileName of the first, unless they come in transactions.
+// PowerCenter begins a file only at a commit.
+func (t *translation) holdFileName(i *instance, in *stream) *stream {
+	k := slices.IndexFunc(i.ports, func(p *port) bool { return p.is("ISFILENAMEFIELD", "YES") && p.in != nil })
+	if k < 0 || in.node.hasTransactions {
+		return in
 	}
+	c, p := t.calculate(i, in), i.ports[k]
+	first := &field{name: c.taken.claim("first_" + p.fieldName()), typ: p.typ}
+	text := fmt.Sprintf("IIF(ISNULL(%s) OR %[1]s = '', %s, %[1]s)", spelling(first.name), cast(t.codeOf(p.in), p.typ))
+	c.variables = append(c.variables, formula(first, text))
+	p.in.waiting--
+	p.in, _ = c.add(p.fieldName(), t.codeOf(first), p.typ)
+	return c.finish("name")
 }
 
 // fit makes the conversions that a target would make in another way than PowerCenter does.
@@ -121,7 +137,7 @@ func (t *translation) tableTarget(i *instance, in *stream, fed []*port) *node {
 		} else if isKey {
 			isWholeKey = false
 		}
-		columns = append(columns, describeColumn(compose.NewObject().Text("name", p.name()).Text("type", p.typ.String()), p))
+		columns = append(columns, describeColumn(compose.NewObject().Text("name", p.name()).Text("type", p.storedType().String()), p))
 	}
 	mode := t.loadMode(i, in)
 	if flag := map[string]string{"update": "DD_UPDATE", "delete": "DD_DELETE"}[t.rowType]; flag != "" && mode.Get("mode").Text != "upsert" {
@@ -177,64 +193,4 @@ func (t *translation) loadMode(i *instance, in *stream) compose.Object {
 		mode.Text("onDelete", "reject")
 	}
 	return mode
-}
-
-// orderLoads has the sources of each load order group wait for what earlier groups write, where they might read it.
-func (t *translation) orderLoads() {
-	var targets []*node
-	first := map[*node]int{} // the earliest turn that each node serves
-	var serve func(n *node, order int)
-	serve = func(n *node, order int) {
-		if _, isServing := first[n]; !isServing {
-			first[n] = order
-			for _, before := range n.reads {
-				serve(before, order)
-			}
-		}
-	}
-	for _, n := range t.nodes {
-		if n.role == operator.Target {
-			serve(n, n.order)
-			targets = append(targets, n)
-		}
-	}
-	for _, n := range t.nodes {
-		if n.role != operator.Source {
-			continue
-		}
-		var awaited []string
-		places := map[string]bool{}
-		for _, target := range slices.Backward(targets) {
-			mayBeRead := n.isDatabase || strings.EqualFold(path.Base(target.place), path.Base(n.place)) ||
-				strings.Contains(path.Base(target.place)+path.Base(n.place), "$$") || n.Get("fileList") != nil
-			// The targets of a database are applied in order, so its last stands for all.
-			if target.order < first[n] && target.isDatabase == n.isDatabase && mayBeRead && !places[target.place] {
-				awaited, places[target.place] = append(awaited, target.name), true
-			}
-		}
-		if slices.Reverse(awaited); awaited != nil {
-			n.Set("after", compose.Texts(awaited...))
-		}
-	}
-}
-
-// fedTargets lists the targets that anything feeds, in their load order.
-func (t *translation) fedTargets() (targets []*instance) {
-	for _, e := range t.mapping.all("TARGETLOADORDER") {
-		t.loadOrder[strings.ToLower(e.get("TARGETINSTANCE"))] = e.number("ORDER")
-	}
-	for _, i := range t.instances {
-		if i.kind != kindTarget {
-			continue
-		}
-		if key := strings.ToLower(i.path); slices.ContainsFunc(i.ports, func(p *port) bool { return p.from != nil }) {
-			targets, t.loadOrder[key] = append(targets, i), cmp.Or(t.loadOrder[key], 1)
-		} else {
-			t.warn("nothing feeds the target %s, so it is left out", i.path)
-		}
-	}
-	slices.SortStableFunc(targets, func(a, b *instance) int {
-		return t.loadOrder[strings.ToLower(a.path)] - t.loadOrder[strings.ToLower(b.path)]
-	})
-	return targets
 }

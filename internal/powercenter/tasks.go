@@ -117,6 +117,9 @@ func (t *translation) task(mappingFile, folder, sourceFolder string) compose.Obj
 	if task.Set("mapping", compose.Code(mappingFile)); j.place != nil {
 		task.Set("workflow", compose.Code(strings.Join(j.place, ".")))
 	}
+	if own := t.session.get("Parameter Filename"); own != "" && j.parameterFile != "" && own != j.parameterFile {
+		t.warn("the workflow's parameter file is read, and the session's, %s, is not; if they were merged, give one file with --param-file", own)
+	}
 	switch written, found := t.parameterFile(sourceFolder); {
 	case found != "":
 		if relative, err := filepath.Rel(folder, found); err == nil {

@@ -182,6 +182,7 @@ func (t *translation) write() {
 	t.foldSelections()
 	slices.Sort(t.commands)
 	session := t.sessionSettings()
+	t.declareUnused()
 	t.root = compose.NewObject().Set("version", compose.Number(1)).Text("name", t.mapping.name())
 	describe(t.root, t.mapping.get("DESCRIPTION"))
 	var parameters []compose.Object

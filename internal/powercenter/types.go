@@ -18,6 +18,8 @@ var kindsByType = map[column.Kind]string{
 	column.Binary:   "binary|varbinary|raw|long raw|blob|image|byte|varbyte|bytea|longvarbinary",
 }
 
+const transactDatabases = "Microsoft SQL Server|Sybase"
+
 // highPrecisionDigits is how many digits PowerCenter computes with, whatever a port declares.
 const highPrecisionDigits = 28
 
@@ -36,6 +38,8 @@ func declaredType(e *element, database string) column.Type {
 		t.Size = precision
 	case isOracle && name == "number" && precision == 15 && scale == 0:
 		t.Kind = column.Double // This is how a NUMBER with no precision is imported.
+	case name == "timestamp" && lists(transactDatabases, database):
+		t.Kind = column.Binary // It counts a row's versions.
 	case t.Kind == column.Decimal && precision == 0:
 		t = column.DecimalOf(highPrecisionDigits, scale)
 	case t.Kind == column.Decimal:
@@ -44,6 +48,27 @@ func declaredType(e *element, database string) column.Type {
 		t.Kind = column.Date
 	}
 	return t
+}
+
+// adopt gives a column of a type that is not known that of the port which it is linked to.
+// A time of day or a time with a zone is left out, since a datetime is not the same.
+func (p *port) adopt(linked column.Type) {
+	if p.typ.Kind == column.Untyped && !linked.IsTime() {
+		p.typ = linked
+	}
+}
+
+// isBit reports a column that PowerCenter reads and writes as the text T or F.
+func (p *port) isBit() bool {
+	return p.is("DATATYPE", "bit") && lists(transactDatabases, p.owner.definition.get("DATABASETYPE"))
+}
+
+// storedType is the type of a column in its table.
+func (p *port) storedType() column.Type {
+	if p.isBit() {
+		return column.Of(column.Boolean)
+	}
+	return p.typ
 }
 
 // unenforced widens a decimal outside a database, since PowerCenter does not hold a value to its precision there.

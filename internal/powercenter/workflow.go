@@ -29,6 +29,8 @@ type workflow struct {
 	// ran holds the names of those that are enabled.
 	ran           names
 	parameterFile string
+	// assigned gives the task that has set each variable so far, other than a session.
+	assigned map[string]string
 }
 
 // Step is one task of a workflow.
@@ -41,7 +43,7 @@ type Step struct {
 }
 
 func (l *library) readWorkflow(o object) *workflow {
-	w := &workflow{object: o, library: l, ran: names{}}
+	w := &workflow{object: o, library: l, ran: names{}, assigned: map[string]string{}}
 	w.parameterFile = strings.TrimSpace(byName(o.all("ATTRIBUTE"))["parameter filename"].get("VALUE"))
 	w.walk(o, []string{o.name()}, nil, nil, false)
 	w.checkVariables()
@@ -134,11 +136,13 @@ func (w *workflow) walk(container object, place []string, outer map[string]*elem
 			w.refuse("the %s %s is in none of the exports given", kind, name)
 		case kind == "session":
 			j := &job{name: e.name(), session: definition, override: e, workflow: w.element, parameterFile: w.parameterFile, place: place, variables: variables, before: pending}
+			j.passed, w.library.spent = maps.Clone(w.assigned), w.library.spent+64*len(w.assigned)
 			w.jobs, w.steps = append(w.jobs, j), append(w.steps, Step{Name: j.name, Type: kind, job: j})
 			pending = w.library.commandsOf(j, "post-session success")
 		case kind == "worklet":
 			if len(e.all("VALUEPAIR"))+len(e.all("SESSIONCOMPONENT")) > 0 {
 				w.refuse("variables are passed to or from the worklet %s", e.name())
+				w.noteAssignments(e, e)
 			}
 			w.steps = append(w.steps, Step{Name: e.name(), Type: kind})
 			pending = w.walk(definition, append(slices.Clip(place), e.name()), variables, pending, leadsOn[e])
@@ -170,6 +174,9 @@ func joined(commands, more []string) []string {
 func (w *workflow) otherTask(e, definition *element, leadsOn bool) (commands []string) {
 	kind := strings.ToLower(e.get("TASKTYPE"))
 	w.steps = append(w.steps, Step{Name: e.name(), Type: kind})
+	if kind == "assignment" {
+		w.noteAssignments(e, definition)
+	}
 	switch {
 	case kind == "command":
 		commands = shellCommands("command task "+e.name(), definition)
@@ -184,6 +191,13 @@ func (w *workflow) otherTask(e, definition *element, leadsOn bool) (commands []s
 		w.warn("never run: %s task %s", kind, e.name())
 	}
 	return commands
+}
+
+// noteAssignments records that a task sets the variables which an element lists.
+func (w *workflow) noteAssignments(task, list *element) {
+	for _, pair := range list.all("VALUEPAIR") {
+		w.assigned[strings.ToLower(pair.name())] = task.name()
+	}
 }
 
 var passwords = regexp.MustCompile(`(?i)(\b\w+[/:])[^\s/@]+(@)|((?:passw(?:or)?d|pwd|secret|token)\w*[= ]\s*|\b(?:sqlplus|sqlldr)\s+(?:-\w+\s+)*(?:userid=)?\w+/|` +
@@ -207,7 +221,8 @@ func (l *library) commandsOf(j *job, when string) (commands []string) {
 	types, components := j.components()
 	for _, kind := range types {
 		if e := components[kind]; strings.HasPrefix(kind, when) && strings.HasSuffix(kind, "command") {
-			task := cmp.Or(e.first("TASK"), choose(l.find(j.session.folder, "TASK", e.get("REFOBJECTNAME")), "").element)
+			task := cmp.Or(e.first("TASK"), byName(j.session.all("TASK"))[strings.ToLower(e.get("REFOBJECTNAME"))],
+				choose(l.find(j.session.folder, "TASK", e.get("REFOBJECTNAME")), "").element)
 			commands = append(commands, shellCommands(kind+" of "+j.name, task)...)
 		}
 	}
@@ -244,7 +259,6 @@ func (w *workflow) checkVariables() {
 		}
 	}
 	for _, j := range w.jobs {
-		j.passed = map[string]string{}
 		read := map[string]bool{}
 		for _, pair := range j.assignments("pre-session") {
 			read[strings.ToLower(pair.get("VALUE"))] = true
