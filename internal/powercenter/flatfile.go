@@ -162,6 +162,9 @@ func (f *flatFile) setNullCharacter() {
 // datePicture is a letter, for an adjustable or a fixed width, then the width and the format.
 var datePicture = regexp.MustCompile(`^\s*[AF]\s+(\d{1,4})\s+(\S.*)$`)
 
+// cobolPicture is what a column keeps of the COBOL field that it was copied from. A flat file makes no use of it.
+var cobolPicture = regexp.MustCompile(`(?i)^[-+S$*]*[9Z][-+\dZV().,]*$`)
+
 // dateFormat returns a column's own format, or else the file's.
 func (f *flatFile) dateFormat(p *port, own *settings) (format string, width int) {
 	for _, text := range []string{p.get("PICTURETEXT"), own.get("Datetime Format"), f.instance.get("Datetime Format")} {
@@ -186,6 +189,10 @@ func (f *flatFile) column(p *port, name string, typ column.Type) compose.Object 
 	}
 	if own.check(ofColumn); typ.Kind != column.Untyped {
 		o.Text("type", typ.String())
+	}
+	if picture := p.get("PICTURETEXT"); typ.IsNumber() && strings.ContainsAny(picture, ",.") && !cobolPicture.MatchString(picture) {
+		own.set("PICTURETEXT", picture) // It has separators of its own.
+		own.unsupported("PICTURETEXT")
 	}
 	if p.typ.IsTime() {
 		var format string

@@ -121,6 +121,8 @@ func TestWhatIsNotHonouredIsAReason(t *testing.T) {
 		{lookup, []string{`NAME="unused"`, `NAME="unused" DEFAULTVALUE="x"`, "UPPER(zone))", "UPPER(zone), 4)"}, "RATES takes 3 argument(s), not 4"},
 		{files, []string{`DELIMITERS="\011"`, `DELIMITERS=",;"`}, `DELIMITERS = ",;"`},
 		{files, []string{`SKIPROWS="1"`, `CONSECDELIMITERSASONE="YES"`}, "CONSECDELIMITERSASONE"},
+		{lookup, []string{`<TARGETFIELD NAME="price"`, `<TARGETFIELD PICTURETEXT="A  7 .," NAME="price"`}, `PICTURETEXT = "A  7 .," is not honoured (priced.price)`},
+		{lookup, []string{"LOOKUP/RETURN/OUTPUT", "LOOKUP/OUTPUT", `PORTTYPE="LOOKUP"`, `PORTTYPE="LOOKUP/OUTPUT"`}, "Rates is called, and has no return port"},
 		{files, []string{`CODEPAGE="UTF-8"`, `CODEPAGE="JEF"`}, `CODEPAGE = "JEF"`},
 		{"03-instances.xml", []string{`NAME="Table Name Prefix"`, `NAME="Update Override"`}, "Update Override"},
 		{"11-normalizer.xml", []string{`NAME="units" OCCURS="0"`, `NAME="units" OCCURS="2"`}, "OCCURS inside OCCURS"},

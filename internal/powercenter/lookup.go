@@ -164,7 +164,11 @@ func (t *translation) calledLookup(i *instance) *calledLookup {
 		return i.called
 	}
 	conditions := t.comparisons(i, "Lookup condition", "LOOKUP")
+	isOutput := func(p *port) bool { return p.has("OUTPUT") && p.has("LOOKUP") }
 	k := slices.IndexFunc(i.ports, func(p *port) bool { return p.has("RETURN") && p.has("LOOKUP") })
+	if only := slices.IndexFunc(i.ports, isOutput); k < 0 && !slices.ContainsFunc(i.ports[only+1:], isOutput) {
+		k = only
+	}
 	if k < 0 {
 		t.giveUp("%s is called, and has no return port", i.path)
 	}

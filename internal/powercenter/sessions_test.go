@@ -39,6 +39,11 @@ func TestRarerFormsOfAnExport(t *testing.T) {
 	assert.Contains(t, x.read("jobs/"+x.imported().Mappings[0].File), `"description": "Always five"`)
 }
 
+func TestACalledLookupReturnsItsOnlyOutput(t *testing.T) {
+	export := fixture(t, "08-lookup.xml", "LOOKUP/RETURN/OUTPUT", "LOOKUP/OUTPUT", `<TARGETFIELD NAME="price"`, `<TARGETFIELD PICTURETEXT="9(3).99" NAME="price"`)
+	assert.Equal(t, "a,2.50\n", try(t, export, texts{"parcels.csv": "a,3\n", "Rates.csv": "A,1,2.5\n"}).run(0).read("priced.out"))
+}
+
 func TestATaskInstanceSwitchesACommandOff(t *testing.T) {
 	const open = `<SESSION NAME="s_one" MAPPINGNAME="m_stamp" ISVALID="YES" SORTORDER="Binary">`
 	const instance = `TASKNAME="s_one" TASKTYPE="Session" ISENABLED="YES"`
