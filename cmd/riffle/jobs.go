@@ -22,7 +22,8 @@ type job struct {
 
 // load reads mappings, tasks and exports. all asks for every session, whether or not they could run in turn.
 func (f *sessionFlags) load(cmd *cobra.Command, files []string, given map[string]string, all bool) []job {
-	loaded := powercenter.Load(cmd.Context(), files, powercenter.Selection{Session: f.session, All: all, SourceFolder: f.options.SourceDirectory})
+	wanted := powercenter.Selection{Session: f.session, All: all, SourceFolder: f.options.SourceDirectory, TargetFolder: f.options.TargetDirectory}
+	loaded := powercenter.Load(cmd.Context(), files, wanted)
 	jobs, warned := make([]job, len(loaded)), map[string]bool{}
 	for i, one := range loaded {
 		jobs[i] = job{one, maps.Clone(given)}

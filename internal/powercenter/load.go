@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,8 +19,8 @@ type Selection struct {
 	Session string
 	// All asks for every session and mapping, whether or not they could run in turn.
 	All bool
-	// SourceFolder is where else a parameter file is looked for.
-	SourceFolder string
+	// SourceFolder and TargetFolder will replace those of the files. A parameter file is also looked for in the first.
+	SourceFolder, TargetFolder string
 }
 
 // Job is a mapping or task from a file, or from a session or mapping of an export.
@@ -63,7 +65,33 @@ func Load(ctx context.Context, files []string, wanted Selection) (jobs []Job) {
 	} else if jobs == nil {
 		return refusal(files[0], "the exports have no session or mapping")
 	}
+	if filepath.Clean(wanted.SourceFolder) != filepath.Clean(wanted.TargetFolder) {
+		warnOfPartedFiles(jobs)
+	}
 	return jobs
+}
+
+// warnOfPartedFiles finds the files that are written and later read, which two folders would make into two.
+func warnOfPartedFiles(jobs []Job) {
+	earlier := names{}
+	for k, j := range jobs {
+		if !j.IsExport || j.Err != nil {
+			continue
+		}
+		own := names{}
+		for _, target := range j.Root.Get("targets").Items {
+			if path := target.Get("path"); path != nil {
+				own.claim(path.Text)
+			}
+		}
+		for _, source := range j.Root.Get("sources").Items {
+			if path := source.Get("path"); path != nil && (earlier.has(path.Text) || own.has(path.Text) && source.Get("after") != nil) {
+				jobs[k].Warnings = append(jobs[k].Warnings, fmt.Sprintf("%s reads %s, which this run writes first, but to another folder; "+
+					"give --source-dir and --target-dir the same one", j.Label, path.Text))
+			}
+		}
+		maps.Copy(earlier, own)
+	}
 }
 
 func refusal(file, format string, args ...any) []Job {

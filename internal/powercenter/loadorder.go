@@ -76,6 +76,9 @@ func prepareTogether(targets []*node) {
 		return
 	}
 	gather := func(property string, keeper *node) {
+		if staysApart(targets, property) {
+			return
+		}
 		scripts := compose.List()
 		for _, n := range targets {
 			if script := n.take(property); script != nil {
@@ -100,6 +103,27 @@ func prepareTogether(targets []*node) {
 	}
 }
 
+// staysApart reports whether each target's script names its own table, and that of no other.
+func staysApart(targets []*node, property string) bool {
+	writers := map[string]int{}
+	for _, n := range targets {
+		writers[bareName(n.Get("table").Text)]++
+	}
+	return !slices.ContainsFunc(targets, func(n *node) bool {
+		script, own := n.Get(property), bareName(n.Get("table").Text)
+		if script == nil {
+			return false
+		}
+		words := sqlWord.FindAllString(strings.ToLower(script.Text), -1)
+		return writers[own] > 1 || !slices.Contains(words, own) || slices.ContainsFunc(words, func(word string) bool { return word != own && writers[word] > 0 })
+	})
+}
+
+// bareName returns a table's name in lower case, without its owner and quotes.
+func bareName(table string) string {
+	return strings.ToLower(strings.Trim(table[strings.LastIndexByte(table, '.')+1:], `"[]`))
+}
+
 // take removes a property, and returns its value or nil.
 func (n *node) take(property string) *mapping.Value {
 	value := n.Get(property)
@@ -116,7 +140,7 @@ var changedTable = regexp.MustCompile(`(?i)\b(?:DELETE(?:\s+FROM)?|TRUNCATE(?:\s
 
 // warnOfEarlyReads finds the sources that read a table before it is prepared, where PowerCenter may read it after.
 func (t *translation) warnOfEarlyReads(group []*node) {
-	changers := map[string]*node{} // by the table's name, without its owner
+	changers := map[string]*node{}
 	for _, n := range group {
 		var tables []string
 		if n.Get("truncate") != nil {
@@ -128,7 +152,7 @@ func (t *translation) warnOfEarlyReads(group []*node) {
 			}
 		}
 		for _, table := range tables {
-			changers[strings.ToLower(strings.Trim(table[strings.LastIndexByte(table, '.')+1:], `"[]`))] = n
+			changers[bareName(table)] = n
 		}
 	}
 	for _, n := range group {

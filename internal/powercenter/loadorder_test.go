@@ -32,6 +32,8 @@ func TestTargetsOfOneTurnArePreparedBeforeAnyRows(t *testing.T) {
 	} {
 		assert.Equal(t, c.want, twoTargets(t, c.changes...).run(0).ask("SELECT group_concat(id, ' ' ORDER BY rowid) FROM copies"), c.changes)
 	}
+	x := twoTargets(t, second, with("Target Table Name", "main.copies2")+with("Pre SQL", "DROP TABLE IF EXISTS copies2"))
+	assert.Regexp(t, `"main.copies2",\s+"preSql"`, x.read("jobs/"+x.imported().Mappings[0].File), "what concerns one target stays with it")
 	warnings := func(changes ...string) string {
 		return strings.Join(twoTargets(t, changes...).imported().Mappings[0].Warnings, "\n")
 	}

@@ -44,6 +44,14 @@ func TestACalledLookupReturnsItsOnlyOutput(t *testing.T) {
 	assert.Equal(t, "a,2.50\n", try(t, export, texts{"parcels.csv": "a,3\n", "Rates.csv": "A,1,2.5\n"}).run(0).read("priced.out"))
 }
 
+func TestTwoFoldersWouldPartAFileThatSessionsPassOn(t *testing.T) {
+	x := try(t, fixture(t, "17-workflow.xml", `"Source file directory" VALUE="$PMSourceFileDir`, `"Source file directory" VALUE="$PMTargetFileDir`), nil)
+	jobs := Load(t.Context(), x.exports, Selection{SourceFolder: "in", TargetFolder: "out"})
+	assert.Contains(t, strings.Join(jobs[1].Warnings, "\n"), "s_two in export.xml reads $$PMTargetFileDir/one.txt, which this run writes first, but to another folder")
+	assert.Empty(t, jobs[2].Warnings)
+	assert.Empty(t, Load(t.Context(), x.exports, Selection{SourceFolder: "in", TargetFolder: "in/"})[1].Warnings)
+}
+
 func TestATaskInstanceSwitchesACommandOff(t *testing.T) {
 	const open = `<SESSION NAME="s_one" MAPPINGNAME="m_stamp" ISVALID="YES" SORTORDER="Binary">`
 	const instance = `TASKNAME="s_one" TASKTYPE="Session" ISENABLED="YES"`
