@@ -6,29 +6,13 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/riffle/riffle/internal/textfile"
+	"github.com/riffle/riffle/internal/textfile/textfiletest"
 )
-
-func inUTF16(order binary.AppendByteOrder, text string) string {
-	var data []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
-		data = order.AppendUint16(data, unit)
-	}
-	return string(data)
-}
-
-// spellings returns text with each kind of line end, in each encoding.
-func spellings(text string) (all []string) {
-	for _, lineEnd := range []string{"\n", "\r\n", "\r"} {
-		plain := strings.ReplaceAll(text, "\n", lineEnd)
-		marked := "\ufeff" + plain
-		all = append(all, plain, marked, inUTF16(binary.LittleEndian, marked), inUTF16(binary.BigEndian, marked))
-	}
-	return all
-}
 
 func at(line, column int) Position { return Position{"f", line, column} }
 
@@ -42,7 +26,7 @@ func TestValuesKnowTheirPlaces(t *testing.T) {
 			{Kind: Object, Position: at(4, 6)},
 		}}, at(3, 2)},
 	}}
-	for _, text := range spellings("{\"é😀\": 1.50e0,\n\n\t\"list\" : [\"日\\n\" , true,\nnull,{}]}\n") {
+	for _, text := range textfiletest.Spellings("{\"é😀\": 1.50e0,\n\n\t\"list\" : [\"日\\n\" , true,\nnull,{}]}\n") {
 		m, err := Parse("f", []byte(text))
 		require.NoError(t, err, "%q", text)
 		assert.Equal(t, &Mapping{Root: want}, m, "%q", text)
@@ -76,7 +60,7 @@ var syntaxCases = []struct{ text, place, cure string }{
 	{" []", "1:2", "begin it with {"},
 	{"{\n\"caf\xe9\": 1}", "2:5", "save the file as UTF-8"},
 	{"\ufeff{\"\ufffd\": \"\xe9\"}", "1:8", "save the file as UTF-8"},
-	{inUTF16(binary.LittleEndian, "{}"), "1:2", "save the file as UTF-8"},
+	{textfiletest.InUTF16(binary.LittleEndian, "{}"), "1:2", "save the file as UTF-8"},
 	{`{"a":` + strings.Repeat("[", maxNesting), "1:69", "nested more than 64 deep"},
 }
 
@@ -133,15 +117,11 @@ func checkPlaces(t *testing.T, lines []string, v *Value) {
 	}
 }
 
-func linesOf(text []byte) []string {
-	return strings.Split(strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n"), "\n")
-}
-
 func FuzzJSON(f *testing.F) {
 	for _, c := range syntaxCases {
 		f.Add([]byte(c.text))
 	}
-	for _, text := range spellings("{\"é\": [1, true,\n null, {\"b\": \"c\"}]}") {
+	for _, text := range textfiletest.Spellings("{\"é\": [1, true,\n null, {\"b\": \"c\"}]}") {
 		f.Add([]byte(text))
 	}
 	f.Add([]byte("{}\u00a0"))
@@ -153,8 +133,8 @@ func FuzzJSON(f *testing.F) {
 			require.Positive(t, findings[0].Position.Line)
 			return
 		}
-		text, _ := decodeText("f", data)
+		text, _ := textfile.Decode(data)
 		require.True(t, json.Valid([]byte(strings.TrimSpace(string(text)))))
-		checkPlaces(t, linesOf(text), root)
+		checkPlaces(t, textfile.Lines(text), root)
 	})
 }

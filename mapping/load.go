@@ -1,20 +1,11 @@
 package mapping
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/riffle/riffle/internal/textfile"
 )
-
-// maxFileSize is the largest mapping, task or parameter file that is read.
-const maxFileSize = 16 << 20
 
 // Mapping is a mapping as it was written, with the task that runs it, if any.
 type Mapping struct {
@@ -70,9 +61,9 @@ func (v *Value) Path() string {
 }
 
 func parseObject(path string, data []byte) (*Value, error) {
-	data, err := decodeText(path, data)
-	if err != nil {
-		return nil, err
+	data, fault := textfile.Decode(data)
+	if fault != nil {
+		return nil, Findings{{Position: Position{path, fault.Line, fault.Column}, Message: fault.Message}}
 	}
 	root, err := parseJSON(path, data)
 	if err == nil && root.Kind != Object {
@@ -83,45 +74,9 @@ func parseObject(path string, data []byte) (*Value, error) {
 
 // readFile reports a failure at the place that named the file.
 func readFile(path string, namedAt Position) ([]byte, error) {
-	var data []byte
-	file, err := os.Open(path)
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
-		err = errors.Join(err, file.Close())
+	data, err := textfile.Read(path)
+	if err != nil {
+		return nil, Findings{{Position: namedAt, Message: err.Error()}}
 	}
-	if err == nil {
-		return data, nil
-	}
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
-	return nil, Findings{{Position: namedAt, Message: fmt.Sprintf("cannot read %s: %v; check the path", path, err)}}
-}
-
-// decodeText returns a file as UTF-8, which it is unless a byte-order mark says UTF-16.
-func decodeText(path string, data []byte) ([]byte, error) {
-	if len(data) > maxFileSize {
-		return nil, Findings{{Position: Position{File: path}, Message: fmt.Sprintf("the file is larger than %d MB, which is the limit; is it data rather than a definition?", maxFileSize>>20)}}
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	end := textLength(text)
-	if err == nil && end == len(text) {
-		return text, nil
-	}
-	place := jsonParser{data: text, position: Position{path, 1, 1}}
-	return nil, Findings{{Position: place.at(end), Message: "this is not UTF-8 text; save the file as UTF-8"}}
-}
-
-// textLength returns how many leading bytes are UTF-8 text. A zero byte is not:
-// it is the sign of UTF-16 without a byte-order mark.
-func textLength(data []byte) int {
-	end := 0
-	for end < len(data) {
-		r, size := utf8.DecodeRune(data[end:])
-		if r == 0 || r == utf8.RuneError && size == 1 {
-			break
-		}
-		end += size
-	}
-	return end
+	return data, nil
 }

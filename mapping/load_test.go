@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/riffle/riffle/internal/textfile"
 )
 
 func writeFile(t *testing.T, path, text string) string {
@@ -48,12 +50,10 @@ func TestBadTasksAreExplained(t *testing.T) {
 }
 
 func TestFilesAreLimitedInSize(t *testing.T) {
-	path, largest := filepath.Join(t.TempDir(), "m.json"), "{}"+strings.Repeat(" ", maxFileSize-2)
+	path, largest := filepath.Join(t.TempDir(), "m.json"), "{}"+strings.Repeat(" ", textfile.MaxSize-2)
 	_, err := Load(writeFile(t, path, largest))
 	require.NoError(t, err)
 	_, err = Load(writeFile(t, path, largest+" "))
-	assert.ErrorContains(t, err, "larger than 16 MB")
-	_, err = LoadParameterFile(path)
 	assert.ErrorContains(t, err, "larger than 16 MB")
 }
 

@@ -27,7 +27,7 @@ type setting struct {
 
 func (s setting) applyTo(o Options) Options {
 	if o.Partitions, o.tuning = s.partitions, (tuning{workers: s.workers, cacheBytes: s.cacheBytes, smallTable: s.smallTable}); s.smallTable != 0 {
-		o.Spark, o.tuning.drive = &Spark{}, sparktest.Simulate
+		o.Spark, o.tuning.drive = &Spark{Tasks: s.partitions}, sparktest.Simulate
 	}
 	return o
 }

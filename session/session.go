@@ -26,6 +26,8 @@ type Options struct {
 	Parameters map[string]string
 	// ParameterFile is read in place of a task's own.
 	ParameterFile string
+	// SkipCommands lets a task run without the shell commands that it requires, which Riffle never runs.
+	SkipCommands bool
 	// Tracing, Memory (in bytes), Partitions and WorkDirectories win over the session's settings.
 	Tracing         string
 	Memory          int64
@@ -75,10 +77,10 @@ type Progress struct {
 func buildPlan(ctx context.Context, m *mapping.Mapping, o Options, validating bool) (p *plan.Plan, err error) {
 	err = engine.Guarded(func() error {
 		p = plan.Build(ctx, m, plan.Options{
-			Declarations: catalog.All(), Parameters: o.Parameters, ParameterFile: o.ParameterFile,
+			Declarations: catalog.All(), Parameters: o.Parameters, ParameterFile: o.ParameterFile, SkipCommands: o.SkipCommands,
 			Tracing: o.Tracing, Memory: o.Memory, Partitions: o.Partitions, WorkDirectories: o.WorkDirectories,
 			SourceFolder: o.SourceDirectory, TargetFolder: o.TargetDirectory,
-			Home: o.Home, Stdin: o.Stdin, Stdout: o.Stdout, Validating: validating, Cluster: o.cluster(),
+			Home: o.Home, Stdin: o.Stdin, Stdout: o.Stdout, Validating: validating, Cut: o.cut(),
 		})
 		return nil
 	})

@@ -18,14 +18,17 @@ type Spark struct {
 	// Arguments go to spark-submit as they are.
 	Arguments []string
 	// Program is the path of a riffle binary of this same version, for the executors to run.
+	// By default it is the one on PATH.
 	Program string
+	// Tasks is about how many each stage is to have. By default that follows its bytes.
+	Tasks int
 	// PartFiles makes a folder of ordered parts of each file target that allows it.
 	PartFiles bool
 }
 
 // An execution is a plan at work, here or on Spark.
 type execution interface {
-	Execute(ctx context.Context, last func() (operator.Publisher, error)) error
+	Execute(ctx context.Context, saved func() (operator.Publisher, error)) error
 	Figures() []engine.Figures
 	Rows(plan.Link) int64
 	Memory() cache.Usage
@@ -33,11 +36,11 @@ type execution interface {
 	Progress() (bytesRead, rowsRead, rowsWritten int64)
 }
 
-func (o Options) cluster() *plan.Cluster {
+func (o Options) cut() *plan.CutOptions {
 	if o.Spark == nil {
 		return nil
 	}
-	return &plan.Cluster{PartFiles: o.Spark.PartFiles, SmallTable: cmp.Or(o.tuning.smallTable, spark.SmallTable)}
+	return &plan.CutOptions{PartFiles: o.Spark.PartFiles, SmallTable: cmp.Or(o.tuning.smallTable, spark.SmallTable)}
 }
 
 func (r *runner) newExecution() execution {
@@ -46,6 +49,6 @@ func (r *runner) newExecution() execution {
 	}
 	return spark.NewLauncher(r.plan, spark.Options{
 		Submission: spark.Submission{Master: r.Spark.Master, Arguments: r.Spark.Arguments, Program: r.Spark.Program},
-		Log:        r.log, Home: r.Home, Run: r.result.Run, Rejects: r.rejectsFolder(), Stdout: r.Stdout, Drive: r.tuning.drive,
+		Log:        r.log, Tasks: max(r.Spark.Tasks, 0), Home: r.Home, Run: r.result.Run, Rejects: r.rejectsFolder(), Stdout: r.Stdout, Drive: r.tuning.drive,
 	})
 }

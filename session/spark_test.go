@@ -185,8 +185,8 @@ func TestPartFilesAreInOrderAndReplaceTheFolderWhole(t *testing.T) {
 	want, options := j.run(setting{}).rows("s"), j.options(onSpark[1])
 	options.Spark.PartFiles = true
 	folder := filepath.Join(options.TargetDirectory, "s.csv")
-	run := func(j *job, partitions int) error {
-		options.Partitions, options.SourceDirectory = partitions, j.dir
+	run := func(j *job, tasks int) error {
+		options.Spark.Tasks, options.SourceDirectory = tasks, j.dir
 		_, err := Run(t.Context(), parseMapping(t, j.String()), options)
 		return err
 	}
@@ -208,8 +208,12 @@ func TestPartFilesAreInOrderAndReplaceTheFolderWhole(t *testing.T) {
 	requireParts(2)
 	require.Error(t, run(failingRows(t, 2999), 3))
 	requireParts(2)
-	require.NoError(t, os.WriteFile(filepath.Join(folder, "notes.txt"), nil, 0o600))
-	assert.ErrorContains(t, run(j, 3), "holds notes.txt, which is not a part")
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "part-numbers.csv"), nil, 0o600))
+	assert.ErrorContains(t, run(j, 3), "holds part-numbers.csv, which is not a part")
+	options.TargetDirectory = filepath.Join(t.TempDir(), "new")
+	folder = filepath.Join(options.TargetDirectory, "s.csv")
+	require.NoError(t, run(j, 2))
+	requireParts(2)
 }
 
 func TestVariablesAreSavedAndSecretsHiddenOnSpark(t *testing.T) {
@@ -228,4 +232,39 @@ func TestVariablesAreSavedAndSecretsHiddenOnSpark(t *testing.T) {
 	assert.Equal(t, "3000", o.events("variable.saved")[0]["value"])
 	assert.Contains(t, o.events("row.rejected")[0]["reason"], "***")
 	assert.NotContains(t, fmt.Sprint(o.log, readFolder(t, o.Rejects)), "s3cr3t")
+}
+
+func TestTheLastNodeSetsAVariableOnSparkToo(t *testing.T) {
+	j := failingRows(t).node(`"name": "a", "type": "expression", "input": "s", "fields": [{"name": "x", "expression": "SETVARIABLE($$V, 'from a')"}]`).
+		node(`"name": "b", "type": "expression", "input": "in", "fields": [{"name": "x", "expression": "SETVARIABLE($$V, 'from b')"}]`)
+	text := strings.Replace(j.String(), "{", `{"parameters": [{"name": "V", "variable": "last", "default": ""}], `, 1)
+	for _, s := range []setting{{}, onSpark[0]} {
+		o := runText(t.Context(), t, text, j.options(s))
+		require.NoError(t, o.err)
+		assert.Equal(t, "from b", o.events("variable.saved")[0]["value"], "with %s", s)
+	}
+}
+
+func TestATaskThatCannotGiveItsRowsAgainFailsTheJob(t *testing.T) {
+	j := failingRows(t)
+	options := j.options(onSpark[0])
+	options.tuning.drive = func(ctx context.Context, wiring, job []byte) error {
+		require.NoError(t, sparktest.Simulate(ctx, wiring, job))
+		require.NoError(t, sparktest.Recompute(ctx, 1, 0, job, 100))
+		path := filepath.Join(j.dir, "in.csv")
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(path, append(text, '\n'), 0o600))
+		return sparktest.Recompute(ctx, 1, 0, job, 101)
+	}
+	assert.ErrorContains(t, runText(t.Context(), t, j.String(), options).err, "has changed since the job began")
+}
+
+func TestAnUnwritableTargetIsFoundBeforeSparkStarts(t *testing.T) {
+	j := failingRows(t)
+	options := j.options(onSpark[0])
+	require.NoError(t, os.MkdirAll(filepath.Join(options.TargetDirectory, "s.csv"), 0o700))
+	options.tuning.drive = func(context.Context, []byte, []byte) error { return errors.New("it was started") }
+	_, err := Run(t.Context(), parseMapping(t, j.String()), options)
+	assert.ErrorContains(t, err, "cannot write")
 }

@@ -34,6 +34,7 @@ func newDiff() *cobra.Command {
 	cmd.Flags().IntVar(&request.Examples, "examples", 5, "show this `NUMBER` of differences for each column")
 	cmd.Flags().StringVar(&table, "table", "", "read this `TABLE` of a database that names none")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
+	alias(cmd, "keys", "key")
 	flags.addMemoryTo(cmd)
 	source := addPropertyFlags(cmd, operator.Source, "csv", layoutProperties...)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {

@@ -58,7 +58,7 @@ func (c *evalCommand) run(args []string) error {
 		}
 	}
 	if len(texts) != 1 {
-		return errors.New("give one expression, in quotes")
+		return errors.New("give one expression, in quotes; it has no fields or parameters, so write their values in")
 	}
 	return c.evaluate(texts[0])
 }
@@ -71,6 +71,9 @@ func (c *evalCommand) evaluate(text string) error {
 			c.PrintErrln(display.Text(fault.Error()))
 		}
 		return &exit{code: exitInvalid}
+	}
+	for _, doubt := range compiler.TakeDoubts() {
+		c.PrintErrln("warning:", display.Text(doubt.Error()))
 	}
 	frame := expression.NewFrame(longestValue)
 	frame.Begin(&column.Batch{Rows: 1})

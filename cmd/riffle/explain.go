@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -48,6 +49,13 @@ func newExplain() *cobra.Command {
 	flags.addTo(cmd)
 	flags.engines.addTo(cmd)
 	cmd.Flags().StringVar(&format, "format", "text", "write the plan as `FORMAT`: "+strings.Join(explain.Formats, ", "))
+	cmd.Flags().BoolFunc("json", "the same as --format json", func(text string) error {
+		wanted, err := strconv.ParseBool(text)
+		if wanted {
+			format = "json"
+		}
+		return err
+	})
 	completeWith(cmd, "format", explain.Formats)
 	return cmd
 }

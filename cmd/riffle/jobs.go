@@ -33,9 +33,6 @@ func (f *sessionFlags) load(cmd *cobra.Command, files []string, given map[string
 			}
 			warned[warning] = true
 		}
-		if one.Err == nil && f.skipsCommands {
-			plan.SkipCommands(one.Mapping)
-		}
 	}
 	// The sessions of an export share one command line, so each takes the values that it declares.
 	for name := range given {

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -33,8 +35,8 @@ func newLogReport() *cobra.Command {
 			return err
 		case output == "-":
 			return printed(report.Write(cmd.OutOrStdout(), run))
-		case isLog(output):
-			return &exit{exitInvalid, fmt.Errorf("%s is a session log, which the page would replace; give -o another name, such as run.html", output)}
+		case isOtherThanPage(output):
+			return &exit{exitInvalid, fmt.Errorf("%s is not an HTML page, and would be replaced by one; give -o another name, such as run.html", output)}
 		}
 		if err := saveReport(output, run); err != nil {
 			return failed(fmt.Errorf("cannot write %s: %w; give -o a file in a folder that can be written, or - for standard output", output, wholefile.Cause(err)))
@@ -46,13 +48,18 @@ func newLogReport() *cobra.Command {
 	return cmd
 }
 
-// isLog goes by the content, so it knows the run's own log under any name, and other runs' too.
-func isLog(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+// isOtherThanPage goes by the content, so it knows a log or a mapping under any name.
+func isOtherThanPage(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return false
 	}
-	_, err := history.Glance(path)
-	return err == nil
+	file, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer func() { _ = file.Close() }() // It was only read.
+	start, _ := io.ReadAll(io.LimitReader(file, 256))
+	return !bytes.HasPrefix(bytes.TrimSpace(start), []byte("<")) || !bytes.Contains(bytes.ToLower(start), []byte("html"))
 }
 
 func saveReport(path string, run *history.Run) (err error) {

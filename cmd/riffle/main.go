@@ -105,19 +105,10 @@ func newRoot() *cobra.Command {
 		Version: host.Version(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.SetOut(os.Stdout)
+	root.SetFlagErrorFunc(adviseOnFlag)
 	root.AddCommand(newRun(), newValidate(), newExplain(), newPreview(), newSort(), newInit(), newDiff(), newImport(), newSchema(), newEval(), newLog(), newState(),
 		newVersion(), newSparkTask())
 	return root
-}
-
-// needs is the check of a command that takes at least one argument.
-func needs(what string) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return fmt.Errorf("name %s", what)
-		}
-		return nil
-	}
 }
 
 // jsonLines returns an encoder that leaves <, > and & readable.
@@ -133,11 +124,4 @@ type terminalSafeJSON struct{ io.Writer }
 func (w terminalSafeJSON) Write(value []byte) (int, error) {
 	_, err := io.WriteString(w.Writer, display.JSON(string(value)))
 	return len(value), err
-}
-
-// group returns a command that only holds others.
-func group(name, short, example string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Example: example, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(commands...)
-	return cmd
 }

@@ -23,8 +23,7 @@ type sessionFlags struct {
 	memory     string
 	engines    engineFlags
 	// session picks from an export.
-	session       string
-	skipsCommands bool
+	session string
 }
 
 func (f *sessionFlags) addTo(cmd *cobra.Command) {
@@ -42,7 +41,7 @@ func (f *sessionFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.options.SourceDirectory, "source-dir", "", "read every source file from `FOLDER`, in place of its own")
 	flags.StringVar(&f.options.TargetDirectory, "target-dir", "", "write every target file to `FOLDER`, in place of its own")
 	flags.StringVar(&f.session, "session", "", "take from a PowerCenter export only the session, mapping or workflow of this `NAME`")
-	flags.BoolVar(&f.skipsCommands, "skip-commands", false, "go on without the shell commands that a PowerCenter session relied on")
+	flags.BoolVar(&f.options.SkipCommands, "skip-commands", false, "go on without the shell commands that a PowerCenter session relied on")
 	completeWith(cmd, "tracing", sessionlog.TracingNames)
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"json", "xml", "XML"}, cobra.ShellCompDirectiveFilterFileExt)
 }
@@ -89,7 +88,7 @@ func (f *sessionFlags) read() (session.Options, error) {
 func (f *sessionFlags) adhocOptions() (adhoc.Options, error) {
 	o, err := f.read()
 	return adhoc.Options{Planned: limitMemory, Options: plan.Options{
-		Parameters: o.Parameters, ParameterFile: o.ParameterFile, Memory: o.Memory, Partitions: o.Partitions,
+		Parameters: o.Parameters, ParameterFile: o.ParameterFile, SkipCommands: o.SkipCommands, Memory: o.Memory, Partitions: o.Partitions,
 		WorkDirectories: o.WorkDirectories, SourceFolder: o.SourceDirectory, Stdin: o.Stdin, Stdout: o.Stdout,
 	}}, err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 	"strings"
@@ -28,7 +29,7 @@ func newPreview() *cobra.Command {
 	flags.addTo(cmd)
 	cmd.Flags().StringVar(&node, "at", "", "show the rows that leave `NODE`, or that a target is given")
 	cmd.Flags().UintVarP(&rows, "rows", "n", 20, "show this `NUMBER` of rows")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print each row as a line of JSON, with whole values as text")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print each row as a line of JSON, with whole values")
 	cobra.CheckErr(cmd.MarkFlagRequired("at"))
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
 		options, err := flags.adhocOptions()
@@ -61,15 +62,23 @@ func newPreview() *cobra.Command {
 	return cmd
 }
 
-func printRows(w io.Writer, table *adhoc.Table) (err error) {
-	for i := 0; i < len(table.Rows) && err == nil; i++ {
-		values := map[string]*string{}
+// printRows keeps the fields in their order, and numbers exact.
+func printRows(w io.Writer, table *adhoc.Table) error {
+	for _, row := range table.Rows {
+		members := make([]string, len(row))
 		for c, f := range table.Fields {
-			values[f.Name] = table.Rows[i][c]
+			name, _ := json.Marshal(f.Name) // Text always encodes.
+			value, _ := json.Marshal(row[c])
+			if row[c] != nil && (f.Type.IsNumber() || f.Type.Kind == column.Boolean) && json.Valid([]byte(*row[c])) {
+				value = []byte(*row[c])
+			}
+			members[c] = string(name) + ":" + string(value)
 		}
-		err = jsonLines(w).Encode(values)
+		if err := jsonLines(w).Encode(json.RawMessage("{" + strings.Join(members, ",") + "}")); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func printTable(cmd *cobra.Command, table *adhoc.Table) error {

@@ -136,7 +136,11 @@ func (c *runCommand) conclude(result *session.Result, err error) error {
 		c.PrintErrf("%s finished with %s rejected row(s), which are in %s\n", display.Line(result.Name), humanize.Comma(rejectedRows(result)), display.Line(result.Rejects))
 	}
 	if !c.quiet && result.Log != "" {
-		c.PrintErrf("%s: %s in %.2fs; the log is %s\n", display.Line(result.Name), result.Status, result.Seconds, display.Line(result.Log))
+		ending := string(result.Status)
+		if result.Status == session.Rejected {
+			ending = "finished with rejects"
+		}
+		c.PrintErrf("%s: %s in %.2fs; the log is %s\n", display.Line(result.Name), ending, result.Seconds, display.Line(result.Log))
 	}
 	switch result.Status {
 	case session.Succeeded:

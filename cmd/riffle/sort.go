@@ -3,10 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/riffle/riffle/internal/compose"
 	"github.com/riffle/riffle/internal/display"
 	"github.com/riffle/riffle/internal/infer"
 	"github.com/riffle/riffle/internal/operator"
@@ -31,6 +33,7 @@ func newSort() *cobra.Command {
 	cmd.Flags().BoolVarP(&request.Distinct, "distinct", "u", false, "make the other columns keys too, and keep the first of equal rows")
 	cmd.Flags().StringVar(&cacheSize, "cache-size", "auto", "hold at most `SIZE` in memory, which is at least 16MB")
 	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "do not say how each key is compared")
+	alias(cmd, "key", "keys")
 	flags.addMemoryTo(cmd)
 	request.Sorter = addPropertyFlags(cmd, operator.Transformation, "sorter", "caseSensitive", "nullTreatedLow", "duplicates", "collation", "utility", "keyChangeField").Object
 	request.Source = addPropertyFlags(cmd, operator.Source, "csv", csvProperties...).Object
@@ -46,6 +49,9 @@ func newSort() *cobra.Command {
 				return fmt.Errorf("riffle sort reads and writes delimited text, and %s is named as something else; riffle init writes a mapping for it", data.Name)
 			}
 		}
+		if skipsLines(request.Source) && slices.ContainsFunc(files, func(file string) bool { return isSameFile(file, request.Output) }) {
+			return fmt.Errorf("the lines that are skipped would be lost from %s; give -o another file", request.Output)
+		}
 		if request.Options, err = flags.adhocOptions(); err != nil {
 			return err
 		}
@@ -59,4 +65,14 @@ func newSort() *cobra.Command {
 		return concludeAdhoc(cmd, warnings, err, exitFailed)
 	}
 	return cmd
+}
+
+func skipsLines(source compose.Object) bool {
+	return slices.ContainsFunc([]string{"skipRows", "skipFooterRows"}, func(name string) bool { return source.Get(name) != nil && source.Get(name).Text != "0" })
+}
+
+func isSameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	second, otherErr := os.Stat(b)
+	return err == nil && otherErr == nil && os.SameFile(first, second)
 }

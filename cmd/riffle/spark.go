@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,8 @@ import (
 )
 
 var engines = []string{"local", "spark"}
+
+const mostTasks = 100_000
 
 // engineFlags are the flags that choose where a mapping runs.
 type engineFlags struct {
@@ -27,6 +30,12 @@ func (f *engineFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.engine, "engine", "local", "run on `ENGINE`: "+strings.Join(engines, " or "))
 	flags.StringVar(&f.spark.Master, "master", "", "with --engine spark: the `URL` of Spark's master")
 	flags.BoolVar(&f.spark.PartFiles, "part-files", false, "with --engine spark: write each file target as a folder of ordered parts")
+	flags.Func("tasks", "with --engine spark: about this `NUMBER` of tasks in each stage", func(text string) (err error) {
+		if f.spark.Tasks, err = strconv.Atoi(text); err != nil || f.spark.Tasks < 1 || f.spark.Tasks > mostTasks {
+			return fmt.Errorf("give a whole number from 1 to %d", mostTasks)
+		}
+		return nil
+	})
 	completeWith(cmd, "engine", engines)
 }
 
@@ -46,8 +55,8 @@ func (f *engineFlags) read() (_ *session.Spark, err error) {
 		return &f.spark, err
 	case engine != "local":
 		return nil, fmt.Errorf("--engine cannot be %q; %s", f.engine, suggest.Advice(f.engine, engines, "engines"))
-	case f.spark.Master != "" || f.spark.PartFiles:
-		return nil, errors.New("--master and --part-files are for Spark; add --engine spark, or remove them")
+	case f.spark.Master != "" || f.spark.PartFiles || f.spark.Tasks > 0:
+		return nil, errors.New("--master, --tasks and --part-files are for Spark; add --engine spark, or remove them")
 	}
 	return nil, nil
 }

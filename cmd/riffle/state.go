@@ -34,7 +34,13 @@ func newState() *cobra.Command {
 		Long: "Show, set and reset the values that runs have saved.\n\n" +
 			"JOB is a task or mapping file, or its name. Given a file, set checks names and types.",
 		Example: "  riffle state\n  riffle state set nightly.task.json Since=2024-01-31\n  riffle state reset nightly",
-		Args:    show.Args, RunE: show.RunE,
+		RunE:    show.RunE,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return takesCommand(cmd, args)
+			}
+			return nil
+		},
 	}
 	for _, c := range []*cobra.Command{cmd, show} {
 		c.Flags().BoolVar(&asJSON, "json", false, "print the values as JSON, by job and name")

@@ -120,6 +120,17 @@ func hasPrefixFold(text, prefix string) bool {
 
 func (l *Layout) String() string { return l.source }
 
+// Doubt returns a warning if the layout has a month where its writer must mean minutes, or else "".
+func (l *Layout) Doubt() string {
+	for i := 2; i < len(l.pieces); i++ {
+		hour, month := l.pieces[i-2].token, l.pieces[i].token
+		if hour != nil && strings.HasPrefix(hour.text, "HH") && l.pieces[i-1].literal == ":" && month != nil && month.text == "MM" {
+			return fmt.Sprintf("in the date format %q, MM is the month; minutes are MI, and the hour of the day is HH24", l.source)
+		}
+	}
+	return ""
+}
+
 // Append writes a datetime in this layout.
 func (l *Layout) Append(dst []byte, instant Int128) []byte {
 	parts := partsOf(instant)

@@ -39,7 +39,7 @@ type Report struct {
 	Missing int64  `json:"missing"`
 	Extra   int64  `json:"extra"`
 	// RepeatedKeys counts the rows whose key an earlier row of the same side has.
-	RepeatedKeys int64 `json:"repeatedKeys"`
+	RepeatedKeys int64 `json:"duplicateKeys"`
 	// Respelled counts the values that are equal but written differently.
 	Respelled      int64    `json:"respelled"`
 	MissingColumns []string `json:"missingColumns"`
@@ -79,6 +79,11 @@ func Run(ctx context.Context, request Request) (*Report, []string, error) {
 	c := &comparison{Request: request, report: &Report{
 		A: request.A.Name, B: request.B.Name, MissingColumns: []string{}, ExtraColumns: []string{}, MissingKeys: []Values{}, ExtraKeys: []Values{},
 	}}
+	for _, side := range []*infer.Data{&request.A, &request.B} {
+		if err := side.LearnKeys(ctx, request.Options, 0); err != nil {
+			return nil, nil, err
+		}
+	}
 	job := adhoc.Job{Sources: []compose.Object{request.A.Source("A"), request.B.Source("B")}, Options: request.Options}
 	job.Add(operator.Target, "diff", 4*operator.SmallestCache, c.bind, "A", "B")
 	warnings, err := job.Run(ctx)

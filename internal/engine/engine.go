@@ -83,7 +83,7 @@ func New(p *plan.Plan, options Options) *Run {
 
 // Execute runs the nodes to their end and, if all succeed, publishes the targets
 // and then last, which may be nil. Whatever happens, it leaves no scratch file.
-func (r *Run) Execute(ctx context.Context, last func() (operator.Publisher, error)) error {
+func (r *Run) Execute(ctx context.Context, saved func() (operator.Publisher, error)) error {
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	defer r.cancel()
 	if err := r.checkDisks(); err != nil {
@@ -104,7 +104,7 @@ func (r *Run) Execute(ctx context.Context, last func() (operator.Publisher, erro
 	if ctx.Err() != nil {
 		r.failure = context.Cause(ctx)
 	}
-	return r.publish(ctx, last)
+	return r.publish(ctx, saved)
 }
 
 func (r *Run) checkDisks() error {

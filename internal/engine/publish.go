@@ -38,7 +38,7 @@ func (r *Run) Enlist(p operator.Publisher) { r.others = append(r.others, p) }
 
 // publish prepares every target, then commits each. Those that may still refuse
 // at the commit go first, so that a refusal finds the others unchanged.
-func (r *Run) publish(ctx context.Context, last func() (operator.Publisher, error)) error {
+func (r *Run) publish(ctx context.Context, saved func() (operator.Publisher, error)) error {
 	var all []enlisted
 	for _, n := range r.nodes {
 		for _, p := range n.publishers {
@@ -50,9 +50,9 @@ func (r *Run) publish(ctx context.Context, last func() (operator.Publisher, erro
 	}
 	slices.SortStableFunc(all, func(a, b enlisted) int { return cmp.Compare(commitRank(a), commitRank(b)) })
 	err := r.failure
-	if err == nil && last != nil {
+	if err == nil && saved != nil {
 		var p operator.Publisher
-		if p, err = last(); p != nil {
+		if p, err = saved(); p != nil {
 			all = append(all, enlisted{Publisher: p})
 		}
 	}

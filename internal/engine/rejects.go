@@ -20,8 +20,8 @@ import (
 
 // rejects counts a run's row errors, and keeps their rows. Each node has its own
 // pair of files, so their order is the rows' order whatever else runs beside it:
-// NODE.jsonl says what was wrong with each row, and NODE.csv holds the rows
-// alone, to be mended and loaded again.
+// NODE.reasons.jsonl says what was wrong with each row, and the other holds the
+// rows alone, to be mended and loaded again.
 type rejects struct {
 	folder string
 	limit  int
@@ -35,10 +35,10 @@ type rejects struct {
 type rejectFile struct {
 	file   *os.File
 	buffer *bufio.Writer
-	header int
+	frame  operator.Frame
 }
 
-// A rejection is one line of NODE.jsonl.
+// A rejection is one line of NODE.reasons.jsonl.
 type rejection struct {
 	Node   string             `json:"node"`
 	Field  string             `json:"field,omitempty"`
@@ -53,14 +53,15 @@ type rejection struct {
 func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.RowError) error {
 	record := rejection{Node: n.Name, Field: e.Field, Reason: r.redact(e.Err.Error())}
 	var place []string
-	var header, row, values string
+	var row, values string
+	frame := operator.Frame{Extension: ".csv"}
 	if o := e.Origin; o != nil {
-		header, row = o.Header, r.redact(o.Text)
-		record.File, record.Line, record.Text = r.redact(o.File), o.Line, strings.TrimRight(row, "\r\n")
+		frame, row = *o.Frame, r.redact(o.Raw)
+		record.File, record.Line, record.Text = r.redact(o.File), o.Line, strings.TrimRight(r.redact(o.Text), "\r\n")
 		place = append(place, fmt.Sprintf("%s line %d", o.File, o.Line))
 	} else {
 		record.Row = n.rowValues(b, shown, e.Row)
-		header, row = asCSV(shown, record.Row)
+		frame.Before, row = asCSV(shown, record.Row)
 		values = "; the row is " + describeRow(b, shown, e.Row)
 	}
 	if e.Field != "" {
@@ -73,7 +74,7 @@ func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	n.log.Log(sessionlog.RowRejected, record.fields(), "%v", cause)
-	if err := r.write(n.fileName(), record, header, row); err != nil {
+	if err := r.write(n.fileName(), record, frame, row); err != nil {
 		return fmt.Errorf("%w%s; and %w", cause, values, r.explain(err))
 	}
 	if e.IsMeant {
@@ -149,7 +150,7 @@ func (n *node) fileName() string {
 	return wholefile.SafeName(n.Name)
 }
 
-func (r *rejects) write(name string, record rejection, header, row string) error {
+func (r *rejects) write(name string, record rejection, frame operator.Frame, row string) error {
 	if r.folder == "" {
 		return nil
 	}
@@ -159,13 +160,11 @@ func (r *rejects) write(name string, record rejection, header, row string) error
 	if err := encoder.Encode(record); err != nil {
 		return err
 	}
-	if !strings.HasSuffix(row, "\n") && !strings.HasSuffix(row, "\r") {
-		row += "\n"
-	}
-	return errors.Join(r.append(name+".jsonl", "", line.String()), r.append(name+".csv", header, row))
+	return errors.Join(r.append(name, operator.Frame{Extension: ".reasons.jsonl"}, line.String()), r.append(name, frame, row))
 }
 
-func (r *rejects) append(name, header, text string) error {
+func (r *rejects) append(name string, frame operator.Frame, text string) error {
+	name += frame.Extension
 	if r.files[name] == nil {
 		if err := os.MkdirAll(r.folder, 0o777); err != nil {
 			return err
@@ -177,7 +176,7 @@ func (r *rejects) append(name, header, text string) error {
 		if r.files == nil {
 			r.files = map[string]*rejectFile{}
 		}
-		r.files[name], text = &rejectFile{file, bufio.NewWriter(file), len(header)}, header+text
+		r.files[name], text = &rejectFile{file, bufio.NewWriter(file), frame}, frame.Before+text
 	}
 	_, err := r.files[name].buffer.WriteString(text)
 	return err
@@ -186,6 +185,7 @@ func (r *rejects) append(name, header, text string) error {
 // close puts the rejects safely on disk, before any target is published without them.
 func (r *rejects) close() error {
 	for _, f := range r.files {
+		_, _ = f.buffer.WriteString(f.frame.After) // The buffer keeps its error.
 		if err := errors.Join(f.buffer.Flush(), f.file.Sync(), f.file.Close()); err != nil {
 			return r.explain(err)
 		}
@@ -197,12 +197,15 @@ func (r *rejects) explain(err error) error {
 	return fmt.Errorf("the rejected rows cannot be kept in %s: %w; free some space, or set RIFFLE_HOME", r.folder, wholefile.Cause(err))
 }
 
+// RejectFrame gives the bytes that stand around the rows of a reject file.
+type RejectFrame struct{ Before, After int }
+
 // RowErrors returns, once Execute has, how many count towards stopOnErrors, and
-// the length of the header of each reject file.
-func (r *Run) RowErrors() (count int, headers map[string]int) {
-	headers = map[string]int{}
+// the frame of each reject file.
+func (r *Run) RowErrors() (count int, frames map[string]RejectFrame) {
+	frames = map[string]RejectFrame{}
 	for name, f := range r.rejects.files {
-		headers[name] = f.header
+		frames[name] = RejectFrame{len(f.frame.Before), len(f.frame.After)}
 	}
-	return r.rejects.count, headers
+	return r.rejects.count, frames
 }

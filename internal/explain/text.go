@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -53,7 +52,9 @@ func (d description) writeText(w io.Writer) error {
 	for i, s := range d.Stages {
 		line("")
 		line("stage %d: %s", i+1, s.How)
-		line("  nodes:   %s", cmp.Or(strings.Join(s.Nodes, ", "), "none"))
+		if len(s.Nodes) > 0 {
+			line("  nodes:   %s", strings.Join(s.Nodes, ", "))
+		}
 		for _, note := range s.Notes {
 			line("  note:    %s", note)
 		}

@@ -32,7 +32,7 @@ type Aggregate struct {
 
 // Grouped returns a compiler of expressions over groups of c's rows.
 func (c *Compiler) Grouped(keys []int) *Compiler {
-	groups := &Compiler{Environment: c.Environment, FindCallee: c.FindCallee, Fields: column.Pick(c.Fields, keys)}
+	groups := &Compiler{Environment: c.Environment, Node: c.Node, FindCallee: c.FindCallee, Fields: column.Pick(c.Fields, keys)}
 	groups.Group = &Group{Rows: c, Keys: keys, groups: groups, lastValues: map[int]*Expression{}}
 	return groups
 }

@@ -52,6 +52,7 @@ type Environment struct {
 // Compiler compiles the expressions of one node.
 type Compiler struct {
 	*Environment
+	Node string
 	// Fields names the columns of the frame. Of two with one name, the later is meant.
 	Fields column.Schema
 	// Group, if set, makes these expressions of an Aggregator's groups.
@@ -63,8 +64,8 @@ type Compiler struct {
 	// FindCallee, if set, binds a call of :LKP.name with arguments of those types.
 	FindCallee func(name string, arguments []column.Type) (*Callee, error)
 
-	errors []*Error
-	used   []*column.Origin
+	errors, doubts []*Error
+	used           []*column.Origin
 }
 
 // TakeUsed returns the origins of the fields named since the last call.
@@ -106,7 +107,7 @@ func (c *Compiler) compileText(text string, finish func(place, *Expression) *Exp
 	if err != nil {
 		return unknown(untyped), []*Error{err}
 	}
-	c.errors = nil
+	c.errors, c.doubts = nil, nil
 	e := finish(parsed.start(), c.compile(parsed))
 	if len(c.errors) > 0 {
 		return unknown(untyped), c.errors
@@ -114,9 +115,10 @@ func (c *Compiler) compileText(text string, finish func(place, *Expression) *Exp
 	return e, nil
 }
 
+const mostErrors = 10
+
 // fail records a fault, and returns a stand-in that fits anywhere.
 func (c *Compiler) fail(at place, format string, args ...any) *Expression {
-	const mostErrors = 10
 	if len(c.errors) < mostErrors {
 		c.errors = append(c.errors, errorAt(at, format, args...))
 	}
@@ -132,6 +134,7 @@ func (c *Compiler) compile(t *tree) *Expression {
 	case t.kind == numberToken:
 		return c.number(t)
 	case t.kind == stringToken:
+		c.doubtText(t)
 		return literal(stringType, t.text)
 	case t.kind == parameterToken:
 		return c.parameter(t)
@@ -156,6 +159,7 @@ func (c *Compiler) name(t *tree) *Expression {
 	}
 	if c.Group != nil {
 		if e := c.Group.field(t.text); e != nil {
+			c.doubtLastValue(t)
 			return e
 		}
 	}

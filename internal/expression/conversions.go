@@ -52,7 +52,13 @@ func (c *call) layout(i int) (*Expression, func(string) (*column.Layout, error))
 	if layout := c.dateFormat(); i >= c.count() {
 		return literal(stringType, ""), func(string) (*column.Layout, error) { return layout, nil }
 	}
-	return prepared(c, i, column.CompileLayout)
+	format, layoutOf := prepared(c, i, column.CompileLayout)
+	if text, isConstant := constantText(format); isConstant {
+		if layout, err := layoutOf(text); err == nil && layout.Doubt() != "" {
+			c.doubt(c.place(i), "%s", layout.Doubt())
+		}
+	}
+	return format, layoutOf
 }
 
 func compileToChar(c *call) *Expression {

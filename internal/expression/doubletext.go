@@ -2,7 +2,6 @@ package expression
 
 import (
 	"bytes"
-	"fmt"
 	"strconv"
 
 	"github.com/riffle/riffle/internal/column"
@@ -22,8 +21,12 @@ func appendDoubleText(dst []byte, n float64) []byte {
 		digits, _, _ := parts.Scaled(scale)
 		return trimFraction(column.AppendDecimal(dst, digits, scale))
 	}
-	dst = trimFraction(append(dst, scientific[:bytes.IndexByte(scientific, 'e')]...))
-	return fmt.Appendf(dst, "e%+04d", parts.Exponent)
+	e := bytes.IndexByte(scientific, 'e')
+	dst = append(trimFraction(append(dst, scientific[:e]...)), scientific[e:e+2]...)
+	if len(scientific) == e+4 {
+		dst = append(dst, '0') // An exponent has three digits.
+	}
+	return append(dst, scientific[e+2:]...)
 }
 
 // trimFraction drops the trailing zeros of a number that has a point, and a point left bare.

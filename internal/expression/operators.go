@@ -39,6 +39,7 @@ func (c *Compiler) binary(t *tree) *Expression {
 	if barsBeside(t.operands[0], left, right) || barsBeside(t.operands[1], right, left) {
 		return c.fail(t.at, "cannot compare a number with the text that || gives; between conditions, write OR")
 	}
+	c.doubtComparison(t, left, right)
 	return c.compare(t, left, right)
 }
 

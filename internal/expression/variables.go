@@ -2,6 +2,7 @@ package expression
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/riffle/riffle/internal/column"
 )
@@ -53,13 +54,26 @@ func (v *Variable) FinalText() (text string, isSet bool) {
 	return final.Text(0), isSet
 }
 
-// Merge takes in the FinalText of a run of some of the mapping's nodes.
-func (v *Variable) Merge(text string) error {
-	own := &variableCopy{value: column.NewVector(v.Start.Type, 1), isSet: true}
+// TextByNode returns the FinalText that each node would give alone, if it set the variable.
+func (v *Variable) TextByNode() map[string]string {
+	texts := map[string]string{}
+	for _, own := range v.copies {
+		alone := *v
+		alone.copies = slices.DeleteFunc(slices.Clone(v.copies), func(other *variableCopy) bool { return other.owner.Node != own.owner.Node })
+		if text, isSet := alone.FinalText(); isSet {
+			texts[own.owner.Node] = text
+		}
+	}
+	return texts
+}
+
+// SetInNode takes one of TextByNode, from a process in which that node ran.
+func (v *Variable) SetInNode(node, text string) error {
+	own := v.copies[slices.IndexFunc(v.copies, func(own *variableCopy) bool { return own.owner.Node == node })]
 	if err := own.value.Parse(0, text, column.Rules{}, &column.Arena{}); err != nil {
 		return err
 	}
-	v.copies = append(v.copies, own)
+	own.isSet = true
 	return nil
 }
 

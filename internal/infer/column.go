@@ -57,13 +57,16 @@ func newColumn(name string, styles []notation.Numbers) *Column {
 func (c *Column) isText() bool { return len(c.numbers) == 0 && len(c.dates) == 0 && !c.isBoolean }
 
 func (c *Column) observe(text string) {
-	if text = strings.TrimSpace(text); text == "" || c.isText() {
+	if text = strings.TrimSpace(text); text == "" {
 		return
 	}
 	if len(text) <= len("#n/a") && slices.Contains(markers, strings.ToLower(text)) {
 		if !slices.Contains(c.markers, text) {
 			c.markers = append(c.markers, strings.Clone(text))
 		}
+		return
+	}
+	if c.isText() {
 		return
 	}
 	kept := c.numbers[:0]
@@ -103,7 +106,7 @@ func (c *Column) widen(r *numberReading, text string) (fits bool) {
 func Quantity(text string) (column.Number, bool) {
 	const largestExponent = 300
 	n, used := column.ScanNumber(text)
-	isCode := len(n.Whole) > 1 && n.Whole[0] == '0' || used > 0 && text[0] == '+' && len(n.Whole) > 7 && n.Fraction == ""
+	isCode := len(n.Whole) > 1 && n.Whole[0] == '0' || used > 0 && text[0] == '+' && len(n.Whole) > 6 && n.Fraction == ""
 	return n, used > 0 && used == len(text) && !isCode && max(n.Exponent, -n.Exponent) <= largestExponent
 }
 

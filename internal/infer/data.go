@@ -3,12 +3,13 @@
 package infer
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/riffle/riffle/internal/catalog"
 	"github.com/riffle/riffle/internal/compose"
 )
 
@@ -19,6 +20,8 @@ type Data struct {
 	// Type is that of the source which reads it, and Properties are that source's.
 	Type       string
 	Properties compose.Object
+
+	keys []jsonKey
 }
 
 // OneColumn is the advice for a file in which a wanted column is missing, and only one is found.
@@ -27,9 +30,6 @@ const OneColumn = "the first line has only one column; give --skip-rows if it is
 var (
 	connection = regexp.MustCompile(`(?i)^(sqlite:|postgres(ql)?://|mysql://|mariadb://)`)
 	compressed = regexp.MustCompile(`(?i)\.(gz|zst)$`)
-	formats    = map[string]string{
-		".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".db": "database", ".sqlite": "database", ".sqlite3": "database",
-	}
 )
 
 // Name reads an argument: a file, whose format goes by its name; a connection or
@@ -68,10 +68,24 @@ func typeOf(place string) string {
 	if connection.MatchString(place) {
 		return "database"
 	}
-	return cmp.Or(formats[strings.ToLower(filepath.Ext(compressed.ReplaceAllString(place, "")))], "csv")
+	extension := strings.ToLower(filepath.Ext(compressed.ReplaceAllString(place, "")))
+	for _, d := range catalog.All() {
+		if slices.Contains(d.Extensions, extension) {
+			return d.Type
+		}
+	}
+	return "csv"
 }
 
 // Source returns a source that reads the data.
 func (d Data) Source(name string) compose.Object {
-	return compose.Node(name, d.Type).With(d.Properties)
+	source := compose.Node(name, d.Type).With(d.Properties)
+	if d.keys != nil {
+		var fields []compose.Object
+		for _, key := range d.keys {
+			fields = append(fields, compose.Node(key.name, "string"))
+		}
+		source.Objects("fields", fields...)
+	}
+	return source
 }

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/riffle/riffle/internal/adhoc"
@@ -78,4 +79,14 @@ func (s *Survey) Style() notation.Numbers {
 		}
 	}
 	return s.styles[best]
+}
+
+// HeaderDoubt returns a remark if the first line, which was taken for the header, looks like a row, or else "".
+func (s *Survey) HeaderDoubt() string {
+	for _, c := range s.Columns {
+		if _, isNumber := Quantity(c.Name); isNumber && len(c.numbers) > 0 && c.values > 0 {
+			return fmt.Sprintf("the first line is taken for the header, and has %s over a column of numbers; if it is a row, give --header=false", c.Name)
+		}
+	}
+	return ""
 }

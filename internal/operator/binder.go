@@ -86,7 +86,7 @@ type Binder struct {
 	// Divider is set by a source that can be read in pieces, and File by a target that
 	// only replaces that one file, and so could write it in parts.
 	Divider Divider
-	File    string
+	File    TargetFile
 }
 
 // At returns where a property of the node is written, or else where the node is.

@@ -27,6 +27,8 @@ func (b *Binder) FieldRules(f Field, t column.Type) column.Rules {
 		b.Errorf(f.Format.At, "%v", err)
 	} else if !t.IsTime() && t.Kind != column.Untyped {
 		b.Errorf(f.Format.At, "format is for date and datetime fields, and %s is %s; remove it, or change the type", f.Name.Value, t)
+	} else if doubt := rules.Layout.Doubt(); doubt != "" {
+		b.Warnf(f.Format.At, "%s", doubt)
 	}
 	return rules
 }

@@ -139,8 +139,15 @@ type RowError struct {
 type Origin struct {
 	File string
 	Line int64
-	// Header, if the file has one, and Text both come with their line ends.
-	Header, Text string
+	// Text is for people, and Raw is the same row as its source would read it, line end included.
+	Text, Raw string
+	Frame     *Frame
+}
+
+// Frame is what must stand around rows for their source to read them from a file of their own.
+type Frame struct {
+	Extension     string
+	Before, After string
 }
 
 // Publisher makes a target's rows visible. All are prepared before any commits.

@@ -27,6 +27,8 @@ type Declaration struct {
 	Role Role
 	Type string
 	Help string
+	// Extensions are those by which commands know the files that a source reads.
+	Extensions []string
 	// LeastCache is the smallest cacheSize allowed, or 0 if the node holds no rows.
 	LeastCache int64
 	// New returns a pointer to a struct whose tags declare the properties; see

@@ -11,7 +11,7 @@ import (
 
 // Compiler returns a compiler of expressions over those fields.
 func (b *Binder) Compiler(fields column.Schema) *expression.Compiler {
-	return &expression.Compiler{Environment: b.Expressions, Fields: slices.Clone(fields), FindCallee: b.findCallee}
+	return &expression.Compiler{Environment: b.Expressions, Node: b.Name, Fields: slices.Clone(fields), FindCallee: b.findCallee}
 }
 
 func (b *Binder) findCallee(name string, arguments []column.Type) (*expression.Callee, error) {
@@ -30,9 +30,9 @@ func (b *Binder) Derived(c *expression.Compiler, name property.Text, code proper
 // Expression compiles a value of type t or, if t is untyped, of its own type.
 func (b *Binder) Expression(c *expression.Compiler, code property.Code, t column.Type) *expression.Expression {
 	if t.Kind == column.Untyped {
-		return b.compiled(code, c.Compile)
+		return b.compiled(c, code, c.Compile)
 	}
-	return b.compiled(code, func(text string) (*expression.Expression, []*expression.Error) { return c.CompileAs(text, t) })
+	return b.compiled(c, code, func(text string) (*expression.Expression, []*expression.Error) { return c.CompileAs(text, t) })
 }
 
 // Computed is one item of a list of computed fields.
@@ -68,16 +68,19 @@ func (b *Binder) Code(c *expression.Compiler, code property.Code, choices string
 
 // Condition compiles a condition.
 func (b *Binder) Condition(c *expression.Compiler, code property.Code) *expression.Expression {
-	return b.compiled(code, c.CompileCondition)
+	return b.compiled(c, code, c.CompileCondition)
 }
 
-func (b *Binder) compiled(code property.Code, compile func(string) (*expression.Expression, []*expression.Error)) *expression.Expression {
+func (b *Binder) compiled(c *expression.Compiler, code property.Code, compile func(string) (*expression.Expression, []*expression.Error)) *expression.Expression {
 	if !code.Known {
 		code.Value = "NULL"
 	}
 	e, errs := compile(code.Value)
 	for _, err := range errs {
 		b.Errorf(code.At, "%v", err)
+	}
+	for _, doubt := range c.TakeDoubts() {
+		b.Warnf(code.At, "%v", doubt)
 	}
 	return e
 }

@@ -16,6 +16,8 @@ import (
 // its own, without changing the result. Each task gets its rows in arrival order.
 type Spread struct {
 	Way Way
+	// Why may say, for riffle explain, what makes the Way InSequence.
+	Why string
 	// Keys has, for each input, keys whose encodings can be compared with the others'.
 	Keys map[int][]column.Key
 	// Probe is the input whose order the output follows, for RowByRow and ByMatch.
@@ -49,7 +51,7 @@ const (
 // expressions keep state.
 func Stateless(compilers ...*expression.Compiler) Spread {
 	if slices.ContainsFunc(compilers, func(c *expression.Compiler) bool { return c.Sequential }) {
-		return Spread{}
+		return Spread{Why: "its expressions keep state from row to row"}
 	}
 	return Spread{Way: RowByRow}
 }
@@ -57,8 +59,11 @@ func Stateless(compilers ...*expression.Compiler) Spread {
 // InRanges returns the Spread of a node with one input, whose output is in the order of
 // the keys. An order that is only promised can be checked only in one task.
 func InRanges(in Stream, keys []column.Key, assurance Assurance) Spread {
-	if len(keys) == 0 || assurance != Proven && !in.IsSortedBy(keys, false) {
-		return Spread{}
+	if len(keys) == 0 {
+		return Spread{Why: "all its rows are one group"}
+	}
+	if assurance != Proven && !in.IsSortedBy(keys, false) {
+		return Spread{Why: "it must check an order that is only promised"}
 	}
 	return Spread{Way: ByKeyRange, Keys: map[int][]column.Key{0: keys}}
 }
@@ -98,6 +103,13 @@ type Survey struct {
 	// After a start inside quotes, the first record begins at NextRecord, below
 	// LinesAbove lines of the piece. It is 0 if none does.
 	NextRecord, LinesAbove int64
+}
+
+// TargetFile is the one file that a target replaces.
+type TargetFile struct {
+	Path string
+	// MakesFolder is set if a missing folder is to be made.
+	MakesFolder bool
 }
 
 // Cluster is what the nodes of a plan know of being run on one.

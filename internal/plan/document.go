@@ -86,7 +86,10 @@ func (b *builder) readDocuments(m *mapping.Mapping) bool {
 	return true
 }
 
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+// stem returns the name that a file gives its job: nightly.task.json gives nightly.
+func stem(path string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), ".task")
+}
 
 func (b *builder) readSettings() {
 	for _, own := range []*mapping.Value{b.document.Session, b.task.Session} {

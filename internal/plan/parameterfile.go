@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/paramfile"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/suggest"
 	"github.com/riffle/riffle/mapping"
@@ -22,7 +23,7 @@ const (
 )
 
 type section struct {
-	mapping.Section
+	paramfile.Section
 	parts []string
 	reach int
 }
@@ -72,7 +73,7 @@ func (b *builder) reachOf(parts []string) int {
 	return reachNone
 }
 
-func (b *builder) loadParameterFile() *mapping.ParameterFile {
+func (b *builder) loadParameterFile() *paramfile.File {
 	path := b.options.ParameterFile
 	if named := b.task.ParameterFile; path == "" && named != nil {
 		if path = named.Path(); named.Kind != mapping.Text {
@@ -83,7 +84,7 @@ func (b *builder) loadParameterFile() *mapping.ParameterFile {
 	if path == "" {
 		return nil
 	}
-	file, err := mapping.LoadParameterFile(path)
+	file, err := paramfile.Load(path)
 	if findings, ok := errors.AsType[mapping.Findings](err); ok {
 		b.Add(findings...)
 	}
@@ -99,7 +100,7 @@ func (b *builder) fileOffers() offers {
 	for _, line := range file.Ignored {
 		b.Warnf(line.Position, "this line is skipped, since it sets nothing; write $$Name=value, or begin a comment with #")
 	}
-	if !slices.ContainsFunc(file.Sections, func(s mapping.Section) bool { return len(s.Settings) > 0 }) {
+	if !slices.ContainsFunc(file.Sections, func(s paramfile.Section) bool { return len(s.Settings) > 0 }) {
 		b.Warnf(file.Sections[0].Position, "the parameter file sets nothing; check that it was written in full")
 	}
 	var applying, others []section
@@ -130,7 +131,7 @@ func compareReach(a, b section) int {
 	return len(b.parts) - len(a.parts)
 }
 
-func (b *builder) applySetting(layer offers, from map[*property.Parameter]section, s section, setting mapping.Setting) {
+func (b *builder) applySetting(layer offers, from map[*property.Parameter]section, s section, setting paramfile.Setting) {
 	report := b.Warnf
 	if s.reach == reachOwn && !strings.HasPrefix(strings.ToUpper(setting.Name), "$PM") {
 		report = b.Errorf

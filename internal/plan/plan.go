@@ -26,6 +26,7 @@ type Options struct {
 	Declarations  []operator.Declaration
 	Parameters    map[string]string
 	ParameterFile string
+	SkipCommands  bool
 	// Tracing, Memory, Partitions and WorkDirectories win over the mapping's settings, when set.
 	Tracing                    string
 	Memory                     int64
@@ -42,8 +43,8 @@ type Options struct {
 	Validating    bool
 	// Preview is nil for a plan of the whole mapping.
 	Preview *Preview
-	// Cluster is nil for the local engine.
-	Cluster *Cluster
+	// Cut is nil for the local engine.
+	Cut *CutOptions
 
 	stager *stager
 }
@@ -130,7 +131,7 @@ type Part struct {
 	Written []operator.TargetColumn
 	// Divider and File are as in operator.Binder.
 	Divider operator.Divider
-	File    string
+	File    operator.TargetFile
 }
 
 // Edge leads into a part from one output of another.
@@ -186,7 +187,7 @@ func Build(ctx context.Context, m *mapping.Mapping, options Options) *Plan {
 	b.readSettings()
 	b.Expressions = b.environment()
 	b.bindAll(b.readNodes(m.Root.Position))
-	if b.shareMemory(); options.Cluster != nil && b.isBound() {
+	if b.shareMemory(); options.Cut != nil && b.isBound() {
 		b.cut()
 		b.settle(m)
 	}
@@ -200,7 +201,7 @@ func (b *builder) bindAll(nodes []*Node) {
 		return
 	case b.options.Preview != nil:
 		nodes = []*Node{b.previewed(nodes)}
-	case b.options.Cluster != nil:
+	case b.options.Cut != nil:
 		b.Cluster = &operator.Cluster{}
 		b.refuseOnCluster(nodes)
 	}

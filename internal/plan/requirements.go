@@ -19,7 +19,7 @@ type requirements struct {
 
 func (b *builder) checkRequirements() {
 	required, report := b.task.Requires, b.Errorf
-	if required == nil {
+	if required == nil || b.options.stager != nil { // A stage belongs to a plan that has met them.
 		return
 	}
 	if b.Validating {
@@ -28,15 +28,11 @@ func (b *builder) checkRequirements() {
 	if file := required.ParameterFile; file.Given && b.options.ParameterFile == "" && b.task.ParameterFile == nil {
 		report(file.At, `%s takes values from the parameter file %s, which is not here; give it with --param-file, or as a task's "parameterFile"`, b.Name, file.Value)
 	}
+	if b.options.SkipCommands {
+		return
+	}
 	for _, command := range required.Commands {
 		report(command.At, "%s relies on a shell command, which Riffle never runs: %s; do its work first, then give --skip-commands", b.Name, command.Value)
-	}
-}
-
-// SkipCommands takes from a task the shell commands that it requires.
-func SkipCommands(m *mapping.Mapping) {
-	if required := m.Task.Get("requires"); required != nil {
-		*required = *without(required, "commands")
 	}
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -15,8 +16,8 @@ import (
 // local engine would give. So a task's number and a row's number in it are the row's
 // position, and sorting by positions restores any order that a shuffle has lost.
 
-// Cluster says how to plan for one.
-type Cluster struct {
+// CutOptions say how to plan for a cluster.
+type CutOptions struct {
 	// PartFiles has each task write its own part of the file targets that allow it.
 	PartFiles bool
 	// SmallTable is the most bytes that the sources of a lookup table or a master may
@@ -81,14 +82,14 @@ type Cut struct {
 // A cutter gives each listed node its stage, in the plan's order.
 type cutter struct {
 	Cut
-	*Cluster
+	*CutOptions
 	stageOf map[*Node]int
 	last    int
 }
 
 // cut divides a plan that has no errors.
 func (b *builder) cut() {
-	c := &cutter{Cluster: b.options.Cluster, stageOf: map[*Node]int{}}
+	c := &cutter{CutOptions: b.options.Cut, stageOf: map[*Node]int{}}
 	c.last = c.newStage(&Stage{How: "run by riffle itself, once all tasks have succeeded"})
 	for _, n := range b.Nodes {
 		if n.Serves == nil && n.Parts[0].Callable == nil {
@@ -129,7 +130,7 @@ func (c *cutter) place(n *Node) {
 		if s.PartFiles == nil {
 			s.PartFiles = map[string]string{}
 		}
-		s.PartFiles[n.Name] = n.Parts[0].File
+		s.PartFiles[n.Name] = n.Parts[0].File.Path
 	}
 }
 
@@ -142,10 +143,10 @@ func (c *cutter) spreadOf(n *Node) (spread operator.Spread, why string) {
 	case slices.ContainsFunc(part.Leaving, func(out Selection) bool { return out.HasCommits }):
 		return operator.Spread{}, "its rows are in transactions"
 	case n.Role == operator.Source && part.Divider == nil:
-		return operator.Spread{}, "it is a database, or numbers its rows"
+		return operator.Spread{}, cmp.Or(part.Spread.Why, "it cannot be read in pieces")
 	case n.input.Execution == "sequential" || n.input.Collect != nil && n.input.Collect.Method != "auto":
 		return operator.Spread{}, "it is sequential"
-	case n.Role == operator.Source, c.PartFiles && part.File != "":
+	case n.Role == operator.Source, c.PartFiles && part.File.Path != "":
 		spread = operator.Stateless()
 	case spread.Way == operator.ByMatch && !spread.KeepsUnmatched && sourceBytes(n.feeds[1-spread.Probe].node(), map[*Node]bool{}) <= c.SmallTable:
 		spread.Way = operator.RowByRow
@@ -160,7 +161,7 @@ func (c *cutter) spreadOf(n *Node) (spread operator.Spread, why string) {
 	default:
 		spread = operator.Spread{}
 	}
-	return spread, "it needs all its rows in sequence, or must check an order that is only promised"
+	return spread, cmp.Or(spread.Why, "it needs all its rows in sequence")
 }
 
 func (f flow) node() *Node { return f.edges[0].From.Node }

@@ -110,6 +110,9 @@ func (s *sorting) sample(ctx context.Context) (names []string, err error) {
 			remarks = append(remarks, remark)
 		}
 	}
+	if doubt := survey.HeaderDoubt(); doubt != "" {
+		remarks = append(remarks, doubt)
+	}
 	for _, remark := range remarks {
 		s.Remark(remark)
 	}

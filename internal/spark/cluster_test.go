@@ -171,7 +171,7 @@ func (c *cluster) examplesGiveTheLocalBytes(t *testing.T) {
 	require.NoError(t, os.CopyFS(folder, os.DirFS("../../mappings")))
 	c.start(t, folder, c.onSpark("run", "load-shop.json")...).finish(0)
 	for _, name := range []string{"sort", "top-customers", "called-lookup"} {
-		got := c.start(t, folder, c.onSpark("run", name+".json", "--partitions", "3")...).finish(0)
+		got := c.start(t, folder, c.onSpark("run", name+".json", "--tasks", "3")...).finish(0)
 		assert.Equal(t, read(t, "../../testdata/examples/"+name+".txt"), got, name)
 	}
 }
@@ -180,7 +180,7 @@ func (c *cluster) workloadsGiveTheLocalBytes(t *testing.T) {
 	folder := c.benchmarkData(t, 30_000)
 	for _, name := range []string{"w1", "w2", "w3", "w4", "w5", "w6"} {
 		want := c.start(t, folder, workload(t, name, "local.csv")...).finish(0)
-		got := c.start(t, folder, c.onSpark(workload(t, name, "spark.csv", "--partitions", "3")...)...).finish(0)
+		got := c.start(t, folder, c.onSpark(workload(t, name, "spark.csv", "--tasks", "3")...)...).finish(0)
 		assert.True(t, read(t, filepath.Join(folder, "local.csv")) == read(t, filepath.Join(folder, "spark.csv")), "%s differs", name)
 		assert.Equal(t, counts(t, want), counts(t, got), name)
 	}
@@ -192,7 +192,7 @@ const firstStage = ".riffle/spark/*/1-*"
 func (c *cluster) aKilledExecutorChangesNothing(t *testing.T) {
 	folder := c.benchmarkData(t, 300_000)
 	want := c.start(t, folder, workload(t, "w2", "local.csv")...).finish(0)
-	r := c.start(t, folder, c.onSpark(workload(t, "w2", "parts.csv", "--partitions", "12", "--part-files")...)...)
+	r := c.start(t, folder, c.onSpark(workload(t, "w2", "parts.csv", "--tasks", "12", "--part-files")...)...)
 	r.await(firstStage, 8)
 	victims := executors(t, c.workers[0])
 	require.Len(t, victims, 1)
@@ -212,7 +212,7 @@ func (c *cluster) aKilledExecutorChangesNothing(t *testing.T) {
 
 func (c *cluster) anInterruptCancelsTheJob(t *testing.T) {
 	folder := c.benchmarkData(t, 300_000)
-	r := c.start(t, folder, c.onSpark(workload(t, "w2", "out.csv", "--partitions", "100")...)...)
+	r := c.start(t, folder, c.onSpark(workload(t, "w2", "out.csv", "--tasks", "100")...)...)
 	r.await(firstStage, 1)
 	require.NoError(t, r.Process.Signal(os.Interrupt))
 	assert.Contains(t, r.finish(130), `"status":"interrupted"`)
@@ -224,7 +224,7 @@ func (c *cluster) aFaultFailsTheJobWithItsOwnMessage(t *testing.T) {
 	folder := c.benchmarkData(t, 30_000)
 	orders := filepath.Join(folder, "orders.csv")
 	require.NoError(t, os.WriteFile(orders, []byte(read(t, orders)+"1,x,a,b,2024-01-01,1,1,c,d\n"), 0o600))
-	r := c.start(t, folder, c.onSpark(workload(t, "w1", "out.csv", "--partitions", "3")...)...)
+	r := c.start(t, folder, c.onSpark(workload(t, "w1", "out.csv", "--tasks", "3")...)...)
 	r.finish(1)
 	assert.Contains(t, r.stderr.String(), `orders.csv line 30002, field customer_id: "x" is not a valid integer`)
 	assert.NoFileExists(t, filepath.Join(folder, "out.csv"))

@@ -8,6 +8,7 @@ pipes. The one argument is a folder that holds the wiring and the job.
 import json
 import math
 import os
+import re
 import signal
 import struct
 import subprocess
@@ -157,7 +158,7 @@ class Driver:
         elif step["keep"] == "storage":
             path = f"file:{folder / f'output-{number}'}"
             output.write.parquet(path)
-            output = self.spark.read.schema(OUTPUT_SCHEMA).parquet(path)
+            output = self.spark.read.schema(OUTPUT_SCHEMA).parquet(re.sub(r"[][{}*?\\]", r"\\\g<0>", path))  # Spark reads it as a glob.
         # A report's key is its task's number.
         texts = [bytes(r.row) for r in sorted(output.where(f"crossing = {REPORT_CHANNEL}").collect(), key=lambda r: bytes(r.key))]
         self.outputs.append(output)

@@ -19,6 +19,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 )
@@ -82,12 +83,13 @@ type report struct {
 	Shuffled map[int]int64 `json:"shuffled"`
 
 	// Attempt names the attempt's folders.
-	Attempt       string            `json:"attempt"`
-	Surveys       []operator.Survey `json:"surveys,omitempty"`
-	Nodes         []tally           `json:"nodes,omitempty"`
-	RejectHeaders map[string]int    `json:"rejectHeaders,omitempty"`
-	Warnings      []string          `json:"warnings,omitempty"`
-	Variables     map[string]string `json:"variables,omitempty"`
+	Attempt      string                        `json:"attempt"`
+	Surveys      []operator.Survey             `json:"surveys,omitempty"`
+	Nodes        []tally                       `json:"nodes,omitempty"`
+	RejectFrames map[string]engine.RejectFrame `json:"rejectFrames,omitempty"`
+	Warnings     []string                      `json:"warnings,omitempty"`
+	// Variables gives each variable's value in each node that set it.
+	Variables map[string]map[string]string `json:"variables,omitempty"`
 }
 
 // reports returns those of a step's tasks, in order. The driver writes them once the step has ended.
@@ -107,7 +109,7 @@ func (j *job) stepOf(stage int) int {
 // A source is read in about usualTasks pieces, within these sizes.
 const usualTasks, leastTaskBytes, mostTaskBytes = 32, 8 << 20, 256 << 20
 
-// addSteps adds the steps of every stage but the last. tasks is 1 unless the user chose it.
+// addSteps adds the steps of every stage but the last. tasks is 0 unless the user chose it.
 func (j *job) addSteps(ctx context.Context, p *plan.Plan, tasks int) error {
 	for i, stage := range p.Cut.Stages[:len(p.Cut.Stages)-1] {
 		s := step{Stage: i, Name: fmt.Sprintf("stage %d", i+1), Tasks: 1, Inputs: []stepInput{}, SortBy: []string{"row"}, Keep: "nothing"}
@@ -122,7 +124,7 @@ func (j *job) addSteps(ctx context.Context, p *plan.Plan, tasks int) error {
 			s.SortBy = []string{"key", "row"}
 		}
 		if stage.IsShuffled {
-			s.Tasks = map[bool]int{true: tasks}[tasks > 1]
+			s.Tasks = tasks
 		} else if stage.Source != "" {
 			var err error
 			if s.Pieces, err = divide(ctx, sourceOf(p, stage), tasks); err != nil {
@@ -147,7 +149,7 @@ func sourceOf(p *plan.Plan, stage *plan.Stage) *plan.Part {
 func divide(ctx context.Context, source *plan.Part, tasks int) (shares [][]operator.Piece, err error) {
 	total := source.Outputs[0].Bytes
 	size := min(max(total/usualTasks, leastTaskBytes), mostTaskBytes)
-	if tasks > 1 {
+	if tasks > 0 {
 		size = total/int64(tasks) + 1
 	}
 	pieces, err := source.Divider.Divide(ctx, size)

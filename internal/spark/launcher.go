@@ -10,9 +10,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
-	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"time"
 
 	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/host"
 	"github.com/riffle/riffle/internal/operator"
@@ -29,8 +29,11 @@ import (
 	"github.com/riffle/riffle/internal/wholefile"
 )
 
-// SmallTable is the usual plan.Cluster.SmallTable.
+// SmallTable is the usual plan.CutOptions.SmallTable.
 const SmallTable = 64 << 20
+
+// sharedWithGroup keeps a job's rows from other users, and lets executors in as the umask allows.
+const sharedWithGroup = 0o770
 
 // pollInterval is how often the job's folder is looked at for a step that has ended.
 const pollInterval = 200 * time.Millisecond
@@ -39,6 +42,8 @@ const pollInterval = 200 * time.Millisecond
 type Options struct {
 	Submission
 	Log *sessionlog.Logger
+	// Tasks is about how many each stage is to have, or 0 for as many as its bytes need.
+	Tasks int
 	// Home is Riffle's, Run the run's id, and Rejects the folder for its rejected rows.
 	Home, Run, Rejects string
 	Stdout             io.Writer
@@ -66,12 +71,12 @@ func NewLauncher(p *plan.Plan, options Options) *Launcher {
 	return &Launcher{Options: options, plan: p, totals: totals{}, job: job{Version: host.Version(), Settled: p.Settled, Staging: map[string]string{}}}
 }
 
-// Execute runs every stage and, if all succeed, publishes the targets and then last.
-func (l *Launcher) Execute(ctx context.Context, last func() (operator.Publisher, error)) error {
+// Execute runs every stage and, if all succeed, publishes the targets and then the saved values.
+func (l *Launcher) Execute(ctx context.Context, saved func() (operator.Publisher, error)) error {
 	home, err := filepath.Abs(filepath.Join(l.Home, "spark"))
 	var scratch *wholefile.Folder
 	if err = cmp.Or(err, os.MkdirAll(home, 0o777)); err == nil {
-		scratch, err = wholefile.NewFolder(home)
+		scratch, err = wholefile.NewFolder(home, sharedWithGroup)
 	}
 	if err != nil {
 		return cannotShare(err)
@@ -83,9 +88,9 @@ func (l *Launcher) Execute(ctx context.Context, last func() (operator.Publisher,
 		}
 	}()
 	l.job.Folder = scratch.Path
-	err = cmp.Or(cannotShare(os.Mkdir(filepath.Join(scratch.Path, failuresFolder), 0o777)), l.job.addSteps(ctx, l.plan, l.plan.Partitions))
+	err = cmp.Or(cannotShare(os.Mkdir(filepath.Join(scratch.Path, failuresFolder), 0o777)), l.job.addSteps(ctx, l.plan, l.Tasks))
 	if err == nil {
-		err = l.stageParts()
+		err = l.prepareTargets()
 	}
 	if err == nil {
 		err = l.runTasks(ctx, filepath.Join(home, l.Run+".txt"))
@@ -93,20 +98,37 @@ func (l *Launcher) Execute(ctx context.Context, last func() (operator.Publisher,
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	return l.runLastStage(ctx, last)
+	return l.runLastStage(ctx, saved)
 }
 
-func (l *Launcher) stageParts() error {
-	for i, stage := range l.plan.Cut.Stages {
-		for _, target := range slices.Sorted(maps.Keys(stage.PartFiles)) {
-			part, err := newPartFolder(stage.PartFiles[target])
-			if err != nil {
-				return &operator.NodeError{Node: target, Err: err}
-			}
-			part.target, part.step = target, l.job.stepOf(i)
-			l.parts, l.job.Staging[target] = append(l.parts, part), part.staging.Path
+// prepareTargets stages the parts, and finds now a file that could not be written at the end.
+func (l *Launcher) prepareTargets() error {
+	for _, n := range l.plan.Nodes {
+		file := n.Parts[0].File
+		if file.Path == "" {
+			continue
+		}
+		var err error
+		stage := slices.IndexFunc(l.plan.Cut.Stages, func(s *plan.Stage) bool { return s.PartFiles[n.Name] != "" })
+		if stage >= 0 {
+			err = l.stageParts(n.Name, file, stage)
+		} else {
+			err = files.CheckWritable(file)
+		}
+		if err != nil {
+			return &operator.NodeError{Node: n.Name, Err: err}
 		}
 	}
+	return nil
+}
+
+func (l *Launcher) stageParts(target string, file operator.TargetFile, stage int) error {
+	part, err := newPartFolder(file)
+	if err != nil {
+		return err
+	}
+	part.target, part.step = target, l.job.stepOf(stage)
+	l.parts, l.job.Staging[target] = append(l.parts, part), part.staging.Path
 	return nil
 }
 
@@ -118,7 +140,12 @@ func (l *Launcher) encode() (forDriver, forTasks []byte, err error) {
 	if w.Directory, err = os.Getwd(); err != nil {
 		return nil, nil, err
 	}
-	if w.Program = l.Program; !filepath.IsAbs(w.Program) {
+	if w.Program = l.Program; w.Program == "" && l.Drive == nil {
+		if w.Program, err = exec.LookPath("riffle"); err != nil {
+			return nil, nil, errors.New("the executors need the riffle binary, and there is none on PATH; set Spark.Program")
+		}
+	}
+	if !filepath.IsAbs(w.Program) {
 		w.Program = filepath.Join(w.Directory, w.Program)
 	}
 	var job bytes.Buffer
@@ -198,12 +225,12 @@ func (l *Launcher) adopt(r report) error {
 	if err == nil {
 		err = errors.Join(l.Log.Adopt(lines, r.Warnings), lines.Close())
 	}
-	for name, header := range r.RejectHeaders {
-		err = cmp.Or(err, appendRejects(filepath.Join(l.Rejects, name), filepath.Join(folder, rejectsFolder, name), header))
+	for name, frame := range r.RejectFrames {
+		err = cmp.Or(err, appendRejects(filepath.Join(l.Rejects, name), filepath.Join(folder, rejectsFolder, name), frame))
 	}
 	for _, p := range l.plan.Expressions.Parameters {
-		if text, isSet := r.Variables[p.Name]; isSet {
-			err = cmp.Or(err, p.Variable.Merge(text))
+		for node, text := range r.Variables[p.Name] {
+			err = cmp.Or(err, p.Variable.SetInNode(node, text))
 		}
 	}
 	switch l.rowErrors += r.RowErrors; {
@@ -217,28 +244,7 @@ func (l *Launcher) adopt(r report) error {
 	return nil
 }
 
-// appendRejects adds one task's file to the run's, with its header only if it is the first.
-func appendRejects(path, from string, header int) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	if _, err := os.Stat(path); err != nil {
-		header = 0
-	}
-	rows, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = rows.Close() }() // It was only read.
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, io.NewSectionReader(rows, int64(header), math.MaxInt64-int64(header)))
-	return errors.Join(err, file.Sync(), file.Close())
-}
-
-func (l *Launcher) runLastStage(ctx context.Context, last func() (operator.Publisher, error)) error {
+func (l *Launcher) runLastStage(ctx context.Context, saved func() (operator.Publisher, error)) error {
 	stage := &stageRun{job: l.job, stage: len(l.plan.Cut.Stages) - 1}
 	p, err := stage.plan(ctx, nil, l.Stdout)
 	defer func() { _ = p.Close() }() // The outcome is settled by then.
@@ -260,7 +266,7 @@ func (l *Launcher) runLastStage(ctx context.Context, last func() (operator.Publi
 	l.mu.Lock()
 	l.local = run
 	l.mu.Unlock()
-	err = run.Execute(ctx, last)
+	err = run.Execute(ctx, saved)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.totals.add(talliesOf(run))

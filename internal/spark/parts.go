@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -34,26 +35,41 @@ type partFolder struct {
 	log     *sessionlog.Logger
 }
 
-func newPartFolder(file string) (*partFolder, error) {
-	path, err := wholefile.Resolve(file)
+func newPartFolder(file operator.TargetFile) (p *partFolder, err error) {
+	p = &partFolder{file: file.Path}
+	if file.MakesFolder {
+		err = os.MkdirAll(filepath.Dir(p.file), 0o777)
+	}
 	if err == nil {
-		path, err = filepath.Abs(path)
+		p.path, err = wholefile.Resolve(p.file)
 	}
-	p := &partFolder{file: file, path: path}
-	if err = cmp.Or(err, p.checkReplaceable()); err != nil {
-		return nil, err
+	if err == nil {
+		p.path, err = filepath.Abs(p.path)
 	}
-	if p.staging, err = wholefile.NewFolder(filepath.Dir(path)); err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w; its parent folder must exist, and be writable", file, wholefile.Cause(err))
+	if err == nil {
+		if err := p.checkReplaceable(); err != nil {
+			return nil, err
+		}
+		p.staging, err = wholefile.NewFolder(filepath.Dir(p.path), sharedWithGroup)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w; its parent folder must exist, and be writable", p.file, wholefile.Cause(err))
 	}
 	return p, nil
 }
 
 // checkReplaceable refuses a folder with anything but parts in it.
 func (p *partFolder) checkReplaceable() error {
-	entries, _ := os.ReadDir(p.path) // It may be a file, or nothing yet.
+	if info, err := os.Stat(p.path); err != nil || !info.IsDir() {
+		return nil
+	}
+	entries, err := os.ReadDir(p.path)
+	if err != nil {
+		return fmt.Errorf("the folder %s would be replaced, and cannot be read: %w; check its permissions", p.file, wholefile.Cause(err))
+	}
+	part := regexp.MustCompile(`^` + partPrefix + `\d{5,}` + regexp.QuoteMeta(extensions(p.file)) + `$`)
 	for _, entry := range entries {
-		if entry.IsDir() || !strings.HasPrefix(entry.Name(), partPrefix) {
+		if entry.IsDir() || !part.MatchString(entry.Name()) {
 			return fmt.Errorf("the folder %s would be replaced, and holds %s, which is not a part; move that away, or name another path", p.file, entry.Name())
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/wholefile"
 )
 
 //go:embed driver.py
@@ -52,11 +53,13 @@ func (s Submission) submit(ctx context.Context, wiring, job []byte, output strin
 	if err != nil {
 		return err
 	}
-	private, err := os.MkdirTemp("", "riffle-spark-")
+	// The job may hold secrets. The driver removes it once it has read it.
+	folder, err := wholefile.NewFolder(os.TempDir(), 0o700)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(private) }() // The driver has removed the job, which may hold secrets.
+	defer folder.Remove()
+	private := folder.Path
 	for name, content := range map[string][]byte{"driver.py": driverScript, "wiring.json": wiring, "job": job} {
 		err = cmp.Or(err, os.WriteFile(filepath.Join(private, name), content, 0o600))
 	}

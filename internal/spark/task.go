@@ -11,10 +11,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 
 	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/host"
@@ -42,12 +45,14 @@ type task struct {
 	stageRun
 	step   *step
 	report report
+	// systemFailed is set if the system refused something, as it may not on another machine.
+	systemFailed bool
 }
 
 var errAbandoned = errors.New("the task was given up, since Spark closed its input")
 
 // RunTask runs one task, speaking as wire.go describes. A fault of the mapping or its data
-// goes into the report. An error is a fault of this attempt, which Spark may make again.
+// goes into the report. An error is a fault of this attempt or its machine, and Spark tries again.
 func RunTask(ctx context.Context, a Attempt, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -63,15 +68,32 @@ func RunTask(ctx context.Context, a Attempt, in io.Reader, out io.Writer) error 
 	t.step = &t.job.Steps[a.Step]
 	t.shuffle = newShuffle(ctx, cancel, input, output, a.Task)
 	t.stage, t.folder = t.step.Stage, filepath.Join(t.job.Folder, t.report.Attempt)
-	if err := t.runUnlessFailed(ctx); ctx.Err() != nil {
-		return context.Cause(ctx)
-	} else if err != nil {
+	err := t.runUnlessFailed(ctx)
+	t.report.Shuffled = t.shuffle.bytes
+	if fault := cmp.Or(context.Cause(ctx), t.faultOfAttempt(err)); fault != nil {
+		return fault
+	}
+	if err != nil {
 		t.report.Error = err.Error()
 		_ = os.WriteFile(t.failureMark(strconv.Itoa(a.Task)), []byte(t.report.Error), 0o666) // It only saves time.
 	}
-	t.report.Shuffled = t.shuffle.bytes
 	text, err := json.Marshal(t.report)
 	return cmp.Or(err, writeRecords(output, reportChannel, columnOf(binary.BigEndian.AppendUint32(nil, uint32(a.Task))), columnOf(text)), output.Flush())
+}
+
+// faultOfAttempt returns the error that no report may carry. Spark runs a task of a step
+// that has ended when its output is lost, and nobody reads the report then.
+func (t *task) faultOfAttempt(err error) error {
+	accepted, unknown := t.job.reports(t.Step)
+	switch hasEnded := unknown == nil; {
+	case t.systemFailed || hasEnded && err != nil:
+		return err
+	case !hasEnded && !errors.Is(unknown, fs.ErrNotExist):
+		return cannotShare(unknown)
+	case hasEnded && !maps.Equal(accepted[t.Task].Shuffled, t.report.Shuffled):
+		return errors.New("a task whose output was lost gave other rows the second time; run again once nothing changes the sources")
+	}
+	return nil
 }
 
 // failuresFolder holds a mark for each task that has failed.
@@ -82,7 +104,7 @@ func (t *task) failureMark(task string) string {
 }
 
 // runUnlessFailed spares the work of a task that follows a failed one. Those before it
-// still run, since the first fault in row order is the one to report.
+// still run, since the fault of the first is the one to report.
 func (t *task) runUnlessFailed(ctx context.Context) error {
 	marks, err := os.ReadDir(t.failureMark(""))
 	if err == nil {
@@ -121,7 +143,9 @@ func (t *task) run(ctx context.Context) error {
 		err = t.execute(ctx, p, log)
 	}
 	t.report.Warnings = log.Warnings()
-	return log.RedactError(cmp.Or(err, log.Flush(), file.Close()))
+	err = cmp.Or(err, log.Flush(), file.Close())
+	_, t.systemFailed = errors.AsType[syscall.Errno](err)
+	return log.RedactError(err)
 }
 
 // The names inside an attempt's folder.
@@ -171,14 +195,11 @@ func (t *task) execute(ctx context.Context, p *plan.Plan, log *sessionlog.Logger
 	}
 	run := engine.New(p, engine.Options{Log: log, Workers: max(min(p.Workers(), t.Cores), 1), Rejects: filepath.Join(t.folder, rejectsFolder)})
 	err = run.Execute(ctx, nil)
-	t.report.Nodes, t.report.Variables = talliesOf(run), map[string]string{}
-	t.report.RowErrors, t.report.RejectHeaders = run.RowErrors()
+	t.report.Nodes, t.report.Variables = talliesOf(run), map[string]map[string]string{}
+	t.report.RowErrors, t.report.RejectFrames = run.RowErrors()
 	for _, parameter := range p.Expressions.Parameters {
-		if parameter.Variable == nil {
-			continue
-		}
-		if text, isSet := parameter.Variable.FinalText(); isSet {
-			t.report.Variables[parameter.Name] = text
+		if parameter.Variable != nil {
+			t.report.Variables[parameter.Name] = parameter.Variable.TextByNode()
 		}
 	}
 	return err

@@ -3,6 +3,8 @@ package suggest
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -21,21 +23,41 @@ func Nearest(name string, known []string) string {
 		return ""
 	}
 	name = squash.Replace(strings.ToLower(name))
-	best, least := "", min(len(name)/3+1, 4)+1
+	best, least := "", unlikely
 	for _, candidate := range known {
-		squashed := squash.Replace(strings.ToLower(candidate))
-		if len(squashed) > longestName {
-			continue
-		}
-		distance := levenshtein.ComputeDistance(name, squashed)
-		if min(len(name), len(squashed)) >= 3 && (strings.HasPrefix(squashed, name) || strings.HasPrefix(name, squashed)) {
-			distance = min(distance, 2)
-		}
-		if distance < least && distance < len(name) {
-			best, least = candidate, distance
+		if cost := slip(name, squash.Replace(strings.ToLower(candidate))); cost < least {
+			best, least = candidate, cost
 		}
 	}
 	return best
+}
+
+const unlikely = math.MaxInt
+
+// slip returns how far name is from meant. People seldom miss the first letter.
+func slip(name, meant string) int {
+	if name == "" || meant == "" || len(meant) > longestName {
+		return unlikely
+	}
+	edits, isCut := levenshtein.ComputeDistance(name, meant), strings.HasPrefix(meant, name) || strings.HasPrefix(name, meant) || strings.HasSuffix(meant, "."+name)
+	if edits == 2 && sameLetters(name, meant) {
+		edits = 1
+	}
+	cost := 2 * edits
+	if name[0] != meant[0] {
+		cost++
+	}
+	switch {
+	case edits < len(name) && cost <= min(2*max(len(name), len(meant))/3+1, 6):
+		return cost
+	case isCut && min(len(name), len(meant)) >= 3:
+		return 4
+	}
+	return unlikely
+}
+
+func sameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b))))
 }
 
 // Advice returns the end of a message about an unknown name: the nearest known

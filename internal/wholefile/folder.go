@@ -1,6 +1,9 @@
 package wholefile
 
-import "os"
+import (
+	"io/fs"
+	"os"
+)
 
 // Folder is a scratch folder. If its run is killed, the next to use the same parent removes it.
 type Folder struct {
@@ -9,13 +12,13 @@ type Folder struct {
 }
 
 // NewFolder makes a Folder inside parent.
-func NewFolder(parent string) (*Folder, error) {
+func NewFolder(parent string, permissions fs.FileMode) (*Folder, error) {
 	s := NewSet(nil)
 	if err := s.claim(parent); err != nil {
 		return nil, err
 	}
 	f := &Folder{Path: s.holder.temporary(0), claim: s.holder}
-	if err := os.Mkdir(f.Path, 0o777); err != nil {
+	if err := os.Mkdir(f.Path, permissions); err != nil {
 		f.claim.release()
 		return nil, err
 	}

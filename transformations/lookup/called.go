@@ -20,7 +20,9 @@ type calledLookup struct {
 	name string
 	// arguments has an untyped field for each argument, in order.
 	arguments column.Schema
-	isFaulty  bool
+	// needsExact marks the arguments that some call could not compare as doubles.
+	needsExact []bool
+	isFaulty   bool
 
 	ready    chan struct{} // closed once index is set, or cannot be
 	index    *match.Index
@@ -84,6 +86,7 @@ func (c *calledLookup) Callee(types []column.Type) (*expression.Callee, error) {
 		return nil, fmt.Errorf("%s takes %d argument(s), not %d; write :LKP.%[1]s(%[4]s)", c.name, len(c.arguments), len(types), strings.Join(c.arguments.Names(), ", "))
 	}
 	side := &c.spec.Probe
+	c.needsExact = column.Resized(c.needsExact, len(types))
 	for _, keys := range [][2][]column.Key{{c.spec.Build.Keys, side.Keys}, {c.spec.Build.Operands, side.Operands}} {
 		for i, built := range keys[0] {
 			argument, field := keys[1][i].Column, c.spec.Build.Schema[built.Column]
@@ -91,11 +94,24 @@ func (c *calledLookup) Callee(types []column.Type) (*expression.Callee, error) {
 			if !ok {
 				return nil, fmt.Errorf("argument %d of %s is %s, and is compared with %s, which is %s; convert it", argument+1, c.name, types[argument], field.Name, field.Type)
 			}
+			if needsExact(field.Type, types[argument]) {
+				c.needsExact[argument] = true
+			}
+			if common.Kind == column.Double && c.needsExact[argument] {
+				return nil, fmt.Errorf("argument %d of %s is a double in one call, and in another has more digits than a double holds; convert the double, as with TO_BIGINT or TO_DECIMAL", argument+1, c.name)
+			}
 			keys[0][i].As, keys[1][i].As = common, common
 		}
 	}
 	returned := c.spec.Build.Schema[c.spec.Columns[0]]
 	return &expression.Callee{Type: returned.Type, Origin: returned.Origin, NewCaller: func() expression.Caller { return c.newCaller(types) }}, nil
+}
+
+// needsExact reports whether comparing a key with an argument as doubles could change the
+// answer. A long whole number stays on its side of every short key.
+func needsExact(key, argument column.Type) bool {
+	isExact := key.Kind != column.Double && argument.IsNumber() && argument.Kind != column.Double
+	return isExact && (key.Digits() > column.FloatDigits || argument.Scale > 0 && argument.Digits() > column.FloatDigits)
 }
 
 func (c *calledLookup) newCaller(types []column.Type) expression.Caller {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/riffle/riffle/internal/connectors/files"
+	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 )
 
@@ -32,6 +33,8 @@ type textFile struct {
 	endsInTotals bool
 	// lastIsRejected is set once a row of totals has been a row error.
 	lastIsRejected atomic.Bool
+	// frame returns that of the file's rejected rows.
+	frame func() *operator.Frame
 	layout
 }
 

@@ -205,7 +205,8 @@ func (p *parser) emit(start int) error {
 	for i := range errs {
 		e, at := &errs[i], int(s.starts[errs[i].Row])
 		firstLine, start = firstLine+countLines(p.block[start:at]), at
-		e.Origin = &operator.Origin{File: p.from.Name, Line: firstLine, Header: p.from.header, Text: s.textOf(e.Row)}
+		text := s.textOf(e.Row)
+		e.Origin = &operator.Origin{File: p.from.Name, Line: firstLine, Text: text, Raw: notation.Ended(text), Frame: p.from.frame()}
 		if rest := p.block[at+len(e.Origin.Text):]; len(bytes.TrimLeft(rest, noValue)) == 0 && (rowsBefore+int64(e.Row) > 0 || p.inputs.IsDivided()) {
 			e.Err = adviseOnFooter(e.Err, e.Origin.Text, p.isLast, p.SkipFooterRows+1)
 			if isLabelledTotals([]byte(e.Origin.Text)) {

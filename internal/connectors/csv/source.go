@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
@@ -119,6 +120,7 @@ func (s *source) open(ctx context.Context, path string, wanted []string) (*textF
 		return nil, err
 	}
 	f := &textFile{Input: input}
+	f.frame = sync.OnceValue(func() *operator.Frame { return s.frameAround(f.header) })
 	var start head
 	f.text, f.replaced = s.encoding.Decode(io.TeeReader(input, &start))
 	if f.isPlain = start.isUTF8(s.encoding); string(start) == "\ufeff" {
@@ -133,4 +135,12 @@ func (s *source) open(ctx context.Context, path string, wanted []string) (*textF
 		return nil, err
 	}
 	return f, nil
+}
+
+// frameAround has a line in place of each that the source skips.
+func (s *source) frameAround(header string) *operator.Frame {
+	const skipped = "(skipped)\n"
+	return &operator.Frame{
+		Extension: ".csv", Before: s.encoding.UTF8Mark() + strings.Repeat(skipped, s.SkipRows) + header, After: strings.Repeat(skipped, s.SkipFooterRows),
+	}
 }

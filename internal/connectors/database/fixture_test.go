@@ -148,7 +148,7 @@ func readLines(t *testing.T, path string) (lines []line) {
 }
 
 func (o outcome) rejects(t *testing.T, node string) []line {
-	return readLines(t, o.Rejects+"/"+node+".jsonl")
+	return readLines(t, o.Rejects+"/"+node+".reasons.jsonl")
 }
 
 // commits lists the log's commits, each as "node rows".

@@ -48,7 +48,7 @@ func runFlagged(t *testing.T, properties object) (rejects []line, warnings []str
 	p := planFlagged(t, properties)
 	log := sessionlog.New(io.Discard, sessionlog.Normal, p.Redactor())
 	require.NoError(t, engine.New(p, engine.Options{Log: log, Workers: 2, Rejects: "rejects"}).Execute(t.Context(), nil))
-	return readLines(t, "rejects/dst.jsonl"), log.Warnings()
+	return readLines(t, "rejects/dst.reasons.jsonl"), log.Warnings()
 }
 
 func TestDataDrivenFollowsTheFlagsInOrder(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 
 // Source declares the source that reads a table or a query.
 var Source = operator.Declaration{
-	Role: operator.Source, Type: "database", Help: "Reads a table or the result of a query.",
+	Role: operator.Source, Type: "database", Help: "Reads a table or the result of a query.", Extensions: []string{".db", ".sqlite", ".sqlite3"},
 	New: func() operator.Definition { return &sourceDefinition{} },
 }
 

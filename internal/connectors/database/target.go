@@ -21,7 +21,6 @@ var Target = operator.Declaration{
 }
 
 const (
-	modeInsert     = "insert"
 	modeUpsert     = "upsert"
 	modeDataDriven = "dataDriven"
 )

@@ -72,6 +72,14 @@ func (e Encoding) Decode(file io.Reader) (text io.Reader, replaced bool) {
 	return transform.NewReader(bufio.NewReaderSize(peekable, 64<<10), unicode.BOMOverride(decoder)), !isUTF16 && !e.NewEncoder().Holds("\ufffd")
 }
 
+// UTF8Mark returns what must begin UTF-8 text for Decode to read it as that.
+func (e Encoding) UTF8Mark() string {
+	if e.codec == nil {
+		return ""
+	}
+	return byteOrderMark
+}
+
 // CheckMark refuses to append to a file whose byte-order mark is another encoding's.
 func (e Encoding) CheckMark(existing io.ReaderAt) error {
 	start, err := io.ReadAll(io.NewSectionReader(existing, 0, 4))

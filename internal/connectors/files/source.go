@@ -67,7 +67,6 @@ func (s *Source) BindFiles(b *operator.Binder) *Inputs {
 			b.RefuseOnCluster(path.At, "its tasks cannot read standard input or a pipe", "save the rows to a file on shared storage")
 		}
 	}
-	in.DivideWith(b, in)
 	return in
 }
 

@@ -1,12 +1,17 @@
 package files
 
 import (
+	"cmp"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/wholefile"
 )
 
 // Target is embedded by the definition of a file target.
@@ -63,7 +68,7 @@ func (t *Target) BindFile(b *operator.Binder) *Destination {
 		d.template = bindTemplate(b, folder, path)
 		b.HasStreamTarget = b.HasStreamTarget || isStream(d.path)
 		if d.template == nil && !t.Append && !isStream(d.path) {
-			b.File = d.path
+			b.File = operator.TargetFile{Path: d.path, MakesFolder: d.makesFolders}
 		}
 	}
 	return d
@@ -113,6 +118,16 @@ func (d *Destination) Open(env operator.Env, format Format) (_ Output, err error
 		return newStream(env, d.path, file, file, format, c), nil
 	}
 	return d.openFiles(env, format, c)
+}
+
+// CheckWritable returns the error that opening a target's file would give now. It changes nothing.
+func CheckWritable(file operator.TargetFile) error {
+	if _, err := os.Stat(filepath.Dir(file.Path)); file.MakesFolder && errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	trial := wholefile.NewSet(nil)
+	_, err := trial.Create(file.Path)
+	return cannotWrite(file.Path, cmp.Or(err, trial.Close()))
 }
 
 // isStream reports a pipe, a device or a descriptor, which cannot be replaced.

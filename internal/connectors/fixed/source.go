@@ -3,6 +3,7 @@ package fixed
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"io"
@@ -54,9 +55,10 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 		Inputs: inputs, Schema: schema, Decode: s.content, Cut: s.cut(), Begin: s.begin, FooterRows: s.SkipFooterRows, HasHeader: s.hasHeader,
 		LongRowAdvice: `check the encoding, set "lineEnd": "none" if records have no line ends`,
 		IsSkipped:     s.isSkipped, SkippedAdvice: `"skipBlankRows": false reads them as NULLs`,
-		Show: s.show, NewParser: func() records.Parser { return newParser(s).parse },
+		Show: func(record string) (text, raw string) { return s.show(record), s.ended(record) }, Frame: s.frameAround,
+		NewParser: func() records.Parser { return newParser(s).parse },
 	}
-	return operator.Binding{Outputs: []operator.Stream{inputs.Stream(b, schema)}, Run: reader.Run, Buffers: reader.Buffers()}
+	return reader.Bind(b)
 }
 
 // content returns what records are cut from.
@@ -142,6 +144,24 @@ func (s *source) show(record string) string {
 	return text
 }
 
+// ended gives a record the line end that the last of a file may lack.
+func (s *source) ended(record string) string {
+	if _, whole, _ := s.cut()([]byte(record+s.blankByte), false); !s.isLines || whole == len(record) {
+		return record
+	}
+	return record + string(s.asCut(cmp.Or(s.end, "\n")))
+}
+
+// frameAround has a record in place of each that the source skips.
+func (s *source) frameAround(header string) *operator.Frame {
+	skipped := s.ended(string(s.asCut(strings.Repeat("-", s.length))))
+	frame := &operator.Frame{Extension: ".txt", Before: strings.Repeat(skipped, s.SkipRows) + header, After: strings.Repeat(skipped, s.SkipFooterRows)}
+	if !s.inBytes {
+		frame.Before = s.UTF8Mark() + frame.Before
+	}
+	return frame
+}
+
 func (s *source) begin(f *records.File) error {
 	for range s.SkipRows {
 		if record, err := f.Next(); record.Whole == nil {
@@ -159,7 +179,7 @@ func (s *source) begin(f *records.File) error {
 			return f.Fault(`%s does not look like a header that names the fields; set "header": false if it is a row, "header": true if it is the header, or "skipRows" if it is a title`,
 				column.Quote(strings.TrimSpace(s.show(header))))
 		}
-		f.Header = s.show(string(record.Whole))
+		f.Header = string(record.Whole)
 		break
 	}
 	return nil

@@ -93,7 +93,7 @@ func SameRows(t testing.TB, want, got string) {
 func Rejections(t testing.TB, o filestest.Outcome, node string) []string {
 	t.Helper()
 	require.NotEmpty(t, o.Rejects, "nothing was rejected")
-	text, err := os.ReadFile(filepath.Join(o.Rejects, node+".jsonl"))
+	text, err := os.ReadFile(filepath.Join(o.Rejects, node+".reasons.jsonl"))
 	require.NoError(t, err)
 	return strings.Split(strings.TrimSpace(string(text)), "\n")
 }

@@ -87,7 +87,7 @@ func TestBadLinesAreRowErrors(t *testing.T) {
 		rejection := formattest.Rejections(t, out, "in")[0]
 		require.Contains(t, rejection, cause)
 		require.Contains(t, rejection, `"file":"data","line":3`)
-		require.Equal(t, line+"\r\n", formattest.Content(t, filepath.Join(out.Rejects, "in.csv")))
+		require.Equal(t, line+"\r\n", formattest.Content(t, filepath.Join(out.Rejects, "in.jsonl")))
 	}
 }
 

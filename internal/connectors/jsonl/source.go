@@ -9,6 +9,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
+	"github.com/riffle/riffle/internal/connectors/notation"
 	"github.com/riffle/riffle/internal/connectors/records"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/sessionlog"
@@ -16,7 +17,7 @@ import (
 
 // Source declares the jsonl source.
 var Source = operator.Declaration{
-	Role: operator.Source, Type: "jsonl", Help: "Reads JSON Lines: one object to a line.",
+	Role: operator.Source, Type: "jsonl", Help: "Reads JSON Lines: one object to a line.", Extensions: []string{".jsonl", ".ndjson"},
 	New: func() operator.Definition { return &source{} },
 }
 
@@ -43,16 +44,19 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 		Inputs: inputs, Schema: s.schema, Decode: decode, Cut: records.AnyLine('\r', '\n'),
 		LongRowAdvice: "check that the file has one object to a line",
 		IsSkipped:     func(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 },
+		Show:          func(line string) (text, raw string) { return line, notation.Ended(line) },
+		Frame:         func(string) *operator.Frame { return &operator.Frame{Extension: ".jsonl"} },
 		NewParser:     func() records.Parser { return newParser(s, &hasObjects).parse },
 	}
-	run := func(env operator.Env) error {
+	binding := lines.Bind(b)
+	binding.Run = func(env operator.Env) error {
 		err := lines.Run(env)
 		if err == nil && hasObjects.Load() {
 			s.warnOfUnseen(env.Log())
 		}
 		return err
 	}
-	return operator.Binding{Outputs: []operator.Stream{inputs.Stream(b, s.schema)}, Run: run, Buffers: lines.Buffers()}
+	return binding
 }
 
 func decode(file io.Reader) (io.Reader, bool, error) {

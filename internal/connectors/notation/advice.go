@@ -34,6 +34,8 @@ func Advise(err *column.ValueError, field string) error {
 		advice = `it has blanks around it, so remove them, or set "trim": true`
 	case err.Type.IsNumber():
 		advice = adviseOnNumber(err.Text)
+	case err.Layout != nil && strings.ContainsFunc(err.Text, unicode.IsDigit):
+		advice = `it must be written that way, and be a day and time that exist, so correct it or the field's "format", or list it in "nullValues"`
 	case err.Type.IsTime():
 		advice = adviseOnDate(err.Text)
 	}
@@ -69,7 +71,7 @@ func adviseOnNumber(text string) string {
 	case settings != nil:
 		return "set " + strings.Join(settings, ", or ")
 	case strings.ContainsFunc(text, unicode.IsDigit) && !strings.HasPrefix(text, "#"):
-		return "a number has only the digits 0 to 9, a leading + or -, a point and an exponent, so correct it, or declare the field a string and convert it in an expression"
+		return "a number has only the digits 0 to 9, a leading + or -, a decimal separator and an exponent, so correct it, or declare the field a string and convert it in an expression"
 	}
 	return ""
 }

@@ -13,7 +13,7 @@ import (
 
 // Source declares the parquet source.
 var Source = operator.Declaration{
-	Role: operator.Source, Type: "parquet", Help: "Reads the flat columns of Parquet files.",
+	Role: operator.Source, Type: "parquet", Help: "Reads the flat columns of Parquet files.", Extensions: []string{".parquet"},
 	New: func() operator.Definition { return &source{} },
 }
 

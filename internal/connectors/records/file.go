@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/riffle/riffle/internal/connectors/files"
+	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 )
 
@@ -20,9 +21,10 @@ type Record struct {
 
 // A File is one open file, read a record at a time.
 type File struct {
-	// Header goes before the file's rejected rows. Source.Begin may set it.
+	// Header is the record that names the fields. Source.Begin may set it.
 	Header string
 
+	frame   func() *operator.Frame
 	source  *Source
 	input   *files.Input
 	content io.Reader

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/riffle/riffle/internal/column"
@@ -29,8 +30,10 @@ type Source struct {
 	// IsSkipped picks out blank records. SkippedAdvice, if set, ends a warning that counts them.
 	IsSkipped     func(text []byte) bool
 	SkippedAdvice string
-	// Show, if set, turns a rejected record into text.
-	Show      func(whole string) string
+	// Show turns a rejected record into the Text and the Raw of its operator.Origin.
+	Show func(whole string) (text, raw string)
+	// Frame returns that of the rejected records of a file with that Header.
+	Frame     func(header string) *operator.Frame
 	NewParser func() Parser
 }
 
@@ -57,8 +60,11 @@ func (b *Block) IsInEncoding(text string) bool {
 	return utf8.ValidString(text) && (!b.file.replaced || !strings.ContainsRune(text, utf8.RuneError))
 }
 
-// Buffers returns the memory that a run holds, for operator.Binding.Buffers.
-func (s *Source) Buffers() int64 { return s.Inputs.Buffers() + 2*readSize }
+// Bind returns the source's binding. On a cluster, it is divided by files.
+func (s *Source) Bind(b *operator.Binder) operator.Binding {
+	s.Inputs.DivideWith(b, s.Inputs)
+	return operator.Binding{Outputs: []operator.Stream{s.Inputs.Stream(b, s.Schema)}, Run: s.Run, Buffers: s.Inputs.Buffers() + 2*readSize}
+}
 
 // A reading is one run of a source. It changes only in Take.
 type reading struct {
@@ -99,6 +105,7 @@ func (r *reading) openFile() error {
 		return err
 	}
 	f := &File{source: r.Source, input: input, longest: r.env.LongestRow()}
+	f.frame = sync.OnceValue(func() *operator.Frame { return r.Frame(f.Header) })
 	r.file, r.pieces = f, r.pieces[1:]
 	if f.content, f.replaced, err = r.Decode(input); err != nil {
 		return fmt.Errorf("cannot read %s: %w", input.Name, err)
@@ -186,9 +193,6 @@ func (r *reading) newProducer(lane operator.Lane) operator.Producer {
 
 func (s *Source) origin(b *Block, row int) *operator.Origin {
 	at := b.spans[row]
-	o := &operator.Origin{File: b.file.input.Name, Line: at.line, Header: b.file.Header, Text: string(b.data[at.start:at.end])}
-	if s.Show != nil {
-		o.Text = s.Show(o.Text)
-	}
-	return o
+	text, raw := s.Show(string(b.data[at.start:at.end]))
+	return &operator.Origin{File: b.file.input.Name, Line: at.line, Text: text, Raw: raw, Frame: b.file.frame()}
 }

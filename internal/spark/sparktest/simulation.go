@@ -60,6 +60,12 @@ func Simulate(ctx context.Context, wiring, job []byte) error {
 	return nil
 }
 
+// Recompute runs a task that reads a source once more, as Spark does when its output is lost.
+func Recompute(ctx context.Context, step, task int, job []byte, attempt int) error {
+	_, err := runTask(ctx, spark.Attempt{Step: step, Task: task, ID: attempt, Cores: 2}, job, nil)
+	return err
+}
+
 // dealt returns the rows of each of a step's tasks.
 func dealt(s step, outputs [][]record, random *rand.Rand) [][]record {
 	var all []record

@@ -30,6 +30,9 @@ func New(name string) (dialect.Dialect, error) {
 	if name == "" || strings.ContainsRune(name, 0) {
 		return nil, errors.New(`the connection names no file; write it as in "sqlite:shop.db"`)
 	}
+	if strings.HasPrefix(name, "//") {
+		return nil, errors.New(`all that follows "sqlite:" is a file's path, so leave out the //, as in "sqlite:shop.db" or "sqlite:/data/shop.db"`)
+	}
 	path := name
 	// filepath.Abs would take "link/.." away before the link is followed.
 	if folder, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {

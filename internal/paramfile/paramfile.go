@@ -1,12 +1,16 @@
-package mapping
+// Package paramfile reads parameter files in the PowerCenter and Cloud formats. It knows their syntax only.
+package paramfile
 
 import (
 	"strings"
 	"unicode"
+
+	"github.com/riffle/riffle/internal/textfile"
+	"github.com/riffle/riffle/mapping"
 )
 
-// ParameterFile is a parameter file in the PowerCenter or the Cloud format.
-type ParameterFile struct {
+// File is one parameter file.
+type File struct {
 	// Sections are in file order. Lines above the first heading form a section
 	// whose Heading is empty.
 	Sections []Section
@@ -19,7 +23,7 @@ type ParameterFile struct {
 type Section struct {
 	Heading  string
 	Settings []Setting
-	Position Position
+	Position mapping.Position
 }
 
 // Setting is one line, split at its first equals sign. Name keeps its dollar
@@ -27,35 +31,34 @@ type Section struct {
 // out as "Name = value", where its outer blanks are layout too.
 type Setting struct {
 	Name, Value string
-	Position    Position
+	Position    mapping.Position
 }
 
-// LoadParameterFile reads a parameter file. Its error is of type Findings.
-func LoadParameterFile(path string) (*ParameterFile, error) {
-	data, err := readFile(path, Position{File: path})
+// Load reads a parameter file. Its error is of type mapping.Findings.
+func Load(path string) (*File, error) {
+	data, err := textfile.Read(path)
 	if err != nil {
-		return nil, err
+		return nil, mapping.Findings{{Position: mapping.Position{File: path}, Message: err.Error()}}
 	}
-	return parseParameterFile(path, data)
+	return parse(path, data)
 }
 
-func parseParameterFile(path string, data []byte) (*ParameterFile, error) {
-	data, err := decodeText(path, data)
-	if err != nil {
-		return nil, err
+func parse(path string, data []byte) (*File, error) {
+	data, fault := textfile.Decode(data)
+	if fault != nil {
+		return nil, mapping.Findings{{Position: mapping.Position{File: path, Line: fault.Line, Column: fault.Column}, Message: fault.Message}}
 	}
-	file := &ParameterFile{Sections: []Section{{Position: Position{path, 1, 1}}}}
-	var findings Findings
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n")
-	for i, line := range lines {
-		at, trimmed := Position{path, i + 1, 1}, strings.TrimSpace(line)
+	file := &File{Sections: []Section{{Position: mapping.Position{File: path, Line: 1, Column: 1}}}}
+	var findings mapping.Findings
+	for i, line := range textfile.Lines(data) {
+		at, trimmed := mapping.Position{File: path, Line: i + 1, Column: 1}, strings.TrimSpace(line)
 		name, value, isSetting := strings.Cut(line, "=")
 		switch {
 		case trimmed == "", trimmed[0] == '#', trimmed[0] == ';', strings.HasPrefix(trimmed, "--"), strings.HasPrefix(trimmed, "//"):
 		case trimmed[0] == '[' && strings.HasSuffix(trimmed, "]"):
 			file.Sections = append(file.Sections, Section{Heading: trimmed, Position: at})
 		case trimmed[0] == '[':
-			findings = append(findings, Finding{Position: at, Message: "this heading does not end with ]; close it, and put nothing after it on the line"})
+			findings = append(findings, mapping.Finding{Position: at, Message: "this heading does not end with ]; close it, and put nothing after it on the line"})
 		case isSetting && trimmed[0] != '=':
 			if strings.TrimRightFunc(name, unicode.IsSpace) != name {
 				value = strings.TrimSpace(value)

@@ -1,12 +1,17 @@
-package mapping
+package paramfile
 
 import (
 	"encoding/binary"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/riffle/riffle/internal/textfile"
+	"github.com/riffle/riffle/internal/textfile/textfiletest"
+	"github.com/riffle/riffle/mapping"
 )
 
 const parameterText = `#USE_SECTIONS
@@ -24,8 +29,12 @@ $InputFile1= C:\in\[a]
 $$Empty=
 =====`
 
+func at(line, column int) mapping.Position {
+	return mapping.Position{File: "f", Line: line, Column: column}
+}
+
 func TestParameterFilesKeepValuesAsWritten(t *testing.T) {
-	want := &ParameterFile{
+	want := &File{
 		Sections: []Section{
 			{"", []Setting{{"$$Top", "1", at(2, 1)}}, at(1, 1)},
 			{"[Global]", []Setting{{"$$Où", "a=b # kept", at(4, 1)}}, at(3, 1)},
@@ -35,35 +44,36 @@ func TestParameterFilesKeepValuesAsWritten(t *testing.T) {
 		Ignored: []Setting{{Name: "stray words", Position: at(10, 1)}, {Name: "=====", Position: at(14, 1)}},
 	}
 	t.Chdir(t.TempDir())
-	for _, text := range spellings(parameterText) {
-		got, err := LoadParameterFile(writeFile(t, "f", text))
+	for _, text := range textfiletest.Spellings(parameterText) {
+		require.NoError(t, os.WriteFile("f", []byte(text), 0o600))
+		got, err := Load("f")
 		require.NoError(t, err)
 		assert.Equal(t, want, got, "%q", text)
 	}
 }
 
 func TestEveryOpenHeadingIsReported(t *testing.T) {
-	_, err := parseParameterFile("f", []byte("[Global\n$$A=1\n[task] # why"))
+	_, err := parse("f", []byte("[Global\n$$A=1\n[task] # why"))
 	assert.Regexp(t, `^f:1:1: this heading does not end with \].*\nf:3:1: this heading`, err)
 }
 
 func TestUnmarkedUTF16IsNotTakenForSettings(t *testing.T) {
-	_, err := parseParameterFile("f", []byte(inUTF16(binary.BigEndian, "[Global]\n$$A=1\n")))
+	_, err := parse("f", []byte(textfiletest.InUTF16(binary.BigEndian, "[Global]\n$$A=1\n")))
 	assert.ErrorContains(t, err, "f:1:1: this is not UTF-8 text")
 }
 
 func FuzzParameterFile(f *testing.F) {
-	for _, text := range append(spellings(parameterText), "[open", "\xff") {
+	for _, text := range append(textfiletest.Spellings(parameterText), "[open", "\xff") {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		file, err := parseParameterFile("f", data)
+		file, err := parse("f", data)
 		if err != nil {
-			require.IsType(t, Findings{}, err)
+			require.IsType(t, mapping.Findings{}, err)
 			return
 		}
-		text, _ := decodeText("f", data)
-		lines := linesOf(text)
+		text, _ := textfile.Decode(data)
+		lines := textfile.Lines(text)
 		for _, section := range file.Sections {
 			require.Contains(t, lines[section.Position.Line-1], section.Heading)
 			for _, setting := range section.Settings {
