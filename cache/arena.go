@@ -2,7 +2,6 @@ package cache
 
 import (
 	"bytes"
-	"math/bits"
 	"unsafe"
 
 	"github.com/riffle/riffle/internal/kv"
@@ -91,6 +90,20 @@ func (a *arena) warm(entries []uint64) (sum byte) { //nolint:unparam // The resu
 	return sum
 }
 
+// straighten fills a, which is as large, with the records of a sorted arena in their
+// order. A merge of many arenas then reads each from end to end, not all over.
+func (a *arena) straighten(from *arena) {
+	a.count, a.order = len(from.order), a.words[len(a.words)-len(from.order):]
+	records := a.records
+	for i, entry := range from.order {
+		if i%warmAhead == 0 {
+			from.warm(from.order[i:])
+		}
+		a.order[i], records = uint64(len(records)), append(records, from.record(entry)...)
+	}
+	a.records = records
+}
+
 // sort fills order, leaving out the duplicates that keep does not want.
 func (a *arena) sort(keep Keep) (wasInOrder bool) {
 	tail := a.words[len(a.words)-2*a.count:]
@@ -104,7 +117,7 @@ func (a *arena) sort(keep Keep) (wasInOrder bool) {
 		if wasInOrder {
 			wasInOrder, previous = bytes.Compare(previous, key) <= 0, key
 		}
-		entries[i] = kv.Word(key, 0)&^offsetMask | uint64(offset)
+		entries[i] = kv.QuickWord(key, 0)&^offsetMask | uint64(offset)
 		offset += end
 	}
 	if !wasInOrder || keep != KeepAll {
@@ -153,26 +166,15 @@ func (a *arena) reload(entries []uint64, depth int) (int, bool) {
 	}
 	shared := len(first)
 	for i := len(entries) - 1; i > 0 && shared > depth; i-- {
-		shared = sharedPrefix(first[:shared], a.key(entries[i]), depth)
+		shared = kv.SharedPrefix(first[:shared], a.key(entries[i]), depth)
 	}
 	if shared == len(first) {
 		return 0, false
 	}
 	for i, entry := range entries {
-		entries[i] = kv.Word(a.key(entry), shared)&^offsetMask | entry&offsetMask
+		entries[i] = kv.QuickWord(a.key(entry), shared)&^offsetMask | entry&offsetMask
 	}
 	return shared, true
-}
-
-// sharedPrefix returns how many leading bytes a and b share, given that they
-// share the first from.
-func sharedPrefix(a, b []byte, from int) int {
-	for ; from < len(a); from += 8 {
-		if differ := kv.Word(a, from) ^ kv.Word(b, from); differ != 0 {
-			return min(from+bits.LeadingZeros64(differ)/8, len(a))
-		}
-	}
-	return len(a)
 }
 
 // Keep says which of the records with one key a Sorter gives back.

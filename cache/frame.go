@@ -3,6 +3,8 @@ package cache
 import (
 	"encoding/binary"
 	"hash/crc32"
+
+	"github.com/riffle/riffle/internal/kv"
 )
 
 // Everything on a tape lies in frames: a CRC-32C of the content, its size, and
@@ -57,6 +59,9 @@ type stretch struct {
 	start, end int64
 	widest     int // the length of its longest frame
 }
+
+// leastBuffer returns the smallest buffer through which the stretch can be read.
+func (s stretch) leastBuffer() int { return s.widest + kv.Slack }
 
 // A frameWriter adds a stretch to a tape.
 type frameWriter struct {
@@ -113,7 +118,7 @@ func (w *frameWriter) finish() (stretch, error) {
 	return w.stretch, err
 }
 
-// A frameReader reads a stretch through a buffer that holds its widest frame.
+// A frameReader reads a stretch through a buffer, whose end it leaves as kv.Slack.
 type frameReader struct {
 	stretch // start moves on as bytes are read
 	buffer  []byte
@@ -128,7 +133,7 @@ func (r *frameReader) next() ([]byte, error) {
 	}
 	if !r.hasFrame() {
 		kept := copy(r.buffer[:cap(r.buffer)], r.unread)
-		more := int(min(int64(cap(r.buffer)-kept), r.end-r.start))
+		more := int(min(int64(cap(r.buffer)-kv.Slack-kept), r.end-r.start))
 		r.unread = r.buffer[:kept+more]
 		if err := r.tape.read(r.unread[kept:], r.start); err != nil {
 			return nil, err

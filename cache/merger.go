@@ -76,7 +76,7 @@ func (m *Merger) start(ctx context.Context, c *Cache, runs []*run, keep Keep) er
 		if extra < 0 {
 			extra = max(c.free()-leastBuffers(runs), 0) / len(runs)
 		}
-		buffer := c.buffer(max(r.widest, min(r.widest+extra, idealBuffer)))
+		buffer := c.buffer(max(r.leastBuffer(), min(r.leastBuffer()+extra, idealBuffer)))
 		m.cursors = append(m.cursors, cursor{frames: frameReader{stretch: r.stretch, buffer: buffer}})
 	}
 	if len(runs) > 0 {
@@ -155,19 +155,7 @@ func codeAt(key []byte, word int) uint64 {
 	if word >= lastWord {
 		return (firstWordRank - lastWord) << (8 * codeBytes)
 	}
-	return uint64(firstWordRank-word)<<(8*codeBytes) | kv.Word(key, word*codeBytes)>>(64-8*codeBytes)
-}
-
-// firstDifference returns the first word, from the given one, in which two keys
-// differ, and whether a is the smaller; or -1 when they are equal.
-func firstDifference(a, b []byte, word int) (int, bool) {
-	for ; word*codeBytes < len(a); word++ {
-		x, y := kv.Word(a, word*codeBytes)>>(64-8*codeBytes), kv.Word(b, word*codeBytes)>>(64-8*codeBytes)
-		if x != y {
-			return word, x < y
-		}
-	}
-	return -1, false
+	return uint64(firstWordRank-word)<<(8*codeBytes) | kv.QuickWord(key, word*codeBytes)>>(64-8*codeBytes)
 }
 
 // settle decides between equal codes, and recodes the loser against the winner.
@@ -179,11 +167,12 @@ func (m *Merger) settle(a, b contestant) (winner, loser contestant) {
 		return a, b
 	}
 	keyA, keyB := m.cursors[a.run].key(), m.cursors[b.run].key()
-	word, aWins := firstDifference(keyA, keyB, min(firstWordRank-int(a.code>>(8*codeBytes))+1, lastWord))
+	shared := kv.SharedPrefix(keyA, keyB, min(firstWordRank-int(a.code>>(8*codeBytes))+1, lastWord)*codeBytes)
+	word := shared / codeBytes
 	switch {
-	case word < 0:
+	case shared == len(keyA):
 		return a, contestant{sameKey, b.run}
-	case aWins:
+	case keyA[shared] < keyB[shared]:
 		return a, contestant{codeAt(keyB, word), b.run}
 	}
 	return b, contestant{codeAt(keyA, word), a.run}
@@ -195,13 +184,14 @@ func (m *Merger) advance() {
 	c := &m.cursors[next.run]
 	previous := c.key()
 	if c.arena == nil && len(c.rest) == 0 {
-		m.previous = append(m.previous[:0], previous...)
+		m.previous = slices.Grow(append(m.previous[:0], previous...), kv.Slack)
 		previous = m.previous
 	}
 	if m.step(c) {
 		next.code = sameKey
-		if word, _ := firstDifference(c.key(), previous, 0); word >= 0 {
-			next.code = codeAt(c.key(), word)
+		key := c.key()
+		if shared := kv.SharedPrefix(key, previous, 0); shared < len(key) {
+			next.code = codeAt(key, int(uint(shared)/codeBytes))
 		}
 	}
 	losers := m.losers

@@ -57,7 +57,7 @@ func (s *Sorter) narrow() (passes int) {
 
 func leastBuffers(runs []*run) (bytes int) {
 	for _, r := range runs {
-		bytes += r.widest
+		bytes += r.leastBuffer()
 	}
 	return bytes
 }
@@ -70,8 +70,8 @@ func (s *Sorter) mergePass(excess int) {
 	rest := s.runs
 	for excess > 0 && len(rest) > 1 && s.failure == nil {
 		n, need, widest := 0, 0, 0
-		for n < 2 || n < len(rest) && need+rest[n].widest <= room && need-widest < excess {
-			need, widest = need+rest[n].widest, max(widest, rest[n].widest)
+		for n < 2 || n < len(rest) && need+rest[n].leastBuffer() <= room && need-widest < excess {
+			need, widest = need+rest[n].leastBuffer(), max(widest, rest[n].leastBuffer())
 			n++
 		}
 		merged = append(merged, s.mergeRuns(rest[:n]))

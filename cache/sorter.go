@@ -242,11 +242,31 @@ func (s *Sorter) workOnce() {
 		order := r.arena.order
 		r.first, r.last = keyStart(r.arena.key(order[0])), keyStart(r.arena.key(order[len(order)-1]))
 	}
+	if !s.spilling && !wasInOrder && len(s.runs) > 1 {
+		s.straighten(r)
+	}
 	if s.spilling {
 		s.spill(r)
 	} else {
 		s.resident = append(s.resident, r)
 	}
+}
+
+// straighten moves a sorted run to another arena, if memory is ample. The one that it
+// leaves, which is in the processor's cache, is the next to be filled.
+func (s *Sorter) straighten(r *run) {
+	size := r.arena.size()
+	if s.roomForArenas() < (s.workers+2)*size || !s.cache.Reserve(size) {
+		return
+	}
+	filled := r.arena
+	s.unlocked(func() {
+		r.arena = newArena(size)
+		r.arena.straighten(filled)
+	})
+	r.first, r.last = nil, nil
+	filled.reset()
+	s.spare = append(s.spare, filled)
 }
 
 // keyStart returns enough of a key to tell, for the log, whether two runs overlap.

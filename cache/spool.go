@@ -65,7 +65,7 @@ func (s *Spool) Rewind() {
 	if s.disk.end > 0 {
 		s.cache.want((int(s.disk.end) + len(s.memory)) * 5 / 2) // Growing holds the old buffer beside the new.
 	}
-	s.buffer = s.atLeast(s.buffer, s.disk.widest)
+	s.buffer = s.atLeast(s.buffer, s.disk.leastBuffer())
 	s.frames, s.rest, s.inMemory = frameReader{stretch: s.disk, buffer: s.buffer}, nil, false
 }
 

@@ -1,6 +1,6 @@
 package column
 
-import "encoding/binary"
+import "github.com/riffle/riffle/internal/kv"
 
 // encodeSlack is the room that writers may overwrite past a value.
 const encodeSlack = 8
@@ -9,8 +9,7 @@ const encodeSlack = 8
 // column at a time. It serves one goroutine, and what it returns lasts until the
 // next Encode.
 //
-// Records lie end to end, as package kv lays them out: the key's size and the
-// payload's size as unsigned varints, the key, the payload.
+// Records lie end to end, as package kv lays them out.
 type Encoder struct {
 	keys    []keyWriter
 	format  *RowFormat
@@ -63,9 +62,9 @@ func (e *Encoder) Encode(b *Batch) {
 	if b.Rows > 0 {
 		e.format.write(e.payloadColumns, e.out, e.at)
 	}
+	out, keySizes, payloadSizes := e.out, e.keySizes[:b.Rows], e.payloadSizes[:b.Rows]
 	for i, start := range e.starts[:b.Rows] {
-		start += binary.PutUvarint(e.out[start:], uint64(e.keySizes[i]))
-		binary.PutUvarint(e.out[start:], uint64(e.payloadSizes[i]))
+		kv.PutHeader(out[start:], keySizes[i], payloadSizes[i])
 	}
 }
 
@@ -81,15 +80,13 @@ func (e *Encoder) gap() int {
 
 // layOut places the records, and points at to where each key goes.
 func (e *Encoder) layOut() {
-	end, gap := 0, e.gap()
+	end, gap, rows := 0, e.gap(), len(e.keySizes)
+	starts, at, payloadSizes := e.starts[:rows], e.at[:rows], e.payloadSizes[:rows]
 	for i, keySize := range e.keySizes {
-		e.starts[i] = end
-		end += 2
-		if keySize|e.payloadSizes[i] >= 0x80 {
-			end += varintSize(keySize) + varintSize(e.payloadSizes[i]) - 2
-		}
-		e.at[i] = end + i*gap
-		end += keySize + e.payloadSizes[i]
+		starts[i] = end
+		end += kv.HeaderSize(keySize, payloadSizes[i])
+		at[i] = end + i*gap
+		end += keySize + payloadSizes[i]
 	}
 	e.starts[len(e.keySizes)] = end
 	e.out = Resized(e.out[:0], end+len(e.keySizes)*gap+encodeSlack)
@@ -103,14 +100,6 @@ func (e *Encoder) closeGaps() {
 		e.at[i] -= i * gap
 		copy(e.out[e.at[i]-len(key):], key)
 	}
-}
-
-func varintSize(n int) int {
-	size := 1
-	for ; n >= 0x80; n >>= 7 {
-		size++
-	}
-	return size
 }
 
 // Records returns the records of rows [start, end).

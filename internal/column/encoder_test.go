@@ -3,7 +3,6 @@ package column
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/riffle/riffle/internal/kv"
 )
 
 func plainCompare(key Key, a *Vector, i int, b *Vector, j int) int {
@@ -83,8 +84,7 @@ func TestRecordsKeepOrderAndValues(t *testing.T) {
 func checkFraming(t *testing.T, seed uint64, e *Encoder, rows int) {
 	var want []byte
 	for i := range rows {
-		want = binary.AppendUvarint(binary.AppendUvarint(want, uint64(len(e.Key(i)))), uint64(len(e.Payload(i))))
-		want = append(append(want, e.Key(i)...), e.Payload(i)...)
+		want = kv.Append(want, e.Key(i), e.Payload(i))
 	}
 	require.Equal(t, string(want), string(e.Records(0, rows)), "seed %d", seed)
 }

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -88,7 +89,12 @@ const asciiZeros = 0x3030303030303030
 // spreadDigits returns the eight digits of n < 1e8, one to a byte, first digit
 // lowest. It halves the number three times, dividing all halves at once.
 func spreadDigits(n uint64) uint64 {
-	fours := n/10000 | n%10000<<32
+	high := n * 109951163 >> 40 // n/10000
+	return spreadHalves(high | (n-10000*high)<<32)
+}
+
+// spreadHalves is spreadDigits for two numbers of four digits, the first in the low half.
+func spreadHalves(fours uint64) uint64 {
 	hundreds := fours * 10486 >> 20 & 0x0000007f_0000007f
 	twos := hundreds | (fours-100*hundreds)<<16
 	tens := twos * 103 >> 10 & 0x000f_000f_000f_000f
@@ -120,6 +126,47 @@ func AppendInt(dst []byte, n int64) []byte {
 		return appendUint(append(dst, '-'), -uint64(n))
 	}
 	return appendUint(dst, uint64(n))
+}
+
+// A Slot is room for the text of a number or a date, and for writes that run past it.
+type Slot [OvercopyRoom]byte
+
+// LargestSlotted bounds the digits that PutNumber takes, and MostSlottedScale their scale.
+const LargestSlotted, MostSlottedScale = 1e16 - 1, 7
+
+// PutNumber is AppendDecimal with no loop or division by a variable. It returns the length.
+func (s *Slot) PutNumber(digits int64, scale int) int {
+	s[0] = '-'
+	at, n := uint64(digits)>>63, uint64(max(digits, -digits))
+	// The digit before the point is written even if it is zero.
+	low, keep := uint64(0), uint64(1)<<(8*(7-scale)&63)
+	if n < 1e8 {
+		low = spreadDigits(n)
+		zeros := uint64(bits.TrailingZeros64(low|keep)) & 56
+		binary.LittleEndian.PutUint64(s[at:], (low|asciiZeros)>>zeros)
+		at += 8 - zeros/8
+	} else {
+		high := spreadDigits(n / 1e8)
+		zeros := uint64(bits.TrailingZeros64(high)) & 56
+		binary.LittleEndian.PutUint64(s[at:], (high|asciiZeros)>>zeros)
+		low, at = spreadDigits(n%1e8), at+8-zeros/8
+		binary.LittleEndian.PutUint64(s[at&15:], low|asciiZeros)
+		at += 8
+	}
+	if scale > 0 {
+		binary.LittleEndian.PutUint64(s[at-uint64(scale):], (low|asciiZeros)>>(8*(7-scale)&63)&^0xff|'.')
+		at++
+	}
+	return int(at)
+}
+
+// PutDate writes a day number as YYYY-MM-DD, and returns the length.
+func (s *Slot) PutDate(days int64) int {
+	year, month, day := civil(days)
+	digits := spreadHalves(uint64(year)|uint64(month*100+day)<<32) | asciiZeros
+	binary.LittleEndian.PutUint64(s[:], digits&0xffffffff|'-'<<32|digits>>32&0xffff<<40|'-'<<56)
+	binary.LittleEndian.PutUint16(s[8:], uint16(digits>>48))
+	return len(time.DateOnly)
 }
 
 // AppendDecimal writes unscaled digits with scale decimals.
@@ -170,10 +217,8 @@ func appendLowPrecision(dst []byte, f float64, scale int) []byte {
 
 // AppendDate writes a day number as YYYY-MM-DD.
 func AppendDate(dst []byte, days int64) []byte {
-	year, month, day := civil(days)
-	digits := spreadDigits(uint64(year*10000+month*100+day)) | asciiZeros
-	dst = binary.LittleEndian.AppendUint64(dst, digits&0xffffffff|'-'<<32|digits>>32&0xffff<<40|'-'<<56)
-	return binary.LittleEndian.AppendUint16(dst, uint16(digits>>48))
+	var s Slot
+	return append(dst, s[:s.PutDate(days)]...)
 }
 
 func appendDatetime(dst []byte, instant Int128) []byte {

@@ -82,8 +82,15 @@ func (v *Vector) ParseAll(texts *Vector, rules Rules, arena *Arena, fail func(ro
 	switch t := v.Type; {
 	case t.IsNumber() && t.Storage() == InInts:
 		limit := plainLimit(t)
-		for i, text := range texts.Strings {
-			if n, ok := parsePlain(text, t.Scale); ok && n < limit && n > -limit {
+		for i, usual := 0, t.Scale < 7; i < len(ints); i++ {
+			if usual {
+				taken := parseUsual(ints[i:], texts.Strings[i:], nulls[i:], t.Scale, limit)
+				// A column that is not written that way is not tried again.
+				if usual, i = taken > 0 || i == 0, i+taken; i == len(ints) {
+					break
+				}
+			}
+			if n, ok := parsePlain(texts.Strings[i], t.Scale); ok && n < limit && n > -limit {
 				ints[i] = n
 			} else if !nulls[i] {
 				general(i)
@@ -226,7 +233,7 @@ func parseISODate(text string) (int64, bool) {
 	}
 	head := binary.LittleEndian.Uint64(Bytes(text))
 	digits := (head&0xffffffff | head>>40&0xffff<<32 | uint64(text[8])<<48 | uint64(text[9])<<56) ^ asciiZeros
-	if (digits|(digits+0x0606060606060606))&0xf0f0f0f0f0f0f0f0 != 0 {
+	if notDigits(digits) != 0 {
 		return 0, false
 	}
 	pairs := digits*10 + digits>>8

@@ -131,9 +131,18 @@ func writeStrings(v *Vector, out []byte, at []int) {
 		if nulls[i] {
 			s = ""
 		}
-		start := at[i]
-		start += binary.PutUvarint(out[start:], uint64(len(s)))
-		at[i] = start + copy(out[start:], s)
+		start := at[i] + 1
+		if out[start-1] = byte(len(s)); len(s) >= 0x80 {
+			start += binary.PutUvarint(out[start-1:], uint64(len(s))) - 1
+		}
+		at[i] = start + len(s)
+		if from, to := Bytes(s), out[start:at[i]]; len(s) < 8 || len(s) > 24 {
+			copy(to, from)
+		} else {
+			// Three words, which may overlap, cover any of these lengths without a branch.
+			middle, last := (len(s)-8)/2, len(s)-8
+			*(*[8]byte)(to), *(*[8]byte)(to[middle:]), *(*[8]byte)(to[last:]) = [8]byte(from), [8]byte(from[middle:]), [8]byte(from[last:])
+		}
 	}
 }
 

@@ -127,6 +127,32 @@ func (v *Vector) Set(i int, from *Vector, j int) {
 	}
 }
 
+// SetRows is Set for the listed rows of both.
+func (v *Vector) SetRows(from *Vector, rows []int32) {
+	copyRows(v.Nulls, from.Nulls, rows)
+	switch v.Type.Storage() {
+	case InInts:
+		copyRows(v.Ints, from.Ints, rows)
+	case InWides:
+		copyRows(v.Wides, from.Wides, rows)
+	case InFloats:
+		copyRows(v.Floats, from.Floats, rows)
+	case InStrings:
+		copyRows(v.Strings, from.Strings, rows)
+	}
+}
+
+// copyRows takes rows that ascend.
+func copyRows[E Element | bool](to, from []E, rows []int32) {
+	if n := len(rows); n > 0 && int(rows[n-1]) == n-1 {
+		copy(to[:n], from[:n])
+		return
+	}
+	for _, row := range rows {
+		to[row] = from[row]
+	}
+}
+
 // Keep is Set for a value that must outlive the batch that it came from.
 func (v *Vector) Keep(i int, from *Vector, j int) {
 	v.Set(i, from, j)

@@ -19,6 +19,7 @@ type Group struct {
 
 	groups     *Compiler
 	lastValues map[int]*Expression
+	states     int
 }
 
 // Aggregate is one call of an aggregate function.
@@ -28,6 +29,9 @@ type Aggregate struct {
 	Value, Filter *Expression
 	// Column is where the frame must hold the result.
 	Column int
+	// StateAt is where its state begins among all the aggregates'. One that reads
+	// another's has no State or Add of its own.
+	StateAt int
 }
 
 // Grouped returns a compiler of expressions over groups of c's rows.
@@ -40,8 +44,32 @@ func (c *Compiler) Grouped(keys []int) *Compiler {
 func (g *Group) add(f fold.Fold, value, filter *Expression) *Expression {
 	at := len(g.groups.Fields)
 	g.groups.Fields = append(g.groups.Fields, column.Field{Type: f.Result, Hidden: true})
-	g.Aggregates = append(g.Aggregates, Aggregate{f, value, filter, at})
+	added := Aggregate{f, value, filter, at, g.states}
+	if i := slices.IndexFunc(g.Aggregates, added.totalsAs); i >= 0 {
+		added.State, added.Add, added.StateAt = nil, nil, g.Aggregates[i].StateAt
+	}
+	g.Aggregates, g.states = append(g.Aggregates, added), g.states+len(added.State)
 	return Field(at, f.Result)
+}
+
+// totalsAs reports whether both total one whole field, as its SUM and its AVG do.
+func (a Aggregate) totalsAs(other Aggregate) bool {
+	return a.IsTotal && other.IsTotal && a.Filter == nil && other.Filter == nil && a.Value.Type == other.Value.Type &&
+		a.Value.field != nil && other.Value.field != nil && *a.Value.field == *other.Value.field
+}
+
+// PlainColumns returns the input columns that the aggregates take, or false if any
+// computes its argument, which may fail.
+func (g *Group) PlainColumns() (columns []int, ok bool) {
+	for _, a := range g.Aggregates {
+		if a.Filter != nil || a.Value.field == nil && a.Value.constant == nil {
+			return nil, false
+		}
+		if a.Value.field != nil {
+			columns = append(columns, *a.Value.field)
+		}
+	}
+	return columns, true
 }
 
 // field returns an input field outside any aggregate: a key, or else the

@@ -21,6 +21,7 @@ type Expression struct {
 	// eval returns a vector of Type: a column of the frame, or one that it pushed.
 	eval     func(f *Frame, rows []int32) *column.Vector
 	constant *column.Vector // the value, when it is the same for every row
+	field    *int           // the column of the frame, when it is no more than that
 	pending  bool           // it would be a constant, but rests on a value that is in error or not given yet
 }
 

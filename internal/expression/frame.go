@@ -93,10 +93,7 @@ func (f *Frame) evalInto(dst *column.Vector, e *Expression, rows []int32) {
 		return
 	}
 	top := f.top
-	values := e.eval(f, rows)
-	for _, row := range rows {
-		dst.Set(int(row), values, int(row))
-	}
+	dst.SetRows(e.eval(f, rows), rows)
 	f.top = top
 }
 

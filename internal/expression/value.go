@@ -82,7 +82,7 @@ func constantText(e *Expression) (string, bool) {
 
 // Field returns the expression that reads column i of a frame.
 func Field(i int, t column.Type) *Expression {
-	return &Expression{Type: t, eval: func(f *Frame, _ []int32) *column.Vector { return f.Columns[i] }}
+	return &Expression{Type: t, field: &i, eval: func(f *Frame, _ []int32) *column.Vector { return f.Columns[i] }}
 }
 
 // Zero returns the value that a variable starts at: 0, an empty string, false

@@ -27,6 +27,8 @@ type Fold struct {
 	Place func(count int64) int64
 	// TakesNulls is set if Add wants the rows whose value is NULL too.
 	TakesNulls bool
+	// IsTotal is set if State and Add are a sum and a count, the same for all such folds of a type.
+	IsTotal bool
 }
 
 var (
@@ -58,7 +60,7 @@ const overflowed = math.MinInt64
 
 // totalling returns a fold whose state is a sum and a count.
 func totalling(t, result column.Type, finish func(result, sum *column.Vector, count int64, i int) bool) Fold {
-	f := Fold{Result: result, State: []column.Type{column.DecimalOf(column.MaxPrecision, t.Scale), bigint}, Add: addExact}
+	f := Fold{Result: result, State: []column.Type{column.DecimalOf(column.MaxPrecision, t.Scale), bigint}, Add: addExact, IsTotal: true}
 	if t.Kind == column.Double {
 		f.State[0], f.Add = double, addDoubles
 	}

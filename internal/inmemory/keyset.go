@@ -67,6 +67,16 @@ func (s *KeySet) Warm(hashes []uint64) (sum int32) {
 	return sum
 }
 
+// Guess returns the number of the first key with that hash, or -1.
+func (s *KeySet) Guess(hash uint64) int32 {
+	for at := hash; len(s.slots) > 0; at++ {
+		if found := &s.slots[at&uint64(len(s.slots)-1)]; found.id == 0 || found.hash == hash {
+			return found.id - 1
+		}
+	}
+	return -1
+}
+
 // Find returns a key's number, or -1.
 func (s *KeySet) Find(key []byte, hash uint64) int32 {
 	if len(s.slots) == 0 {

@@ -48,6 +48,22 @@ func (l *List) At(i int32) []byte {
 	return l.chunks[p.chunk][p.start:p.end]
 }
 
+// Warm reads the place of each listed item, and then its two ends, so that their cache
+// misses overlap. The result keeps the compiler from dropping the reads.
+//
+//go:noinline
+func (l *List) Warm(items []int32) (sum uint32) {
+	for _, i := range items {
+		sum += l.places[i].end
+	}
+	for _, i := range items {
+		if p := l.places[i]; p.end > p.start {
+			sum += uint32(l.chunks[p.chunk][p.start] + l.chunks[p.chunk][p.end-1])
+		}
+	}
+	return sum
+}
+
 // ListSize returns about the most that a List holds on its way to count items of that many bytes in all.
 func ListSize(bytes, count int) int {
 	return Grown(count)*int(unsafe.Sizeof(place{})) + bytes + bytes/16

@@ -81,17 +81,20 @@ func (p *prober) match(b *column.Batch, f finder, inOrder bool) (err error) {
 }
 
 func (p *prober) pairAll() error {
-	if f, hashed := p.finder.(*tableFinder); hashed {
+	hashed, isHashed := p.finder.(*tableFinder)
+	if isHashed {
 		p.hashes = column.Resized(p.hashes, p.batch.Rows)
 		for i := range p.hashes {
 			p.hashes[i] = inmemory.Hash(p.encoder.keys.Key(i))
 		}
-		f.warm(p.hashes)
 	} else if f, merged := p.finder.(*mergeFinder); merged && p.KeepBuilt {
 		f.passedOver = p.addUnmatched
 	}
 	return p.batch.Transactions(func(start, end int, commit bool) error {
 		for row := start; row < end; row++ {
+			if isHashed && row%warmAhead == 0 && hashed.isLarge() {
+				hashed.warm(p.hashes[row:])
+			}
 			if err := p.pair(row); err != nil {
 				return err
 			}

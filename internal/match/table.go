@@ -141,5 +141,32 @@ func (f *tableFinder) next() ([]byte, error) {
 	return entry, nil
 }
 
-// warm brings in the slots of a batch's keys, so that their cache misses overlap.
-func (f *tableFinder) warm(hashes []uint64) { f.keys.Warm(hashes) }
+// warmAhead is how many searches warm prepares for.
+const warmAhead = 128
+
+// warm brings in what the next searches will read. Each step is taken for all of them
+// before the next, so that their cache misses overlap.
+//
+//go:noinline
+func (f *tableFinder) warm(hashes []uint64) (sum int32) { //nolint:unparam // The result exists to keep the reads.
+	hashes = hashes[:min(len(hashes), warmAhead)]
+	f.keys.Warm(hashes)
+	var room [warmAhead]int32
+	found := room[:0]
+	for _, hash := range hashes {
+		if id := f.keys.Guess(hash); id >= 0 {
+			found = append(found, id)
+		}
+	}
+	for i, id := range found {
+		found[i] = f.chains[id].first
+	}
+	for _, entry := range found {
+		sum += f.links[entry].next
+	}
+	f.entries.Warm(found)
+	return sum
+}
+
+// isLarge reports a table that the processor's nearest caches cannot be expected to hold.
+func (t *table) isLarge() bool { return len(t.links) > 4096 }

@@ -71,6 +71,11 @@ type Binding struct {
 	Together *Together
 	Spread   Spread
 
+	// Reads, unless nil, lists all that the node looks at in its one input. It rejects no such row.
+	Reads []int
+	// Spare, if set, is told before Run of the columns of its one output that nothing reads. They may be NULL.
+	Spare func(unread []int)
+
 	// Absorbs lists the inputs that are drained first, before anything is emitted.
 	Absorbs []int
 	// Interleaves is set if a Step or Run may wait for a Cursor or in Await.

@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"slices"
+
 	"github.com/riffle/riffle/internal/column"
 )
 
@@ -13,11 +15,25 @@ type Rows struct {
 	ends    []int
 	views   [][]byte
 	batch   *column.Batch
+	// stored are the vectors of the batch that the rows hold. The others are views of nulls.
+	stored, absent []*column.Vector
+	nulls          *column.Vector
 }
 
 // NewRows returns a gatherer of rows of those types.
-func NewRows(types []column.Type) *Rows {
-	return &Rows{decoder: column.NewRowFormat(types).NewDecoder(), most: column.BatchRows(len(types)), batch: column.NewBatch(types)}
+func NewRows(types []column.Type) *Rows { return NewPartialRows(types, Range(len(types))) }
+
+// NewPartialRows is NewRows for rows that hold only those columns, which ascend. The others are NULL.
+func NewPartialRows(types []column.Type, held []int) *Rows {
+	r := &Rows{decoder: column.NewRowFormat(column.Pick(types, held)).NewDecoder(), most: column.BatchRows(len(types)), batch: column.NewBatch(types)}
+	for c, v := range r.batch.Columns {
+		if _, isHeld := slices.BinarySearch(held, c); isHeld {
+			r.stored = append(r.stored, v)
+		} else {
+			r.absent = append(r.absent, v)
+		}
+	}
+	return r
 }
 
 // Add appends a copy of a row.
@@ -46,7 +62,16 @@ func (r *Rows) Decode() *column.Batch {
 		r.views[i], start = r.data[start:end], end
 	}
 	r.batch.Rows = len(r.views)
-	r.decoder.Decode(r.batch.Columns, r.views)
+	r.decoder.Decode(r.stored, r.views)
+	if n := r.batch.Rows; r.absent != nil && (r.nulls == nil || r.nulls.Len() < n) {
+		r.nulls = &column.Vector{
+			Nulls: slices.Repeat([]bool{true}, n), Ints: make([]int64, n), Wides: make([]column.Int128, n), Floats: make([]float64, n), Strings: make([]string, n),
+		}
+	}
+	for _, v := range r.absent {
+		r.nulls.Type = v.Type
+		v.Window(r.nulls, 0, r.batch.Rows)
+	}
 	return r.batch
 }
 

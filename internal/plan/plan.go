@@ -187,6 +187,9 @@ func Build(ctx context.Context, m *mapping.Mapping, options Options) *Plan {
 	b.readSettings()
 	b.Expressions = b.environment()
 	b.bindAll(b.readNodes(m.Root.Position))
+	if b.isBound() {
+		b.spareUnread()
+	}
 	if b.shareMemory(); options.Cut != nil && b.isBound() {
 		b.cut()
 		b.settle(m)

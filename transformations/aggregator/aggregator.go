@@ -79,6 +79,12 @@ func (a *aggregator) Bind(b *operator.Binder) operator.Binding {
 	if !a.rows.Sequential && !a.groups.Sequential {
 		binding.Spread = operator.InRanges(a.input, a.order, a.assurance)
 	}
+	if arguments, arePlain := a.groups.Group.PlainColumns(); arePlain {
+		binding.Reads = append(append([]int{}, a.keys...), arguments...)
+		for _, key := range a.order {
+			binding.Reads = append(binding.Reads, key.Column)
+		}
+	}
 	if binding.OnlyQueues = a.isSorted && !a.needsRanks(); !a.isSorted && !out.HasCommits {
 		binding.Absorbs = []int{0}
 	}

@@ -65,15 +65,18 @@ func (g *groups) setKeys(group int32, folded *column.Batch, row int) {
 func (g *groups) fold(folded *column.Batch, ids []int32, start, end int) {
 	state := g.Columns[len(g.keys):]
 	for i, aggregate := range g.aggregates {
+		if aggregate.Add == nil {
+			continue
+		}
 		values := folded.Columns[len(g.keys)+i]
-		g.present = column.Resized(g.present, end-start)[:0]
-		for row := start; row < end; row++ {
-			if !values.Nulls[row] || aggregate.TakesNulls {
-				g.present = append(g.present, int32(row))
+		g.present = column.Resized(g.present, end-start)
+		present, count := g.present, 0
+		for i, null := range values.Nulls[start:end] {
+			if present[count] = int32(start + i); !null || aggregate.TakesNulls {
+				count++
 			}
 		}
-		g.grown += aggregate.Add(state[:len(aggregate.State)], ids, values, g.present)
-		state = state[len(aggregate.State):]
+		g.grown += aggregate.Add(state[aggregate.StateAt:], ids, values, present[:count])
 	}
 }
 

@@ -57,16 +57,14 @@ func (a *aggregator) resultsStep(env operator.Env, lane operator.Lane) operator.
 			}
 		},
 		Evaluate: func(rows []int32) {
-			rest := states
 			for _, aggregate := range a.aggregates {
-				result, state := evaluator.Columns[aggregate.Column], rest[:len(aggregate.State)]
+				result, state := evaluator.Columns[aggregate.Column], states[aggregate.StateAt:]
 				for _, row := range rows {
 					if err := aggregate.Finish(result, state, int(row)); err != nil {
 						result.SetNull(int(row))
 						evaluator.Fail(row, a.fieldOf(aggregate), err)
 					}
 				}
-				rest = rest[len(state):]
 			}
 			for _, f := range a.fields {
 				evaluator.EvalInto(evaluator.Columns[f.column], f.value, rows, f.name)

@@ -49,7 +49,7 @@ func (s *sorter) run(env operator.Env) error {
 }
 
 func (r *sorting) newStep(lane operator.Lane) operator.Step {
-	encoder := column.NewEncoder(r.input.Schema, r.keys, operator.Range(len(r.input.Schema)))
+	encoder := column.NewEncoder(r.input.Schema, r.keys, r.carried)
 	if r.streams() {
 		return r.newStreamer(lane, encoder).step
 	}
@@ -103,7 +103,7 @@ type output struct {
 }
 
 func (r *sorting) newOutput(lane operator.Lane) *output {
-	out := &output{sorting: r, lane: lane, rows: operator.NewRows(r.input.Schema.Types())}
+	out := &output{sorting: r, lane: lane, rows: operator.NewPartialRows(r.input.Schema.Types(), r.carried)}
 	if r.KeyChangeField.Given {
 		out.keyChanges = column.NewVector(column.Of(column.Integer), 0)
 	}

@@ -32,6 +32,8 @@ type sorter struct {
 	operator.Scoped
 
 	input operator.Stream
+	// carried lists the columns in the payload. The others leave as NULL.
+	carried []int
 	// clusters holds the leading keys, which are in order already, and keys the rest.
 	clusters []cluster
 	keys     []column.Key
@@ -57,7 +59,7 @@ func (s *sorter) SortBy(keys []column.Key, perTransaction bool) {
 }
 
 func (s *sorter) Bind(b *operator.Binder) operator.Binding {
-	s.input = b.Inputs[0]
+	s.input, s.carried = b.Inputs[0], operator.Range(len(b.Inputs[0].Schema))
 	s.keep = map[string]cache.Keep{"keep": cache.KeepAll, "first": cache.KeepFirst, "last": cache.KeepLast}[s.Duplicates]
 	if s.Distinct && s.keep == cache.KeepAll {
 		s.keep = cache.KeepFirst
@@ -79,7 +81,7 @@ func (s *sorter) Bind(b *operator.Binder) operator.Binding {
 	if s.ClusterKeyChangeField.Given && !slices.ContainsFunc(s.Keys, func(k key) bool { return k.Mode != "sort" }) {
 		b.Errorf(s.ClusterKeyChangeField.At, "clusterKeyChangeField needs a key whose mode is previouslySorted or previouslyGrouped; give one that mode, or use keyChangeField")
 	}
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: s.run, Together: together}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: s.run, Together: together, Spare: s.spare}
 	if len(s.clusters) == 0 {
 		binding.Spread = operator.InRanges(s.input, s.keys, operator.Proven)
 		binding.Spread.Sorts, binding.Spread.SplitsTies = true, together.IsOptional
@@ -91,6 +93,10 @@ func (s *sorter) Bind(b *operator.Binder) operator.Binding {
 		binding.Absorbs = []int{0}
 	}
 	return binding
+}
+
+func (s *sorter) spare(unread []int) {
+	s.carried = slices.DeleteFunc(s.carried, func(c int) bool { return slices.Contains(unread, c) })
 }
 
 func (s *sorter) allKeys() (keys []column.Key) {

@@ -119,7 +119,7 @@ func (u *utility) distrust() error {
 }
 
 func (u *utility) newStep(lane operator.Lane) operator.Step {
-	s := u.newStreamer(lane, column.NewEncoder(u.input.Schema, u.keys, operator.Range(len(u.input.Schema))))
+	s := u.newStreamer(lane, column.NewEncoder(u.input.Schema, u.keys, u.carried))
 	return func(b *column.Batch) error {
 		s.encode(b)
 		return lane.InOrder(func() error {

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"slices"
 	"strings"
@@ -21,25 +22,44 @@ type style struct {
 
 // A formatter writes rows as text. It serves one goroutine.
 //
-// Few values need quotes, and looking at each is slow. So in the usual style it
-// first writes the rows bare, then counts the special characters in all of the
-// text at once: if there are no more than it put there itself, that text stands.
+// Few values need quotes, and looking at each is slow. So in the usual style it looks
+// only at the columns that have needed them before, then counts the special characters
+// in all of the text at once: if there are no more than it knows of, that text stands.
 type formatter struct {
 	style
 	columns []operator.TargetColumn
 	// special marks the bytes that may make a value need quotes.
-	special [256]bool
-	isUsual bool
-	// careful is how many more calls skip the bare attempt, after one has failed.
-	careful   int
+	special   [256]bool
+	isUsual   bool
+	plans     []columnPlan
 	unguarded int
 
 	value, standard []byte
 	masks           []uint64
 }
 
+// A columnPlan is how appendUsual writes one column of the batch in hand.
+type columnPlan struct {
+	way     way
+	scale   int
+	nulls   []bool
+	ints    []int64
+	strings []string
+	vector  *column.Vector
+}
+
+type way uint8
+
+const (
+	asOther way = iota
+	asBareText
+	asWatchedText
+	asNumber
+	asDate
+)
+
 func newFormatter(s style, columns []operator.TargetColumn) *formatter {
-	f := &formatter{style: s, columns: columns}
+	f := &formatter{style: s, columns: columns, plans: make([]columnPlan, len(columns))}
 	for _, c := range []byte{s.delimiter[0], s.quote, s.escape, '\r', '\n'} {
 		f.special[c] = c != 0 || s.delimiter[0] == 0
 	}
@@ -49,14 +69,14 @@ func newFormatter(s style, columns []operator.TargetColumn) *formatter {
 }
 
 func (f *formatter) appendRows(dst []byte, columns []*column.Vector, start, end int) []byte {
-	if f.careful > 0 {
-		f.careful--
-	} else if f.isUsual {
-		bare, ok := f.appendBare(dst, columns, start, end)
-		if ok && f.countSpecial(bare[len(dst):]) == (end-start)*(len(columns)-1+len(f.lineEnd)) {
-			return bare
+	for f.isUsual {
+		f.plan(columns)
+		text, special := f.appendUsual(dst, start, end)
+		if f.countSpecial(text[len(dst):]) == special {
+			return text
 		}
-		dst, f.careful = bare[:len(dst)], 16
+		// If no string is to blame, a number or a date holds the delimiter.
+		dst, f.isUsual = text[:len(dst)], f.watchMore(start, end)
 	}
 	for row := start; row < end; row++ {
 		for c, v := range columns {
@@ -70,33 +90,109 @@ func (f *formatter) appendRows(dst []byte, columns []*column.Vector, start, end 
 	return dst
 }
 
-// appendBare gives up at a string that is empty or has outer blanks.
-func (f *formatter) appendBare(dst []byte, columns []*column.Vector, start, end int) ([]byte, bool) {
-	delimiter := f.delimiter[0]
-	for row := start; row < end; row++ {
-		for _, v := range columns {
-			switch kind := v.Type.Kind; {
-			case v.Nulls[row]:
-			case kind == column.String:
-				text := v.Strings[row]
-				if text == "" || min(text[0], text[len(text)-1]) <= ' ' {
-					return dst, false
-				}
-				dst = append(dst, text...)
-			case kind == column.Integer || kind == column.Bigint:
-				dst = column.AppendInt(dst, v.Ints[row])
-			case kind == column.Date:
-				dst = column.AppendDate(dst, v.Ints[row])
-			default:
-				dst = v.AppendText(dst, row)
-			}
-			dst = append(dst, delimiter)
+func (f *formatter) plan(columns []*column.Vector) {
+	for c, v := range columns {
+		p := columnPlan{scale: v.Type.Scale, nulls: v.Nulls, ints: v.Ints, strings: v.Strings, vector: v}
+		switch t := v.Type; {
+		case t.Kind == column.String:
+			p.way = max(f.plans[c].way, asBareText)
+		case t.Kind == column.Date:
+			p.way = asDate
+		case t.IsNumber() && t.Storage() == column.InInts && t.Scale <= column.MostSlottedScale:
+			p.way = asNumber
 		}
-		if dst[len(dst)-1] = f.lineEnd[0]; len(f.lineEnd) > 1 {
-			dst = append(dst, f.lineEnd[1])
+		f.plans[c] = p
+	}
+}
+
+// watchMore reports whether it found a column of bare text that has a special character.
+func (f *formatter) watchMore(start, end int) (found bool) {
+	for c := range f.plans {
+		p := &f.plans[c]
+		for row := start; row < end && p.way == asBareText; row++ {
+			if !p.nulls[row] && f.hasSpecial(p.strings[row]) {
+				p.way, found = asWatchedText, true
+			}
 		}
 	}
-	return slices.Grow(dst, markChunk), true
+	return found
+}
+
+// appendUsual also returns how many special characters it knows that it has written.
+func (f *formatter) appendUsual(dst []byte, start, end int) (_ []byte, special int) {
+	const room = len(column.Slot{}) + len("\r\n")
+	at, delimiter := len(dst), f.delimiter[0]
+	dst = dst[:cap(dst)]
+	for row := start; row < end; row++ {
+		for c := range f.plans {
+			if len(dst)-at < room {
+				dst = withRoom(dst[:at], room)
+			}
+			p, slot := &f.plans[c], (*column.Slot)(dst[at:])
+			switch {
+			case p.nulls[row]:
+			case p.way == asBareText && isPlain(p.strings[row]) && len(p.strings[row]) <= len(dst)-at-room:
+				column.Overcopy(dst[at:], p.strings[row])
+				at += len(p.strings[row])
+			case p.way == asNumber && uint64(p.ints[row]+column.LargestSlotted) <= 2*column.LargestSlotted:
+				at += slot.PutNumber(p.ints[row], p.scale)
+			case p.way == asDate:
+				at += slot.PutDate(p.ints[row])
+			default:
+				text := f.appendRare(dst[:at], p, row, &special)
+				dst, at = withRoom(text, room), len(text)
+			}
+			dst[at] = delimiter
+			at++
+		}
+		if dst[at-1] = f.lineEnd[0]; len(f.lineEnd) > 1 {
+			dst[at] = f.lineEnd[1]
+			at++
+		}
+	}
+	return slices.Grow(dst[:at], markChunk), special + (end-start)*(len(f.plans)-1+len(f.lineEnd))
+}
+
+// isPlain reports a text that is not empty, and has no outer blanks.
+func isPlain(text string) bool { return text != "" && text[0] > ' ' && text[len(text)-1] > ' ' }
+
+// withRoom returns all the capacity of text, once that is so much more than its length.
+func withRoom(text []byte, room int) []byte {
+	text = slices.Grow(text, room)
+	return text[:cap(text)]
+}
+
+// appendRare adds the special characters of a string that it quotes to special.
+func (f *formatter) appendRare(dst []byte, p *columnPlan, row int, special *int) []byte {
+	if p.vector.Type.Kind != column.String {
+		return p.vector.AppendText(dst, row)
+	}
+	start, text := len(dst), p.strings[row]
+	if dst = f.appendText(dst, text, false); len(dst)-start > len(text) {
+		dst = slices.Grow(dst, markChunk)
+		*special += f.countSpecial(dst[start:])
+	}
+	return dst
+}
+
+// hasSpecial looks eight bytes at a time, while none of them can be special.
+func (f *formatter) hasSpecial(text string) bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	delimiters, quotes, escapes := ones*uint64(f.delimiter[0]), ones*uint64(f.quote), ones*uint64(f.escape)
+	i := 0
+	for ; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64(column.Bytes(text[i:]))
+		a, b, c := word^delimiters, word^quotes, word^escapes
+		if ((a-ones)&^a|(b-ones)&^b|(c-ones)&^c|(word-ones*('\r'+1))&^word)&highs != 0 {
+			break
+		}
+	}
+	for ; i < len(text); i++ {
+		if f.special[text[i]] && f.isSpecialAt(text, i) {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *formatter) countSpecial(text []byte) (count int) {
@@ -128,17 +224,14 @@ func (f *formatter) appendValue(dst []byte, v *column.Vector, row int, layout *c
 }
 
 func (f *formatter) appendText(dst []byte, text string, quoted bool) []byte {
-	hasSpecial := false
-	for i := 0; i < len(text) && !hasSpecial; i++ {
-		hasSpecial = f.special[text[i]] && f.isSpecialAt(text, i)
-	}
+	hasSpecial := f.hasSpecial(text)
 	if f.quoting == "none" {
 		return f.appendUnquoted(dst, text, hasSpecial)
 	}
 	if !quoted && !hasSpecial && f.quoting != "all" && text != "" && text != f.null && !isBlank(text[0]) && !isBlank(text[len(text)-1]) {
 		return append(dst, text...)
 	}
-	if dst = append(dst, f.quote); !hasSpecial {
+	if dst = append(dst, f.quote); !hasSpecial || f.escape == 0 && strings.IndexByte(text, f.quote) < 0 {
 		return append(append(dst, text...), f.quote)
 	}
 	for _, c := range column.Bytes(text) {

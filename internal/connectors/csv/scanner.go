@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
@@ -137,18 +138,33 @@ func (s *scanner) takeColumn(field int, marks []uint32, c, stride int) {
 	if s.tracksQuotes {
 		clear(s.quoted[field][s.rows:][:rows])
 	}
-	for row := range values {
-		start := uint32(s.at)
-		if c > 0 {
-			start = marks[c-1] + 1
-		}
-		text := data[start:marks[c]]
-		if text != "" && min(text[0], text[len(text)-1]) <= ' ' {
-			text = s.trimmed(text)
-		}
-		values[row], nulls[row] = text, text == ""
-		c += stride
+	if c == 0 {
+		values[0] = s.trimmed(data[s.at:marks[0]])
+		nulls[0], values, nulls, c = values[0] == "", values[1:], nulls[1:], stride
 	}
+	if cutValues(values, nulls, data, marks[c-1:], stride) {
+		for row, text := range values {
+			values[row] = s.trimmed(text)
+			nulls[row] = values[row] == ""
+		}
+	}
+}
+
+// cutValues takes the text between the first two of every so many marks. It reports
+// whether any may have outer blanks. It has no call and no branch on the data, and
+// relies on marks being in order and inside data.
+func cutValues(values []string, nulls []bool, data string, marks []uint32, stride int) (mayHaveBlanks bool) {
+	base, next, blanks := unsafe.Pointer(unsafe.StringData(data)), 0, 0
+	nulls = nulls[:len(values)]
+	for row := range values {
+		start, end := marks[next]+1, marks[next+1]
+		first, last := *(*byte)(unsafe.Add(base, start)), *(*byte)(unsafe.Add(base, end-1))
+		// The sign is set if the text is not empty, and begins or ends at or below a blank.
+		blanks |= ((int(first) - '!') | (int(last) - '!')) & (int(start) - int(end))
+		values[row], nulls[row] = unsafe.String((*byte)(unsafe.Add(base, start)), end-start), start == end
+		next += stride
+	}
+	return blanks < 0
 }
 
 // takeMarkedRow takes a row that ends in a line end, has the file's number of
@@ -167,7 +183,7 @@ func (s *scanner) takeMarkedRow() bool {
 				return false
 			}
 			value.quoted, end = true, int(marks[next])
-		} else if text := value.text; text != "" && min(text[0], text[len(text)-1]) <= ' ' {
+		} else if text := value.text; !isPlain(text) {
 			value.text = s.trimmed(text)
 		}
 		if isLineEnd(data[end]) != (c == s.width-1) {

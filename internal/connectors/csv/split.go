@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"math/bits"
 
 	"github.com/riffle/riffle/internal/column"
 )
@@ -15,7 +16,10 @@ func (d *dialect) wholeRecords(data []byte) int {
 		return d.wholeRecordsPlainly(data)
 	}
 	whole := 0
-	for outside := 0; ; {
+	if d.quote != 0 && bytes.IndexByte(data[:min(len(data), maskStretch)], d.quote) >= 0 {
+		whole = d.wholeRecordsByParity(data)
+	}
+	for outside := whole; ; {
 		open := d.nextOpeningQuote(data, outside)
 		// Between quoted values there is mostly just a delimiter.
 		if open-outside > 1 || open > outside && isLineEnd(data[outside]) {
@@ -30,6 +34,50 @@ func (d *dialect) wholeRecords(data []byte) int {
 			return whole
 		}
 	}
+}
+
+// maskStretch is how many bytes wholeRecordsByParity masks at once.
+const maskStretch = 64 * markChunk
+
+// wholeRecordsByParity passes quickly over the records in which every opening quote begins
+// a value or doubles a quote. There, a byte is inside quotes if an odd number come before it.
+func (d *dialect) wholeRecordsByParity(data []byte) (whole int) {
+	var quotes, ends, marks [maskStretch / markChunk]uint64
+	inside, afterMark := uint64(0), uint64(1)
+	for at := 0; at+maskStretch <= len(data); at += maskStretch {
+		stretch := data[at : at+maskStretch]
+		maskChunks(quotes[:], stretch, [4]byte{d.quote, d.quote, d.quote, d.quote})
+		maskChunks(ends[:], stretch, [4]byte{'\r', '\n', '\r', '\n'})
+		maskChunks(marks[:], stretch, [4]byte{d.delimiter[0], d.quote, '\r', '\n'})
+		for i, quote := range quotes {
+			inside = runningParity(quote) ^ -(inside >> 63)
+			if quote&inside&^(marks[i]<<1|afterMark) != 0 {
+				return afterCRLF(data, whole)
+			}
+			if afterMark = marks[i] >> 63; ends[i]&^inside != 0 {
+				whole = at + i*markChunk + bits.Len64(ends[i]&^inside)
+			}
+		}
+	}
+	return afterCRLF(data, whole)
+}
+
+// runningParity sets each bit that has an odd number of set bits at or below it.
+func runningParity(mask uint64) uint64 {
+	mask ^= mask << 1
+	mask ^= mask << 2
+	mask ^= mask << 4
+	mask ^= mask << 8
+	mask ^= mask << 16
+	return mask ^ mask<<32
+}
+
+// afterCRLF moves on from between the two halves of a line end.
+func afterCRLF(data []byte, at int) int {
+	if at == 0 {
+		return 0
+	}
+	return afterLineEnd(data, at-1)
 }
 
 func lastLineEnd(data []byte) int {

@@ -1,0 +1,42 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/sessionlog"
+)
+
+// spareUnread tells the nodes that ask which of their columns nothing reads, unless their rows are to be logged.
+func (b *builder) spareUnread() {
+	read := map[*Part][]int{}
+	for _, n := range b.Nodes {
+		for _, part := range n.Parts {
+			for _, edge := range part.Inputs {
+				if edge.From.Spare != nil {
+					read[edge.From] = append(read[edge.From], part.readsOf(edge)...)
+				}
+			}
+		}
+	}
+	for part, columns := range read {
+		if part.Tracing < sessionlog.VerboseData {
+			part.Spare(slices.DeleteFunc(operator.Range(len(part.Outputs[0].Schema)), func(c int) bool { return slices.Contains(columns, c) }))
+		}
+	}
+}
+
+// readsOf returns the columns that a part reads, as they are numbered before any select.
+func (p *Part) readsOf(edge Edge) []int {
+	columns := p.Reads
+	if columns == nil {
+		columns = operator.Range(len(edge.Schema))
+	}
+	for _, selected := range [][]int{edge.Columns, edge.From.Leaving[edge.Output].Columns} {
+		if selected != nil {
+			columns = column.Pick(selected, columns)
+		}
+	}
+	return columns
+}
