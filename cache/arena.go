@@ -108,20 +108,14 @@ func (a *arena) straighten(from *arena) {
 func (a *arena) sort(keep Keep) (wasInOrder bool) {
 	tail := a.words[len(a.words)-2*a.count:]
 	scratch, entries := tail[:a.count], tail[a.count:]
-	offset, wasInOrder := 0, true
-	var previous []byte
-	for i := range entries {
-		record := a.records[offset:]
-		start, keyEnd, end := kv.Measure(record)
-		key := record[start:keyEnd]
-		if wasInOrder {
-			wasInOrder, previous = bytes.Compare(previous, key) <= 0, key
-		}
-		entries[i] = kv.QuickWord(key, 0)&^offsetMask | uint64(offset)
-		offset += end
+	// What the first few keys share, all usually do.
+	depth, _ := a.load(entries[:min(len(entries), 32)], 0)
+	shared, wasInOrder := a.load(entries, depth)
+	if shared < depth {
+		a.load(entries, shared)
 	}
 	if !wasInOrder || keep != KeepAll {
-		a.sortFrom(entries, scratch, 0, keep)
+		a.sortFrom(entries, scratch, min(shared, depth), keep)
 	}
 	if keep != KeepAll {
 		kept := entries[:0]
@@ -134,6 +128,29 @@ func (a *arena) sort(keep Keep) (wasInOrder bool) {
 	}
 	a.order = entries
 	return wasInOrder
+}
+
+// load gives the first records their entries, with the key bytes from depth on. It returns how
+// many bytes their keys share; if that is less than depth, the entries are of no use.
+func (a *arena) load(entries []uint64, depth int) (shared int, areInOrder bool) {
+	if len(entries) == 0 {
+		return 0, true
+	}
+	common, offset, areInOrder := a.key(0), 0, true
+	var previous []byte
+	for i := range entries {
+		record := a.records[offset:]
+		start, keyEnd, end := kv.Measure(record)
+		key := record[start:keyEnd]
+		if areInOrder {
+			areInOrder, previous = bytes.Compare(previous, key) <= 0, key
+		}
+		if common = common[:kv.SharedPrefix(common, key, 0)]; len(common) >= depth {
+			entries[i] = kv.QuickWord(key, depth)&^offsetMask | uint64(offset)
+		}
+		offset += end
+	}
+	return len(common), areInOrder
 }
 
 // sortFrom orders entries whose keys agree before depth, and which hold the key

@@ -245,5 +245,8 @@ func (m *Merger) Key() []byte { return m.record[m.keyStart:m.keyEnd] }
 // Payload returns the record's payload, which lasts until Next.
 func (m *Merger) Payload() []byte { return m.record[m.keyEnd:] }
 
+// Record returns the whole record, as Sorter.Add took it. It lasts until Next.
+func (m *Merger) Record() []byte { return m.record }
+
 // Err returns what stopped Next early, if anything did.
 func (m *Merger) Err() error { return m.err }

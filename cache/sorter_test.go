@@ -56,6 +56,15 @@ func TestSorterAgreesWithStableSort(t *testing.T) {
 	}
 }
 
+func TestManyRunsInMemoryAreMergedAndMayStillSpill(t *testing.T) {
+	r := seeded(1)
+	pairs := makePairs(30_000, func(int) []byte { return number(r.IntN(20_000)) }, func() int { return 1000 + r.IntN(2000) })
+	assert.Zero(t, checkSort(t, newCache(t, 200*mb), KeepLast, pairs, 50).Runs)
+	tight := newCache(t, 52*mb)
+	assert.Positive(t, checkSort(t, tight, KeepAll, pairs, 50).Runs)
+	requireWithinLimit(t, tight)
+}
+
 func TestSorterTakesEachRoute(t *testing.T) {
 	pairs := randomPairs(1, 20_000, 20)
 	for _, route := range []struct {

@@ -26,7 +26,7 @@ func TestSorterEventsAtEachTracingLevel(t *testing.T) {
 		"verboseInit": "plan " + early + "sorter.file sorter.lastInput sorter.memory sorter.spill sorter.done sorter.freed sorter.cleaned node.summary",
 		"verboseData": "plan " + early + "sorter.file sorter.lastInput row sorter.memory sorter.spill sorter.done sorter.freed sorter.cleaned node.summary",
 	} {
-		out := sortJob(t, 1500, `"tracing": "`+tracing+`"`).run(setting{cacheBytes: 2 * starved})
+		out := sortJob(t, 3000, `"tracing": "`+tracing+`"`).run(setting{cacheBytes: 2 * starved})
 		var events []string
 		for _, line := range out.log {
 			if line["node"] == "sorted" {
@@ -37,9 +37,9 @@ func TestSorterEventsAtEachTracingLevel(t *testing.T) {
 		if tracing != "verboseData" {
 			continue
 		}
-		assert.Len(t, out.events("row"), 1500)
+		assert.Len(t, out.events("row"), 3000)
 		assert.EqualValues(t, 2*starved, out.events("sorter.cache")[0].number("cacheBytes"))
-		assert.EqualValues(t, 1500, out.events("sorter.lastInput")[0].number("rows"))
+		assert.EqualValues(t, 3000, out.events("sorter.lastInput")[0].number("rows"))
 		assert.Equal(t, out.node("sorted").PeakBytes, out.events("sorter.memory")[0].number("peakBytes"))
 		assert.Equal(t, out.node("sorted").SpillBytes, out.events("sorter.spill")[0].number("spillBytes"))
 		assert.NoFileExists(t, out.events("sorter.file")[0]["path"].(string))

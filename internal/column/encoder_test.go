@@ -76,6 +76,7 @@ func TestRecordsKeepOrderAndValues(t *testing.T) {
 			e.Encode(b)
 			checkFraming(t, seed, e, rows)
 			checkKeys(t, seed, e, keys, b)
+			checkKeyReader(t, seed, e, NewKeyReader(schema, keys), b)
 			checkPayloads(t, seed, e, Pick(b.Columns, payload), rows)
 		}
 	}
@@ -87,6 +88,25 @@ func checkFraming(t *testing.T, seed uint64, e *Encoder, rows int) {
 		want = kv.Append(want, e.Key(i), e.Payload(i))
 	}
 	require.Equal(t, string(want), string(e.Records(0, rows)), "seed %d", seed)
+}
+
+func checkKeyReader(t *testing.T, seed uint64, e *Encoder, r *KeyReader, b *Batch) {
+	var data []byte
+	var at []int
+	for i := range b.Rows {
+		at, data = append(at, len(data)), append(data, e.Key(i)...)
+	}
+	got := make([]*Vector, len(b.Columns))
+	for c, v := range b.Columns {
+		got[c] = NewVector(v.Type, 0)
+	}
+	r.Read(got, slices.Grow(data, kv.Slack), at)
+	for _, c := range r.Columns {
+		for i := range b.Rows {
+			require.Equal(t, b.Columns[c].Describe(i), got[c].Describe(i), "seed %d", seed)
+			require.True(t, sameValue(b.Columns[c], i, got[c], i), "seed %d", seed)
+		}
+	}
 }
 
 func checkKeys(t *testing.T, seed uint64, e *Encoder, keys []Key, b *Batch) {

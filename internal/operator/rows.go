@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/kv"
 )
 
 // Rows gathers encoded rows, and commits between them, into a batch. It serves
@@ -15,21 +16,25 @@ type Rows struct {
 	ends    []int
 	views   [][]byte
 	batch   *column.Batch
-	// stored are the vectors of the batch that the rows hold. The others are views of nulls.
+	// stored are the vectors of the batch that the payloads hold, and absent those that are views of nulls.
 	stored, absent []*column.Vector
 	nulls          *column.Vector
+	// keys is set if each row is a whole record.
+	keys   *column.KeyReader
+	keysAt []int
 }
 
 // NewRows returns a gatherer of rows of those types.
-func NewRows(types []column.Type) *Rows { return NewPartialRows(types, Range(len(types))) }
+func NewRows(types []column.Type) *Rows { return NewRecordRows(types, nil, Range(len(types))) }
 
-// NewPartialRows is NewRows for rows that hold only those columns, which ascend. The others are NULL.
-func NewPartialRows(types []column.Type, held []int) *Rows {
-	r := &Rows{decoder: column.NewRowFormat(column.Pick(types, held)).NewDecoder(), most: column.BatchRows(len(types)), batch: column.NewBatch(types)}
+// NewRecordRows returns a gatherer of whole records, unless keys is nil. Their payloads hold
+// those columns, which ascend. A column that is in neither part is NULL.
+func NewRecordRows(types []column.Type, keys *column.KeyReader, payload []int) *Rows {
+	r := &Rows{keys: keys, decoder: column.NewRowFormat(column.Pick(types, payload)).NewDecoder(), most: column.BatchRows(len(types)), batch: column.NewBatch(types)}
 	for c, v := range r.batch.Columns {
-		if _, isHeld := slices.BinarySearch(held, c); isHeld {
+		if _, isStored := slices.BinarySearch(payload, c); isStored {
 			r.stored = append(r.stored, v)
-		} else {
+		} else if keys == nil || !slices.Contains(keys.Columns, c) {
 			r.absent = append(r.absent, v)
 		}
 	}
@@ -57,12 +62,31 @@ func (r *Rows) IsFull() bool { return len(r.ends) >= r.most || len(r.data) >= co
 // Decode returns the rows as a batch, which lasts until Reset.
 func (r *Rows) Decode() *column.Batch {
 	r.views = column.Resized(r.views, len(r.ends))
-	start := 0
-	for i, end := range r.ends {
-		r.views[i], start = r.data[start:end], end
+	if r.batch.Rows = len(r.views); r.keys != nil {
+		r.decodeKeys()
+	} else {
+		start := 0
+		for i, end := range r.ends {
+			r.views[i], start = r.data[start:end], end
+		}
 	}
-	r.batch.Rows = len(r.views)
 	r.decoder.Decode(r.stored, r.views)
+	r.fillAbsent()
+	return r.batch
+}
+
+// decodeKeys leaves the payloads in views.
+func (r *Rows) decodeKeys() {
+	r.data, r.keysAt = slices.Grow(r.data, kv.Slack), column.Resized(r.keysAt, len(r.ends))
+	data, views, keysAt, start := r.data, r.views[:len(r.ends)], r.keysAt[:len(r.ends)], 0
+	for i, end := range r.ends {
+		keyStart, keyEnd, _ := kv.Measure(data[start:])
+		keysAt[i], views[i], start = start+keyStart, data[start+keyEnd:end], end
+	}
+	r.keys.Read(r.batch.Columns, data, keysAt)
+}
+
+func (r *Rows) fillAbsent() {
 	if n := r.batch.Rows; r.absent != nil && (r.nulls == nil || r.nulls.Len() < n) {
 		r.nulls = &column.Vector{
 			Nulls: slices.Repeat([]bool{true}, n), Ints: make([]int64, n), Wides: make([]column.Int128, n), Floats: make([]float64, n), Strings: make([]string, n),
@@ -72,7 +96,6 @@ func (r *Rows) Decode() *column.Batch {
 		r.nulls.Type = v.Type
 		v.Window(r.nulls, 0, r.batch.Rows)
 	}
-	return r.batch
 }
 
 // Reset starts again with no rows.

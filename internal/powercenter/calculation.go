@@ -157,7 +157,7 @@ func (t *translation) defaultOf(p *port) (code, bool) {
 	if text == "" || p.owner.kind == kindInput || isStock && !p.has("INPUT") || strings.EqualFold(text, "NULL") && p.has("INPUT") {
 		return code{}, false
 	}
-	if slices.ContainsFunc(codeToken.FindAllString(text, -1), isQualified) {
+	if slices.ContainsFunc(codeToken().FindAllString(text, -1), isQualified) {
 		t.giveUp("the default of %s.%s calls another transformation", p.owner.path, p.name())
 	}
 	return t.code(p.owner, "the default of "+p.name(), text, false), true

@@ -2,7 +2,6 @@ package powercenter
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,12 +24,12 @@ const (
 )
 
 var (
-	codeToken  = regexp.MustCompile(`(?is)--[^\n]*|//[^\n]*|'[^']*'?|"[^"]*"?|:[a-z]+\.` + portName + `|` + dollarName + `|\d[\w.]*|` + portName + `|\s+|.`)
-	dollarWord = regexp.MustCompile(`(?i)` + dollarName)
-	plainName  = regexp.MustCompile(`^[\pL_][\pL\d_$#@]*$`)
-	fineTime   = regexp.MustCompile(`(?i)\b(SYSDATE|SYSTIMESTAMP|SESSSTARTTIME|WORKFLOWSTARTTIME|[MUN]S)\b`)
-	keyword    = regexp.MustCompile(`(?i)^(AND|OR|NOT|NULL|TRUE|FALSE|SYSDATE|SESSSTARTTIME|WORKFLOWSTARTTIME|DD_(INSERT|UPDATE|DELETE|REJECT)|TC_(CONTINUE|COMMIT|ROLLBACK)_\w+)$`)
-	setter     = regexp.MustCompile(`(?i)^SET(MAX|MIN|COUNT)?VARIABLE$`)
+	codeToken  = pattern(`(?is)--[^\n]*|//[^\n]*|'[^']*'?|"[^"]*"?|:[a-z]+\.` + portName + `|` + dollarName + `|\d[\w.]*|` + portName + `|\s+|.`)
+	dollarWord = pattern(`(?i)` + dollarName)
+	plainName  = pattern(`^[\pL_][\pL\d_$#@]*$`)
+	fineTime   = pattern(`(?i)\b(SYSDATE|SYSTIMESTAMP|SESSSTARTTIME|WORKFLOWSTARTTIME|[MUN]S)\b`)
+	keyword    = pattern(`(?i)^(AND|OR|NOT|NULL|TRUE|FALSE|SYSDATE|SESSSTARTTIME|WORKFLOWSTARTTIME|DD_(INSERT|UPDATE|DELETE|REJECT)|TC_(CONTINUE|COMMIT|ROLLBACK)_\w+)$`)
+	setter     = pattern(`(?i)^SET(MAX|MIN|COUNT)?VARIABLE$`)
 )
 
 func isComment(token string) bool {
@@ -65,7 +64,7 @@ func isCalled(tokens []string, k int) bool {
 
 // mentions lists the ports that an expression may read.
 func (t *translation) mentions(i *instance, text string) (ports []*port) {
-	tokens := codeToken.FindAllString(text, -1)
+	tokens := codeToken().FindAllString(text, -1)
 	for k, token := range tokens {
 		if p := portAt(i, tokens, k); p != nil {
 			ports = append(ports, p)
@@ -77,7 +76,7 @@ func (t *translation) mentions(i *instance, text string) (ports []*port) {
 }
 
 func spelling(name string) string {
-	if plainName.MatchString(name) && !keyword.MatchString(name) {
+	if plainName().MatchString(name) && !keyword().MatchString(name) {
 		return name
 	}
 	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
@@ -101,12 +100,12 @@ type rewriter struct {
 
 // code translates an expression of an instance. isGrouped admits aggregate functions.
 func (t *translation) code(i *instance, where, text string, isGrouped bool) code {
-	r := &rewriter{translation: t, instance: i, where: where, isGrouped: isGrouped, known: map[string]bool{}, hasFraction: fineTime.MatchString(text)}
+	r := &rewriter{translation: t, instance: i, where: where, isGrouped: isGrouped, known: map[string]bool{}, hasFraction: fineTime().MatchString(text)}
 	r.compiler.Environment = &expression.Environment{LowPrecision: !t.highPrecision, BuiltIns: builtIns}
 	r.compiler.FindCallee = func(name string, _ []column.Type) (*expression.Callee, error) {
 		return &expression.Callee{Type: t.computed(t.callees[name])}, nil
 	}
-	tokens := codeToken.FindAllString(strings.TrimSpace(text), -1)
+	tokens := codeToken().FindAllString(strings.TrimSpace(text), -1)
 	if nextToken(tokens, 0) == len(tokens) {
 		tokens = append([]string{"NULL", " "}, tokens...)
 	}
@@ -126,7 +125,7 @@ func (r *rewriter) rewrite(tokens []string, depth int) code {
 		case token[0] == '\'':
 			token = r.literal(token)
 		case token[0] == '$' && len(token) > 1:
-			token = r.dollar(token, before[1] == "(" && setter.MatchString(before[0]))
+			token = r.dollar(token, before[1] == "(" && setter().MatchString(before[0]))
 		case strings.EqualFold(token, "SYSTIMESTAMP") && !isCalled(tokens, k):
 			token += "()"
 		case isQualified(token):
@@ -210,10 +209,10 @@ func (r *rewriter) literal(token string) string {
 	}
 	var pieces []string
 	body, end := token[1:len(token)-1], 0
-	for _, at := range dollarWord.FindAllStringIndex(body, -1) {
+	for _, at := range dollarWord().FindAllStringIndex(body, -1) {
 		word := body[at[0]:at[1]]
 		v := r.instance.scope.variables[strings.ToLower(word)]
-		if v == nil && !sessionWord.MatchString(word) || v != nil && v.use == asExpression {
+		if v == nil && !sessionWord().MatchString(word) || v != nil && v.use == asExpression {
 			continue
 		}
 		value := r.dollar(word, false)
@@ -262,7 +261,7 @@ func (r *rewriter) call(tokens []string, k, depth int) (string, int) {
 			text = fmt.Sprintf("SUBSTR(%s, 1, %d)", text, p.typ.Size)
 		}
 		if _, hasDefault := r.defaultOf(p); hasDefault {
-			fallback := r.rewrite(codeToken.FindAllString(p.get("DEFAULTVALUE"), -1), depth+1)
+			fallback := r.rewrite(codeToken().FindAllString(p.get("DEFAULTVALUE"), -1), depth+1)
 			text = fmt.Sprintf("IIF(ISNULL(%s), %s, %[1]s)", text, cast(fallback, p.typ))
 		}
 		r.spend(len(text))
@@ -296,7 +295,7 @@ func splitArguments(tokens []string, open int) (arguments [][]string, end int) {
 
 // closed returns an expression that more text may follow, even if it ends in a comment.
 func closed(text string) string {
-	if tokens := codeToken.FindAllString(text, -1); len(tokens) > 0 && isComment(tokens[len(tokens)-1]) {
+	if tokens := codeToken().FindAllString(text, -1); len(tokens) > 0 && isComment(tokens[len(tokens)-1]) {
 		return text + "\n"
 	}
 	return text

@@ -2,7 +2,6 @@ package powercenter
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -45,7 +44,7 @@ func (t *translation) newFile(i *instance, suffix string, role operator.Role) *f
 	return f
 }
 
-var absolutePath = regexp.MustCompile(`^(/|[A-Za-z]:/|\$PM\w*Dir\b)`)
+var absolutePath = pattern(`^(/|[A-Za-z]:/|\$PM\w*Dir\b)`)
 
 // pathOf joins a folder and a file name, with forward slashes. The defaults stand in for a session.
 func (f *flatFile) pathOf(folderAttribute, nameAttribute, defaultFolder, defaultName string) string {
@@ -54,7 +53,7 @@ func (f *flatFile) pathOf(folderAttribute, nameAttribute, defaultFolder, default
 	if name == "" {
 		return f.expand(f.instance.scope, strings.TrimRight(cmp.Or(folder, defaultFolder), "/"), nil) + "/" + compose.Text(wholefile.SafeName(defaultName)).Text
 	}
-	if folder != "" && !absolutePath.MatchString(name) || name == "-" {
+	if folder != "" && !absolutePath().MatchString(name) || name == "-" {
 		name = strings.TrimRight(cmp.Or(folder, "."), "/") + "/" + name
 	}
 	return f.expand(f.instance.scope, name, nil)
@@ -66,14 +65,14 @@ func (f *flatFile) setPath(path string) {
 }
 
 var (
-	escapedCharacter = regexp.MustCompile(`\\[0-3][0-7][0-7]|\\t|\\\\`)
-	numberedPage     = regexp.MustCompile(`(?i)^MS(125\d|874)$`)
-	standardPage     = regexp.MustCompile(`(?i)^(ISO-8859-\d+|UTF-16[LB]E|IBM\d+|KOI8-R|GB18030|Big5)$`)
+	escapedCharacter = pattern(`\\[0-3][0-7][0-7]|\\t|\\\\`)
+	numberedPage     = pattern(`(?i)^MS(125\d|874)$`)
+	standardPage     = pattern(`(?i)^(ISO-8859-\d+|UTF-16[LB]E|IBM\d+|KOI8-R|GB18030|Big5)$`)
 )
 
 // unescaped reads characters written as \011.
 func unescaped(text string) string {
-	return escapedCharacter.ReplaceAllStringFunc(text, func(escape string) string {
+	return escapedCharacter().ReplaceAllStringFunc(text, func(escape string) string {
 		r, _, _, _ := strconv.UnquoteChar(escape, 0)
 		return string(r)
 	})
@@ -81,9 +80,9 @@ func unescaped(text string) string {
 
 func (f *flatFile) encoding() string {
 	switch page := f.layout.get("CODEPAGE"); {
-	case numberedPage.MatchString(page):
+	case numberedPage().MatchString(page):
 		return "windows-" + page[len("MS"):]
-	case standardPage.MatchString(page):
+	case standardPage().MatchString(page):
 		return page
 	}
 	// PowerCenter passes on the bytes beyond ASCII as they are, which Latin-1 does too.
@@ -160,15 +159,15 @@ func (f *flatFile) setNullCharacter() {
 }
 
 // datePicture is a letter, for an adjustable or a fixed width, then the width and the format.
-var datePicture = regexp.MustCompile(`^\s*[AF]\s+(\d{1,4})\s+(\S.*)$`)
+var datePicture = pattern(`^\s*[AF]\s+(\d{1,4})\s+(\S.*)$`)
 
 // cobolPicture is what a column keeps of the COBOL field that it was copied from. A flat file makes no use of it.
-var cobolPicture = regexp.MustCompile(`(?i)^[-+S$*]*[9Z][-+\dZV().,]*$`)
+var cobolPicture = pattern(`(?i)^[-+S$*]*[9Z][-+\dZV().,]*$`)
 
 // dateFormat returns a column's own format, or else the file's.
 func (f *flatFile) dateFormat(p *port, own *settings) (format string, width int) {
 	for _, text := range []string{p.get("PICTURETEXT"), own.get("Datetime Format"), f.instance.get("Datetime Format")} {
-		if match := datePicture.FindStringSubmatch(text); match != nil {
+		if match := datePicture().FindStringSubmatch(text); match != nil {
 			width, _ = strconv.Atoi(match[1])
 			return strings.ToUpper(match[2]), width
 		} else if text != "" {
@@ -190,7 +189,7 @@ func (f *flatFile) column(p *port, name string, typ column.Type) compose.Object 
 	if own.check(ofColumn); typ.Kind != column.Untyped {
 		o.Text("type", typ.String())
 	}
-	if picture := p.get("PICTURETEXT"); typ.IsNumber() && strings.ContainsAny(picture, ",.") && !cobolPicture.MatchString(picture) {
+	if picture := p.get("PICTURETEXT"); typ.IsNumber() && strings.ContainsAny(picture, ",.") && !cobolPicture().MatchString(picture) {
 		own.set("PICTURETEXT", picture) // It has separators of its own.
 		own.unsupported("PICTURETEXT")
 	}
@@ -245,7 +244,7 @@ func (f *flatFile) read(ports []*port, needed need) (*stream, map[*port]*field) 
 		}
 		c := f.column(p, value.name, typ)
 		if format := c.Get("format"); format != nil {
-			value.hasFraction = fineTime.MatchString(format.Text)
+			value.hasFraction = fineTime().MatchString(format.Text)
 		}
 		if f.isFixed {
 			offset := map[bool]string{true: "OFFSET", false: "PHYSICALOFFSET"}[p.number("LENGTH") > 0]

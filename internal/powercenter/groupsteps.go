@@ -1,7 +1,6 @@
 package powercenter
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +23,7 @@ func keyList(ports []*port, isDescending func(*port) bool) *mapping.Value {
 	texts, list, isPlain := make([]string, len(ports)), compose.List(), true
 	for k, p := range ports {
 		key := compose.NewObject().Text("field", p.in.name)
-		if texts[k], isPlain = p.in.name, isPlain && plainName.MatchString(p.in.name); isDescending(p) {
+		if texts[k], isPlain = p.in.name, isPlain && plainName().MatchString(p.in.name); isDescending(p) {
 			texts[k] += " DESC"
 			key.Text("order", "desc")
 		}
@@ -204,15 +203,15 @@ type comparison struct {
 }
 
 var (
-	conjunction    = regexp.MustCompile(`(?i)\s+AND\s+`)
-	comparisonText = regexp.MustCompile(`^\s*([^\s<>=!^]+)\s*(<=|>=|<>|!=|\^=|=|<|>)\s*([^\s<>=!^]+)\s*$`)
+	conjunction    = pattern(`(?i)\s+AND\s+`)
+	comparisonText = pattern(`^\s*([^\s<>=!^]+)\s*(<=|>=|<>|!=|\^=|=|<|>)\s*([^\s<>=!^]+)\s*$`)
 )
 
 // comparisons reads a condition, and puts on the left the ports that have a role.
 func (t *translation) comparisons(i *instance, attribute, role string) (list []comparison) {
-	for _, text := range conjunction.Split(i.get(attribute), -1) {
+	for _, text := range conjunction().Split(i.get(attribute), -1) {
 		var c comparison
-		if match := comparisonText.FindStringSubmatch(text); match != nil {
+		if match := comparisonText().FindStringSubmatch(text); match != nil {
 			c = comparison{i.port(match[1]), i.port(match[3]), strings.NewReplacer("<>", "!=", "^=", "!=").Replace(match[2])}
 		}
 		if c.left != nil && c.right != nil && !c.left.has(role) {

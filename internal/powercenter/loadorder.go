@@ -3,7 +3,6 @@ package powercenter
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -114,7 +113,7 @@ func staysApart(targets []*node, property string) bool {
 		if script == nil {
 			return false
 		}
-		words := sqlWord.FindAllString(strings.ToLower(script.Text), -1)
+		words := sqlWord().FindAllString(strings.ToLower(script.Text), -1)
 		return writers[own] > 1 || !slices.Contains(words, own) || slices.ContainsFunc(words, func(word string) bool { return word != own && writers[word] > 0 })
 	})
 }
@@ -136,7 +135,7 @@ func (n *node) setAfterTable(property string, value *mapping.Value) {
 	n.Members = slices.Insert(n.Members, at, mapping.Member{Name: property, Value: value})
 }
 
-var changedTable = regexp.MustCompile(`(?i)\b(?:DELETE(?:\s+FROM)?|TRUNCATE(?:\s+TABLE)?|INTO|UPDATE)\s+(\S+?)(?:[\s;(]|$)`)
+var changedTable = pattern(`(?i)\b(?:DELETE(?:\s+FROM)?|TRUNCATE(?:\s+TABLE)?|INTO|UPDATE)\s+(\S+?)(?:[\s;(]|$)`)
 
 // warnOfEarlyReads finds the sources that read a table before it is prepared, where PowerCenter may read it after.
 func (t *translation) warnOfEarlyReads(group []*node) {
@@ -147,7 +146,7 @@ func (t *translation) warnOfEarlyReads(group []*node) {
 			tables = append(tables, n.Get("table").Text)
 		}
 		if script := n.Get("preSql"); script != nil {
-			for _, match := range changedTable.FindAllStringSubmatch(script.Text, -1) {
+			for _, match := range changedTable().FindAllStringSubmatch(script.Text, -1) {
 				tables = append(tables, match[1])
 			}
 		}
@@ -159,7 +158,7 @@ func (t *translation) warnOfEarlyReads(group []*node) {
 		if n.role != operator.Source {
 			continue
 		}
-		for _, word := range sqlWord.FindAllString(cmp.Or(n.Get("query"), n.Get("table")).Text, -1) {
+		for _, word := range sqlWord().FindAllString(cmp.Or(n.Get("query"), n.Get("table")).Text, -1) {
 			if changer := changers[strings.ToLower(word)]; changer != nil && changer != n {
 				t.warn("%s reads %s as it was before the truncation or pre SQL of %s, and PowerCenter may read it after; "+
 					"if that matters, prepare the table before the run", n.name, word, changer.name)

@@ -2,7 +2,6 @@ package powercenter
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -64,7 +63,7 @@ func (t *translation) lookupRows(i *instance, conditions []comparison, returned 
 			columns, selected = append(columns, describeColumn(compose.NewObject().Text("name", p.name()).Text("type", p.typ.String()), p)), append(selected, quoteName(p.name()))
 		}
 	}
-	query, filter := i.get("Lookup Sql Override"), leadingWhere.ReplaceAllString(i.get("Lookup Source Filter"), "")
+	query, filter := i.get("Lookup Sql Override"), leadingWhere().ReplaceAllString(i.get("Lookup Source Filter"), "")
 	if query == "" && filter != "" {
 		query = "SELECT " + strings.Join(selected, ", ") + " FROM " + table + " WHERE " + filter
 	}
@@ -90,7 +89,7 @@ func (t *translation) checkUncached(i *instance, table string) {
 }
 
 // ownOrder matches an override that keeps PowerCenter from adding its own ORDER BY.
-var ownOrder = regexp.MustCompile(`(?is)\bORDER\s+BY\b.*--\s*$`)
+var ownOrder = pattern(`(?is)\bORDER\s+BY\b.*--\s*$`)
 
 // setMatching sets the properties that connected and called Lookups share.
 func setMatching(n *node, i *instance, conditions []comparison, rows map[*port]*field, input func(*port) string) {
@@ -108,7 +107,7 @@ func setMatching(n *node, i *instance, conditions []comparison, rows map[*port]*
 	}
 	n.Objects("on", on...)
 	policy := i.choice(lookupPolicy, "Use Any Value", "", "Use First Value", "first", "Use Last Value", "last", "Report Error", "error", allMatches, "all")
-	if ownOrder.MatchString(i.get("Lookup Sql Override")) {
+	if ownOrder().MatchString(i.get("Lookup Sql Override")) {
 		switch policy {
 		case "first":
 			policy = "" // The first to arrive.

@@ -2,7 +2,6 @@ package powercenter
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
@@ -37,18 +36,18 @@ type parameter struct {
 const sessionPrefixes = `Param|DBConnection|AppConnection|InputFile|OutputFile|LookupFile|BadFile`
 
 var (
-	sessionParameter = regexp.MustCompile(`(?i)^\$(` + sessionPrefixes + `)`)
-	notInName        = regexp.MustCompile(`[^\pL\pN_]+`)
+	sessionParameter = pattern(`(?i)^\$(` + sessionPrefixes + `)`)
+	notInName        = pattern(`[^\pL\pN_]+`)
 	// sessionWord matches service variables and session parameters, which no mapping declares.
-	sessionWord = regexp.MustCompile(`(?i)^\$(PM|` + sessionPrefixes + `|\$\$SessStartTime$)`)
-	folderWord  = regexp.MustCompile(`(?i)^\$PM\w*Dir$`)
-	tableWord   = regexp.MustCompile(`(?i)^\$PM(.+)@TableName$`)
+	sessionWord = pattern(`(?i)^\$(PM|` + sessionPrefixes + `|\$\$SessStartTime$)`)
+	folderWord  = pattern(`(?i)^\$PM\w*Dir$`)
+	tableWord   = pattern(`(?i)^\$PM(.+)@TableName$`)
 )
 
 // identifier makes a text fit to be the name of a parameter or of a called Lookup.
 func identifier(text string) string {
-	name := notInName.ReplaceAllString(strings.TrimLeft(text, "$"), "_")
-	if !plainName.MatchString(name) {
+	name := notInName().ReplaceAllString(strings.TrimLeft(text, "$"), "_")
+	if !plainName().MatchString(name) {
 		return "_" + name
 	}
 	return name
@@ -131,7 +130,7 @@ func (t *translation) parameter(s *scope, word string) *parameter {
 		}
 		p.value, p.hasDefault, p.description = initialValue(e.get("DEFAULTVALUE"), p.typ), true, cmp.Or(e.get("DESCRIPTION"), "A variable of the workflow.")
 		p.isOwn = true
-	} else if folderWord.MatchString(word) {
+	} else if folderWord().MatchString(word) {
 		p.value, p.hasDefault = ".", true
 	} else if key == "$pmintegrationservicename" {
 		p.value, p.hasDefault = t.job.workflow.get("SERVERNAME"), true
@@ -149,8 +148,8 @@ func (t *translation) declareUnused() {
 		if e == nil {
 			return
 		}
-		for _, word := range dollarWord.FindAllString(e.get("VALUE")+" "+e.get("VARIABLE"), -1) {
-			if sessionParameter.MatchString(word) && !t.parameterNames.has(identifier(word)) {
+		for _, word := range dollarWord().FindAllString(e.get("VALUE")+" "+e.get("VARIABLE"), -1) {
+			if sessionParameter().MatchString(word) && !t.parameterNames.has(identifier(word)) {
 				t.declare(word, "Not used; a parameter file may still set it.").hasDefault = true
 			}
 		}
@@ -179,7 +178,7 @@ func (t *translation) settable(p *parameter) *parameter {
 
 // tableNamed reads $PMinstance@TableName.
 func (t *translation) tableNamed(word string) (string, bool) {
-	match := tableWord.FindStringSubmatch(word)
+	match := tableWord().FindStringSubmatch(word)
 	if match == nil {
 		return "", false
 	}
@@ -197,11 +196,11 @@ func (t *translation) tableNamed(word string) (string, bool) {
 func (t *translation) expand(s *scope, text string, used func(p *parameter, at int)) string {
 	var expanded strings.Builder
 	end := 0
-	for _, at := range dollarWord.FindAllStringIndex(text, -1) {
+	for _, at := range dollarWord().FindAllStringIndex(text, -1) {
 		word := text[at[0]:at[1]]
-		isGlued := at[0] > 0 && !notInName.MatchString(text[at[0]-1:at[0]])
+		isGlued := at[0] > 0 && !notInName().MatchString(text[at[0]-1:at[0]])
 		isDeclared := s.variables[strings.ToLower(word)] != nil || t.job.variables[strings.ToLower(word)] != nil
-		if !isDeclared && !sessionWord.MatchString(word) && (isGlued || !strings.HasPrefix(word, "$$")) {
+		if !isDeclared && !sessionWord().MatchString(word) && (isGlued || !strings.HasPrefix(word, "$$")) {
 			continue
 		}
 		expanded.WriteString(compose.Text(text[end:at[0]]).Text)

@@ -24,7 +24,7 @@ func (t *translation) conditional(i *instance, attribute, fallback, kind, proper
 
 // orElse gives the fallback for an expression that is empty, or only a comment.
 func orElse(text, fallback string) string {
-	if tokens := codeToken.FindAllString(text, -1); nextToken(tokens, 0) == len(tokens) {
+	if tokens := codeToken().FindAllString(text, -1); nextToken(tokens, 0) == len(tokens) {
 		return fallback + " " + text
 	}
 	return text

@@ -2,7 +2,6 @@ package powercenter
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -154,15 +153,15 @@ func (t *translation) tableSource(i *instance, linked []*port) *stream {
 }
 
 var (
-	leadingWhere = regexp.MustCompile(`(?i)^WHERE\b\s*`)
+	leadingWhere = pattern(`(?i)^WHERE\b\s*`)
 	// outerJoin is PowerCenter's own way to write joins that belong after FROM.
-	outerJoin = regexp.MustCompile(`(?is)\{\s*(?:oj\s)?([^{}]*\bJOIN\b[^{}]*)\}(?:\s*AND\b)?`)
-	sqlWord   = regexp.MustCompile(`[\pL\d_$#]+`)
+	outerJoin = pattern(`(?is)\{\s*(?:oj\s)?([^{}]*\bJOIN\b[^{}]*)\}(?:\s*AND\b)?`)
+	sqlWord   = pattern(`[\pL\d_$#]+`)
 )
 
 // defaultQuery returns the query that PowerCenter would generate, or "" if that just reads a table.
 func defaultQuery(i *instance, read []*port, fields []*field) string {
-	filter, join := leadingWhere.ReplaceAllString(i.get("Source Filter"), ""), leadingWhere.ReplaceAllString(i.get("User Defined Join"), "")
+	filter, join := leadingWhere().ReplaceAllString(i.get("Source Filter"), ""), leadingWhere().ReplaceAllString(i.get("User Defined Join"), "")
 	sorted, isDistinct := min(max(i.number("Number Of Sorted Ports", 0), 0), len(read)), i.yes("Select Distinct")
 	if len(i.sources) == 1 && filter == "" && join == "" && sorted == 0 && !isDistinct {
 		return ""
@@ -173,9 +172,9 @@ func defaultQuery(i *instance, read []*port, fields []*field) string {
 	}
 	var tables, columns, keys []string
 	joined := names{}
-	if match := outerJoin.FindStringSubmatch(join); match != nil {
+	if match := outerJoin().FindStringSubmatch(join); match != nil {
 		tables, join = append(tables, strings.TrimSpace(match[1])), strings.TrimSpace(strings.Replace(join, match[0], "", 1))
-		for _, word := range sqlWord.FindAllString(match[1], -1) {
+		for _, word := range sqlWord().FindAllString(match[1], -1) {
 			joined.claim(word)
 		}
 	} else if join == "" {

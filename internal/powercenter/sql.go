@@ -2,7 +2,6 @@ package powercenter
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,25 +10,25 @@ import (
 )
 
 var (
-	sqlQuoted = regexp.MustCompile(`(?s)'[^']*'?|"[^"]*"?|--[^\n]*|/\*.*?(?:\*/|$)`)
-	sqlName   = regexp.MustCompile(`^[\pL_][\pL\d_$#]*$`)
+	sqlQuoted = pattern(`(?s)'[^']*'?|"[^"]*"?|--[^\n]*|/\*.*?(?:\*/|$)`)
+	sqlName   = pattern(`^[\pL_][\pL\d_$#]*$`)
 	// dateOfParameter is the usual way to get a date into SQL, where PowerCenter puts it in as text.
-	dateOfParameter = regexp.MustCompile(`(?i)\bTO_(?:DATE|TIMESTAMP)\s*\(\s*'(\$\$\w+)'\s*,\s*'MM/DD/YYYY HH24:MI:SS[.A-Z0-9]*'\s*\)`)
-	bareCommit      = regexp.MustCompile(`(?i)^\s*COMMIT(\s+WORK)?\s*$`)
-	vendorSyntax    = regexp.MustCompile(`(?i)\(\+\)|\[[^\]\n]{1,128}\]|@\w+|\{\s*(?:fn|d|ts|call)\b|` +
+	dateOfParameter = pattern(`(?i)\bTO_(?:DATE|TIMESTAMP)\s*\(\s*'(\$\$\w+)'\s*,\s*'MM/DD/YYYY HH24:MI:SS[.A-Z0-9]*'\s*\)`)
+	bareCommit      = pattern(`(?i)^\s*COMMIT(\s+WORK)?\s*$`)
+	vendorSyntax    = pattern(`(?i)\(\+\)|\[[^\]\n]{1,128}\]|@\w+|\{\s*(?:fn|d|ts|call)\b|` +
 		`\b(?:TO_NUMBER|TO_DATE|TO_CHAR|TO_TIMESTAMP|NVL2?|DECODE|TRUNC|ADD_MONTHS|MONTHS_BETWEEN|LAST_DAY|LISTAGG|INSTR|[LR]PAD|REGEXP_\w+|GETDATE|ISNULL|DATEADD|DATEDIFF|DATEPART|CONVERT|CHARINDEX|LEN)\s*\(|` +
 		`\b(?:SYSDATE|SYSTIMESTAMP|ROWNUM|ROWID|DUAL|MINUS|NOLOCK|QUALIFY|NEXTVAL|CONNECT\s+BY|SELECT\s+TOP|WITH\s+UR|TRUNCATE\s+TABLE|MERGE\s+INTO|EXEC|EXECUTE|CALL|BEGIN|ALTER\s+SESSION)\b`)
 )
 
 // unquoted returns SQL with blanks in place of its quoted texts and comments.
 func unquoted(sql string) string {
-	return sqlQuoted.ReplaceAllStringFunc(sql, func(quoted string) string { return strings.Repeat(" ", len(quoted)) })
+	return sqlQuoted().ReplaceAllStringFunc(sql, func(quoted string) string { return strings.Repeat(" ", len(quoted)) })
 }
 
 // sql keeps the text of SQL, with its parameters as mappings write them.
 func (t *translation) sql(i *instance, text string) string {
-	text = dateOfParameter.ReplaceAllStringFunc(strings.TrimSpace(text), func(call string) string {
-		word := dateOfParameter.FindStringSubmatch(call)[1]
+	text = dateOfParameter().ReplaceAllStringFunc(strings.TrimSpace(text), func(call string) string {
+		word := dateOfParameter().FindStringSubmatch(call)[1]
 		if p := i.scope.variables[strings.ToLower(word)]; p != nil && p.typ.IsTime() {
 			return word
 		}
@@ -37,7 +36,7 @@ func (t *translation) sql(i *instance, text string) string {
 	})
 	bare := unquoted(text)
 	var found []string
-	for _, words := range vendorSyntax.FindAllString(dollarWord.ReplaceAllString(bare, " "), 100) {
+	for _, words := range vendorSyntax().FindAllString(dollarWord().ReplaceAllString(bare, " "), 100) {
 		found = append(found, strings.ToUpper(strings.Join(strings.Fields(strings.TrimSuffix(words, "(")), " ")))
 	}
 	if slices.Sort(found); found != nil {
@@ -71,7 +70,7 @@ func (t *translation) scripts(n *node, i *instance) {
 		var kept []string
 		start := 0
 		for bare := range strings.SplitSeq(unquoted(text), ";") {
-			if bareCommit.MatchString(bare) {
+			if bareCommit().MatchString(bare) {
 				t.warn("the COMMIT in the %s of %s is left out, since the run commits once, at its end", names[0], i.path)
 			} else {
 				kept = append(kept, text[start:start+len(bare)])
@@ -89,7 +88,7 @@ func (t *translation) scripts(n *node, i *instance) {
 
 // quoteName quotes a name from a definition, unless SQL takes it as it is.
 func quoteName(name string) string {
-	if sqlName.MatchString(name) {
+	if sqlName().MatchString(name) {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`

@@ -94,8 +94,8 @@ func (t *translation) parameterFile(sourceFolder string) (written, found string)
 	if written = cmp.Or(t.job.parameterFile, t.session.get("Parameter Filename")); written == "" {
 		return "", ""
 	}
-	slashed := dollarWord.ReplaceAllStringFunc(strings.NewReplacer(`\`, "/", `"`, "").Replace(written), func(word string) string {
-		if folderWord.MatchString(word) {
+	slashed := dollarWord().ReplaceAllStringFunc(strings.NewReplacer(`\`, "/", `"`, "").Replace(written), func(word string) string {
+		if folderWord().MatchString(word) {
 			return "."
 		}
 		return word

@@ -3,7 +3,6 @@ package powercenter
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -200,11 +199,11 @@ func (w *workflow) noteAssignments(task, list *element) {
 	}
 }
 
-var passwords = regexp.MustCompile(`(?i)(\b\w+[/:])[^\s/@]+(@)|((?:passw(?:or)?d|pwd|secret|token)\w*[= ]\s*|\b(?:sqlplus|sqlldr)\s+(?:-\w+\s+)*(?:userid=)?\w+/|` +
+var passwords = pattern(`(?i)(\b\w+[/:])[^\s/@]+(@)|((?:passw(?:or)?d|pwd|secret|token)\w*[= ]\s*|\b(?:sqlplus|sqlldr)\s+(?:-\w+\s+)*(?:userid=)?\w+/|` +
 	`\b(?:pmcmd|mysql|sqlcmd|isql|bcp|sshpass)\b[^;|&]*?\s-p\s*|\s(?:-u|--user)\s+[^\s:]+:)(?:"[^"]*"|'[^']*'|\S+)`)
 
 // masked hides the passwords in a command, where they are given in one of the usual ways.
-func masked(command string) string { return passwords.ReplaceAllString(command, "${1}${3}***${2}") }
+func masked(command string) string { return passwords().ReplaceAllString(command, "${1}${3}***${2}") }
 
 func shellCommands(what string, task *element) (commands []string) {
 	if task == nil {
@@ -229,13 +228,13 @@ func (l *library) commandsOf(j *job, when string) (commands []string) {
 	return commands
 }
 
-var hasSucceeded = regexp.MustCompile(`(?i)^[\s(]*\$(\w+)\.(?:PrevTask)?Status\s*=\s*SUCCEEDED[\s)]*$`)
+var hasSucceeded = pattern(`(?i)^[\s(]*\$(\w+)\.(?:PrevTask)?Status\s*=\s*SUCCEEDED[\s)]*$`)
 
 // checkCondition accepts the one that a run keeps by itself: that the task before has succeeded.
 func (w *workflow) checkCondition(link *element, leadsToSession bool) {
 	condition := strings.TrimSpace(link.get("CONDITION"))
-	isKept := !slices.ContainsFunc(conjunction.Split(condition, -1), func(part string) bool {
-		match := hasSucceeded.FindStringSubmatch(part)
+	isKept := !slices.ContainsFunc(conjunction().Split(condition, -1), func(part string) bool {
+		match := hasSucceeded().FindStringSubmatch(part)
 		return match == nil || !w.ran.has(match[1])
 	})
 	if condition == "" || isKept {
@@ -285,7 +284,7 @@ func collectWords(e *element, words map[string]bool) {
 	if e == nil || e.tag == "SESSIONCOMPONENT" {
 		return
 	}
-	for _, word := range dollarWord.FindAllString(e.get("VALUE"), -1) {
+	for _, word := range dollarWord().FindAllString(e.get("VALUE"), -1) {
 		words[strings.ToLower(word)] = true
 	}
 	for _, child := range e.children {

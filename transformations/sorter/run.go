@@ -3,6 +3,7 @@ package sorter
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
@@ -17,6 +18,8 @@ type sorting struct {
 	sort   *cache.Sorter
 	checks []*operator.OrderCheck // one for each cluster
 	events events
+	// payload lists the columns that are carried, and cannot be read back from the keys.
+	payload []int
 
 	// These describe the group that is being handed on.
 	sorted  *cache.Merger
@@ -25,7 +28,8 @@ type sorting struct {
 }
 
 func (s *sorter) newSorting(env operator.Env) *sorting {
-	r := &sorting{sorter: s, env: env}
+	r, inKeys := &sorting{sorter: s, env: env}, column.NewKeyReader(s.input.Schema, s.keys).Columns
+	r.payload = slices.DeleteFunc(slices.Clone(s.carried), func(c int) bool { return slices.Contains(inKeys, c) })
 	r.events.start(env, s.input)
 	for _, c := range s.clusters {
 		check := operator.NewOrderCheck(s.input, c.keys)
@@ -49,7 +53,7 @@ func (s *sorter) run(env operator.Env) error {
 }
 
 func (r *sorting) newStep(lane operator.Lane) operator.Step {
-	encoder := column.NewEncoder(r.input.Schema, r.keys, r.carried)
+	encoder := column.NewEncoder(r.input.Schema, r.keys, r.payload)
 	if r.streams() {
 		return r.newStreamer(lane, encoder).step
 	}
@@ -103,7 +107,7 @@ type output struct {
 }
 
 func (r *sorting) newOutput(lane operator.Lane) *output {
-	out := &output{sorting: r, lane: lane, rows: operator.NewPartialRows(r.input.Schema.Types(), r.carried)}
+	out := &output{sorting: r, lane: lane, rows: operator.NewRecordRows(r.input.Schema.Types(), column.NewKeyReader(r.input.Schema, r.keys), r.payload)}
 	if r.KeyChangeField.Given {
 		out.keyChanges = column.NewVector(column.Of(column.Integer), 0)
 	}
@@ -120,7 +124,7 @@ func (o *output) fill() (isFull bool) {
 		if !sorted.Next() {
 			return false
 		}
-		if o.rows.Add(sorted.Payload()); flags {
+		if o.rows.Add(sorted.Record()); flags {
 			o.flag(sorted.Key())
 		}
 	}

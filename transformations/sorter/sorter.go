@@ -32,7 +32,7 @@ type sorter struct {
 	operator.Scoped
 
 	input operator.Stream
-	// carried lists the columns in the payload. The others leave as NULL.
+	// carried lists the columns that something reads. The others may leave as NULL.
 	carried []int
 	// clusters holds the leading keys, which are in order already, and keys the rest.
 	clusters []cluster

@@ -29,7 +29,7 @@ import (
 //	GROUP KEY " " NUMBER " " PAYLOAD
 //
 // GROUP numbers the transactions and clusters, KEY is the encoded key, and NUMBER
-// counts arrivals, all in hexadecimal; PAYLOAD is in Base64. A commit is a group
+// counts arrivals, all in hexadecimal; PAYLOAD is the whole record in Base64. A commit is a group
 // of its own, whose line has no payload.
 type utility struct {
 	*sorting
@@ -119,7 +119,7 @@ func (u *utility) distrust() error {
 }
 
 func (u *utility) newStep(lane operator.Lane) operator.Step {
-	s := u.newStreamer(lane, column.NewEncoder(u.input.Schema, u.keys, u.carried))
+	s := u.newStreamer(lane, column.NewEncoder(u.input.Schema, u.keys, u.payload))
 	return func(b *column.Batch) error {
 		s.encode(b)
 		return lane.InOrder(func() error {
@@ -145,7 +145,7 @@ func (u *utility) addTransaction(s *streamer, start, end int, commit bool) error
 			u.group++
 		}
 		u.events.input(s.encoder, start, end)
-		u.addLine(s.encoder.Key(row), s.encoder.Payload(row))
+		u.addLine(s.encoder.Key(row), s.encoder.Records(row, row+1))
 	}
 	if commit && u.PerTransaction() {
 		s.restartChecks()
@@ -163,7 +163,7 @@ func (u *utility) addLine(key, payload []byte) {
 	u.text = append(hex.AppendEncode(hex.AppendEncode(u.text, number[:]), key), ' ')
 	binary.BigEndian.PutUint64(number[:], u.arrived)
 	u.text = append(base64.StdEncoding.AppendEncode(append(hex.AppendEncode(u.text, number[:]), ' '), payload), '\n')
-	u.bytes += int64(len(key) + len(payload))
+	u.bytes += int64(len(payload))
 	u.written++
 	u.checksum += uint64(crc32.ChecksumIEEE(u.text[start:]))
 }
