@@ -5,7 +5,7 @@
 //
 // There are three groups of cases: the plain workloads (W, in workloads.go),
 // those on awkward data (R, in real_workloads.go), and Riffle against itself at
-// other sizes and on fewer cores (S, in scaling.go). A new workload is an entry
+// other sizes, cores and tracing levels (S, in scaling.go). A new workload is an entry
 // in its list and a file in mappings/.
 //
 // Each figure is for a whole process, from files in the page cache to a file.

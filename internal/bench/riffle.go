@@ -41,14 +41,14 @@ func riffleContenders(program string, w workload, space workspace) ([]contender,
 
 // riffleContender runs the workload's mapping. The command is Riffle's path,
 // after any program that launches it.
-func riffleContender(command []string, w workload, cache string, space workspace) (contender, error) {
+func riffleContender(command []string, w workload, cache string, space workspace, flags ...string) (contender, error) {
 	text, err := mappings.ReadFile("mappings/" + w.mapping)
 	if err != nil {
 		return contender{}, err
 	}
 	mapping, err := space.addFile(w.mapping, text)
 	args := slices.Concat(command[1:], []string{"run", mapping,
-		"-p", "Data=" + space.data, "-p", "Out=" + space.output(), "-p", "Cache=" + cache, "--quiet"})
+		"-p", "Data=" + space.data, "-p", "Out=" + space.output(), "-p", "Cache=" + cache, "--quiet"}, flags)
 	return contender{tool: riffleName, variant: cache, run: func(ctx context.Context) (sample, error) {
 		return measure(exec.CommandContext(ctx, command[0], args...), space, "RIFFLE_HOME="+filepath.Join(space.scratch, "home"))
 	}}, err

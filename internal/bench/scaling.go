@@ -9,7 +9,7 @@ import (
 )
 
 // A scalingCase measures Riffle against itself: one workload in the small
-// cache, in settings that differ by size or by cores.
+// cache, in settings that differ by size, by cores or by tracing level.
 type scalingCase struct {
 	name     string
 	title    string
@@ -20,14 +20,20 @@ type scalingCase struct {
 	runsFactor int // multiplies -runs, if not zero
 }
 
-// A setting is the size of one run, and the cores that it may use: all for zero.
-type setting struct{ rows, cores int }
+// A setting is how one run is made.
+type setting struct {
+	rows    int
+	cores   int    // all for zero
+	tracing string // the mapping's own if empty
+}
 
 func (s setting) String() string {
-	switch s.cores {
-	case 0:
+	switch {
+	case s.tracing != "":
+		return s.tracing
+	case s.cores == 0:
 		return fmt.Sprintf("%d rows", s.rows)
-	case 1:
+	case s.cores == 1:
 		return "1 core"
 	}
 	return fmt.Sprintf("%d cores", s.cores)
@@ -46,9 +52,18 @@ var scalingCases = []scalingCase{
 		settings:   func(int) []setting { return []setting{{rows: 10}} },
 		runsFactor: 20,
 	},
+	{
+		name: "S6", title: "W2 in 16MB, by tracing level", workload: plainWorkloads[1],
+		settings: func(scale int) []setting {
+			return []setting{{rows: scale, tracing: "terse"}, {rows: scale, tracing: "normal"}}
+		},
+		runsFactor: 3,
+	},
 }
 
-func oneAndTwoCores(scale int) []setting { return []setting{{scale, 1}, {scale, 2}} }
+func oneAndTwoCores(scale int) []setting {
+	return []setting{{rows: scale, cores: 1}, {rows: scale, cores: 2}}
+}
 
 // A scalingResult is the samples of one setting.
 type scalingResult struct {
@@ -101,7 +116,11 @@ func (c scalingCase) contender(program string, s setting, space workspace) (cont
 		}
 		command = append(launcher, program)
 	}
-	riffle, err := riffleContender(command, c.workload, smallCache, space)
+	var flags []string
+	if s.tracing != "" {
+		flags = []string{"--tracing", s.tracing}
+	}
+	riffle, err := riffleContender(command, c.workload, smallCache, space, flags...)
 	riffle.variant = s.String()
 	if c.verify != nil {
 		riffle.verify = func(output string) error { return c.verify(c.workload.inputs[0].path(space.data), output) }

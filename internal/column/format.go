@@ -131,8 +131,11 @@ func AppendInt(dst []byte, n int64) []byte {
 // A Slot is room for the text of a number or a date, and for writes that run past it.
 type Slot [OvercopyRoom]byte
 
-// LargestSlotted bounds the digits that PutNumber takes, and MostSlottedScale their scale.
-const LargestSlotted, MostSlottedScale = 1e16 - 1, 7
+// The largest digits and scale that PutNumber takes.
+const (
+	LargestSlotted   = 1e16 - 1
+	MostSlottedScale = 7
+)
 
 // PutNumber is AppendDecimal with no loop or division by a variable. It returns the length.
 func (s *Slot) PutNumber(digits int64, scale int) int {

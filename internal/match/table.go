@@ -145,10 +145,10 @@ func (f *tableFinder) next() ([]byte, error) {
 const warmAhead = 128
 
 // warm brings in what the next searches will read. Each step is taken for all of them
-// before the next, so that their cache misses overlap.
+// before the next, so that their cache misses overlap. The result exists to keep the reads.
 //
 //go:noinline
-func (f *tableFinder) warm(hashes []uint64) (sum int32) { //nolint:unparam // The result exists to keep the reads.
+func (f *tableFinder) warm(hashes []uint64) (sum int32) {
 	hashes = hashes[:min(len(hashes), warmAhead)]
 	f.keys.Warm(hashes)
 	var room [warmAhead]int32

@@ -29,19 +29,19 @@ $InputFile1= C:\in\[a]
 $$Empty=
 =====`
 
-func at(line, column int) mapping.Position {
-	return mapping.Position{File: "f", Line: line, Column: column}
+func at(line int) mapping.Position {
+	return mapping.Position{File: "f", Line: line, Column: 1}
 }
 
 func TestParameterFilesKeepValuesAsWritten(t *testing.T) {
 	want := &File{
 		Sections: []Section{
-			{"", []Setting{{"$$Top", "1", at(2, 1)}}, at(1, 1)},
-			{"[Global]", []Setting{{"$$Où", "a=b # kept", at(4, 1)}}, at(3, 1)},
-			{"[folder.WF:x.ST:y]", []Setting{{"$InputFile1", ` C:\in\[a]`, at(11, 1)}}, at(9, 1)},
-			{"[project].[folder].[task]", []Setting{{"$$Empty", "", at(13, 1)}}, at(12, 1)},
+			{"", []Setting{{"$$Top", "1", at(2)}}, at(1)},
+			{"[Global]", []Setting{{"$$Où", "a=b # kept", at(4)}}, at(3)},
+			{"[folder.WF:x.ST:y]", []Setting{{"$InputFile1", ` C:\in\[a]`, at(11)}}, at(9)},
+			{"[project].[folder].[task]", []Setting{{"$$Empty", "", at(13)}}, at(12)},
 		},
-		Ignored: []Setting{{Name: "stray words", Position: at(10, 1)}, {Name: "=====", Position: at(14, 1)}},
+		Ignored: []Setting{{Name: "stray words", Position: at(10)}, {Name: "=====", Position: at(14)}},
 	}
 	t.Chdir(t.TempDir())
 	for _, text := range textfiletest.Spellings(parameterText) {
