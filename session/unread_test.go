@@ -22,7 +22,7 @@ func TestASorterLeavesOutOnlyWhatNothingReads(t *testing.T) {
 	const totals = `{"name": "total", "expression": "SUM(n)"}, {"name": "mean", "expression": "AVG(n)"}, {"name": "rows", "expression": "COUNT(*)"}`
 	want := []row{{"0", "999000", "999", "1000"}, {"1", "1000000", "1000", "1000"}}
 
-	narrow := job("", totals).runAll()
+	narrow := job("", totals).run(setting{})
 	requireSameRows(t, want, narrow.rows("a"))
 	assert.Less(t, rowBytes(narrow), int64(20))
 	requireSameRows(t, []row{{"0", "1000"}, {"1", "1000"}}, job(`, "utility": "unix"`, `{"name": "rows", "expression": "COUNT(*)"}`).run(setting{}).rows("a"))
