@@ -4,6 +4,7 @@ package database_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -34,12 +35,43 @@ func TestSlowEveryTypeSurvivesARoundTrip(t *testing.T) {
 				assert.Empty(t, o.Warnings)
 			}
 		}
+		// So do inserts in which a field is not of its column's type.
+		d.loading(file(t, rows, append([]string{"n bigint"}, items[1:]...)...), object{"table": "t1", "truncate": true}).succeeds(t)
+		assert.Equal(t, header+rows, d.query("SELECT * FROM t1 ORDER BY n").succeeds(t).output)
 		assert.Equal(t, "3|5|9999-12-31 23:59:59.999999", d.Ask("SELECT char_length(b), length(m), k FROM t0 WHERE n = 2"))
 
 		job{Sources: []object{d.source("t0")}, Targets: []object{d.target("again", "t0")}}.succeeds(t)
 		types := "SELECT data_type, character_maximum_length, numeric_precision, numeric_scale FROM information_schema.columns WHERE table_schema = " +
 			d.either("'public'", "DATABASE()") + " AND table_name = '%s' ORDER BY ordinal_position"
 		assert.Equal(t, d.Ask(fmt.Sprintf(types, "t0")), d.Ask(fmt.Sprintf(types, "again")))
+	})
+}
+
+func TestSlowNumbersOfEveryLengthSurvive(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	digits := func(n int) string {
+		text := make([]byte, n)
+		for i := range text {
+			text[i] = "0000123456789"[random.IntN(13)]
+		}
+		return string(text)
+	}
+	names, items, rows := []string{"n"}, []string{"n integer"}, ""
+	const scales = 14
+	for scale := range scales {
+		names, items = append(names, fmt.Sprint("d", scale)), append(items, fmt.Sprintf("d%d decimal(38,%[1]d)", scale))
+	}
+	for length := range 38 - scales {
+		rows += fmt.Sprint(length)
+		for scale := range scales {
+			whole := []string{"0", "7" + digits(length), "-1" + digits(length)}[random.IntN(3)]
+			rows += "," + strings.TrimSuffix(whole+"."+digits(scale), ".")
+		}
+		rows += "\n"
+	}
+	onServers(t, everyServer, func(t *testing.T, d db) {
+		d.loading(file(t, rows, items...)).succeeds(t)
+		assert.Equal(t, strings.Join(names, ",")+"\n"+rows, d.query("SELECT * FROM dst ORDER BY n").succeeds(t).output)
 	})
 }
 

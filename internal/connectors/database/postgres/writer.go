@@ -10,6 +10,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
+	"github.com/riffle/riffle/internal/connectors/database/server"
 )
 
 const (
@@ -25,6 +26,8 @@ type writer struct {
 	dialect.Load
 	conn    *connection
 	formats []format
+	// binaryFormats holds those that there are, so it is complete or of no use.
+	binaryFormats []server.Formatter
 	// copying is empty if COPY would not do what INSERT does.
 	copying string
 	updated []int
@@ -61,7 +64,11 @@ type prepared struct {
 func (c *connection) NewWriter(ctx context.Context, load dialect.Load) (dialect.Writer, error) {
 	w := &writer{Load: load, conn: c, updated: load.Updated(), prepared: map[shape]*prepared{}}
 	for i, f := range load.Fields {
-		w.formats = append(w.formats, newFormat(f, typeOf(load.Columns[i].Declared)))
+		declared := load.Columns[i].Declared
+		w.formats = append(w.formats, newFormat(f, typeOf(declared)))
+		if format := newBinaryFormat(f.Type, declared, w.formats[i].append); format != nil {
+			w.binaryFormats = append(w.binaryFormats, format)
+		}
 	}
 	copies, err := c.holds(ctx, load.Table, mayCopy)
 	if copies {
@@ -87,7 +94,12 @@ func (*writer) CanUndo() bool { return true }
 
 func (*writer) Finish(context.Context) error { return nil }
 
-func (w *writer) NewBuffer() dialect.Buffer { return &lines{writer: w} }
+func (w *writer) NewBuffer() dialect.Buffer {
+	if w.copying != "" && len(w.Key) == 0 && len(w.binaryFormats) == len(w.Fields) {
+		return &tuples{writer: w}
+	}
+	return &lines{writer: w}
+}
 
 // compose returns the SQL for a shape, and the column for each of its placeholders.
 func (w *writer) compose(s shape) (sql string, columns []int) {
