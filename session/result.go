@@ -41,7 +41,8 @@ type Result struct {
 type NodeResult struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
-	// RowsIn is, for a source, the rows read. RowsOut is, for a target, the rows written.
+	// RowsIn is, for a source, the rows read. RowsOut is, for a target, the rows written,
+	// which a run that does not finish takes back where it can.
 	RowsIn  int64 `json:"rowsIn"`
 	RowsOut int64 `json:"rowsOut"`
 	// Filtered counts the rows that the node, by design, did not pass on: those that

@@ -108,7 +108,11 @@ func (c *comparison) mapping() {
 func (c *comparison) figures() {
 	size := func(bytes int64) string { return property.Size(bytes).String() }
 	c.figure("rows", "", "read", c.before.RowsRead, c.after.RowsRead, humanize.Comma)
-	c.figure("rows", "", "written", c.before.RowsWritten, c.after.RowsWritten, humanize.Comma)
+	written := "written"
+	if !c.before.HasPublished() || !c.after.HasPublished() {
+		written = "given to targets"
+	}
+	c.figure("rows", "", written, c.before.RowsWritten, c.after.RowsWritten, humanize.Comma)
 	c.figure("rows", "", "rejected", c.before.Rejected, c.after.Rejected, humanize.Comma)
 	c.time("", "duration", c.before.Seconds, c.after.Seconds)
 	for _, n := range c.after.Nodes {

@@ -43,6 +43,9 @@ type Heading struct {
 // HasEnded reports whether the log has its last line, and so its totals.
 func (h *Heading) HasEnded() bool { return h.Status != Running && h.Status != Killed }
 
+// HasPublished reports whether the rows that were given to targets are all known to be in them.
+func (h *Heading) HasPublished() bool { return h.Status == "succeeded" || h.Status == "rejected" }
+
 // Run is a log, digested.
 type Run struct {
 	Heading

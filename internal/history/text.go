@@ -31,7 +31,10 @@ func WriteList(w io.Writer, runs []*Heading) error {
 	for _, run := range runs {
 		row := []string{run.ID, run.Name, run.Status, run.Started.Format(startLayout), Duration(run.Seconds), "-", "-", "-"}
 		if run.HasEnded() {
-			row = append(row[:5], humanize.Comma(run.RowsRead), humanize.Comma(run.RowsWritten), humanize.Comma(run.Rejected))
+			row[5], row[7] = humanize.Comma(run.RowsRead), humanize.Comma(run.Rejected)
+		}
+		if run.HasPublished() {
+			row[6] = humanize.Comma(run.RowsWritten)
 		}
 		rows = append(rows, row)
 	}

@@ -58,7 +58,8 @@ var (
 	SessionStart = event("session.start", Terse, logrus.InfoLevel, "format run name file version tracing memoryBytes workers pid mappingHash",
 		"The first line. `format` is the version of this layout, and `name` the task's or else the mapping's. `mappingHash` changes with what `mapping` holds.")
 	SessionEnd = event("session.end", Terse, logrus.InfoLevel, "status seconds rowsRead rowsWritten rejected peakBytes rejects nodes memory error",
-		"The last line. `nodes` holds each node's totals, `memory` the memory over time, and `rejects` the folder of rejected rows.")
+		"The last line. `nodes` holds each node's totals, `memory` the memory over time, and `rejects` the folder of rejected rows. "+
+			"`rowsWritten` counts the rows given to targets, which keep them only if the run finishes.")
 	Warning     = event("warning", Terse, logrus.WarnLevel, "count", "Something that may not be meant, such as skipped blank rows.")
 	Error       = event("error", Terse, logrus.ErrorLevel, "stack", "Why the run failed. `stack` is given for a fault in Riffle itself.")
 	Mapping     = event("mapping", Normal, logrus.InfoLevel, "nodes session", "The nodes and settings as written, after a task's overrides.")
