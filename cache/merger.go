@@ -5,7 +5,9 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/kv"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // Merger gives the records of sorted runs in one order, through a tree of losers.
@@ -57,13 +59,13 @@ type cursor struct {
 	arena *arena
 	order []uint64 // the entries still to come, for a run in memory
 
-	frames frameReader
+	frames spill.Reader
 	rest   []byte // the records still to come in the frame, for a run on disk
 }
 
 func (c *cursor) key() []byte { return c.record[c.keyStart:c.keyEnd] }
 
-func (m *Merger) start(ctx context.Context, c *Cache, runs []*run, keep Keep) error {
+func (m *Merger) start(ctx context.Context, a *budget.Account, runs []*run, keep Keep) error {
 	m.ctx, m.keep, m.started, m.err = ctx, keep, false, nil
 	m.cursors = slices.Grow(m.cursors[:0], len(runs))
 	m.losers = slices.Grow(m.losers[:0], len(runs))[:len(runs)]
@@ -74,10 +76,10 @@ func (m *Merger) start(ctx context.Context, c *Cache, runs []*run, keep Keep) er
 			continue
 		}
 		if extra < 0 {
-			extra = max(c.free()-leastBuffers(runs), 0) / len(runs)
+			extra = max(a.Free()-leastBuffers(runs), 0) / len(runs)
 		}
-		buffer := c.buffer(max(r.leastBuffer(), min(r.leastBuffer()+extra, idealBuffer)))
-		m.cursors = append(m.cursors, cursor{frames: frameReader{stretch: r.stretch, buffer: buffer}})
+		buffer := a.Buffer(max(r.stored.LeastBuffer(), min(r.stored.LeastBuffer()+extra, idealBuffer)))
+		m.cursors = append(m.cursors, cursor{frames: spill.NewReader(r.stored, buffer)})
 	}
 	if len(runs) > 0 {
 		m.losers[0] = m.play(1)
@@ -85,10 +87,10 @@ func (m *Merger) start(ctx context.Context, c *Cache, runs []*run, keep Keep) er
 	return m.err
 }
 
-func (m *Merger) release(c *Cache) {
+func (m *Merger) release(a *budget.Account) {
 	for i := range m.cursors {
-		if size := cap(m.cursors[i].frames.buffer); size > 0 {
-			c.Release(size)
+		if size := m.cursors[i].frames.BufferSize(); size > 0 {
+			a.Release(size)
 		}
 	}
 	clear(m.cursors)
@@ -131,7 +133,7 @@ func (m *Merger) step(c *cursor) bool {
 			return false
 		}
 		var err error
-		if c.rest, err = c.frames.next(); c.rest == nil {
+		if c.rest, err = c.frames.Next(); c.rest == nil {
 			if err != nil {
 				m.err = err
 			}

@@ -3,6 +3,8 @@ package cache
 import (
 	"bytes"
 	"slices"
+
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // Merge buffers are no smaller than a run's widest frame. Beyond idealBuffer
@@ -27,7 +29,7 @@ func (s *Sorter) Sorted() (*Merger, error) {
 	}
 	passes := 1
 	if len(s.tapes) > 0 {
-		s.cache.want(s.SizeFor(s.load, 0))
+		s.account.Want(s.SizeFor(s.load, 0))
 		passes += s.narrow()
 	}
 	s.stats.Passes = max(s.stats.Passes, passes)
@@ -35,29 +37,29 @@ func (s *Sorter) Sorted() (*Merger, error) {
 		return nil, s.failure
 	}
 	s.releaseWriters()
-	return &s.merger, s.merger.start(s.ctx, s.cache, s.runs, s.keep)
+	return &s.merger, s.merger.start(s.ctx, s.account, s.runs, s.keep)
 }
 
 // narrow makes room to read every run at once: first by writing out the runs in
 // memory, then by merging neighbours. It returns the merge passes, the last included.
 func (s *Sorter) narrow() (passes int) {
-	for s.takeSpare(0); s.failure == nil && s.cache.free() < 4*leastBuffers(s.runs) && s.freeSomething(); {
+	for s.takeSpare(0); s.failure == nil && s.account.Free() < 4*leastBuffers(s.runs) && s.freeSomething(); {
 		s.takeSpare(0)
 	}
 	for passes = 1; s.failure == nil && len(s.runs) > 2; passes++ {
 		s.releaseWriters() // A pass writes new tapes, so that it can delete the old.
-		excess := leastBuffers(s.runs) - s.cache.free()
+		excess := leastBuffers(s.runs) - s.account.Free()
 		if excess <= 0 {
 			break
 		}
-		s.mergePass(excess + s.cache.ioSize())
+		s.mergePass(excess + spill.BufferSize(s.account.Limit()))
 	}
 	return passes
 }
 
 func leastBuffers(runs []*run) (bytes int) {
 	for _, r := range runs {
-		bytes += r.leastBuffer()
+		bytes += r.stored.LeastBuffer()
 	}
 	return bytes
 }
@@ -65,13 +67,13 @@ func leastBuffers(runs []*run) (bytes int) {
 // mergePass merges groups of neighbouring runs, until their buffers need excess
 // bytes less or every run has been merged once.
 func (s *Sorter) mergePass(excess int) {
-	room := s.cache.free() - s.cache.ioSize()
+	room := s.account.Free() - spill.BufferSize(s.account.Limit())
 	var merged []*run
 	rest := s.runs
 	for excess > 0 && len(rest) > 1 && s.failure == nil {
 		n, need, widest := 0, 0, 0
-		for n < 2 || n < len(rest) && need+rest[n].leastBuffer() <= room && need-widest < excess {
-			need, widest = need+rest[n].leastBuffer(), max(widest, rest[n].leastBuffer())
+		for n < 2 || n < len(rest) && need+rest[n].stored.LeastBuffer() <= room && need-widest < excess {
+			need, widest = need+rest[n].stored.LeastBuffer(), max(widest, rest[n].stored.LeastBuffer())
 			n++
 		}
 		merged = append(merged, s.mergeRuns(rest[:n]))
@@ -82,12 +84,12 @@ func (s *Sorter) mergePass(excess int) {
 
 func (s *Sorter) mergeRuns(runs []*run) *run {
 	merged := &run{}
-	s.store(merged, func(w *frameWriter) error {
+	s.store(merged, func(w *spill.Writer) error {
 		var m Merger
-		defer m.release(s.cache)
-		err := m.start(s.ctx, s.cache, runs, s.keep)
+		defer m.release(s.account)
+		err := m.start(s.ctx, s.account, runs, s.keep)
 		for err == nil && m.Next() {
-			err = w.add(m.record)
+			err = w.Add(m.record)
 		}
 		if err != nil {
 			return err
@@ -95,8 +97,8 @@ func (s *Sorter) mergeRuns(runs []*run) *run {
 		return m.Err()
 	})
 	for _, r := range runs {
-		if r.tape.users--; r.tape.users == 0 && s.failure == nil {
-			s.failure = r.tape.erase()
+		if r.tape.runs--; r.tape.runs == 0 && s.failure == nil {
+			s.failure = r.tape.Erase()
 		}
 	}
 	return merged

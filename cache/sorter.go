@@ -1,3 +1,6 @@
+// Package cache is the Sorter's heart: a stable sort of records inside a fixed cache,
+// which spills sorted runs to disk and merges them. It sees bytes, never types.
+// Programs that run mappings need only packages mapping and session.
 package cache
 
 import (
@@ -7,7 +10,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/kv"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 const (
@@ -29,7 +34,7 @@ const (
 // leaves to Work may run on any number of goroutines.
 type Sorter struct {
 	ctx     context.Context
-	cache   *Cache
+	account *budget.Account
 	keep    Keep
 	workers int
 	open    *arena
@@ -54,10 +59,17 @@ type Sorter struct {
 
 // A run is sorted records, in an arena or else on disk.
 type run struct {
-	arena *arena
-	stretch
+	arena  *arena
+	stored spill.Stretch
+	tape   *tape
 	// first and last begin its least and greatest keys. They are nil unless the records came in order.
 	first, last []byte
+}
+
+// A tape is deleted when no run is left on it.
+type tape struct {
+	*spill.Tape
+	runs int
 }
 
 // A spillWriter is what one goroutine needs to write runs. Sharing a few tapes
@@ -79,8 +91,8 @@ type SortStats struct {
 }
 
 // NewSorter returns a sorter that takes all of c, for that many goroutines.
-func NewSorter(ctx context.Context, c *Cache, keep Keep, workers int) *Sorter {
-	s := &Sorter{ctx: ctx, cache: c, keep: keep, workers: workers, stats: SortStats{Passes: 1, WasInOrder: true}}
+func NewSorter(ctx context.Context, c *budget.Account, keep Keep, workers int) *Sorter {
+	s := &Sorter{ctx: ctx, account: c, keep: keep, workers: workers, stats: SortStats{Passes: 1, WasInOrder: true}}
 	s.settled.L = &s.mu
 	return s
 }
@@ -93,7 +105,7 @@ func (s *Sorter) arenas(size int) int { return max(2, min(s.workers/2+1, size/sh
 // run that may be on its way to disk at one time.
 func (s *Sorter) layout(size int) (arenaSize, buffers int) {
 	arenas := s.arenas(size)
-	buffers = max(arenas, min(s.workers, size/longestRun+1)) * ioSizeFor(size)
+	buffers = max(arenas, min(s.workers, size/longestRun+1)) * spill.BufferSize(size)
 	return max(min((size-buffers)/arenas, longestRun), 8) &^ 7, buffers
 }
 
@@ -118,7 +130,7 @@ func (s *Sorter) Add(records []byte, count int) error {
 // makeRoom leaves an open arena that holds at least the first of the records.
 // The first arena starts small and grows, so that a small sort takes little.
 func (s *Sorter) makeRoom(records []byte, count int) error {
-	full, _ := s.layout(s.cache.size())
+	full, _ := s.layout(s.account.Limit())
 	_, _, first := kv.Measure(records)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -141,12 +153,12 @@ func (s *Sorter) growFirst(extra, full int) bool {
 	if size > full/4 {
 		size = full
 	}
-	if size <= old.size() || !s.cache.Reserve(size) {
+	if size <= old.size() || !s.account.Reserve(size) {
 		return false
 	}
 	s.open = newArena(size)
 	s.open.add(old.records, old.count)
-	s.cache.Release(old.size())
+	s.account.Release(old.size())
 	return true
 }
 
@@ -155,7 +167,7 @@ func (s *Sorter) seal() {
 	switch {
 	case s.open == nil:
 	case s.open.count == 0:
-		s.cache.Release(s.open.size())
+		s.account.Release(s.open.size())
 	default:
 		r := &run{arena: s.open}
 		s.runs, s.unsorted = append(s.runs, r), append(s.unsorted, r)
@@ -173,12 +185,12 @@ func (s *Sorter) findArena(least, full int) (*arena, error) {
 		if left := s.roomForArenas(); left < size && !s.spilling && left >= max(least, full/16) {
 			size = left // What is left may yet be enough to finish in memory.
 		}
-		if size <= s.roomForArenas() && s.cache.Reserve(size) {
+		if size <= s.roomForArenas() && s.account.Reserve(size) {
 			return newArena(size), nil
 		}
 		s.spilling = true
 		if !s.freeSomething() {
-			s.cache.Overdraw(least)
+			s.account.Overdraw(least)
 			return newArena(least), nil
 		}
 	}
@@ -187,8 +199,8 @@ func (s *Sorter) findArena(least, full int) (*arena, error) {
 
 // roomForArenas holds back the write buffers, because spilling needs memory too.
 func (s *Sorter) roomForArenas() int {
-	_, buffers := s.layout(s.cache.size())
-	return (s.cache.free() - max(buffers-s.buffered, 0)) &^ 7
+	_, buffers := s.layout(s.account.Limit())
+	return (s.account.Free() - max(buffers-s.buffered, 0)) &^ 7
 }
 
 // takeSpare returns a spare arena of that size, and frees those of any other.
@@ -199,7 +211,7 @@ func (s *Sorter) takeSpare(size int) *arena {
 		if a.size() == size {
 			return a
 		}
-		s.cache.Release(a.size())
+		s.account.Release(a.size())
 	}
 	return nil
 }
@@ -209,7 +221,7 @@ func (s *Sorter) takeSpare(size int) *arena {
 // one while Work writes the others.
 func (s *Sorter) freeSomething() bool {
 	switch last := len(s.resident) - 1; {
-	case last >= 0 && len(s.unsorted)+s.working < s.arenas(s.cache.size()):
+	case last >= 0 && len(s.unsorted)+s.working < s.arenas(s.account.Limit()):
 		r := s.resident[last]
 		s.resident = slices.Delete(s.resident, last, last+1)
 		s.spill(r)
@@ -256,7 +268,7 @@ func (s *Sorter) workOnce() {
 // leaves, which is in the processor's cache, is the next to be filled.
 func (s *Sorter) straighten(r *run) {
 	size := r.arena.size()
-	if s.roomForArenas() < (s.workers+2)*size || !s.cache.Reserve(size) {
+	if s.roomForArenas() < (s.workers+2)*size || !s.account.Reserve(size) {
 		return
 	}
 	filled := r.arena
@@ -287,12 +299,12 @@ func (s *Sorter) unlocked(work func()) {
 // spill moves a sorted run from its arena to disk.
 func (s *Sorter) spill(r *run) {
 	a := r.arena
-	s.store(r, func(w *frameWriter) error {
+	s.store(r, func(w *spill.Writer) error {
 		for i, entry := range a.order {
 			if i%warmAhead == 0 {
 				a.warm(a.order[i:])
 			}
-			if err := w.add(a.record(entry)); err != nil {
+			if err := w.Add(a.record(entry)); err != nil {
 				return err
 			}
 		}
@@ -305,26 +317,27 @@ func (s *Sorter) spill(r *run) {
 }
 
 // store writes a run to disk through an idle writer.
-func (s *Sorter) store(r *run, fill func(*frameWriter) error) {
+func (s *Sorter) store(r *run, fill func(*spill.Writer) error) {
 	if len(s.writers) == 0 {
-		s.writers = append(s.writers, &spillWriter{buffer: s.cache.buffer(s.cache.ioSize())})
+		s.writers = append(s.writers, &spillWriter{buffer: s.account.Buffer(spill.BufferSize(s.account.Limit()))})
 		s.buffered += cap(s.writers[0].buffer)
 	}
 	w := s.writers[len(s.writers)-1]
 	s.writers = s.writers[:len(s.writers)-1]
 	if w.tape == nil {
-		w.tape = &tape{cache: s.cache}
+		w.tape = &tape{Tape: spill.NewTape(s.account)}
 		s.tapes = append(s.tapes, w.tape)
 	}
-	w.tape.users++
+	w.tape.runs++
+	r.tape = w.tape
 	err := s.ctx.Err()
 	s.unlocked(func() {
-		frames := newFrameWriter(w.tape, w.buffer)
+		frames := spill.NewWriter(w.tape.Tape, w.buffer)
 		if err == nil {
 			err = fill(frames)
 		}
 		if err == nil {
-			r.stretch, err = frames.finish()
+			r.stored, err = frames.Finish()
 		}
 	})
 	s.writers = append(s.writers, w)
@@ -360,12 +373,12 @@ func (s *Sorter) capacity(size int) int {
 
 // Reset forgets the records and deletes their files, for another sort.
 func (s *Sorter) Reset() error {
-	s.merger.release(s.cache)
+	s.merger.release(s.account)
 	for _, r := range s.runs {
 		if r.arena != nil && s.open == nil {
 			s.open = r.arena
 		} else if r.arena != nil {
-			s.cache.Release(r.arena.size())
+			s.account.Release(r.arena.size())
 		}
 	}
 	if s.open != nil {
@@ -375,7 +388,7 @@ func (s *Sorter) Reset() error {
 	s.releaseWriters()
 	var errs []error
 	for _, t := range s.tapes {
-		errs = append(errs, t.erase())
+		errs = append(errs, t.Erase())
 	}
 	clear(s.runs)
 	clear(s.unsorted)
@@ -388,7 +401,7 @@ func (s *Sorter) Reset() error {
 
 func (s *Sorter) releaseWriters() {
 	if s.buffered > 0 {
-		s.cache.Release(s.buffered)
+		s.account.Release(s.buffered)
 	}
 	s.writers, s.buffered = nil, 0
 }

@@ -14,7 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/kv"
+	"github.com/riffle/riffle/internal/spill"
+	"github.com/riffle/riffle/internal/spill/spilltest"
 )
 
 // word returns up to longest letters and an end mark, so that none is a prefix of another.
@@ -31,7 +34,7 @@ func number(n int) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n))
 var keyShapes = map[string]func(r *rand.Rand, i int) []byte{
 	"empty":    func(*rand.Rand, int) []byte { return nil },
 	"few":      func(r *rand.Rand, _ int) []byte { return []byte{byte(r.IntN(3) * 255 / 2)} },
-	"many":     func(r *rand.Rand, _ int) []byte { return randomBytes(r, 7) },
+	"many":     func(r *rand.Rand, _ int) []byte { return spilltest.RandomBytes(r, 7) },
 	"sorted":   func(_ *rand.Rand, i int) []byte { return number(i / 3) },
 	"reversed": func(_ *rand.Rand, i int) []byte { return number(-1 - i/3) },
 	"short":    func(r *rand.Rand, _ int) []byte { return word(r, 13) },
@@ -46,10 +49,10 @@ func TestSorterAgreesWithStableSort(t *testing.T) {
 			for _, limit := range []int{4 * kb, 48 * kb, 600 * kb, 16 * mb} {
 				seed := uint64(limit) + uint64(keep)
 				t.Run(fmt.Sprintf("%s/keep %d/limit %d/seed %d", name, keep, limit, seed), func(t *testing.T) {
-					r, c := seeded(seed), newCache(t, limit)
-					pairs := makePairs(min(limit/4, 3000), func(i int) []byte { return shape(r, i) }, func() int { return r.IntN(1 + r.IntN(2)*200) })
+					r, c := spilltest.Seeded(seed), spilltest.NewAccount(t, limit)
+					pairs := spilltest.MakePairs(min(limit/4, 3000), func(i int) []byte { return shape(r, i) }, func() int { return r.IntN(1 + r.IntN(2)*200) })
 					checkSort(t, c, keep, pairs, 1+r.IntN(300))
-					requireWithinLimit(t, c)
+					spilltest.RequireWithinLimit(t, c)
 				})
 			}
 		}
@@ -57,16 +60,16 @@ func TestSorterAgreesWithStableSort(t *testing.T) {
 }
 
 func TestManyRunsInMemoryAreMergedAndMayStillSpill(t *testing.T) {
-	r := seeded(1)
-	pairs := makePairs(30_000, func(int) []byte { return number(r.IntN(20_000)) }, func() int { return 1000 + r.IntN(2000) })
-	assert.Zero(t, checkSort(t, newCache(t, 200*mb), KeepLast, pairs, 50).Runs)
-	tight := newCache(t, 52*mb)
+	r := spilltest.Seeded(1)
+	pairs := spilltest.MakePairs(30_000, func(int) []byte { return number(r.IntN(20_000)) }, func() int { return 1000 + r.IntN(2000) })
+	assert.Zero(t, checkSort(t, spilltest.NewAccount(t, 200*mb), KeepLast, pairs, 50).Runs)
+	tight := spilltest.NewAccount(t, 52*mb)
 	assert.Positive(t, checkSort(t, tight, KeepAll, pairs, 50).Runs)
-	requireWithinLimit(t, tight)
+	spilltest.RequireWithinLimit(t, tight)
 }
 
 func TestSorterTakesEachRoute(t *testing.T) {
-	pairs := randomPairs(1, 20_000, 20)
+	pairs := spilltest.RandomPairs(1, 20_000, 20)
 	for _, route := range []struct {
 		name                               string
 		limit, inMemory, leastRuns, passes int
@@ -78,11 +81,11 @@ func TestSorterTakesEachRoute(t *testing.T) {
 		{"four merges", 2 * kb, 0, 1000, 5},
 	} {
 		t.Run(route.name, func(t *testing.T) {
-			c := newCache(t, route.limit)
+			c := spilltest.NewAccount(t, route.limit)
 			mostFiles := 0
-			c.disk.Watch = func(operation, _ string) error {
+			c.Disk().Watch = func(operation, _ string) error {
 				if operation == "create" {
-					mostFiles = max(mostFiles, len(spillFiles(t, c))+1)
+					mostFiles = max(mostFiles, len(spilltest.Files(t, c))+1)
 				}
 				return nil
 			}
@@ -90,7 +93,7 @@ func TestSorterTakesEachRoute(t *testing.T) {
 			require.NoError(t, feed(s, pairs, 100))
 			got, err := drain(s)
 			require.NoError(t, err)
-			requirePairs(t, plainSort(pairs, KeepAll), got)
+			spilltest.RequirePairs(t, plainSort(pairs, KeepAll), got)
 			stats := s.Stats()
 			if route.leastRuns == 0 {
 				assert.Len(t, s.runs, route.inMemory)
@@ -102,9 +105,9 @@ func TestSorterTakesEachRoute(t *testing.T) {
 			}
 			assert.Equal(t, route.passes, stats.Passes)
 			assert.EqualValues(t, len(pairs), stats.Records)
-			assert.EqualValues(t, len(joinPairs(pairs)), stats.Bytes)
+			assert.EqualValues(t, len(spilltest.Join(pairs)), stats.Bytes)
 			assert.LessOrEqual(t, mostFiles, 3)
-			requireWithinLimit(t, c)
+			spilltest.RequireWithinLimit(t, c)
 			require.NoError(t, s.Close())
 		})
 	}
@@ -112,35 +115,35 @@ func TestSorterTakesEachRoute(t *testing.T) {
 
 func TestSorterOrdersKeysBeyondTheReachOfCodes(t *testing.T) {
 	for _, keep := range []Keep{KeepAll, KeepFirst, KeepLast} {
-		r := seeded(uint64(keep))
-		pairs := makePairs(24, func(int) []byte {
+		r := spilltest.Seeded(uint64(keep))
+		pairs := spilltest.MakePairs(24, func(int) []byte {
 			shared := lastWord*codeBytes + []int{-7, -1, 0, 1, 6, 20_000}[r.IntN(6)]
 			return append(make([]byte, shared), 1, byte(r.IntN(3)))
 		}, func() int { return 0 })
-		assert.Greater(t, checkSort(t, newCache(t, 2*mb), keep, pairs, 1).Runs, 8)
+		assert.Greater(t, checkSort(t, spilltest.NewAccount(t, 2*mb), keep, pairs, 1).Runs, 8)
 	}
 }
 
 func TestSorterTakesLargeRecords(t *testing.T) {
 	const limit = 512 * kb
-	for seed, largest := range []int{2 * frameSize, limit / 32, limit/8 - 32, limit / 2, 2 * limit} {
+	for seed, largest := range []int{2 * spill.FrameSize, limit / 32, limit/8 - 32, limit / 2, 2 * limit} {
 		t.Run(fmt.Sprintf("%d bytes/seed %d", largest, seed), func(t *testing.T) {
-			r, c := seeded(uint64(seed)), newCache(t, limit)
-			pairs := makePairs(4*mb/largest*3, func(int) []byte { return word(r, 6) }, func() int {
+			r, c := spilltest.Seeded(uint64(seed)), spilltest.NewAccount(t, limit)
+			pairs := spilltest.MakePairs(4*mb/largest*3, func(int) []byte { return word(r, 6) }, func() int {
 				return []int{0, r.IntN(100), r.IntN(largest), largest}[r.IntN(4)]
 			})
 			assert.Positive(t, checkSort(t, c, Keep(seed%3), pairs, 5).Runs)
 			if largest <= limit/8 {
-				requireWithinLimit(t, c)
+				spilltest.RequireWithinLimit(t, c)
 			}
 		})
 	}
 }
 
 func TestSorterTakesARecordBeyondAnEntrysOffset(t *testing.T) {
-	pairs := randomPairs(1, 9, 3)
-	pairs[4].payload = make([]byte, offsetMask+100)
-	checkSort(t, newCache(t, 160*mb), KeepAll, pairs, 9)
+	pairs := spilltest.RandomPairs(1, 9, 3)
+	pairs[4].Payload = make([]byte, offsetMask+100)
+	checkSort(t, spilltest.NewAccount(t, 160*mb), KeepAll, pairs, 9)
 }
 
 // feedFromWorkers adds so many batches, each from whichever worker has the turn.
@@ -167,15 +170,15 @@ func feedFromWorkers(t *testing.T, s *Sorter, times int, batch func(i int) ([]by
 func TestSorterWorksOnManyGoroutines(t *testing.T) {
 	for _, limit := range []int{8 * kb, 256 * kb, 10 * mb} {
 		t.Run(fmt.Sprintf("limit and seed %d", limit), func(t *testing.T) {
-			r, c := seeded(uint64(limit)), newCache(t, limit)
-			pairs := makePairs(20_000, func(int) []byte { return word(r, 9) }, func() int { return limit / (12 * kb) })
+			r, c := spilltest.Seeded(uint64(limit)), spilltest.NewAccount(t, limit)
+			pairs := spilltest.MakePairs(20_000, func(int) []byte { return word(r, 9) }, func() int { return limit / (12 * kb) })
 			s := NewSorter(context.Background(), c, KeepAll, 7)
-			feedFromWorkers(t, s, len(pairs)/50, func(i int) ([]byte, int) { return joinPairs(pairs[50*i:][:50]), 50 })
+			feedFromWorkers(t, s, len(pairs)/50, func(i int) ([]byte, int) { return spilltest.Join(pairs[50*i:][:50]), 50 })
 			got, err := drain(s)
 			require.NoError(t, err)
-			requirePairs(t, plainSort(pairs, KeepAll), got)
+			spilltest.RequirePairs(t, plainSort(pairs, KeepAll), got)
 			assert.Positive(t, s.Stats().Runs)
-			requireWithinLimit(t, c)
+			spilltest.RequireWithinLimit(t, c)
 			require.NoError(t, s.Close())
 		})
 	}
@@ -183,26 +186,26 @@ func TestSorterWorksOnManyGoroutines(t *testing.T) {
 
 func TestSorterHoldsBackABufferForEachWriter(t *testing.T) {
 	for _, limit := range []int{16 * mb, 60 * mb} {
-		c := newCache(t, limit)
+		c := spilltest.NewAccount(t, limit)
 		s := NewSorter(context.Background(), c, KeepAll, 8)
 		s.working = 3 // These are sorting, and have yet to take their buffers.
 		arenas := 0
 		for full, _ := s.layout(limit); s.roomForArenas() > 0; arenas++ {
 			c.Overdraw(min(full, s.roomForArenas()))
 		}
-		assert.GreaterOrEqual(t, c.free()/c.ioSize(), min(arenas, s.workers)-1, "limit %d", limit)
-		assert.GreaterOrEqual(t, c.free()/c.ioSize(), s.workers/2+1, "limit %d", limit)
+		assert.GreaterOrEqual(t, c.Free()/spill.BufferSize(c.Limit()), min(arenas, s.workers)-1, "limit %d", limit)
+		assert.GreaterOrEqual(t, c.Free()/spill.BufferSize(c.Limit()), s.workers/2+1, "limit %d", limit)
 		c.ReleaseAll()
 	}
 }
 
 func TestSorterLeavesSpillingToWork(t *testing.T) {
-	c := newCache(t, 256*kb)
+	c := spilltest.NewAccount(t, 256*kb)
 	s := NewSorter(context.Background(), c, KeepAll, 2)
 	runsInAdd := 0
-	for some := range slices.Chunk(randomPairs(1, 40_000, 40), 100) {
+	for some := range slices.Chunk(spilltest.RandomPairs(1, 40_000, 40), 100) {
 		before := s.Stats().Runs
-		require.NoError(t, s.Add(joinPairs(some), len(some)))
+		require.NoError(t, s.Add(spilltest.Join(some), len(some)))
 		runsInAdd += s.Stats().Runs - before
 		require.NoError(t, s.Work())
 	}
@@ -212,30 +215,30 @@ func TestSorterLeavesSpillingToWork(t *testing.T) {
 }
 
 func TestSorterIsReusedAfterReset(t *testing.T) {
-	r, c := seeded(1), newCache(t, 32*kb)
+	r, c := spilltest.Seeded(1), spilltest.NewAccount(t, 32*kb)
 	s := NewSorter(context.Background(), c, KeepAll, 2)
 	for round := range 2000 {
 		n := r.IntN(4)
 		if round%50 == 7 {
 			n = r.IntN(2000)
 		}
-		pairs := randomPairs(uint64(round), n, 10)
+		pairs := spilltest.RandomPairs(uint64(round), n, 10)
 		require.NoError(t, feed(s, pairs, 64))
 		if round%7 != 0 { // The others are abandoned.
 			got, err := drain(s)
 			require.NoError(t, err)
-			requirePairs(t, plainSort(pairs, KeepAll), got)
+			spilltest.RequirePairs(t, plainSort(pairs, KeepAll), got)
 		}
 		require.NoError(t, s.Reset())
 	}
 	assert.Positive(t, s.Stats().Runs)
-	assert.Empty(t, spillFiles(t, c))
-	requireWithinLimit(t, c)
+	assert.Empty(t, spilltest.Files(t, c))
+	spilltest.RequireWithinLimit(t, c)
 	require.NoError(t, s.Close())
 }
 
 func TestTinySortsTakeLittle(t *testing.T) {
-	c := newCache(t, 16*mb)
+	c := spilltest.NewAccount(t, 16*mb)
 	s := NewSorter(context.Background(), c, KeepAll, 2)
 	record := kv.Append(nil, []byte("key"), []byte("payload"))
 	allocations := testing.AllocsPerRun(1000, func() {
@@ -256,13 +259,13 @@ func TestNeededAvoidsTheSpill(t *testing.T) {
 		{17 * mb, 100, 1}, {17 * mb, 100, 16}, {40 * mb, 1000, 4}, {24 * mb, 700 * kb, 32}, {18 * mb, 1700 * kb, 2},
 	} {
 		t.Run(fmt.Sprint(load), func(t *testing.T) {
-			pairs := randomPairs(1, max(64*kb/load.record, 1), load.record)
-			records := joinPairs(pairs)
+			pairs := spilltest.RandomPairs(1, max(64*kb/load.record, 1), load.record)
+			records := spilltest.Join(pairs)
 			// Any spill fails at once, which keeps the trials short.
 			fitsIn := func(limit int) bool {
 				ctx, cancel := context.WithCancel(context.Background())
 				cancel()
-				s := NewSorter(ctx, newCache(t, limit), KeepAll, load.workers)
+				s := NewSorter(ctx, spilltest.NewAccount(t, limit), KeepAll, load.workers)
 				fits := true
 				for i := 0; fits && i < load.bytes/len(records); i++ {
 					fits = s.Add(records, len(pairs)) == nil
@@ -270,7 +273,7 @@ func TestNeededAvoidsTheSpill(t *testing.T) {
 				require.NoError(t, s.Close())
 				return fits
 			}
-			small := newCache(t, 16*mb)
+			small := spilltest.NewAccount(t, 16*mb)
 			s := NewSorter(context.Background(), small, KeepAll, load.workers)
 			for range load.bytes / len(records) {
 				require.NoError(t, s.Add(records, len(pairs)))
@@ -288,22 +291,22 @@ func TestNeededAvoidsTheSpill(t *testing.T) {
 func TestSorterStopsWhenCancelled(t *testing.T) {
 	for _, operation := range []string{"write", "read"} {
 		ctx, cancel := context.WithCancel(context.Background())
-		c := newCache(t, 4*kb)
-		c.disk.Watch = func(seen, _ string) error {
+		c := spilltest.NewAccount(t, 4*kb)
+		c.Disk().Watch = func(seen, _ string) error {
 			if seen == operation {
 				cancel()
 			}
 			return nil
 		}
 		s := NewSorter(ctx, c, KeepAll, 2)
-		err := feed(s, randomPairs(1, 3000, 10), 100)
+		err := feed(s, spilltest.RandomPairs(1, 3000, 10), 100)
 		if operation == "read" {
 			require.NoError(t, err)
 			_, err = s.Sorted()
 		}
 		require.ErrorIs(t, err, context.Canceled)
 		require.NoError(t, s.Close())
-		assert.Empty(t, spillFiles(t, c))
+		assert.Empty(t, spilltest.Files(t, c))
 		cancel()
 	}
 }
@@ -311,14 +314,28 @@ func TestSorterStopsWhenCancelled(t *testing.T) {
 func TestMergeEndsSoonAfterItIsCancelled(t *testing.T) {
 	for _, limit := range []int{256 << 10, 16 << 20} {
 		ctx, cancel := context.WithCancel(t.Context())
-		s := NewSorter(ctx, newCache(t, limit), KeepAll, 1)
-		require.NoError(t, feed(s, randomPairs(1, 20_000, 20), 100))
+		s := NewSorter(ctx, spilltest.NewAccount(t, limit), KeepAll, 1)
+		require.NoError(t, feed(s, spilltest.RandomPairs(1, 20_000, 20), 100))
 		sorted, err := s.Sorted()
 		require.NoError(t, err)
 		cancel()
-		pairs, err := readAll(sorted)
+		pairs, err := spilltest.ReadAll(sorted)
 		require.ErrorIs(t, err, context.Canceled)
 		require.Less(t, len(pairs), 5000)
 		require.NoError(t, s.Close())
+	}
+}
+
+func TestSorterSurvivesFailingDisks(t *testing.T) {
+	for name, keep := range map[string]Keep{"all": KeepAll, "first": KeepFirst, "last": KeepLast} {
+		t.Run(name, func(t *testing.T) {
+			spilltest.CheckFaults(t, func(c *budget.Account, pairs []spilltest.Pair) (got []spilltest.Pair, err error) {
+				s := NewSorter(context.Background(), c, keep, 2)
+				if err = feed(s, pairs, 10); err == nil {
+					got, err = drain(s)
+				}
+				return got, errors.Join(err, s.Close())
+			})
+		})
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
@@ -31,7 +31,7 @@ type execution interface {
 	Execute(ctx context.Context, saved func() (operator.Publisher, error)) error
 	Figures() []engine.Figures
 	Rows(plan.Link) int64
-	Memory() cache.Usage
+	Memory() budget.Usage
 	RecentMemory() int64
 	Progress() (bytesRead, rowsRead, rowsWritten int64)
 }

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/sessionlog"
@@ -36,9 +36,9 @@ type Run struct {
 	options Options
 	ctx     context.Context
 	cancel  context.CancelFunc
-	budget  *cache.Cache
+	budget  *budget.Account
 	// accounts holds the memory of each of the plan's nodes, for all its parts.
-	accounts map[*plan.Node]*cache.Cache
+	accounts map[*plan.Node]*budget.Account
 	nodes    []*node
 	byPart   map[*plan.Part]*node
 	rejects  rejects
@@ -58,7 +58,7 @@ func New(p *plan.Plan, options Options) *Run {
 	for _, planned := range p.Nodes {
 		limit += planned.BufferBytes()
 	}
-	r := &Run{plan: p, options: options, budget: cache.NewBudget(limit), accounts: map[*plan.Node]*cache.Cache{}}
+	r := &Run{plan: p, options: options, budget: budget.New(limit), accounts: map[*plan.Node]*budget.Account{}}
 	r.rejects = rejects{folder: options.Rejects, limit: p.StopOnErrors, count: options.ErrorsBefore, redact: options.Log.Redact}
 	byPart := map[*plan.Part]*node{}
 	r.byPart = byPart

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 )
@@ -16,7 +16,7 @@ type Figures struct {
 	RowsIn, RowsOut, Rejected int64
 	// Busy is the node's work, summed over workers. Waiting is the time in which none worked for it.
 	Busy, Waiting time.Duration
-	Memory        cache.Usage
+	Memory        budget.Usage
 	// PartitionRows holds the rows that came into each partition.
 	PartitionRows []int64
 	// CacheToAvoidSpill is 0 unless the node spilled, and came far enough to know.
@@ -75,7 +75,7 @@ func (r *Run) Rows(link plan.Link) (rows int64) {
 func (r *Run) RecentMemory() int64 { return r.budget.RecentPeak() }
 
 // Memory returns the figures of the whole budget.
-func (r *Run) Memory() cache.Usage { return r.budget.Usage() }
+func (r *Run) Memory() budget.Usage { return r.budget.Usage() }
 
 // Progress returns how far the run has come. It may be called at any time.
 func (r *Run) Progress() (bytesRead, rowsRead, rowsWritten int64) {

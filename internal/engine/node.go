@@ -9,10 +9,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/spill"
+	"github.com/riffle/riffle/internal/workdir"
 )
 
 // A node is one part of a plan's node at work. It is the operator.Env of its Run.
@@ -26,10 +28,10 @@ type node struct {
 	done      chan struct{}
 	succeeded bool // set before done is closed
 
-	disk        *cache.Disk
-	memory      *cache.Cache // all of the node's
-	own         *cache.Cache // what its queues leave of that
-	queues      *cache.Cache // nil if no port may queue
+	disk        *workdir.Disk
+	memory      *budget.Account // all of the node's
+	own         *budget.Account // what its queues leave of that
+	queues      *budget.Account // nil if no port may queue
 	publishers  []operator.Publisher
 	onSpillFile atomic.Pointer[func(path string)]
 
@@ -55,7 +57,7 @@ func newNode(r *Run, planned *plan.Part) *node {
 	if n.changed.L = &n.mu; len(planned.Parts) > 1 {
 		n.log = n.log.Partition(planned.Index)
 	}
-	n.disk = &cache.Disk{Directories: planned.WorkDirectories, Watch: n.watchSpill}
+	n.disk = &workdir.Disk{Directories: planned.WorkDirectories, Watch: n.watchSpill}
 	return n
 }
 
@@ -82,7 +84,7 @@ func (n *node) openCaches() {
 		n.own, n.queues = n.memory.Part(12), n.memory.Part(4)
 	}
 	for _, p := range queueing {
-		p.queue = cache.NewQueue(n.queues.Open(n.queues.Usage().Limit/int64(len(queueing)), n.disk))
+		p.queue = spill.NewQueue(n.queues.Open(n.queues.Usage().Limit/int64(len(queueing)), n.disk))
 	}
 }
 
@@ -180,7 +182,7 @@ func (n *node) watchSpill(operation, path string) error {
 func (n *node) CacheToAvoidSpill() int64 {
 	const megabyte = 1 << 20
 	var times float64 // its cache
-	for _, c := range []*cache.Cache{n.own, n.queues} {
+	for _, c := range []*budget.Account{n.own, n.queues} {
 		if c != nil && c.Usage().Spilled > 0 {
 			times = max(times, float64(c.Usage().Needed)/float64(max(c.Usage().Limit, 1)))
 		}
@@ -202,8 +204,8 @@ func (n *node) FileOperation(operation, path string) error {
 
 func (n *node) Context() context.Context    { return n.run.ctx }
 func (n *node) Log() *sessionlog.Logger     { return n.log }
-func (n *node) Cache() *cache.Cache         { return n.own }
-func (n *node) Disk() *cache.Disk           { return n.disk }
+func (n *node) Cache() *budget.Account      { return n.own }
+func (n *node) Disk() *workdir.Disk         { return n.disk }
 func (n *node) Workers() int                { return n.run.options.Workers }
 func (n *node) LongestRow() int             { return n.run.plan.LongestRow }
 func (n *node) Input(i int) operator.Input  { return n.inputs[i] }

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // A port is one input of a node. Its batches are either handed straight to the
@@ -22,7 +22,7 @@ type port struct {
 	edge       plan.Edge
 	absorbed   bool
 	pausable   bool
-	queue      *cache.Queue // nil if the port is always direct
+	queue      *spill.Queue // nil if the port is always direct
 
 	// The rest is guarded by node.mu.
 	mode     portMode

@@ -8,9 +8,9 @@ import (
 	"sort"
 	"strconv"
 
-	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // Partitioner divides a stream among some outputs. Each keeps the rows' order,
@@ -113,7 +113,7 @@ const (
 
 // runRange holds all the rows, since it needs a sample of them before it can place the first.
 func (p *Partitioner) runRange(env operator.Env) (err error) {
-	held := cache.NewQueue(env.Cache())
+	held := spill.NewQueue(env.Cache())
 	defer func() { err = errors.Join(err, held.Close()) }()
 	var sample keySample
 	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 )
 
 func randomBytes(r *rand.Rand, most int) []byte {
@@ -20,7 +20,7 @@ func randomBytes(r *rand.Rand, most int) []byte {
 }
 
 func TestListKeepsWhatItAccepted(t *testing.T) {
-	r, c := rand.New(rand.NewPCG(1, 0)), cache.NewBudget(256<<10)
+	r, c := rand.New(rand.NewPCG(1, 0)), budget.New(256<<10)
 	l := NewList(c)
 	var want []string
 	for range 1000 {
@@ -43,7 +43,7 @@ func TestKeySetAgreesWithAMap(t *testing.T) {
 	} {
 		for _, limit := range []int64{0, 8 << 10, 16 << 20} {
 			t.Run(fmt.Sprintf("%s/limit and seed %d", name, limit), func(t *testing.T) {
-				r, c := rand.New(rand.NewPCG(uint64(limit), 0)), cache.NewBudget(limit)
+				r, c := rand.New(rand.NewPCG(uint64(limit), 0)), budget.New(limit)
 				s, want, refused := NewKeySet(c), map[string]int32{}, false
 				for range 10_000 {
 					key := randomBytes(r, 14) // Prefixes, and the empty key, are told apart too.

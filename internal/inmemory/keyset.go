@@ -7,7 +7,7 @@ import (
 	"hash/maphash"
 	"math/rand/v2"
 
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/kv"
 )
 
@@ -15,7 +15,7 @@ import (
 // owner frees it with ReleaseAll on its cache. Once the last key is added, any
 // number of goroutines may Find.
 type KeySet struct {
-	cache *cache.Cache
+	cache *budget.Account
 	slots []slot // open addressing; the length is a power of two
 	keys  List
 }
@@ -46,7 +46,7 @@ func Hash(key []byte) uint64 {
 }
 
 // NewKeySet returns an empty set charged to c.
-func NewKeySet(c *cache.Cache) *KeySet { return &KeySet{cache: c, keys: List{cache: c}} }
+func NewKeySet(c *budget.Account) *KeySet { return &KeySet{cache: c, keys: List{cache: c}} }
 
 // Len returns how many keys there are.
 func (s *KeySet) Len() int { return s.keys.Len() }

@@ -4,13 +4,13 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 )
 
 // List numbers byte strings from 0 as they are added, in memory only. Its owner
 // frees it with ReleaseAll on its cache.
 type List struct {
-	cache  *cache.Cache
+	cache  *budget.Account
 	chunks [][]byte
 	places []place
 }
@@ -18,14 +18,14 @@ type List struct {
 type place struct{ chunk, start, end uint32 }
 
 // NewList returns an empty list charged to c.
-func NewList(c *cache.Cache) *List { return &List{cache: c} }
+func NewList(c *budget.Account) *List { return &List{cache: c} }
 
 // Len returns how many items there are.
 func (l *List) Len() int { return len(l.places) }
 
 // Add appends a copy of item, or reports that the cache is full.
 func (l *List) Add(item []byte) bool {
-	if len(l.places) == math.MaxInt32 || !cache.Grow(l.cache, &l.places, len(l.places)+1) {
+	if len(l.places) == math.MaxInt32 || !budget.Grow(l.cache, &l.places, len(l.places)+1) {
 		return false
 	}
 	last := len(l.chunks) - 1
@@ -69,7 +69,7 @@ func ListSize(bytes, count int) int {
 	return Grown(count)*int(unsafe.Sizeof(place{})) + bytes + bytes/16
 }
 
-// Grown returns the capacity that cache.Grow leaves for n elements that came one by
+// Grown returns the capacity that budget.Grow leaves for n elements that came one by
 // one. While it last grew, it held two thirds of that besides.
 func Grown(n int) (capacity int) {
 	for capacity < n {

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/kv"
 	"github.com/riffle/riffle/internal/operator"
@@ -24,7 +25,7 @@ type builder struct {
 	count      int64
 	duplicates int64
 	// tableMemory, keyBytes and entryBytes tell what a table of all entries would have needed.
-	tableMemory          *cache.Cache
+	tableMemory          *budget.Account
 	keyBytes, entryBytes int
 	// isRanked sorts the entries of one key by their tags, as a tree needs them. A merge
 	// needs the keys alone, and picks among the entries itself.

@@ -3,9 +3,9 @@ package match
 import (
 	"bytes"
 
-	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // A mergeFinder reads the built side in key order, for probes that come in that
@@ -20,7 +20,7 @@ type mergeFinder struct {
 	previous           []byte // the key of the record before
 	duplicates         int64
 
-	group    *cache.Spool
+	group    *spill.Spool
 	groupKey []byte
 	hasGroup bool
 	isFound  bool

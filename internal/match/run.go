@@ -4,9 +4,9 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // matching is what a node's matches share, over all its transactions.
@@ -95,7 +95,7 @@ func (m *matching) merge(env operator.Env) (err error) {
 	m.order.Restart()
 	m.builtOrder.Restart()
 	built := &sortedInput{read: env.Input(m.Build.Input).Cursor(), encoder: m.newEntryEncoder(), check: m.builtOrder}
-	f := &mergeFinder{built: built, policy: m.Policy, group: cache.NewSpool(env.Cache())}
+	f := &mergeFinder{built: built, policy: m.Policy, group: spill.NewSpool(env.Cache())}
 	defer func() { err = errors.Join(err, f.group.Close()) }()
 	err = env.Input(m.Probe.Input).Drain(func(lane operator.Lane) operator.Step {
 		p := m.proberFor(lane)

@@ -9,6 +9,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/kv"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // A spilledMatch matches equalities when the built side is beyond the cache, with
@@ -22,7 +23,7 @@ import (
 type spilledMatch struct {
 	*matching
 	env             operator.Env
-	batches         *cache.Queue
+	batches         *spill.Queue
 	probes, matches *cache.Sorter
 	arrived         uint64
 	record          []byte
@@ -59,7 +60,7 @@ func (m *matching) matchSpilled(env operator.Env, b *builder) (err error) {
 
 func (m *matching) newSpilledMatch(env operator.Env) *spilledMatch {
 	return &spilledMatch{
-		matching: m, env: env, batches: cache.NewQueue(env.Cache().Part(batchesShare)),
+		matching: m, env: env, batches: spill.NewQueue(env.Cache().Part(batchesShare)),
 		probes:  cache.NewSorter(env.Context(), env.Cache().Part(probesShare), cache.KeepAll, env.Workers()),
 		matches: cache.NewSorter(env.Context(), env.Cache().Part(matchesShare), cache.KeepAll, 1),
 	}
@@ -93,7 +94,7 @@ func (s *spilledMatch) startMerge(b *builder, policy Policy) (*mergeFinder, *cac
 		return nil, nil, err
 	}
 	probes, err := s.probes.Sorted()
-	return &mergeFinder{built: built, policy: policy, group: cache.NewSpool(s.env.Cache().Part(groupShare))}, probes, err
+	return &mergeFinder{built: built, policy: policy, group: spill.NewSpool(s.env.Cache().Part(groupShare))}, probes, err
 }
 
 func (s *spilledMatch) endMerge(f *mergeFinder, b *builder) error {

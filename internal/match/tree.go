@@ -6,9 +6,10 @@ import (
 	"errors"
 	"math"
 
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/kv"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // A tree holds the built side in pages, in memory or on disk, sorted by key and
@@ -30,9 +31,9 @@ type tree struct {
 	*Spec
 	// stores are for the leaves, the level above, and the rest: the nearer the
 	// root, the more a page is worth keeping in memory.
-	stores [3]*cache.Pages
+	stores [3]*spill.Pages
 	open   []*openPage // by level, while the tree is loaded
-	root   cache.Page
+	root   spill.Page
 	height int // 0 for a tree with no rows
 }
 
@@ -49,11 +50,11 @@ const (
 	bytesPerPage = 8 << 10
 )
 
-func newTree(c *cache.Cache, spec *Spec) *tree {
-	return &tree{Spec: spec, stores: [3]*cache.Pages{cache.NewPages(c.Part(12)), cache.NewPages(c.Part(3)), cache.NewPages(c.Part(1))}}
+func newTree(c *budget.Account, spec *Spec) *tree {
+	return &tree{Spec: spec, stores: [3]*spill.Pages{spill.NewPages(c.Part(12)), spill.NewPages(c.Part(3)), spill.NewPages(c.Part(1))}}
 }
 
-func (t *tree) store(level int) *cache.Pages { return t.stores[min(level, len(t.stores)-1)] }
+func (t *tree) store(level int) *spill.Pages { return t.stores[min(level, len(t.stores)-1)] }
 
 func (t *tree) close() error {
 	return errors.Join(t.stores[0].Close(), t.stores[1].Close(), t.stores[2].Close())

@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/kv"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // A treeFinder searches a finished tree, beside any number of others.
@@ -22,12 +22,12 @@ type treeFinder struct {
 // A candidate is a page none of whose remaining matches has a lower priority.
 type candidate struct {
 	priority uint64
-	page     cache.Page
+	page     spill.Page
 	level    int
 }
 
 type readPage struct {
-	page            cache.Page
+	page            spill.Page
 	content, buffer []byte
 }
 
@@ -97,7 +97,7 @@ func (f *treeFinder) openInner(content []byte, level int) {
 		if possible {
 			at, used := binary.Varint(parts)
 			size, _ := binary.Varint(parts[used:])
-			f.push(candidate{binary.BigEndian.Uint64(priority), cache.Page{At: at, Size: size}, level - 1})
+			f.push(candidate{binary.BigEndian.Uint64(priority), spill.Page{At: at, Size: size}, level - 1})
 		}
 	}
 }

@@ -37,9 +37,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/workdir"
 )
 
 // ErrStopped is what a node gets from a neighbour that failed, or from a run that
@@ -51,11 +52,11 @@ type Env interface {
 	Context() context.Context
 	Log() *sessionlog.Logger
 	// Cache is the node's memory. It must be back to zero when Run returns.
-	Cache() *cache.Cache
+	Cache() *budget.Account
 	// CacheToAvoidSpill is a cacheSize, for the whole node, that would have spared this partition its spills so far.
 	CacheToAvoidSpill() int64
 	// Disk is where Cache spills.
-	Disk() *cache.Disk
+	Disk() *workdir.Disk
 	// OnSpillFile has notice called, in place of the usual log line, before each
 	// spill file is made. It must be called before any row is read.
 	OnSpillFile(notice func(path string))

@@ -3,9 +3,9 @@ package operator
 import (
 	"encoding/binary"
 
-	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/kv"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // Packer turns whole batches into messages for a queue: the number of commits,
@@ -65,7 +65,7 @@ func (u *Unpacker) Unpack(message []byte) *column.Batch {
 }
 
 // ReadBack empties a queue of packed batches, giving each to the Step of some lane.
-func ReadBack(env Env, batches *cache.Queue, schema column.Schema, newStep func(Lane) Step) error {
+func ReadBack(env Env, batches *spill.Queue, schema column.Schema, newStep func(Lane) Step) error {
 	return env.Produce(func(lane Lane) Producer {
 		step, unpacker := newStep(lane), NewUnpacker(schema)
 		var message []byte

@@ -18,7 +18,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/host"
@@ -290,11 +290,11 @@ func (l *Launcher) Rows(link plan.Link) (rows int64) {
 }
 
 // Memory returns the figures of this process's own budget.
-func (l *Launcher) Memory() cache.Usage {
+func (l *Launcher) Memory() budget.Usage {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.local == nil {
-		return cache.Usage{}
+		return budget.Usage{}
 	}
 	return l.local.Memory()
 }

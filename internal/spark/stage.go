@@ -2,13 +2,10 @@ package spark
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
@@ -17,6 +14,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // A stageRun joins the plan of one stage to the other stages.
@@ -49,11 +47,7 @@ func (s *stageRun) plan(ctx context.Context, partPaths map[string]string, stdout
 }
 
 // A stream that is read whole is a file from each task that gave it. The file is
-// batches as operator.Packer packs them, each after a wholeHeader, and then an empty one.
-type wholeHeader struct{ Size, Checksum uint32 }
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
+// batches as operator.Packer packs them, each in a frame, and then an empty one.
 func wholeName(crossing, part int) string { return fmt.Sprintf("rows-%d-%d", crossing, part) }
 
 func writeWhole(env operator.Env, path string, schema column.Schema) error {
@@ -62,11 +56,7 @@ func writeWhole(env operator.Env, path string, schema column.Schema) error {
 		return cannotShare(err)
 	}
 	buffer := bufio.NewWriter(file)
-	write := func(message []byte) error {
-		_ = binary.Write(buffer, binary.LittleEndian, wholeHeader{uint32(len(message)), crc32.Checksum(message, castagnoli)}) // The buffer keeps its error.
-		_, err := buffer.Write(message)
-		return cannotShare(err)
-	}
+	write := func(message []byte) error { return cannotShare(spill.WriteFrame(buffer, message)) }
 	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {
 		packer := operator.NewPacker(schema)
 		return func(b *column.Batch) error {
@@ -124,17 +114,12 @@ func (r *wholeReader) next(old []byte) (_ []byte, err error) {
 			}
 			r.buffer.Reset(r.file)
 		}
-		var header wholeHeader
-		err := binary.Read(&r.buffer, binary.LittleEndian, &header)
-		message := bytes.NewBuffer(old[:0])
-		if err == nil {
-			_, err = io.CopyN(message, &r.buffer, int64(header.Size))
-		}
-		if err != nil || crc32.Checksum(message.Bytes(), castagnoli) != header.Checksum {
+		message, err := spill.ReadFrame(&r.buffer, old)
+		if err != nil {
 			return nil, errors.Join(fmt.Errorf("%s is damaged", r.paths[0]), err)
 		}
-		if message.Len() > 0 {
-			return message.Bytes(), nil
+		if len(message) > 0 {
+			return message, nil
 		}
 		if _, err := r.buffer.Peek(1); !errors.Is(err, io.EOF) {
 			return nil, fmt.Errorf("%s is damaged", r.paths[0])

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/plan"
 )
@@ -84,7 +84,7 @@ func (all totals) figures(n *plan.Node) engine.Figures {
 	if t == nil {
 		return f
 	}
-	f.Rejected, f.Busy, f.Waiting, f.Phases, f.Memory = t.Rejected, t.Busy, t.Waiting, t.Phases, cache.Usage{Peak: t.PeakBytes, Spilled: t.SpillBytes}
+	f.Rejected, f.Busy, f.Waiting, f.Phases, f.Memory = t.Rejected, t.Busy, t.Waiting, t.Phases, budget.Usage{Peak: t.PeakBytes, Spilled: t.SpillBytes}
 	for _, part := range n.Parts {
 		var rows int64
 		for _, edge := range part.Inputs {

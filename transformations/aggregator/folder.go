@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 )
@@ -17,7 +18,7 @@ type folder struct {
 	ranked *rankedValues // nil unless an aggregate needs it
 }
 
-func (a *aggregator) newFolder(env operator.Env, c *cache.Cache) *folder {
+func (a *aggregator) newFolder(env operator.Env, c *budget.Account) *folder {
 	f := &folder{groups: a.newGroups(nil)}
 	if a.needsRanks() {
 		f.ranked = a.newRankedValues(cache.NewSorter(env.Context(), c, cache.KeepAll, 1))

@@ -1,7 +1,7 @@
 package aggregator
 
 import (
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 )
@@ -22,18 +22,18 @@ func (a *aggregator) newGroups(keys []column.Key) *groups {
 }
 
 // reserve makes room for so many groups in all, or reports that the cache has none.
-func (g *groups) reserve(c *cache.Cache, count int) bool {
+func (g *groups) reserve(c *budget.Account, count int) bool {
 	for _, v := range g.Columns {
-		fits := cache.Grow(c, &v.Nulls, count)
+		fits := budget.Grow(c, &v.Nulls, count)
 		switch v.Type.Storage() {
 		case column.InInts:
-			fits = fits && cache.Grow(c, &v.Ints, count)
+			fits = fits && budget.Grow(c, &v.Ints, count)
 		case column.InWides:
-			fits = fits && cache.Grow(c, &v.Wides, count)
+			fits = fits && budget.Grow(c, &v.Wides, count)
 		case column.InFloats:
-			fits = fits && cache.Grow(c, &v.Floats, count)
+			fits = fits && budget.Grow(c, &v.Floats, count)
 		case column.InStrings:
-			fits = fits && cache.Grow(c, &v.Strings, count)
+			fits = fits && budget.Grow(c, &v.Strings, count)
 		}
 		if !fits {
 			return false

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/inmemory"
 	"github.com/riffle/riffle/internal/operator"
@@ -21,7 +22,7 @@ type hashedRun struct {
 	transactions
 	env operator.Env
 
-	memory *cache.Cache // the table's
+	memory *budget.Account // the table's
 	index  *inmemory.KeySet
 	table  *groups
 	room   int // the groups that the table has memory for

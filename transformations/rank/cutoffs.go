@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"container/heap"
 
-	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/inmemory"
 )
 
@@ -12,7 +12,7 @@ import (
 // longer be among the first need not be sorted. When its cache is full it only
 // lets more rows through.
 type cutoffs struct {
-	cache     *cache.Cache
+	cache     *budget.Account
 	count     int
 	keepsTies bool
 	groups    *inmemory.KeySet
@@ -23,7 +23,7 @@ type cutoffs struct {
 // keyCost is charged for each key beside its bytes: a slice header, and room for a heap to double.
 const keyCost = 64
 
-func newCutoffs(c *cache.Cache, count int, keepsTies bool) *cutoffs {
+func newCutoffs(c *budget.Account, count int, keepsTies bool) *cutoffs {
 	return &cutoffs{cache: c, count: count, keepsTies: keepsTies, groups: inmemory.NewKeySet(c)}
 }
 
@@ -53,7 +53,7 @@ func (c *cutoffs) bestOf(group []byte) *worstFirst {
 	if id := c.groups.Find(group, hash); id >= 0 {
 		return &c.best[id]
 	}
-	if c.isFull = c.isFull || !cache.Grow(c.cache, &c.best, len(c.best)+1) || !c.groups.Add(group, hash); c.isFull {
+	if c.isFull = c.isFull || !budget.Grow(c.cache, &c.best, len(c.best)+1) || !c.groups.Add(group, hash); c.isFull {
 		return nil
 	}
 	c.best = append(c.best, nil)

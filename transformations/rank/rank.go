@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/kv"
 	"github.com/riffle/riffle/internal/operator"
@@ -63,7 +64,7 @@ func (r *rank) Bind(b *operator.Binder) operator.Binding {
 type ranking struct {
 	*rank
 	sorter     *cache.Sorter
-	forCutoffs *cache.Cache
+	forCutoffs *budget.Account
 
 	mu    sync.Mutex
 	lanes map[operator.Lane]*ranker

@@ -10,11 +10,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // Declaration declares the Transaction Control.
@@ -36,7 +36,7 @@ type transactionControl struct {
 	compiler *expression.Compiler
 	action   *expression.Expression
 	// held is the open transaction's rows from earlier batches.
-	held *cache.Queue
+	held *spill.Queue
 }
 
 func (t *transactionControl) Bind(b *operator.Binder) operator.Binding {
@@ -47,7 +47,7 @@ func (t *transactionControl) Bind(b *operator.Binder) operator.Binding {
 }
 
 func (t *transactionControl) run(env operator.Env) (err error) {
-	t.held = cache.NewQueue(env.Cache())
+	t.held = spill.NewQueue(env.Cache())
 	defer func() { err = errors.Join(err, t.held.Close()) }()
 	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {
 		step := operator.Computing(env, lane, t.compiler, []*expression.Expression{t.action}, []string{""}, t.newController(lane).step)

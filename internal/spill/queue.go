@@ -1,23 +1,27 @@
-package cache
+package spill
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/riffle/riffle/internal/budget"
+)
 
 // messageCost is charged for each message in memory, beside its bytes.
 const messageCost = 48
 
 // Queue is a first-in, first-out store of messages, which go to disk when its
-// cache is full. It serves one goroutine at a time.
+// account is full. It serves one goroutine at a time.
 type Queue struct {
-	cache *Cache
+	account *budget.Account
 	// Messages in memory are all older than those on the tape.
 	memory [][]byte
-	tape   tape
+	tape   Tape
 	next   int64
 	spare  []byte // a buffer that Pop was handed, for Push to use
 }
 
-// NewQueue returns an empty queue charged to c.
-func NewQueue(c *Cache) *Queue { return &Queue{cache: c, tape: tape{cache: c}} }
+// NewQueue returns an empty queue charged to a.
+func NewQueue(a *budget.Account) *Queue { return &Queue{account: a, tape: Tape{account: a}} }
 
 // IsEmpty reports whether Pop has nothing to give.
 func (q *Queue) IsEmpty() bool { return len(q.memory) == 0 && q.tape.size == 0 }
@@ -33,7 +37,7 @@ func (q *Queue) Offer(message []byte) bool {
 	} else {
 		q.spare = nil
 	}
-	if !q.cache.Reserve(cap(buffer) + messageCost) {
+	if !q.account.Reserve(cap(buffer) + messageCost) {
 		q.spare = buffer
 		return false
 	}
@@ -46,8 +50,8 @@ func (q *Queue) Push(message []byte) error {
 	if q.Offer(message) {
 		return nil
 	}
-	waiting := int(q.cache.Usage().Used+q.tape.size-q.next) + len(message)
-	q.cache.want(waiting + waiting/4)
+	waiting := int(q.account.Usage().Used+q.tape.size-q.next) + len(message)
+	q.account.Want(waiting + waiting/4)
 	return q.tape.writeFrame(message)
 }
 
@@ -57,7 +61,7 @@ func (q *Queue) Pop(old []byte) ([]byte, error) {
 	if len(q.memory) > 0 {
 		message := q.memory[0]
 		q.memory[0], q.memory, q.spare = nil, q.memory[1:], old
-		q.cache.Release(cap(message) + messageCost)
+		q.account.Release(cap(message) + messageCost)
 		return message, nil
 	}
 	var header [frameHeader]byte
@@ -71,7 +75,7 @@ func (q *Queue) Pop(old []byte) ([]byte, error) {
 	frame := slices.Grow(old[:0], length)[:length]
 	content, err := q.tape.readFrame(frame, q.next)
 	if q.next += int64(length); err == nil && q.next == q.tape.size {
-		q.next, err = 0, q.tape.erase()
+		q.next, err = 0, q.tape.Erase()
 	}
 	return frame[:copy(frame, content)], err
 }
@@ -79,8 +83,8 @@ func (q *Queue) Pop(old []byte) ([]byte, error) {
 // Close empties the queue, and deletes its files. It may then be used again.
 func (q *Queue) Close() error {
 	for _, message := range q.memory {
-		q.cache.Release(cap(message) + messageCost)
+		q.account.Release(cap(message) + messageCost)
 	}
 	q.memory, q.next = nil, 0
-	return q.tape.erase()
+	return q.tape.Erase()
 }

@@ -1,16 +1,20 @@
-package cache
+package spill
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/riffle/riffle/internal/budget"
+)
 
 // Pages stores byte strings to be read back in any order: in memory while its
-// cache lasts, then on disk. Once the last is added, any number of goroutines
+// account lasts, then on disk. Once the last is added, any number of goroutines
 // may read.
 type Pages struct {
-	cache  *Cache
-	memory [][]byte
-	tape   tape
-	frame  []byte
-	load   int // what all pages would take in memory
+	account *budget.Account
+	memory  [][]byte
+	tape    Tape
+	frame   []byte
+	load    int // what all pages would take in memory
 }
 
 // Page says where a page is. Both numbers may be stored, to make it again.
@@ -20,16 +24,16 @@ type Page struct {
 	Size int64
 }
 
-// NewPages returns an empty store charged to c.
-func NewPages(c *Cache) *Pages { return &Pages{cache: c, tape: tape{cache: c}} }
+// NewPages returns an empty store charged to a.
+func NewPages(a *budget.Account) *Pages { return &Pages{account: a, tape: Tape{account: a}} }
 
 // Add stores a copy of content, which is not empty.
 func (p *Pages) Add(content []byte) (Page, error) {
-	if p.load += len(content) + messageCost; p.cache.Reserve(len(content) + messageCost) {
+	if p.load += len(content) + messageCost; p.account.Reserve(len(content) + messageCost) {
 		p.memory = append(p.memory, slices.Clone(content))
 		return Page{-int64(len(p.memory)), int64(len(content))}, nil
 	}
-	p.cache.want(p.load)
+	p.account.Want(p.load)
 	page := Page{p.tape.size, int64(len(content))}
 	p.frame = append(slices.Grow(p.frame[:0], frameHeader)[:frameHeader], content...)
 	putFrameHeader(p.frame, content)
@@ -49,8 +53,8 @@ func (p *Pages) Read(page Page, buffer *[]byte) ([]byte, error) {
 // Close frees the pages' memory, and deletes their files.
 func (p *Pages) Close() error {
 	for _, content := range p.memory {
-		p.cache.Release(len(content) + messageCost)
+		p.account.Release(len(content) + messageCost)
 	}
 	p.memory = nil
-	return p.tape.erase()
+	return p.tape.Erase()
 }

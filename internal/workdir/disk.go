@@ -1,4 +1,6 @@
-package cache
+// Package workdir makes the private folders and files that spills go to, and clears
+// away those of runs that died.
+package workdir
 
 import (
 	"cmp"
@@ -96,21 +98,22 @@ func (d *Disk) Close() error {
 	return errors.Join(errs...)
 }
 
-func (d *Disk) watch(operation, path string) error {
+// Announce tells Watch of an operation on a file from Create.
+func (d *Disk) Announce(operation, path string) error {
 	if d.Watch == nil {
 		return nil
 	}
 	return d.Watch(operation, path)
 }
 
-// create makes a spill file in the first directory that has room, and says which.
-func (d *Disk) create() (*os.File, int, error) {
+// Create makes a spill file in the first directory that has room, and says which.
+func (d *Disk) Create() (*os.File, int, error) {
 	for {
 		file, directory, err := d.createInCurrent()
 		if err == nil {
 			return file, directory, nil
 		}
-		if err := d.moveOn(directory, err); err != nil {
+		if err := d.MoveOn(directory, err); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -123,7 +126,7 @@ func (d *Disk) Folder() (string, error) {
 	folder, err := d.currentFolder()
 	d.mu.Unlock()
 	if err != nil {
-		return "", cmp.Or(d.moveOn(0, err), err)
+		return "", cmp.Or(d.MoveOn(0, err), err)
 	}
 	return folder, nil
 }
@@ -151,7 +154,7 @@ func (d *Disk) createInCurrent() (*os.File, int, error) {
 	}
 	d.files++
 	path := filepath.Join(folder, fmt.Sprintf("%d.spill", d.files))
-	if err := d.watch("create", path); err != nil {
+	if err := d.Announce("create", path); err != nil {
 		return nil, d.current, err
 	}
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
@@ -178,9 +181,9 @@ func makeFolder(directory string) (*flock.Flock, error) {
 	}
 }
 
-// moveOn answers a failure to write in a directory: nil when it is full and
+// MoveOn answers a failure to write in a directory: nil when it is full and
 // another is left, else the error to report.
-func (d *Disk) moveOn(directory int, cause error) error {
+func (d *Disk) MoveOn(directory int, cause error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	switch name := d.Directories[directory]; {
