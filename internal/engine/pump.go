@@ -31,6 +31,8 @@ type pump struct {
 	failedAt atomic.Int64   // the earliest ticket that failed
 	sleepers atomic.Int32
 
+	spinsForTake atomic.Bool
+
 	mu      sync.Mutex
 	moved   sync.Cond
 	gates   map[gateName]gate
@@ -110,7 +112,7 @@ func (p *pump) work(index int, newProducer func(*lane) operator.Producer) {
 // input costs little.
 func (p *pump) take(w *worker, producer operator.Producer, newProducer func(*lane) operator.Producer) (taken bool, err error) {
 	w.switchTo(nil)
-	p.takeMu.Lock()
+	p.awaitTake()
 	defer p.takeMu.Unlock()
 	if p.exhausted || p.failedAt.Load() != idle {
 		return false, nil
@@ -127,6 +129,18 @@ func (p *pump) take(w *worker, producer operator.Producer, newProducer func(*lan
 		p.running.Go(func() { p.work(index, newProducer) })
 	}
 	return true, nil
+}
+
+// awaitTake locks takeMu. Where a Take is half the work, as a merge's is, the next
+// one must start the moment that it ends, so one worker waits for that awake.
+func (p *pump) awaitTake() {
+	if !p.spinsForTake.Swap(true) {
+		defer p.spinsForTake.Store(false)
+		if spinUntil(takeSpins, p.takeMu.TryLock) {
+			return
+		}
+	}
+	p.takeMu.Lock()
 }
 
 func (p *pump) hold(w *worker, ticket int64) {
@@ -167,9 +181,19 @@ func (p *pump) gate(name gateName) gate {
 	return p.gates[name]
 }
 
-// spins is how often a worker looks again before it sleeps. Most waits are
-// shorter than falling asleep and waking.
-const spins = 300
+// How often a worker looks again before it sleeps. Most waits are shorter than
+// falling asleep and waking.
+const gateSpins, takeSpins = 300, 2000
+
+func spinUntil(spins int, done func() bool) bool {
+	for range spins {
+		if done() {
+			return true
+		}
+		runtime.Gosched()
+	}
+	return false
+}
 
 // awaitEarlier waits until all earlier pieces have passed a gate or, if that is
 // nil, have finished.
@@ -177,9 +201,7 @@ func (w *worker) awaitEarlier(g gate) error {
 	p := w.pump
 	if !w.isNext(g) {
 		defer w.switchTo(w.switchTo(nil))
-		for i := 0; i < spins && !w.isNext(g); i++ {
-			runtime.Gosched()
-		}
+		spinUntil(gateSpins, func() bool { return w.isNext(g) })
 		p.sleepers.Add(1)
 		p.mu.Lock()
 		for !w.isNext(g) && p.failedAt.Load() >= w.ticket {
