@@ -33,7 +33,7 @@ type Column struct {
 	dates     []*column.Layout // nil stands for the forms that need no format
 	hasTime   bool
 	isBoolean bool
-	// misfit is the value that ruled out the last reading, unless it was the first.
+	// example is the first value, and misfit a later one that no type shares with it.
 	misfit, example string
 
 	standard []byte
@@ -67,6 +67,7 @@ func (c *Column) observe(text string) {
 		return
 	}
 	if c.isText() {
+		c.noteUnitsRow(text)
 		return
 	}
 	kept := c.numbers[:0]
@@ -84,6 +85,17 @@ func (c *Column) observe(text string) {
 	if c.values++; c.values == 1 {
 		c.example = strings.Clone(text)
 	} else if c.isText() {
+		c.misfit = strings.Clone(text)
+	}
+}
+
+// noteUnitsRow takes a number for the misfit if it follows a first value that is
+// text, as when a row of units stands under the header.
+func (c *Column) noteUnitsRow(text string) {
+	if c.values++; c.values > 2 {
+		return
+	}
+	if _, isQuantity := Quantity(text); isQuantity {
 		c.misfit = strings.Clone(text)
 	}
 }
@@ -116,7 +128,7 @@ type Guess struct {
 	Format string
 	// Markers lists the texts, such as n/a, that stand for NULL among numbers or dates.
 	Markers []string
-	// Misfit is the value that made a string of a column which began as numbers or dates.
+	// Misfit is set for a string that is partly numbers or dates: no other type holds both it and Example.
 	Misfit string
 	// Formats lists the readings of an Example that is a date in either order of day and month.
 	Formats []string

@@ -15,6 +15,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/compose"
+	"github.com/riffle/riffle/internal/connectors/notation"
 )
 
 func TestOrderedTextFollowsTheNumbers(t *testing.T) {
@@ -73,6 +74,16 @@ func TestGuesses(t *testing.T) {
 		}
 		guess := survey.Columns[0].Guess(survey.Style())
 		assert.Equal(t, want, strings.TrimSpace(guess.Type.String()+" "+guess.Format), values)
+	}
+}
+
+func TestAMixedColumnNamesTwoValuesThatDisagree(t *testing.T) {
+	for values, misfit := range map[string]string{"1|2|about 3": "about 3", "kg|1.5|2": "1.5", "red|green|7": ""} {
+		c := newColumn("c", []notation.Numbers{{}})
+		for value := range strings.SplitSeq(values, "|") {
+			c.observe(value)
+		}
+		assert.Equal(t, misfit, c.Guess(notation.Numbers{}).Misfit, values)
 	}
 }
 
