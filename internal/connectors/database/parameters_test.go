@@ -78,6 +78,22 @@ func TestBoundValuesCompareWithWhatTheTargetStores(t *testing.T) {
 	}
 }
 
+func TestBoundTimesCompareWithEachOfSQLitesForms(t *testing.T) {
+	inNewFolder(t, `CREATE TABLE src (v INTEGER, at DATETIME);
+		INSERT INTO src VALUES (1, '2024-01-31'), (2, '2024-01-31T09:59:59.999'), (3, '2024-01-31T10:00:00'), (4, '2024-01-31 10:00'),
+			(5, '2024-01-31 10:00:00.000'), (6, '2024-01-31T10:00:00.010'), (7, '2024-01-31T10:30'), (8, '2024-02-01T00:00:00')`)
+	for _, value := range []string{"2024-01-31 00:00:00", "2024-01-31 10:00:00", "2024-01-31 10:00:00.01", "2024-01-31 23:59:59"} {
+		for _, operator := range []string{"<", "=", ">"} {
+			ask := func(condition string) string {
+				j := asking("SELECT v FROM src WHERE "+condition, "datetime", value)
+				j.Sources[0]["connection"] = "sqlite:in.db"
+				return j.succeeds(t).output
+			}
+			assert.Equal(t, ask("julianday(at) "+operator+" julianday($$P)"), ask("at "+operator+" $$P"), operator+value)
+		}
+	}
+}
+
 func TestAWatermarkLoadsARowOnce(t *testing.T) {
 	inNewFolder(t, "CREATE TABLE src (at DATETIME); INSERT INTO src VALUES ('2024-01-31 10:00:00.1234567')")
 	j := job{

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"sync"
 	"testing"
 	"time"
 
@@ -46,6 +47,25 @@ func TestAFailedRunChangesNothing(t *testing.T) {
 	assert.Equal(t, before, after)
 	assert.NoFileExists(t, "out.db")
 	assert.NoFileExists(t, "out.db-journal")
+}
+
+func TestAFailedRunLeavesANewFileToTheRunThatSharesIt(t *testing.T) {
+	inNewFolder(t, counting(10))
+	for round := range 100 {
+		file := fmt.Sprintf("out%d.db", round)
+		loading := func(name string, more object) job {
+			return job{Sources: []object{source("src", "in.db", table)}, Targets: []object{target(name, "src", file, more)}}
+		}
+		failing, home := loading("lost", object{"postSql": "SELECT nothing_()"}).parse(t), t.TempDir()
+		var failure error
+		var other sync.WaitGroup
+		other.Go(func() { _, failure = session.Run(t.Context(), failing, session.Options{Home: home}) })
+		time.Sleep(time.Duration(round%10) * 200 * time.Microsecond)
+		loading("kept", nil).succeeds(t)
+		other.Wait()
+		require.ErrorContains(t, failure, "postSql")
+		require.Equal(t, []string{"10"}, counts(t, file, "kept"))
+	}
 }
 
 func TestTargetsOfOneFileAreAppliedAsListed(t *testing.T) {

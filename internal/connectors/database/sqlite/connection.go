@@ -4,9 +4,8 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
-	"os"
+	"io/fs"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
@@ -23,8 +22,10 @@ type driverConnection interface {
 type connection struct {
 	*sqlite
 	conn driverConnection
-	// created is set if there was no file before.
+	mode dialect.Access
+	// created is set if there was no file before. file is the one that was there when conn was opened.
 	created bool
+	file    fs.FileInfo
 	// began is set from begin to commit, also if SQLite rolls back in between.
 	began bool
 	// oldViolations is what was wrong before the transaction, which a commit does not mind.
@@ -133,7 +134,7 @@ func (r *rows) Close() {
 
 // Begin takes the write lock at once, so that no later statement has to wait for it.
 func (c *connection) Begin(ctx context.Context, checked bool) error {
-	err := c.Execute(ctx, dialect.Statement{SQL: "BEGIN IMMEDIATE", Reused: true})
+	err := c.lock(ctx)
 	if c.began = err == nil; c.began && checked {
 		c.oldViolations, err = c.violations(ctx)
 	}
@@ -155,23 +156,19 @@ func (c *connection) uninterrupted(sql string) error {
 }
 
 func (c *connection) Close() error {
+	err := c.rollBack()
+	if c.created {
+		return errors.Join(err, c.closeAndRemoveIfUnused())
+	}
+	return errors.Join(err, c.explain(c.conn.Close()))
+}
+
+func (c *connection) rollBack() error {
 	for _, prepared := range c.prepared {
 		_ = prepared.Close() // Its error only repeats that of its last step.
 	}
-	var err error
-	if c.InTransaction() {
-		err = c.uninterrupted("ROLLBACK")
-	}
-	return errors.Join(c.explain(err), c.explain(c.conn.Close()), c.removeIfUnused())
-}
-
-// removeIfUnused removes a new file that nothing was committed to, by anyone.
-func (c *connection) removeIfUnused() error {
-	if info, err := os.Stat(c.path); !c.created || err != nil || info.Size() > 0 {
+	if clear(c.prepared); !c.InTransaction() {
 		return nil
 	}
-	if err := os.Remove(c.path); err != nil {
-		return fmt.Errorf("an empty database is left behind, and can be deleted: %w", err)
-	}
-	return nil
+	return c.explain(c.uninterrupted("ROLLBACK"))
 }

@@ -73,21 +73,25 @@ func (s *sqlite) Open(ctx context.Context, mode dialect.Access) (dialect.Connect
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a plain file; name the database's file in the connection", s)
 	}
-	c := &connection{sqlite: s, created: missing, prepared: map[string]driver.Stmt{}}
+	c := &connection{sqlite: s, mode: mode, created: missing}
+	if err := c.connect(ctx); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *connection) connect(ctx context.Context) error {
 	opener := sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
 		return errors.Join(conn.RegisterCollation(numberCollation, dialect.CompareNumbers), conn.RegisterCollation(timeCollation, compareTimes))
 	}}
-	err = c.patiently(ctx, func() error {
-		conn, err := opener.Open(s.address(mode))
+	return c.patiently(ctx, func() error {
+		c.file, _ = os.Stat(c.path) // There may be none yet.
+		conn, err := opener.Open(c.address(c.mode))
 		if err == nil {
-			c.conn = conn.(driverConnection)
+			c.conn, c.prepared = conn.(driverConnection), map[string]driver.Stmt{}
 		}
 		return err
 	})
-	if err != nil {
-		return nil, errors.Join(err, c.removeIfUnused())
-	}
-	return c, nil
 }
 
 // address escapes the path, so that no character of it is taken for an option.

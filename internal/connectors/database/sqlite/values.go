@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"fmt"
 	"math"
@@ -123,7 +124,6 @@ func (s storage) changes(text, stored, cure string) error {
 const (
 	numberCollation = "riffle_number"
 	timeCollation   = "riffle_time"
-	midnight        = " 00:00:00"
 )
 
 func (syntax) Bind(v *column.Vector, _ int) (string, driver.Value, error) {
@@ -133,8 +133,7 @@ func (syntax) Bind(v *column.Vector, _ int) (string, driver.Value, error) {
 
 // bind makes a value compare by value with whatever the target stores. The cast of
 // a number changes nothing in it, but has SQLite read a decimal stored as text as
-// a number too. A date and the datetime of its midnight are different texts, and
-// equal only under the collation.
+// a number too. One moment has many texts, which are equal only under the collation.
 func bind(v *column.Vector) (string, driver.Value) {
 	const asNumber = "CAST(? AS NUMERIC)"
 	switch t := v.Type; {
@@ -155,12 +154,24 @@ func bind(v *column.Vector) (string, driver.Value) {
 		return asNumber, v.Float(0)
 	case t.IsNumber():
 		return asNumber, v.Float(0)
-	case t.Kind == column.Date, t.Kind == column.Datetime && strings.HasSuffix(v.Text(0), midnight):
+	case t.IsTime():
 		return "? COLLATE " + timeCollation, v.Text(0)
 	}
 	return "?", v.Text(0)
 }
 
 func compareTimes(a, b string) int {
-	return strings.Compare(strings.TrimSuffix(a, midnight), strings.TrimSuffix(b, midnight))
+	dayA, clockA := splitTime(a)
+	dayB, clockB := splitTime(b)
+	return cmp.Or(strings.Compare(dayA, dayB), strings.Compare(clockA, clockB))
+}
+
+// splitTime leaves out what may differ between texts of one moment: a T or a blank
+// before the clock, and the zeros that end it.
+func splitTime(text string) (day, clock string) {
+	const at = len("2024-01-31")
+	if len(text) <= at || text[at] != ' ' && text[at] != 'T' {
+		return text, ""
+	}
+	return text[:at], strings.TrimRight(text[at+1:], "0:.")
 }
