@@ -9,7 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -19,6 +19,9 @@ const (
 	folderPrefix = "riffle-spill-"
 	lockName     = "lock"
 )
+
+// ownFolder matches the names that makeFolder gives.
+var ownFolder = regexp.MustCompile(`^` + folderPrefix + `\d+$`)
 
 // Disk is one node's share of the work directories. In each that it needs, it
 // makes a private folder and holds a lock on it, by which other runs tell that
@@ -45,7 +48,7 @@ func (d *Disk) Check() error {
 			return fmt.Errorf("the work directory cannot be used: %w; create it, or set workDirectory or --work-dir", err)
 		}
 		for _, entry := range entries {
-			if entry.IsDir() && strings.HasPrefix(entry.Name(), folderPrefix) {
+			if entry.IsDir() && ownFolder.MatchString(entry.Name()) {
 				removeIfDead(filepath.Join(directory, entry.Name()))
 			}
 		}

@@ -30,7 +30,8 @@ func TestVanishedWorkDirectoryIsNamed(t *testing.T) {
 func TestCheckRemovesOnlyDeadFolders(t *testing.T) {
 	disk, alive := newFile(t)
 	directory := disk.Directories[0]
-	dead, foreign := filepath.Join(directory, folderPrefix+"dead"), filepath.Join(directory, "other")
+	require.Regexp(t, ownFolder, filepath.Base(filepath.Dir(alive)))
+	dead, foreign := filepath.Join(directory, folderPrefix+"123"), filepath.Join(directory, folderPrefix+"notes")
 	for _, folder := range []string{dead, foreign} {
 		require.NoError(t, os.Mkdir(folder, 0o700))
 		require.NoError(t, os.WriteFile(filepath.Join(folder, lockName), nil, 0o600))
