@@ -90,9 +90,9 @@ type SortStats struct {
 	WasInOrder bool
 }
 
-// NewSorter returns a sorter that takes all of c, for that many goroutines.
-func NewSorter(ctx context.Context, c *budget.Account, keep Keep, workers int) *Sorter {
-	s := &Sorter{ctx: ctx, account: c, keep: keep, workers: workers, stats: SortStats{Passes: 1, WasInOrder: true}}
+// NewSorter returns a sorter that takes all of an account, for that many goroutines.
+func NewSorter(ctx context.Context, account *budget.Account, keep Keep, workers int) *Sorter {
+	s := &Sorter{ctx: ctx, account: account, keep: keep, workers: workers, stats: SortStats{Passes: 1, WasInOrder: true}}
 	s.settled.L = &s.mu
 	return s
 }

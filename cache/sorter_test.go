@@ -126,7 +126,7 @@ func TestSorterOrdersKeysBeyondTheReachOfCodes(t *testing.T) {
 
 func TestSorterTakesLargeRecords(t *testing.T) {
 	const limit = 512 * kb
-	for seed, largest := range []int{2 * spill.FrameSize, limit / 32, limit/8 - 32, limit / 2, 2 * limit} {
+	for seed, largest := range []int{8 * kb, limit / 32, limit/8 - 32, limit / 2, 2 * limit} {
 		t.Run(fmt.Sprintf("%d bytes/seed %d", largest, seed), func(t *testing.T) {
 			r, c := spilltest.Seeded(uint64(seed)), spilltest.NewAccount(t, limit)
 			pairs := spilltest.MakePairs(4*mb/largest*3, func(int) []byte { return word(r, 6) }, func() int {

@@ -1,10 +1,10 @@
 // Package budget keeps the accounts of memory: one for a run, one inside it for each
-// node's cache, and parts of those.
+// node's cache, and parts of those. An account also knows where its owner spills, and how much.
 //
 // The rule is reserve, then allocate. A refused reservation changes nothing and
-// is an ordinary answer, which leads to a spill. The one exception is a single
-// record, or the two buffers of the narrowest merge, that is larger than what is
-// left: it overdraws the account, and shows in its peak.
+// is an ordinary answer, which leads to a spill. What no progress can be made
+// without is claimed unasked. Owners leave room for their buffers, so only a single
+// record, or the narrowest merge, overdraws an account; that shows in its peak.
 package budget
 
 import (

@@ -82,7 +82,7 @@ func New(p *plan.Plan, options Options) *Run {
 }
 
 // Execute runs the nodes to their end and, if all succeed, publishes the targets
-// and then last, which may be nil. Whatever happens, it leaves no scratch file.
+// and then what saved gives, if that is not nil. Whatever happens, it leaves no scratch file.
 func (r *Run) Execute(ctx context.Context, saved func() (operator.Publisher, error)) error {
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	defer r.cancel()

@@ -15,9 +15,9 @@ import (
 // owner frees it with ReleaseAll on its cache. Once the last key is added, any
 // number of goroutines may Find.
 type KeySet struct {
-	cache *budget.Account
-	slots []slot // open addressing; the length is a power of two
-	keys  List
+	account *budget.Account
+	slots   []slot // open addressing; the length is a power of two
+	keys    List
 }
 
 type slot struct {
@@ -46,7 +46,7 @@ func Hash(key []byte) uint64 {
 }
 
 // NewKeySet returns an empty set charged to c.
-func NewKeySet(c *budget.Account) *KeySet { return &KeySet{cache: c, keys: List{cache: c}} }
+func NewKeySet(c *budget.Account) *KeySet { return &KeySet{account: c, keys: List{account: c}} }
 
 // Len returns how many keys there are.
 func (s *KeySet) Len() int { return s.keys.Len() }
@@ -112,7 +112,7 @@ func (s *KeySet) place(entry slot) {
 func (s *KeySet) grow() bool {
 	old := s.slots
 	size := max(2*len(old), 16)
-	if !s.cache.Reserve(size * slotSize) {
+	if !s.account.Reserve(size * slotSize) {
 		return false
 	}
 	s.slots = make([]slot, size)
@@ -121,7 +121,7 @@ func (s *KeySet) grow() bool {
 			s.place(entry)
 		}
 	}
-	s.cache.Release(len(old) * slotSize)
+	s.account.Release(len(old) * slotSize)
 	return true
 }
 

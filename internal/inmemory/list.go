@@ -5,33 +5,34 @@ import (
 	"unsafe"
 
 	"github.com/riffle/riffle/internal/budget"
+	"github.com/riffle/riffle/internal/spill"
 )
 
 // List numbers byte strings from 0 as they are added, in memory only. Its owner
 // frees it with ReleaseAll on its cache.
 type List struct {
-	cache  *budget.Account
-	chunks [][]byte
-	places []place
+	account *budget.Account
+	chunks  [][]byte
+	places  []place
 }
 
 type place struct{ chunk, start, end uint32 }
 
 // NewList returns an empty list charged to c.
-func NewList(c *budget.Account) *List { return &List{cache: c} }
+func NewList(c *budget.Account) *List { return &List{account: c} }
 
 // Len returns how many items there are.
 func (l *List) Len() int { return len(l.places) }
 
 // Add appends a copy of item, or reports that the cache is full.
 func (l *List) Add(item []byte) bool {
-	if len(l.places) == math.MaxInt32 || !budget.Grow(l.cache, &l.places, len(l.places)+1) {
+	if len(l.places) == math.MaxInt32 || !budget.Grow(l.account, &l.places, len(l.places)+1) {
 		return false
 	}
 	last := len(l.chunks) - 1
 	if last < 0 || len(l.chunks[last])+len(item) > cap(l.chunks[last]) {
-		size := max(len(item), min(256<<min(last+1, 16), int(min(max(l.cache.Usage().Limit/64, 256), 256<<10))))
-		if !l.cache.Reserve(size) {
+		size := max(len(item), min(256<<min(last+1, 16), spill.BufferSize(l.account.Limit())))
+		if !l.account.Reserve(size) {
 			return false
 		}
 		l.chunks, last = append(l.chunks, make([]byte, 0, size)), last+1

@@ -111,7 +111,7 @@ func (b *builder) emptyTable() error {
 			return err
 		}
 	}
-	b.table.cache.ReleaseAll()
+	b.table.account.ReleaseAll()
 	b.table = nil
 	return nil
 }
@@ -142,7 +142,7 @@ func (b *builder) newFinder() finder {
 
 func (b *builder) close() error {
 	if b.table != nil {
-		b.table.cache.ReleaseAll()
+		b.table.account.ReleaseAll()
 	}
 	err := b.sorter.Close()
 	if b.tree != nil {

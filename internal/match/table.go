@@ -11,7 +11,7 @@ import (
 // A table holds the built side in memory: for each key, a chain of entries in
 // the order they came.
 type table struct {
-	cache   *budget.Account
+	account *budget.Account
 	policy  Policy
 	keys    *inmemory.KeySet
 	chains  []chain // by key
@@ -33,7 +33,7 @@ type link struct {
 }
 
 func newTable(c *budget.Account, policy Policy) *table {
-	return &table{cache: c, policy: policy, keys: inmemory.NewKeySet(c), entries: inmemory.NewList(c)}
+	return &table{account: c, policy: policy, keys: inmemory.NewKeySet(c), entries: inmemory.NewList(c)}
 }
 
 // tableSize returns about the most that a table holds on its way to so many keys and entries.
@@ -49,7 +49,7 @@ func (t *table) add(key, entry []byte) bool {
 	hash := inmemory.Hash(key)
 	id := t.keys.Find(key, hash)
 	if id < 0 {
-		if id = int32(len(t.chains)); !budget.Grow(t.cache, &t.chains, len(t.chains)+1) || !t.keys.Add(key, hash) {
+		if id = int32(len(t.chains)); !budget.Grow(t.account, &t.chains, len(t.chains)+1) || !t.keys.Add(key, hash) {
 			return false
 		}
 		t.chains = append(t.chains, chain{first: -1})
@@ -73,7 +73,7 @@ func (t *table) repeatsKept() (count int) {
 
 // append ends a key's chain with an entry or, if alone, makes that the whole chain.
 func (t *table) append(id int32, entry []byte, alone bool) bool {
-	if !budget.Grow(t.cache, &t.links, len(t.links)+1) || !t.entries.Add(entry) {
+	if !budget.Grow(t.account, &t.links, len(t.links)+1) || !t.entries.Add(entry) {
 		return false
 	}
 	c, added := &t.chains[id], int32(len(t.links))

@@ -14,9 +14,9 @@ import (
 // the content. A frame is checked before any of it is used.
 const (
 	frameHeader = 8
-	// FrameSize is where a frame of records ends. Small frames let a merge read
+	// frameSize is where a frame of records ends. Small frames let a merge read
 	// many runs at once.
-	FrameSize = 4 << 10
+	frameSize = 4 << 10
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -106,7 +106,7 @@ func NewWriter(t *Tape, buffer []byte) *Writer {
 
 // Add appends one whole record.
 func (w *Writer) Add(record []byte) error {
-	if size := len(w.buffer) + len(record); size-w.open > FrameSize || size > cap(w.buffer) {
+	if size := len(w.buffer) + len(record); size-w.open > frameSize || size > cap(w.buffer) {
 		w.endFrame()
 		if len(w.buffer)+frameHeader+len(record) > cap(w.buffer) {
 			if err := w.flush(); err != nil {

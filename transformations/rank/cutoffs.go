@@ -12,7 +12,7 @@ import (
 // longer be among the first need not be sorted. When its cache is full it only
 // lets more rows through.
 type cutoffs struct {
-	cache     *budget.Account
+	account   *budget.Account
 	count     int
 	keepsTies bool
 	groups    *inmemory.KeySet
@@ -24,7 +24,7 @@ type cutoffs struct {
 const keyCost = 64
 
 func newCutoffs(c *budget.Account, count int, keepsTies bool) *cutoffs {
-	return &cutoffs{cache: c, count: count, keepsTies: keepsTies, groups: inmemory.NewKeySet(c)}
+	return &cutoffs{account: c, count: count, keepsTies: keepsTies, groups: inmemory.NewKeySet(c)}
 }
 
 // admits reports whether a row may be among the first of its group. Rows come in order.
@@ -53,7 +53,7 @@ func (c *cutoffs) bestOf(group []byte) *worstFirst {
 	if id := c.groups.Find(group, hash); id >= 0 {
 		return &c.best[id]
 	}
-	if c.isFull = c.isFull || !budget.Grow(c.cache, &c.best, len(c.best)+1) || !c.groups.Add(group, hash); c.isFull {
+	if c.isFull = c.isFull || !budget.Grow(c.account, &c.best, len(c.best)+1) || !c.groups.Add(group, hash); c.isFull {
 		return nil
 	}
 	c.best = append(c.best, nil)
@@ -61,7 +61,7 @@ func (c *cutoffs) bestOf(group []byte) *worstFirst {
 }
 
 func (c *cutoffs) reserve(bytes int) bool {
-	c.isFull = c.isFull || !c.cache.Reserve(bytes)
+	c.isFull = c.isFull || !c.account.Reserve(bytes)
 	return !c.isFull
 }
 
