@@ -25,7 +25,8 @@ func Load(path string) (*Mapping, error) {
 }
 
 // Parse is Load for text that is already in memory. The path names it in
-// findings, and places the files that a task refers to.
+// findings, and places the files that a task refers to. A mapping or task with no "name"
+// is named after the path's file, and its saved values go by that name.
 func Parse(path string, data []byte) (*Mapping, error) {
 	root, err := parseObject(path, data)
 	if err != nil {

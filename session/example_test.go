@@ -81,7 +81,7 @@ func ExampleRun_built() {
 	// quince
 }
 
-// Runs share nothing. Here one is cancelled while it waits for rows, and the other is not disturbed.
+// Each of two runs has a memory of its own. One is cancelled while it waits for rows, and the other is not disturbed.
 func ExampleRun_twoAtOnce() {
 	home, remove := temporaryHome()
 	defer remove()
@@ -93,10 +93,10 @@ func ExampleRun_twoAtOnce() {
 	silent, _ := io.Pipe()
 	waiting := make(chan session.Status)
 	go func() {
-		result, _ := session.Run(ctx, m, session.Options{Stdin: silent, Stdout: io.Discard, Home: home})
+		result, _ := session.Run(ctx, m, session.Options{Stdin: silent, Stdout: io.Discard, Home: home, Memory: 64 << 20})
 		waiting <- result.Status
 	}()
-	result, _ := session.Run(context.Background(), m, session.Options{Stdin: strings.NewReader("name,amount\npear,1\n"), Stdout: io.Discard, Home: home})
+	result, _ := session.Run(context.Background(), m, session.Options{Stdin: strings.NewReader("name,amount\npear,1\n"), Stdout: io.Discard, Home: home, Memory: 64 << 20})
 	cancel()
 	fmt.Println(result.Status, <-waiting)
 	// Output: succeeded interrupted

@@ -40,6 +40,7 @@ func (r *runner) monitor() (stop func()) {
 			select {
 			case <-done:
 				r.sampleMemory()
+				report()
 				return
 			case <-sampling:
 				r.sampleMemory()

@@ -39,6 +39,10 @@ type runner struct {
 }
 
 func (r *runner) run(ctx context.Context, m *mapping.Mapping) (err error) {
+	if findings := checkCall(m, r.Options); findings != nil {
+		r.result.Status = Invalid
+		return findings
+	}
 	if r.plan, err = buildPlan(ctx, m, r.Options, false); err != nil {
 		return err
 	}

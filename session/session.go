@@ -1,7 +1,8 @@
 // Package session validates and runs mappings.
 //
 // Load a mapping or task with package mapping, then give it to Validate or Run.
-// Runs share nothing, so several may go on at once in one process.
+// Several runs may go on at once in one process, also of one Mapping. They share only
+// what separate processes would: files, databases, and the saved values of a job's name.
 package session
 
 import (
@@ -16,6 +17,7 @@ import (
 	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/explain"
 	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/internal/suggest"
 	"github.com/riffle/riffle/mapping"
 )
@@ -38,16 +40,18 @@ type Options struct {
 	// Home holds logs, rejects and saved values. By default it is $RIFFLE_HOME, or
 	// else .riffle in the current directory.
 	Home string
-	// LogFile is where the session log goes, in place of a new file under Home.
+	// LogFile is where the session log goes, in place of a new file under Home. It
+	// replaces the log of a run that is over, and no other file.
 	LogFile string
 	// Stdin and Stdout are what the path "-" stands for. While one is nil, a
-	// mapping that uses it is refused.
+	// mapping that uses it is refused. A run that is cancelled or fails does not wait for a
+	// Read or Write that blocks, so that one call may end after Run has returned.
 	Stdin  io.Reader
 	Stdout io.Writer
 	// Spark is nil for the local engine.
 	Spark *Spark
 	// Progress, if set, is called before the first row is read, then several times
-	// a second, always from one goroutine at a time.
+	// a second and once at the end, always from one goroutine at a time.
 	Progress func(Progress)
 
 	// tuning is for tests.
@@ -73,6 +77,29 @@ type Progress struct {
 	MemoryBytes int64
 }
 
+// checkCall returns what is wrong with the arguments themselves.
+func checkCall(m *mapping.Mapping, o Options) (findings mapping.Findings) {
+	refuse := func(argument, format string, args ...any) {
+		findings = append(findings, mapping.Finding{Position: mapping.Position{File: argument}, Message: fmt.Sprintf(format, args...)})
+	}
+	if m == nil || m.Root == nil {
+		refuse("Mapping", "there is none; give one that Load or Parse returned without an error")
+	}
+	if o.Memory < 0 {
+		refuse("Options.Memory", "it is %d; give bytes, or 0 for the session's own setting", o.Memory)
+	}
+	if o.Partitions < 0 {
+		refuse("Options.Partitions", "it is %d; give 1 or more, or 0 for the session's own setting", o.Partitions)
+	}
+	if _, known := sessionlog.ParseTracing(o.Tracing); !known && o.Tracing != "" {
+		refuse("Options.Tracing", "%q is not a tracing level; the choices are %s", o.Tracing, suggest.List(sessionlog.TracingNames))
+	}
+	if err := sessionlog.CheckReplaceable(o.LogFile); err != nil {
+		refuse("Options.LogFile", "it %v", err)
+	}
+	return findings
+}
+
 // buildPlan returns an error only for a fault in Riffle itself.
 func buildPlan(ctx context.Context, m *mapping.Mapping, o Options, validating bool) (p *plan.Plan, err error) {
 	err = engine.Guarded(func() error {
@@ -96,6 +123,9 @@ func Validate(ctx context.Context, m *mapping.Mapping, options Options) mapping.
 
 // validate returns a plan that is closed, and good only for describing.
 func validate(ctx context.Context, m *mapping.Mapping, options Options) (*plan.Plan, mapping.Findings) {
+	if findings := checkCall(m, options); findings != nil {
+		return nil, findings
+	}
 	p, err := buildPlan(ctx, m, options, true)
 	if err != nil {
 		return nil, mapping.Findings{{Position: m.Root.Position, Message: err.Error()}}
@@ -106,15 +136,15 @@ func validate(ctx context.Context, m *mapping.Mapping, options Options) (*plan.P
 	return p, append(p.MaskedFindings(), mapping.Finding{Position: m.Root.Position, Message: p.Redactor()(err.Error())})
 }
 
-// Explain writes a mapping's plan to w, as "text", "mermaid" or "json", unless
-// Validate's findings, which it returns, include an error.
+// Explain writes a mapping's plan to w, as "text", "mermaid" or "json". It returns
+// Validate's findings. If those include an error, they are its error too, and nothing is written.
 func Explain(ctx context.Context, m *mapping.Mapping, options Options, w io.Writer, format string) (mapping.Findings, error) {
 	if !slices.Contains(explain.Formats, format) {
 		return nil, fmt.Errorf("there is no format %q; the formats are %s", format, suggest.List(explain.Formats))
 	}
 	p, findings := validate(ctx, m, options)
 	if findings.HasErrors() {
-		return findings, nil
+		return findings, findings
 	}
 	return findings, explain.Write(w, p, format)
 }

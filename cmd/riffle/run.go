@@ -1,19 +1,18 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/riffle/riffle/internal/display"
 	"github.com/riffle/riffle/internal/history"
+	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"
 	"github.com/riffle/riffle/session"
 )
@@ -87,20 +86,10 @@ func checkLogFile(path string, runs int) error {
 	if runs > 1 {
 		return errors.New("--log holds one run; run one file or --session at a time, or leave it out")
 	}
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !beginsAsLog(path) {
-		return fmt.Errorf("--log would replace %s, which is not a session log; name another file, or remove it", path)
+	if err := sessionlog.CheckReplaceable(path); err != nil {
+		return fmt.Errorf("--log %w", err)
 	}
 	return nil
-}
-
-func beginsAsLog(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = file.Close() }()
-	lines := bufio.NewScanner(file)
-	return lines.Scan() && strings.Contains(lines.Text(), `"event":"session.start"`)
 }
 
 // refuse ends the command before any run has begun.

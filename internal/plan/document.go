@@ -99,10 +99,7 @@ func (b *builder) readSettings() {
 	}
 	b.WrittenSettings = b.settings.written
 	b.decoder.Decode(b.settings.written, "the session", &b.settings)
-	var ok bool
-	if b.Tracing, ok = sessionlog.ParseTracing(cmp.Or(b.options.Tracing, b.settings.Tracing)); !ok {
-		b.Errorf(mapping.Position{File: "--tracing"}, "%q is not a tracing level; the choices are %s", b.options.Tracing, strings.Join(sessionlog.TracingNames, ", "))
-	}
+	b.Tracing, _ = sessionlog.ParseTracing(cmp.Or(b.options.Tracing, b.settings.Tracing)) // Both have been checked.
 	if len(b.options.WorkDirectories) > 0 {
 		b.settings.WorkDirectory = b.options.WorkDirectories
 	}

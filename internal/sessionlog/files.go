@@ -1,10 +1,14 @@
 package sessionlog
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 )
@@ -22,6 +26,30 @@ func RejectsFolder(home, run string) string { return filepath.Join(home, "reject
 
 func runID(started time.Time) string {
 	return strings.Replace(started.UTC().Format("20060102-150405.000000"), ".", "-", 1)
+}
+
+// CheckReplaceable refuses a path for a new log if it holds anything but the log of a run
+// that is over. The error reads on from the name of the option that gave the path.
+func CheckReplaceable(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil //nolint:nilerr // There is nothing to lose, and Create reports a path that cannot be written.
+	}
+	var first struct {
+		Event string
+		PID   int
+	}
+	file, err := os.Open(path)
+	if err == nil {
+		defer func() { _ = file.Close() }() // It is only read.
+		err = json.NewDecoder(io.LimitReader(file, 64<<10)).Decode(&first)
+	}
+	switch {
+	case err != nil || first.Event != SessionStart.Name:
+		return fmt.Errorf("would replace %s, which is not a session log; name another file, or remove it", path)
+	case runtime.GOOS != "windows" && IsLive(file, first.PID): // There, any log of this process would look live.
+		return fmt.Errorf("would replace %s, which a run is still writing; name another file", path)
+	}
+	return nil
 }
 
 // Create opens the log of a new run, and returns the run's id. Ids sort in the

@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"fmt"
 	"io"
 )
 
@@ -14,6 +15,11 @@ func unlessDone[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	}
 	finished := make(chan outcome, 1)
 	go func() {
+		defer func() {
+			if cause := recover(); cause != nil { // The stream may be a caller's own.
+				finished <- outcome{err: fmt.Errorf("the stream panicked: %v", cause)}
+			}
+		}()
 		value, err := call()
 		finished <- outcome{value, err}
 	}()

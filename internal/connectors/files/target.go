@@ -59,7 +59,7 @@ func (t *Target) BindFile(b *operator.Binder) *Destination {
 	case d.path == "":
 		b.Errorf(path.At, "the path is empty; name a file, or - for standard output")
 	case d.path == standardStream && b.Stdout == nil && !b.Validating:
-		b.Errorf(path.At, "standard output is not free for rows in this run, as with --json; name a file")
+		b.Errorf(path.At, "standard output is not free for rows in this run, as with --json or no Options.Stdout; name a file")
 	case d.path == standardStream:
 		b.Claim("standard output", path.At)
 		b.HasStreamTarget = true
