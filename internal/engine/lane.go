@@ -213,6 +213,6 @@ func (n *node) traceRows(b *column.Batch, schema column.Schema, before int64) {
 	}
 	for row := range b.Rows {
 		number := before + int64(row) + 1
-		n.log.Log(sessionlog.Row, sessionlog.Fields{"number": number, "values": n.rowValues(b, schema, row)}, "row %d: %s", number, describeRow(b, schema, row))
+		n.log.Log(sessionlog.Row, sessionlog.Fields{"number": number, "values": n.rowValues(b, schema, row)}, "row %d: %s", number, n.describeRow(b, schema, row))
 	}
 }

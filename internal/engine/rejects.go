@@ -52,17 +52,20 @@ type rejection struct {
 // add rejects a row, and returns an error if the run must stop at it.
 func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.RowError) error {
 	record := rejection{Node: n.Name, Field: e.Field, Reason: r.redact(e.Err.Error())}
+	fields := sessionlog.Fields{"field": record.Field, "reason": record.Reason}
 	var place []string
 	var row, values string
 	frame := operator.Frame{Extension: ".csv"}
 	if o := e.Origin; o != nil {
 		frame, row = *o.Frame, r.redact(o.Raw)
 		record.File, record.Line, record.Text = r.redact(o.File), o.Line, strings.TrimRight(r.redact(o.Text), "\r\n")
+		fields["file"], fields["line"] = record.File, record.Line
 		place = append(place, fmt.Sprintf("%s line %d", o.File, o.Line))
 	} else {
 		record.Row = n.rowValues(b, shown, e.Row)
 		frame.Before, row = asCSV(shown, record.Row)
-		values = "; the row is " + describeRow(b, shown, e.Row)
+		fields["excerpt"] = n.describeRow(b, shown, e.Row)
+		values = fmt.Sprint("; the row is ", fields["excerpt"])
 	}
 	if e.Field != "" {
 		place = append(place, "field "+e.Field)
@@ -73,7 +76,7 @@ func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	n.log.Log(sessionlog.RowRejected, record.fields(), "%v", cause)
+	n.log.Log(sessionlog.RowRejected, fields, "%v%s", cause, values)
 	if err := r.write(n.fileName(), record, frame, row); err != nil {
 		return fmt.Errorf("%w%s; and %w", cause, values, r.explain(err))
 	}
@@ -92,14 +95,6 @@ func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.
 	return nil
 }
 
-func (r rejection) fields() sessionlog.Fields {
-	fields := sessionlog.Fields{"field": r.Field, "reason": r.Reason}
-	if r.File != "" {
-		fields["file"], fields["line"] = r.File, r.Line
-	}
-	return fields
-}
-
 // rowValues returns a row's fields as text, with nil for NULL and secrets masked.
 func (n *node) rowValues(b *column.Batch, schema column.Schema, row int) map[string]*string {
 	values := make(map[string]*string, len(schema))
@@ -111,7 +106,8 @@ func (n *node) rowValues(b *column.Batch, schema column.Schema, row int) map[str
 	return values
 }
 
-func describeRow(b *column.Batch, schema column.Schema, row int) string {
+// describeRow masks secrets first, since a text that is cut short would hide them from the mask.
+func (n *node) describeRow(b *column.Batch, schema column.Schema, row int) string {
 	const mostShown = 12
 	var values []string
 	for _, i := range schema.Visible() {
@@ -119,7 +115,12 @@ func describeRow(b *column.Batch, schema column.Schema, row int) string {
 			values = append(values, "…")
 			break
 		}
-		values = append(values, schema[i].Name+"="+b.Columns[i].Describe(row))
+		v := b.Columns[i]
+		value := v.Describe(row)
+		if v.Type.Kind == column.String && !v.Nulls[row] {
+			value = column.Quote(n.log.Redact(v.Strings[row]))
+		}
+		values = append(values, schema[i].Name+"="+value)
 	}
 	return strings.Join(values, ", ")
 }

@@ -40,7 +40,7 @@ func TestALogOfFormat1Reads(t *testing.T) {
 	assert.Equal(t, [3]int64{300_004, 3, 1}, [3]int64{run.RowsRead, run.RowsWritten, run.Rejected})
 	assert.Contains(t, run.Parameters, Value{"SortBy", "name ASC", "task"})
 	require.Len(t, run.Rejects, 1)
-	assert.Equal(t, Reject{"orders", "amount", run.Rejects[0].Reason, "orders.csv", 300_002}, run.Rejects[0])
+	assert.Equal(t, Reject{Node: "orders", Field: "amount", Reason: run.Rejects[0].Reason, File: "orders.csv", Line: 300_002}, run.Rejects[0])
 	sorter := run.Node("by_customer")
 	assert.Equal(t, int64(300_000), *sorter.Inputs[0].Rows)
 	assert.Equal(t, `"16MB"`, sorter.Properties["cacheSize"])

@@ -46,6 +46,14 @@ func (h *Heading) HasEnded() bool { return h.Status != Running && h.Status != Ki
 // HasPublished reports whether the rows that were given to targets are all known to be in them.
 func (h *Heading) HasPublished() bool { return h.Status == "succeeded" || h.Status == "rejected" }
 
+// Outcome words the status so that "rejected" is not taken for a refusal.
+func (h *Heading) Outcome() string {
+	if h.Status == "rejected" {
+		return "finished with rejected rows"
+	}
+	return h.Status
+}
+
 // Run is a log, digested.
 type Run struct {
 	Heading
@@ -96,13 +104,14 @@ type Value struct {
 	Origin string `json:"origin"`
 }
 
-// Reject is a row error. File and Line are set for a row from a text file.
+// Reject is a row error. File and Line are set for a row from a text file, and else Excerpt.
 type Reject struct {
-	Node   string `json:"node"`
-	Field  string `json:"field,omitempty"`
-	Reason string `json:"reason"`
-	File   string `json:"file,omitempty"`
-	Line   int64  `json:"line,omitempty"`
+	Node    string `json:"node"`
+	Field   string `json:"field,omitempty"`
+	Reason  string `json:"reason"`
+	File    string `json:"file,omitempty"`
+	Line    int64  `json:"line,omitempty"`
+	Excerpt string `json:"excerpt,omitempty"`
 }
 
 // Event is one line of the log.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/display"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
@@ -75,7 +76,7 @@ func WriteSummary(w io.Writer, r *Run) error {
 	case Running:
 		p.line("%s: running for %s", r.Name, Duration(time.Since(r.Started).Seconds()))
 	default:
-		p.line("%s: %s in %s", r.Name, r.Status, Duration(r.Seconds))
+		p.line("%s: %s in %s", r.Name, r.Outcome(), Duration(r.Seconds))
 	}
 	p.line("run %s of %s, started %s; memory %s, %d worker(s)", r.ID, r.File, r.Started.Format(startLayout+" -0700"), property.Size(r.MemoryBytes), r.Workers)
 	if r.Error != "" {
@@ -142,7 +143,7 @@ func (p *page) rejects(r *Run) {
 		rows = append(rows, []string{reject.Node, reject.Place(), shortened(reject.Reason)})
 	}
 	if p.section("Rejected rows"+firstOf(len(rows), r.Rejected), rows); r.RejectsFolder != "" {
-		p.line("  All %s are in %s", humanize.Comma(r.Rejected), r.RejectsFolder)
+		p.line("  They are kept in %s", r.RejectsFolder)
 	}
 }
 
@@ -151,6 +152,9 @@ func (r Reject) Place() string {
 	var parts []string
 	if r.File != "" {
 		parts = append(parts, fmt.Sprintf("%s line %d", r.File, r.Line))
+	}
+	if r.Excerpt != "" {
+		parts = append(parts, "row ("+column.Truncate(r.Excerpt, widestCell)+")")
 	}
 	if r.Field != "" {
 		parts = append(parts, "field "+r.Field)

@@ -94,14 +94,6 @@ func hash(source string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-// Outcome is the status, for a reader who would take "rejected" for a failure.
-func (p *page) Outcome() string {
-	if p.Status == "rejected" {
-		return "finished with rejected rows"
-	}
-	return p.Status
-}
-
 func (p *page) IsTerse() bool { return p.Tracing == sessionlog.Terse.String() }
 
 // BusyShare compares a node's work with the busiest node's, as a percentage.

@@ -66,7 +66,7 @@ var (
 	Progress    = event("progress", Normal, logrus.InfoLevel, "rowsRead rowsWritten usedBytes spillBytes", "How far a long run has come, every 30 seconds.")
 	Parameter   = event("parameter", Normal, logrus.InfoLevel, "name value origin", "A parameter's value, and where it came from.")
 	Setting     = event("setting", Normal, logrus.InfoLevel, "name value origin", "A session setting that one of DataStage's environment variables decided.")
-	RowRejected = event("row.rejected", Normal, logrus.WarnLevel, "field reason file line", "A row error.")
+	RowRejected = event("row.rejected", Normal, logrus.WarnLevel, "field reason file line excerpt", "A row error. `excerpt` shows the first values of a row that has no `file` and `line`.")
 	NodeSummary = event("node.summary", Normal, logrus.InfoLevel, "type rowsIn rowsOut filtered rejected seconds waitSeconds cacheBytes peakBytes spillBytes cacheToAvoidSpill",
 		"A node's totals. `seconds` is its work, summed over cores, and `waitSeconds` the time in which no core worked for it.")
 	TargetCommit  = event("target.commit", Normal, logrus.InfoLevel, "rows target", "A target's rows became visible.")
