@@ -20,25 +20,45 @@ import (
 )
 
 // propertyFlags are flags that set the properties of a node which a command makes.
-// Each has its property's name, with hyphens, and its help.
+// Each has its property's name, with hyphens.
 type propertyFlags struct{ compose.Object }
 
-var (
-	layoutProperties = []string{"delimiter", "header", "quote", "escape", "encoding", "skipRows", "skipFooterRows", "skipBlankRows", "raggedRows", "nullValues"}
-	csvProperties    = append(slices.Clone(layoutProperties), "decimalSeparator", "thousandsSeparator")
-)
+var csvProperties = []string{
+	"delimiter", "header", "quote", "escape", "encoding", "skipRows", "skipFooterRows", "skipBlankRows", "raggedRows", "nullValues", "decimalSeparator", "thousandsSeparator",
+}
+
+var propertyUsage = map[string]string{
+	"delimiter":          "values are separated by `TEXT`; by default the comma, semicolon, tab or bar that the header uses",
+	"header":             "the first line names the columns, unless this is --header=false",
+	"quote":              "values may be enclosed in `CHARACTER`, or in none if that is empty; by default a double quote",
+	"escape":             "`CHARACTER` makes a following delimiter, quote or line break part of the value",
+	"encoding":           "text is in `ENCODING`, such as windows-1252; by default UTF-8",
+	"skipRows":           "skip this `NUMBER` of lines above the header",
+	"skipFooterRows":     "skip this `NUMBER` of lines at the end of each file, such as a row of totals",
+	"skipBlankRows":      "skip rows with no value at all, unless this is --skip-blank-rows=false",
+	"raggedRows":         "`ACTION` for a row with too few values: error (the default), pad, or fit, which also cuts long rows",
+	"nullValues":         "`TEXT` means NULL, as an empty value does; may be repeated",
+	"decimalSeparator":   "`CHARACTER` stands before a number's decimals",
+	"thousandsSeparator": "`CHARACTER` stands between a number's groups of digits",
+	"caseSensitive":      "order text by code point; --case-sensitive=false lowers each character first",
+	"nullTreatedLow":     "make NULL the lowest value, and not the highest",
+	"duplicates":         "`WHICH` rows of one key to keep: first, last, or keep (the default) for all",
+	"collation":          "order text by `COLLATION`: binary (the default), ebcdic, or a language tag such as de",
+	"utility":            "sort with `PROGRAM`: builtin (the default), or unix for the system's sort",
+	"keyChangeField":     "add a column `NAME`, with 1 on the first row of each key and else 0",
+}
 
 func addPropertyFlags(cmd *cobra.Command, role operator.Role, nodeType string, names ...string) propertyFlags {
 	all := catalog.All()
 	declaration := all[slices.IndexFunc(all, func(d operator.Declaration) bool { return d.Role == role && d.Type == nodeType })]
 	f := propertyFlags{compose.NewObject()}
 	for _, name := range names {
-		kind, help := property.Lookup(declaration.New(), name)
+		kind := property.KindOf(declaration.New(), name)
 		set := func(text string) error { return f.set(name, kind, text) }
 		if kind == reflect.Bool {
-			cmd.Flags().BoolFunc(flagName(name), help+" To turn it off, write =false.", set)
+			cmd.Flags().BoolFunc(flagName(name), propertyUsage[name], set)
 		} else {
-			cmd.Flags().Func(flagName(name), help, set)
+			cmd.Flags().Func(flagName(name), propertyUsage[name], set)
 		}
 	}
 	return f

@@ -28,7 +28,7 @@ func newDiff() *cobra.Command {
 		Example: "  riffle diff old.csv new.csv --key order_id\n  riffle diff expected.csv 'sqlite:shop.db#totals' --key 'region, day' --ignore loaded_at",
 		Args:    cobra.ExactArgs(2),
 	}
-	cmd.Flags().StringArrayVarP(&request.Keys, "key", "k", nil, "match rows by these `COLUMNS`")
+	cmd.Flags().StringArrayVarP(&request.Keys, "key", "k", nil, "match rows by these `KEYS`, which are columns; also spelt --keys")
 	cmd.Flags().StringArrayVar(&request.Ignored, "ignore", nil, "leave out these `COLUMNS`")
 	cmd.Flags().BoolVar(&request.Exact, "exact", false, "compare values as they are written, so that 1.5 differs from 1.50")
 	cmd.Flags().IntVar(&request.Examples, "examples", 5, "show this `NUMBER` of differences for each column")
@@ -36,7 +36,7 @@ func newDiff() *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
 	alias(cmd, "keys", "key")
 	flags.addMemoryTo(cmd)
-	source := addPropertyFlags(cmd, operator.Source, "csv", layoutProperties...)
+	source := addPropertyFlags(cmd, operator.Source, "csv", csvProperties...)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if strings.Trim(strings.Join(request.Keys, ""), " ,") == "" {
 			return errors.New("name the columns that identify a row, as in --key order_id")

@@ -61,8 +61,8 @@ func newLogList() *cobra.Command {
 	var asJSON bool
 	var last int
 	cmd := &cobra.Command{
-		Use:     "list [NAME]",
-		Short:   "List the runs, or those of one job, oldest first",
+		Use:     "list [JOB]",
+		Short:   "List the runs, or those of the job with that name, oldest first",
 		Example: "  riffle log list\n  riffle log list nightly --last 7 --json",
 		Args:    cobra.MaximumNArgs(1),
 	}

@@ -28,7 +28,7 @@ func newSort() *cobra.Command {
 			"To choose, write amount::string, amount::number, day::date or day::date(DD/MM/YYYY).",
 		Example: "  riffle sort data.csv -k 'region, amount desc' -o out.csv\n  zcat data.csv.gz | riffle sort -k 'code::string' --cache-size 16MB",
 	}
-	cmd.Flags().StringArrayVarP(&request.Keys, "keys", "k", nil, "sort by `KEYS`, as in 'region, amount desc nulls last'; a column's number will do")
+	cmd.Flags().StringArrayVarP(&request.Keys, "keys", "k", nil, "sort by `KEYS`, as in 'region, amount desc nulls last'; a column's number will do; also spelt --key")
 	cmd.Flags().StringVarP(&request.Output, "output", "o", "-", "write to `FILE`, which may be the input")
 	cmd.Flags().BoolVarP(&request.Distinct, "distinct", "u", false, "make the other columns keys too, and keep the first of equal rows")
 	cmd.Flags().StringVar(&cacheSize, "cache-size", "auto", "hold at most `SIZE` in memory, which is at least 16MB")

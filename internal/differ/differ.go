@@ -79,7 +79,8 @@ func Run(ctx context.Context, request Request) (*Report, []string, error) {
 	c := &comparison{Request: request, report: &Report{
 		A: request.A.Name, B: request.B.Name, MissingColumns: []string{}, ExtraColumns: []string{}, MissingKeys: []Values{}, ExtraKeys: []Values{},
 	}}
-	for _, side := range []*infer.Data{&request.A, &request.B} {
+	for i, side := range []*infer.Data{&request.A, &request.B} {
+		c.styles[i] = infer.StatedStyle(side.Properties)
 		if err := side.LearnKeys(ctx, request.Options, 0); err != nil {
 			return nil, nil, err
 		}
@@ -101,6 +102,8 @@ type comparison struct {
 	isBoolean []bool
 	// emptyIsNull is set where a side is text, in which the two are hard to tell apart.
 	emptyIsNull bool
+	// styles says how each side writes its numbers.
+	styles [2]notation.Numbers
 }
 
 func (c *comparison) bind(b *operator.Binder) operator.Binding {

@@ -24,7 +24,7 @@ func (c *comparison) run(env operator.Env) (err error) {
 	for i := range sides {
 		sorter := cache.NewSorter(env.Context(), env.Cache().Part(8), cache.KeepAll, env.Workers())
 		defer func() { err = errors.Join(err, sorter.Close()) }()
-		if err := env.Input(i).Drain(func(lane operator.Lane) operator.Step { return c.newFiller(lane, sorter, c.columns[i]) }); err != nil {
+		if err := env.Input(i).Drain(func(lane operator.Lane) operator.Step { return c.newFiller(lane, sorter, i) }); err != nil {
 			return err
 		}
 		if sides[i].Merger, err = sorter.Sorted(); err != nil {
@@ -34,7 +34,7 @@ func (c *comparison) run(env operator.Env) (err error) {
 	return c.merge(env.Context(), &sides[0], &sides[1])
 }
 
-func (c *comparison) newFiller(lane operator.Lane, sorter *cache.Sorter, columns []int) operator.Step {
+func (c *comparison) newFiller(lane operator.Lane, sorter *cache.Sorter, side int) operator.Step {
 	n := c.newNormaliser()
 	var records, key, payload, text []byte
 	return func(b *column.Batch) error {
@@ -42,12 +42,12 @@ func (c *comparison) newFiller(lane operator.Lane, sorter *cache.Sorter, columns
 		for row := range b.Rows {
 			key, payload = key[:0], payload[:0]
 			keyEnd := 0
-			for i, from := range columns {
+			for i, from := range c.columns[side] {
 				v := b.Columns[from]
 				if text = text[:0]; !v.Nulls[row] {
 					text = v.AppendText(text, row)
 				}
-				key, payload = n.appendValue(key, i, column.View(text), v.Nulls[row]), appendStored(payload, text, v.Nulls[row])
+				key, payload = n.appendValue(key, side, i, column.View(text), v.Nulls[row]), appendStored(payload, text, v.Nulls[row])
 				if i < c.keys {
 					keyEnd = len(key)
 				}
@@ -126,7 +126,8 @@ func (c *comparison) addUnmatched(s *side, count *int64, examples *[]Values) {
 
 func (n *normaliser) compare(a, b *side) {
 	r := n.report
-	if bytes.Equal(a.Payload(), b.Payload()) {
+	areSpelledAlike := n.styles[0] == n.styles[1]
+	if areSpelledAlike && bytes.Equal(a.Payload(), b.Payload()) {
 		r.Same++
 		return
 	}
@@ -134,13 +135,15 @@ func (n *normaliser) compare(a, b *side) {
 	tally := &r.Same
 	for i, x := range a.values {
 		y := b.values[i]
-		if x == y {
+		if areSpelledAlike && x == y {
 			continue
 		}
-		n.encoded = n.appendValue(n.encoded[:0], i, x.text, x.null)
+		n.encoded = n.appendValue(n.encoded[:0], 0, i, x.text, x.null)
 		size := len(n.encoded)
-		if n.encoded = n.appendValue(n.encoded, i, y.text, y.null); bytes.Equal(n.encoded[:size], n.encoded[size:]) {
-			r.Respelled++
+		if n.encoded = n.appendValue(n.encoded, 1, i, y.text, y.null); bytes.Equal(n.encoded[:size], n.encoded[size:]) {
+			if x != y {
+				r.Respelled++
+			}
 			continue
 		}
 		changes := &r.Columns[i]

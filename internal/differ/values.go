@@ -20,7 +20,7 @@ const (
 type normaliser struct {
 	*comparison
 	instant, truth *column.Vector
-	encoded        []byte
+	encoded, plain []byte
 }
 
 func (c *comparison) newNormaliser() *normaliser {
@@ -28,14 +28,14 @@ func (c *comparison) newNormaliser() *normaliser {
 }
 
 // appendValue appends bytes that are no prefix of another value's, and that put numbers and dates in order.
-func (n *normaliser) appendValue(dst []byte, col int, text string, null bool) []byte {
+func (n *normaliser) appendValue(dst []byte, side, col int, text string, null bool) []byte {
 	if null || text == "" && n.emptyIsNull {
 		return append(dst, isNull)
 	}
 	if n.isBoolean[col] && !n.Exact && n.truth.Parse(0, text, column.Rules{}, nil) == nil {
 		return append(dst, isNumber, byte(n.truth.Ints[0]))
 	}
-	if number, isQuantity := infer.Quantity(text); isQuantity {
+	if number, isQuantity := n.quantity(side, text); isQuantity {
 		if ordered, fits := infer.AppendOrdered(append(dst, isNumber), number); fits {
 			return n.appendSpelling(append(ordered, 0), text)
 		}
@@ -45,6 +45,16 @@ func (n *normaliser) appendValue(dst []byte, col int, text string, null bool) []
 		return n.appendSpelling(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(append(dst, isInstant), uint64(at.Hi)^1<<63), uint32(at.Lo)), text)
 	}
 	return appendText(append(dst, isText), text)
+}
+
+func (n *normaliser) quantity(side int, text string) (_ column.Number, fits bool) {
+	if style := n.styles[side]; !style.IsStandard() {
+		if n.plain, fits = style.Standardise(n.plain[:0], text); !fits {
+			return column.Number{}, false
+		}
+		text = column.View(n.plain)
+	}
+	return infer.Quantity(text)
 }
 
 func (n *normaliser) appendSpelling(dst []byte, text string) []byte {

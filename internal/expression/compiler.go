@@ -177,6 +177,11 @@ func (c *Compiler) name(t *tree) *Expression {
 	if p := c.findParameter(strings.TrimPrefix(t.text, "$")); p != nil {
 		return c.fail(t.at, "unknown field %q; the parameter is written $$%s", t.text, p.Name)
 	}
+	for _, name := range known {
+		if len(name) > len(t.text) && strings.EqualFold(name[:len(t.text)], t.text) && strings.ContainsAny(name[len(t.text):][:1], " -/.(") {
+			return c.fail(t.at, "unknown field %q; if you mean %q, write it in backticks: `%s`", t.text, name, strings.ReplaceAll(name, "`", "``"))
+		}
+	}
 	if nearest := suggest.Nearest(t.text, c.builtInNames()); nearest != "" && suggest.Nearest(t.text, known) == "" {
 		return c.fail(t.at, "unknown name %q; did you mean %s?", t.text, nearest)
 	}

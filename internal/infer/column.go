@@ -35,6 +35,8 @@ type Column struct {
 	isBoolean bool
 	// example is the first value, and misfit a later one that no type shares with it.
 	misfit, example string
+	// pointed is the first number with a point.
+	pointed string
 
 	standard []byte
 	instant  *column.Vector
@@ -76,7 +78,9 @@ func (c *Column) observe(text string) {
 			kept = append(kept, reading)
 		}
 	}
-	c.numbers = kept
+	if c.numbers = kept; c.pointed == "" && len(kept) > 0 && strings.Contains(text, ".") {
+		c.pointed = strings.Clone(text)
+	}
 	c.dates = slices.DeleteFunc(c.dates, func(layout *column.Layout) bool {
 		return c.instant.Parse(0, text, column.Rules{Layout: layout}, nil) != nil
 	})

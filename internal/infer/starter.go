@@ -90,6 +90,9 @@ func (s *starter) addGuesses(survey *Survey, keys []jsonKey) {
 		case g.Misfit != "":
 			s.remark("%s is a string, since it holds both %s and %s", c.Name, column.Quote(g.Example), column.Quote(g.Misfit))
 		}
+		if doubt := survey.PointDoubt(c); doubt != "" {
+			s.remark("%s", doubt)
+		}
 		if g.Type.Kind == column.String {
 			strung = append(strung, c)
 		}

@@ -12,7 +12,10 @@ import (
 	"github.com/riffle/riffle/internal/operator"
 )
 
-var standard = notation.Numbers{Point: "."}
+var (
+	standard        = notation.Numbers{Point: "."}
+	groupedByPoints = notation.Numbers{Point: ",", Thousands: "."}
+)
 
 // Survey looks at the first rows of a stream of strings.
 type Survey struct {
@@ -27,15 +30,20 @@ type Survey struct {
 func NewSurvey(csv compose.Object, rows, bytes int) *Survey {
 	s := &Survey{rowsLeft: rows, bytesLeft: bytes}
 	point, thousands := csv.Get("decimalSeparator"), csv.Get("thousandsSeparator")
-	for _, style := range []notation.Numbers{standard, {Point: ","}, {Point: ".", Thousands: ","}, {Point: ",", Thousands: "."}} {
+	for _, style := range []notation.Numbers{standard, {Point: ","}, {Point: ".", Thousands: ","}, groupedByPoints} {
 		if point == nil && thousands == nil || thousands == nil && point.Text == style.Point {
 			s.styles = append(s.styles, style)
 		}
 	}
 	if s.styles == nil {
-		s.styles = []notation.Numbers{{Point: cmp.Or(point, compose.Text(".")).Text, Thousands: cmp.Or(thousands, compose.Text("")).Text}}
+		s.styles = []notation.Numbers{StatedStyle(csv)}
 	}
 	return s
+}
+
+// StatedStyle returns the way of writing numbers that a source's properties state.
+func StatedStyle(source compose.Object) notation.Numbers {
+	return notation.Numbers{Point: cmp.Or(source.Get("decimalSeparator"), compose.Text(".")).Text, Thousands: cmp.Or(source.Get("thousandsSeparator"), compose.Text("")).Text}
 }
 
 // Bind returns the target that surveys the first columns of its input, which have those names.
@@ -66,11 +74,7 @@ func (s *Survey) observe(b *column.Batch) error {
 func (s *Survey) Style() notation.Numbers {
 	counts := make([]int, len(s.styles))
 	for i, style := range s.styles {
-		for _, c := range s.Columns {
-			if _, fits := c.reading(style); fits {
-				counts[i]++
-			}
-		}
+		counts[i] = s.countNumbers(style)
 	}
 	best := slices.Index(counts, slices.Max(counts))
 	for i, style := range s.styles {
@@ -79,6 +83,23 @@ func (s *Survey) Style() notation.Numbers {
 		}
 	}
 	return s.styles[best]
+}
+
+func (s *Survey) countNumbers(style notation.Numbers) (columns int) {
+	for _, c := range s.Columns {
+		if _, fits := c.reading(style); fits {
+			columns++
+		}
+	}
+	return columns
+}
+
+// PointDoubt returns a remark if a column's points, which were taken for decimal ones, may all group thousands, or else "".
+func (s *Survey) PointDoubt(c *Column) string {
+	if _, fits := c.reading(groupedByPoints); !fits || c.pointed == "" || s.Style() != standard || s.countNumbers(groupedByPoints) < s.countNumbers(standard) {
+		return ""
+	}
+	return fmt.Sprintf("%s in %s is read with a decimal point; if the point groups thousands, give --decimal-separator=, --thousands-separator=.", c.pointed, c.Name)
 }
 
 // HeaderDoubt returns a remark if the first line, which was taken for the header, looks like a row, or else "".

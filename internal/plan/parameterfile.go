@@ -92,8 +92,8 @@ func (b *builder) loadParameterFile() *paramfile.File {
 }
 
 // fileOffers gives each parameter its value from the narrowest heading that applies.
-func (b *builder) fileOffers() offers {
-	layer, file := offers{}, b.loadParameterFile()
+func (b *builder) fileOffers(file *paramfile.File) offers {
+	layer := offers{}
 	if file == nil {
 		return layer
 	}

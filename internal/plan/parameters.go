@@ -42,10 +42,14 @@ type offers map[*property.Parameter]offer
 func (b *builder) resolveParameters() {
 	declared := b.declareParameters()
 	layers := []offers{b.commandLineOffers()}
+	isFileAtFault := false // Then a missing value is only a consequence.
 	if s := b.options.stager; s != nil {
 		b.Secrets = slices.Clone(s.Secrets)
 	} else {
-		layers = append(layers, b.fileOffers(), b.taskOffers())
+		before := b.Errors()
+		file := b.loadParameterFile()
+		isFileAtFault = b.Errors() > before
+		layers = append(layers, b.fileOffers(file), b.taskOffers())
 	}
 	unused, needless := b.overriddenAway(), map[*property.Parameter]bool{}
 	defer func() {
@@ -72,7 +76,7 @@ func (b *builder) resolveParameters() {
 		if d.Env != "" {
 			cure = "the environment variable " + d.Env + ", " + cure
 		}
-		if !d.Default.Given {
+		if !d.Default.Given && !isFileAtFault {
 			report(d.Name.At, "parameter %s has no value; give it one with %s", p.Name, cure)
 		}
 	}

@@ -82,11 +82,11 @@ func Names(targets ...any) []string {
 	return names
 }
 
-// Lookup returns the Go kind and the help of a property of the struct that target points to.
-func Lookup(target any, name string) (reflect.Kind, string) {
+// KindOf returns the kind of a property that target declares.
+func KindOf(target any, name string) reflect.Kind {
 	all := declarations(reflect.TypeOf(target).Elem())
 	p := all[slices.IndexFunc(all, func(p declared) bool { return p.name == name })]
-	return p.Type.Kind(), p.Tag.Get("help")
+	return p.Type.Kind()
 }
 
 // keywords returns each keyword of an enum tag with its aliases.

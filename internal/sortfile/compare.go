@@ -100,6 +100,9 @@ func (k *key) misfit(value string) error {
 	if k.isStated {
 		why = "as the key says"
 	}
+	if k.kind == date && k.layout == nil {
+		why += fmt.Sprintf("; state a date's format as in '%s::date(DD.MM.RR)'", k.name)
+	}
 	return fmt.Errorf("%s is %s, which is not %s %s; write %[1]s::string to compare it as text, give --null-values %[2]s if it means no value, or --skip-footer-rows 1 for a last row of totals",
 		k.name, column.Quote(value), k.kind, why)
 }

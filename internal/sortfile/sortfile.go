@@ -109,6 +109,9 @@ func (s *sorting) sample(ctx context.Context) (names []string, err error) {
 		if remark != "" {
 			remarks = append(remarks, remark)
 		}
+		if doubt := survey.PointDoubt(survey.Columns[s.keys[i].Column]); doubt != "" && s.keys[i].kind == number {
+			remarks = append(remarks, doubt)
+		}
 	}
 	if doubt := survey.HeaderDoubt(); doubt != "" {
 		remarks = append(remarks, doubt)

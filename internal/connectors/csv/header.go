@@ -25,6 +25,8 @@ type layout struct {
 	// A row has width values, or else paddedWidth: more, as the file's first lines
 	// have, because of a trailing delimiter or undeclared columns.
 	width, paddedWidth int
+	// widerHeader is a line below a narrow header that looks like the real one, or 0.
+	widerHeader int64
 }
 
 const (
@@ -34,6 +36,8 @@ const (
 	longestHeader = 8 << 20
 	// titleLines is how far down a misplaced header is sought.
 	titleLines = 30
+	// widestTitle is the most values that a title line is taken to have.
+	widestTitle = 2
 )
 
 // readStart takes the lines before the first row off the file, and sets its
@@ -162,10 +166,15 @@ func (s *source) useHeader(f *textFile, header record, wanted []string) error {
 		for i := range f.names {
 			f.fields[i] = i
 		}
+		if f.width <= widestTitle {
+			f.widerHeader = f.findBelow(func(r record) bool { return len(r.cells) > f.width && !slices.ContainsFunc(r.cells, isNoName) })
+		}
 		return nil
 	}
 	return f.findColumns(wanted)
 }
+
+func isNoName(c cell) bool { return c.text == "" || c.text[0]-'0' <= 9 }
 
 // findColumns prefers a name that differs only in case to one that is loosely the same.
 func (f *textFile) findColumns(wanted []string) error {

@@ -66,7 +66,7 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 		"a name twice":              {textAndNumber, "a,b,A\n", `columns 1 and 3 of the header are both "a"`},
 		"a name twice, no fields":   {"", "a,b,A\n", `two columns named "A"`},
 		"a misspelt name":           {`"fields": ["amount", "b"]`, "amout,b\n", `no column "amount"; did you mean "amout"?`},
-		"a title, no fields":        {"", "Orders\na,b\n", `set "skipRows" if the first line is a title`},
+		"a title, no fields":        {"", "Orders\na,b\n", `if line 2 is the real header, set "skipRows": 1`},
 		"a long row":                {"", "a,b\n1,2\n\"x\ny\",2\n1,2,3\n", `line 5: the row has 3 values, and the header has 2`},
 		"a long row, when padding":  {`"raggedRows": "pad"`, "a,b\n1,2,3\n", `line 2: the row has 3 values`},
 		"text after a quote":        {"", "a,b\n\"x\"y,2\n", `line 2: text follows the quote`},

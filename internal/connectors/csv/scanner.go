@@ -287,6 +287,9 @@ func (s *scanner) checkWidth(cells []cell) error {
 		return nil
 	case (n <= s.paddedWidth || s.padRows) && !slices.ContainsFunc(cells[s.width:], func(c cell) bool { return c.text != "" }):
 		return nil
+	case s.widerHeader > 0:
+		return fmt.Errorf(`the row has %d values, and %s %d: %s; if line %d is the real header, set "skipRows": %d, or else quote a value that holds %q`,
+			n, has, s.width, s.show(cells), s.widerHeader, s.widerHeader-1, s.delimiter)
 	case s.width == 1:
 		return fmt.Errorf(`the row has %d values, and %s one: %s; quote a value that holds %q, or set "skipRows" if the first line is a title`, n, has, s.show(cells), s.delimiter)
 	}
