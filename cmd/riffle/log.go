@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -12,10 +13,12 @@ import (
 	"github.com/riffle/riffle/internal/display"
 	"github.com/riffle/riffle/internal/history"
 	"github.com/riffle/riffle/internal/host"
+	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/mapping"
 )
 
-const whatRunIs = "RUN is a run's id or the start of one, a job's name for its last run, or a log file.\nBy default it is the last run."
+const whatRunIs = "RUN is a run's id or the start of one, a job's name or file for its last run, or a log file.\nBy default it is the last run."
 
 func newLog() *cobra.Command {
 	return group("log", "Read the session logs of past and live runs", "  riffle log list\n  riffle log summary\n  riffle log report -o run.html",
@@ -26,11 +29,22 @@ func logHome() history.Home { return history.Home(host.Home()) }
 
 // findLog returns the path of the log that a command's one optional argument names.
 func findLog(args []string) (string, error) {
-	path, err := logHome().Find(strings.Join(args, ""))
+	path, err := logHome().Find(asJobName(strings.Join(args, "")))
 	if err != nil {
 		return "", &exit{exitInvalid, err}
 	}
 	return path, nil
+}
+
+// asJobName returns the name of the job in a mapping or task file, and any other argument as it is.
+func asJobName(argument string) string {
+	if !strings.EqualFold(filepath.Ext(argument), ".json") {
+		return argument
+	}
+	if m, err := mapping.Load(argument); err == nil && m.Root.Get("event") == nil { // A log of one line is JSON too.
+		return plan.Name(m)
+	}
+	return argument
 }
 
 // loadLog is findLog, and reads the log.
@@ -62,7 +76,7 @@ func newLogList() *cobra.Command {
 	var last int
 	cmd := &cobra.Command{
 		Use:     "list [JOB]",
-		Short:   "List the runs, or those of the job with that name, oldest first",
+		Short:   "List the runs, or those of one job, given as its name or its file, oldest first",
 		Example: "  riffle log list\n  riffle log list nightly --last 7 --json",
 		Args:    cobra.MaximumNArgs(1),
 	}
@@ -71,7 +85,10 @@ func newLogList() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		runs = slices.DeleteFunc(runs, func(run *history.Heading) bool { return len(args) > 0 && !strings.EqualFold(run.Name, args[0]) })
+		if len(args) > 0 {
+			name := asJobName(args[0])
+			runs = slices.DeleteFunc(runs, func(run *history.Heading) bool { return !strings.EqualFold(run.Name, name) })
+		}
 		if last > 0 {
 			runs = runs[max(len(runs)-last, 0):]
 		}

@@ -92,7 +92,7 @@ func cannotWrite(name string, err error) error {
 	case errors.Is(err, syscall.EISDIR):
 		advice = "name a file inside it"
 	case errors.Is(err, fs.ErrNotExist):
-		advice = "create its folder, or change the path"
+		advice = "create its folder, or change the path, as --target-dir does"
 	case errors.Is(err, fs.ErrPermission):
 		advice = "both the file and its folder must be writable"
 	}
