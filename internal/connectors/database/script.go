@@ -157,7 +157,8 @@ func (c *compiler) addCode(code string) error {
 		}
 		inWord = dialect.IsWordByte(code[i])
 	}
-	c.write(code)
+	// In MySQL these are minus signs, but a blank in place of a comment after them would make them one.
+	c.write(strings.ReplaceAll(code, "--", "- - "))
 	return nil
 }
 

@@ -56,6 +56,7 @@ func FuzzAValueNeverChangesTheShapeOfSQL(f *testing.F) {
 		"", ";;", "SELECT $$V, '$$V', \"$$V\", `$$V`, [$$V], $$Name; DELETE FROM t", "-- $$V\nSELECT 1 /* $$V", "'a''$$V'''$$Name`b`", "x'$$V' ax'$$V'",
 		"CREATE TEMP TRIGGER t AFTER INSERT ON a BEGIN SELECT '$$V'; END; SELECT $$Name", "'open", "[open", "-/**/-$$V/*/", "a$$$$b $a(')", "$$V$$V",
 		`E'\'$$V' '\$$V' e'a'`, "E'a'\n'$$V'", "DO $$ BEGIN '$$V'; END $$; $a$ ' $a$ '$$V'", "/* /* */ '$$V' */ # '\n'$$V' 1--$$V", "/*!5 a */ '$$V' /*+ ' */",
+		"5--#c\n3", "5---/**/3", "5--;",
 	} {
 		for _, value := range []string{"", "'; --", "\"`]", "*/\n; END;", "\x00", "$$V?", `\`, `\'; --`} {
 			f.Add(sql, value)

@@ -221,6 +221,7 @@ func TestSlowParametersStayValues(t *testing.T) {
 		{scheme: "postgres", query: `SELECT E'\'\\$$P' AS v`, kind: "string", value: awkward, want: `'\` + awkward},
 		{scheme: "postgres", query: `SELECT $a$;'$a$ || $$ ;'$$ || $$P /* /* */ ' */ || ('{"a":1}'::jsonb ? 'a')::text AS v`, kind: "string", value: "-", want: ";' ;'-true"},
 		{scheme: "mysql", query: `SELECT CONCAT("\"'", '\'\\$$P') AS v # '`, kind: "string", value: "a", want: `"""''\a"`},
+		{scheme: "mysql", query: "SELECT 5--# two signs\n$$P AS v", kind: "integer", value: "1", want: "6"},
 		{scheme: "mysql", query: "SELECT /*+ NO_ICP(src) */ 5--$$P /*! + 1 */ AS v", kind: "integer", value: "1", want: "7"},
 	}
 	onServers(t, everyServer, func(t *testing.T, d db) {
