@@ -129,6 +129,30 @@ func TestOtherErrorsFailTheRun(t *testing.T) {
 	assert.Equal(t, "4500|old", ask(t, "out.db", "SELECT * FROM dst"))
 }
 
+func TestAKeyFindsItsRowInAnySpelling(t *testing.T) {
+	for _, c := range []struct{ column, stored, field, value, want string }{
+		{"DATETIME", "2024-01-31 00:00:00", "DATE", "2024-01-31", "2024-01-31 00:00:00|new"},
+		{"DATE", "2024-01-31", "DATETIME", "2024-01-31 00:00:00", "2024-01-31|new"},
+		{"TEXT", "2024-01-31T10:00:00", "DATETIME", "2024-01-31 10:00:00", "2024-01-31T10:00:00|new"},
+		{"TEXT", "2024-01-31 10:00", "DATETIME", "2024-01-31 10:00:00", "2024-01-31 10:00|new"},
+		{"TEXT", "2024-01-31 10:00:00.500000", "DATETIME", "2024-01-31 10:00:00.5", "2024-01-31 10:00:00.500000|new"},
+		{"TEXT", "2024-01-31T10:00:00.123456", "DATETIME", "2024-01-31 10:00:00.123456", "2024-01-31T10:00:00.123456|new"},
+		{"TEXT", "2024-01-31", "DATETIME", "2024-01-31 10:00:00", "2024-01-31|old;2024-01-31 10:00:00|new"},
+		{"TEXT", "2024-01-31 10:00:00.123", "DATETIME", "2024-01-31 10:00:00.1231", "2024-01-31 10:00:00.123|old;2024-01-31 10:00:00.1231|new"},
+		{"DECIMAL TEXT(20,2)", "2.50", "DECIMAL TEXT(20,1)", "2.5", "2.50|new"},
+		{"DECIMAL TEXT(20,2)", "20.00", "INTEGER", "20", "20.00|new"},
+		{"DECIMAL TEXT(20,0)", "20", "DECIMAL TEXT(20,3)", "20.000", "20|new"},
+		{"DECIMAL TEXT(20,1)", "2.5", "DECIMAL TEXT(20,3)", "2.510", "2.5|old;2.51|new"},
+	} {
+		t.Run(c.value+" in "+c.column, func(t *testing.T) {
+			inNewFolder(t, fmt.Sprintf("CREATE TABLE src (id INTEGER, k %s, name TEXT); INSERT INTO src VALUES (1, '%s', 'new')", c.field, c.value))
+			execute(t, "out.db", fmt.Sprintf("CREATE TABLE dst (id, k %s, name, PRIMARY KEY (k, id)); INSERT INTO dst VALUES (1, '%s', 'old')", c.column, c.stored))
+			copying(object{"mode": "upsert", "key": "k, id"}).succeeds(t)
+			assert.Equal(t, c.want, ask(t, "out.db", "SELECT k || '', name FROM dst ORDER BY k"))
+		})
+	}
+}
+
 func TestUpsert(t *testing.T) {
 	const rows = "CREATE TABLE src (id INTEGER, name TEXT); INSERT INTO src VALUES (1, 'a'), (3, 'b'), (NULL, 'c'), (3, 'd'), (NULL, 'e')"
 	for name, table := range map[string]string{

@@ -1,10 +1,12 @@
 package dialect
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
@@ -32,6 +34,8 @@ type Binding struct {
 	// Stored is the placeholder for a value that is written, and Matches what follows
 	// the column's name to compare it with one.
 	Stored, Matches string
+	// Respelled, if set, stands for Matches where that has found nothing. It finds the value in other spellings.
+	Respelled string
 }
 
 // A BoundWriter writes through statements with a placeholder for each value.
@@ -54,15 +58,18 @@ type BoundWriter struct {
 
 	// inserts[i] and upserts[i] write 2 to the power of i rows.
 	inserts, upserts []string
-	// update is empty if all columns are in the key.
-	find, update, remove string
+	// lookups are tried in turn, until one finds the key.
+	lookups []lookup
 	// updateOrder lists the columns as update takes them.
 	updateOrder []int
 }
 
+// A lookup is the statements that go by one condition on the key. update is empty if all columns are in the key.
+type lookup struct{ find, update, remove string }
+
 // Compose writes the statements, once the exported fields are set.
 func (w *BoundWriter) Compose() {
-	var stored, set, where []string
+	var stored, set, where, respelled []string
 	for _, b := range w.Bindings {
 		stored = append(stored, b.Stored)
 	}
@@ -70,7 +77,8 @@ func (w *BoundWriter) Compose() {
 		set = append(set, w.Syntax.Quote(w.Columns[i].Name)+" = "+stored[i])
 	}
 	for _, i := range w.Key {
-		where = append(where, w.Syntax.Quote(w.Columns[i].Name)+" "+w.Bindings[i].Matches)
+		name, b := w.Syntax.Quote(w.Columns[i].Name), w.Bindings[i]
+		where, respelled = append(where, name+" "+b.Matches), append(respelled, name+" "+cmp.Or(b.Respelled, b.Matches))
 	}
 	table, row := w.Table.Quoted(w.Syntax), "("+strings.Join(stored, ",")+")"
 	into := "INSERT INTO " + table + " (" + QuoteAll(w.Syntax, ColumnNames(w.Columns)) + ") VALUES "
@@ -80,17 +88,19 @@ func (w *BoundWriter) Compose() {
 			w.upserts = append(w.upserts, insert+" "+w.OnConflict)
 		}
 	}
-	byKey := " WHERE " + strings.Join(where, " AND ")
-	w.find, w.remove = "SELECT 1 FROM "+table+byKey+" LIMIT 1", "DELETE FROM "+table+byKey
-	if set != nil {
-		w.update = "UPDATE " + table + " SET " + strings.Join(set, ", ") + byKey
+	for _, condition := range slices.Compact([]string{strings.Join(where, " AND "), strings.Join(respelled, " AND ")}) {
+		l := lookup{find: "SELECT 1 FROM " + table + " WHERE " + condition + " LIMIT 1", remove: "DELETE FROM " + table + " WHERE " + condition}
+		if set != nil {
+			l.update = "UPDATE " + table + " SET " + strings.Join(set, ", ") + " WHERE " + condition
+		}
+		w.lookups = append(w.lookups, l)
 	}
 	w.updateOrder = append(w.Updated(), w.Key...)
 }
 
 // Search returns the query that looks for a key.
 func (w *BoundWriter) Search() Statement {
-	return Statement{SQL: w.find, Args: make([]driver.Value, len(w.Key))}
+	return Statement{SQL: w.lookups[0].find, Args: make([]driver.Value, len(w.Key))}
 }
 
 // NewBuffer implements Writer.
@@ -177,19 +187,26 @@ func (b *boundBuffer) insert(ctx context.Context, statements []string, start, en
 }
 
 // change updates or deletes the rows with a row's key, and reports whether there are any.
-func (b *boundBuffer) change(ctx context.Context, row int, action Action) (bool, error) {
+func (b *boundBuffer) change(ctx context.Context, row int, action Action) (found bool, err error) {
+	for i := 0; i < len(b.lookups) && !found && err == nil; i++ {
+		found, err = b.changeBy(ctx, b.lookups[i], row, action)
+	}
+	return found, err
+}
+
+func (b *boundBuffer) changeBy(ctx context.Context, l lookup, row int, action Action) (bool, error) {
 	run := func(sql string, columns []int) (bool, error) {
 		b.args = column.PickInto(b.args, b.values[row*len(b.Columns):], columns)
 		return b.Run(ctx, Statement{SQL: sql, Args: b.args, Reused: true})
 	}
-	sql, columns := b.update, b.updateOrder
+	sql, columns := l.update, b.updateOrder
 	if action == Delete {
-		sql, columns = b.remove, b.Key
+		sql, columns = l.remove, b.Key
 	}
 	if sql != "" && b.CountsMatches {
 		return run(sql, columns)
 	}
-	found, err := run(b.find, b.Key)
+	found, err := run(l.find, b.Key)
 	if found && sql != "" {
 		_, err = run(sql, columns)
 	}

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"bytes"
 	"cmp"
 	"database/sql/driver"
 	"fmt"
@@ -22,6 +23,10 @@ func (s *sqlite) encoder(c operator.TargetColumn, declared string) dialect.Encod
 	switch {
 	case t.Kind == column.Binary:
 		return encodeBinary
+	case stored.affinity == textAffinity && readAs.Kind == column.Decimal && (t.IsWhole() || t.Kind == column.Decimal) && t.Scale != readAs.Scale:
+		return func(v *column.Vector, row int, store *dialect.Store) (driver.Value, error) {
+			return store.Text(store.Keep(withScale(v.AppendText(store.Spare(), row), t.Scale, readAs.Scale))), nil
+		}
 	case t.IsWhole(), t.Kind == column.Boolean:
 		return stored.encodeWhole
 	case t.Kind == column.String:
@@ -40,6 +45,20 @@ func (s *sqlite) encoder(c operator.TargetColumn, declared string) dialect.Encod
 		return encodeFloat
 	}
 	return stored.encodeDecimal
+}
+
+// withScale gives a number's text a column's decimals, so that equal values are equal texts. Only zeros are cut.
+func withScale(text []byte, scale, wanted int) []byte {
+	if scale == 0 {
+		text = append(text, '.')
+	}
+	for ; scale < wanted; scale++ {
+		text = append(text, '0')
+	}
+	for ; scale > wanted && text[len(text)-1] == '0'; scale-- {
+		text = text[:len(text)-1]
+	}
+	return bytes.TrimSuffix(text, []byte("."))
 }
 
 func encodeText(v *column.Vector, row int, store *dialect.Store) (driver.Value, error) {

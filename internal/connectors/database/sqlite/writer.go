@@ -28,6 +28,9 @@ func (c *connection) NewWriter(ctx context.Context, load dialect.Load) (dialect.
 	for i, f := range load.Fields {
 		w.Bindings = append(w.Bindings, dialect.Binding{Encode: c.encoder(f, load.Columns[i].Declared), Stored: "?", Matches: "IS ?"})
 	}
+	if err := w.allowForSpellings(ctx); err != nil {
+		return nil, err
+	}
 	if w.Compose(); len(load.Key) > 0 {
 		err = w.indexKey(ctx)
 	}

@@ -1,0 +1,53 @@
+package sqlite
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+)
+
+// allowForSpellings lets a key of dates or times find rows that spell it in another way.
+func (w *writer) allowForSpellings(ctx context.Context) error {
+	for _, i := range w.Key {
+		if f := w.Fields[i]; !f.Type.IsTime() || f.Rules.Layout != nil {
+			continue
+		}
+		may, err := w.mayHoldOtherSpellings(ctx, i)
+		if err != nil {
+			return err
+		}
+		if may {
+			w.Bindings[i].Respelled = respelledTime(i)
+		}
+	}
+	return nil
+}
+
+// mayHoldOtherSpellings spares most tables the second search for each new key, which takes
+// longer than the first. It reads so many rows at most, so that a small load stays quick.
+func (w *writer) mayHoldOtherSpellings(ctx context.Context, key int) (bool, error) {
+	const mostRead = 2_000_000
+	isOther := "length(v) < 19 OR instr(v, 'T') OR length(v) > 19 AND v GLOB '*0'"
+	if w.Fields[key].Type.Kind == column.Date {
+		isOther = "length(v) > 10"
+	}
+	found, err := w.conn.texts(ctx, fmt.Sprintf("SELECT 1 FROM (SELECT count(*) AS n, max(%s) AS other FROM (SELECT %s AS v FROM %s LIMIT %d)) WHERE other OR n = %[4]d",
+		isOther, w.conn.Quote(w.Columns[key].Name), w.Table.Quoted(w.conn), mostRead))
+	return found != nil, err
+}
+
+// respelledTime lists the usual spellings of a key's value, which an index can seek.
+// Those that would round it to another moment are NULL.
+func respelledTime(key int) string {
+	value := fmt.Sprintf(":time%d", key)
+	spellings := []string{"date(" + value + ")"}
+	for _, clock := range []string{"%H:%M", "%H:%M:%S", "%H:%M:%f", "%H:%M:%f000"} {
+		spellings = append(spellings, "strftime('%Y-%m-%d "+clock+"', "+value+")", "strftime('%Y-%m-%dT"+clock+"', "+value+")")
+	}
+	for i, spelling := range spellings {
+		spellings[i] = fmt.Sprintf("iif(%s = %s COLLATE %s, %[1]s, NULL)", spelling, value, timeCollation)
+	}
+	return "IN (replace(" + value + ", ' ', 'T'), " + strings.Join(spellings, ", ") + ")"
+}
