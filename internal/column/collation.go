@@ -21,6 +21,11 @@ func CheckCollation(name string) (string, error) {
 		return lower, nil
 	}
 	if tag, err := language.Parse(name); err == nil {
+		for _, option := range []string{"kf", "kr", "kv", "vt"} { // The collator would pass over these.
+			if tag.TypeForKey(option) != "" {
+				return "", fmt.Errorf("the option %s of the collation %q is not supported; remove it", option, name)
+			}
+		}
 		if _, _, confidence := language.NewMatcher(collate.Supported()).Match(tag); confidence >= language.High {
 			return tag.String(), nil
 		}

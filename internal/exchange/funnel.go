@@ -35,6 +35,8 @@ type Funnel struct {
 	Schema column.Schema
 	// Keys are those of a SortMerge, on the columns of Schema.
 	Keys []column.Key
+	// IsPromised has the inputs' order by Keys checked, and never sorted.
+	IsPromised bool
 
 	inputs     []operator.Stream
 	assurances []operator.Assurance
@@ -50,7 +52,9 @@ func (f *Funnel) Bind(b *operator.Binder, keepCommits bool) operator.Binding {
 	out := operator.Stream{Schema: f.Schema, Order: f.Keys, HasCommits: keepCommits, OrderRestarts: keepCommits}
 	for i := range b.Inputs {
 		assurance := operator.Unchecked
-		if own, complete := f.keysOf(b.Inputs[i]); f.Method == SortMerge && complete {
+		if own, complete := f.keysOf(b.Inputs[i]); f.IsPromised {
+			assurance = operator.ToCheck
+		} else if f.Method == SortMerge && complete {
 			assurance = b.Order(i, own, keepCommits)
 		}
 		if f.assurances, out.Bytes = append(f.assurances, assurance), out.Bytes+b.Inputs[i].Bytes; assurance == operator.Unchecked {

@@ -58,6 +58,10 @@ type Together struct {
 	IsOptional bool
 	// KeepsUnmatched is set for each input whose rows go on even if they match nothing.
 	KeepsUnmatched map[int]bool
+	// Promised gives the order that each input is promised to have, which dividing it anew must keep.
+	Promised map[int][]column.Key
+	// IsGrouped is set if the rows are promised to come in groups, in no order that a merge could keep.
+	IsGrouped bool
 }
 
 // IsSortedBy reports whether the stream is proven to be in the order of the keys,

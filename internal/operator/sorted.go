@@ -156,7 +156,9 @@ func (c *OrderCheck) Broken(values []*column.Vector, i int) error {
 	if c.replacesSort {
 		claim, advice = "as this node needs", `sort it first, or have a sort inserted: set "sortInsertion" to on, in place of check or APT_SORT_INSERTION_CHECK_ONLY`
 	}
-	if slices.ContainsFunc(values, func(v *column.Vector) bool { return v.Type.Kind == column.String }) {
+	if c.in.IsSortedBy(c.order, true) && !c.in.IsSortedBy(c.order, false) {
+		advice = `it is sorted only inside each transaction, so give this node and the sort the same "scope"`
+	} else if slices.ContainsFunc(values, func(v *column.Vector) bool { return v.Type.Kind == column.String }) {
 		advice += "; if a database or another tool sorted it, the collations may differ, since Riffle orders text by code point"
 	}
 	return fmt.Errorf("%s is not sorted by %s %s: its row %d has %s, after %s; %s",

@@ -148,12 +148,31 @@ func (a *arrangement) divide() {
 		case !in.isApart:
 			a.inputs[i] = a.divided(n, in, exchange.Hash, a.hashKeys(i), "inserted, since another input of "+n.Name+" is partitioned")
 		case mayInsert && !a.isHashedOnKeys(i):
-			a.inputs[i] = a.divided(n, a.merged(n, in, anew), exchange.Hash, a.hashKeys(i), "inserted, since the partitions could split a key of "+n.Name)
+			a.inputs[i] = a.divided(n, a.gatheredAnew(i), exchange.Hash, a.hashKeys(i), "inserted, since the partitions could split a key of "+n.Name)
 		}
 	}
 	if a.collects == "" && a.isApart() {
 		a.warnOfDivision()
 	}
+}
+
+// gatheredAnew collects an input for an inserted partitioner, in the order that the node was promised.
+func (a *arrangement) gatheredAnew(input int) flow {
+	in, promised := a.inputs[input], a.together.Promised[input]
+	stream := in.stream()
+	var columns []int
+	for _, key := range promised {
+		columns = append(columns, key.Column)
+	}
+	switch {
+	case len(in.edges) == 1 || len(promised) == 0 || len(a.node.input.Sort) > 0 || stream.IsSortedBy(promised, true):
+	case !a.together.IsGrouped:
+		return a.collectedBy(a.node, in, exchange.Funnel{Method: exchange.SortMerge, Keys: promised, IsPromised: true}, anew)
+	case operator.Leading(stream.Order, columns) == nil:
+		a.Errorf(a.binder.At("keys"), `%s relies on rows that come in groups, and the partitions of %s could split a group, which nothing can join again; `+
+			`partition them by hash on %s, or sort those keys here`, a.node.Name, stream.Name, operator.DescribeKeys(stream.Schema, forHashing(promised)))
+	}
+	return a.merged(a.node, in, anew)
 }
 
 func (a *arrangement) sort() {

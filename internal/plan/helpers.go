@@ -117,7 +117,11 @@ func (b *builder) divided(served *Node, in flow, method exchange.Method, keys []
 
 // collected returns a flow as one stream.
 func (b *builder) collected(served *Node, in flow, method exchange.Method, keys []column.Key, reason string) flow {
-	stream := in.stream()
+	return b.collectedBy(served, in, exchange.Funnel{Method: method, Keys: keys}, reason)
+}
+
+func (b *builder) collectedBy(served *Node, in flow, model exchange.Funnel, reason string) flow {
+	stream, method, keys := in.stream(), model.Method, model.Keys
 	if len(in.edges) == 1 && (method != exchange.SortMerge || stream.IsSortedBy(keys, true)) {
 		one := flow{edges: slices.Clone(in.edges)}
 		one.edges[0].Split = operator.Split{}
@@ -130,7 +134,9 @@ func (b *builder) collected(served *Node, in flow, method exchange.Method, keys 
 		inputs[i].edges = []Edge{edge}
 	}
 	b.bindExchange(n, inputs, func(binder *operator.Binder) operator.Binding {
-		binding := (&exchange.Funnel{Method: method, Schema: stream.Schema, Keys: keys}).Bind(binder, stream.HasCommits)
+		funnel := model
+		funnel.Schema = stream.Schema
+		binding := funnel.Bind(binder, stream.HasCommits)
 		if method == exchange.Ordered && stream.Split.Method == string(exchange.Range) && stream.IsSortedBy(stream.Split.Keys, true) && !stream.HasCommits {
 			binding.Outputs[0].Order = stream.Order
 		}

@@ -173,6 +173,8 @@ func (a *arrangement) warnOfDivision() {
 	case entire >= 0 && a.together != nil && a.together.KeepsUnmatched[entire]:
 		a.Warnf(a.binder.At("joinType"), `every partition has all the rows of %s, and will give those that its own share of the other side does not match; `+
 			`partition both sides by hash, or set "execution": "sequential"`, a.inputs[entire].stream().Name)
+	case a.partitionMethod() == exchange.Range && a.together != nil && len(a.flowing) > 1:
+		a.Warnf(a.binder.At("partition"), `each input of %s gets ranges of its own, so rows that match may reach different partitions, and be lost; partition by hash`, n.Name)
 	case !a.keepsKeysTogether():
 		a.warnOfSplit()
 	}

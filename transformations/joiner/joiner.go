@@ -68,6 +68,7 @@ func (j *joiner) Bind(b *operator.Binder) operator.Binding {
 	together.KeepsUnmatched = map[int]bool{master: j.spec.KeepBuilt, detail: j.spec.KeepProbed}
 	if promise := j.Promise(b); bound && promise.Made {
 		j.spec.Presort(b, promise)
+		together.Promised = map[int][]column.Key{master: j.spec.Build.Keys, detail: j.spec.Probe.Keys}
 	} else if bound && j.Merges() {
 		j.spec.NeedOrder(b, paired)
 	}

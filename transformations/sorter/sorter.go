@@ -67,7 +67,7 @@ func (s *sorter) Bind(b *operator.Binder) operator.Binding {
 	perTransaction := s.PerTransaction() && s.input.HasCommits
 	out := s.input.Same()
 	out.Order, out.OrderRestarts, out.HasCommits, out.Scrambled = s.bindKeys(b), perTransaction, perTransaction, s.input.Schema.Visible()
-	together := &operator.Together{Keys: map[int][]column.Key{0: s.allKeys()}, IsOptional: s.keep == cache.KeepAll && !s.KeyChangeField.Given}
+	together := s.together()
 	if len(s.clusters) == 0 && s.keep == cache.KeepAll && !s.KeyChangeField.Given && len(s.keys) > 0 && s.input.IsSortedBy(s.keys, perTransaction) {
 		b.Note("dropped the sort, since %s is proven to be sorted by %s", s.input.Name, operator.DescribeKeys(s.input.Schema, s.input.Order))
 		out.Order, out.Scrambled = s.input.Order, s.input.Scrambled
@@ -99,11 +99,18 @@ func (s *sorter) spare(unread []int) {
 	s.carried = slices.DeleteFunc(s.carried, func(c int) bool { return slices.Contains(unread, c) })
 }
 
-func (s *sorter) allKeys() (keys []column.Key) {
+// together asks for whole clusters in a partition where their starts are flagged, and else for whole keys.
+func (s *sorter) together() *operator.Together {
+	t := &operator.Together{IsOptional: s.keep == cache.KeepAll && !s.KeyChangeField.Given && !s.ClusterKeyChangeField.Given}
+	var keys []column.Key
 	for _, c := range s.clusters {
-		keys = append(keys, c.keys...)
+		keys, t.IsGrouped = append(keys, c.keys...), t.IsGrouped || c.onlyGrouped
 	}
-	return append(keys, s.keys...)
+	if t.Promised = (map[int][]column.Key{0: keys}); !s.ClusterKeyChangeField.Given {
+		keys = slices.Concat(keys, s.keys)
+	}
+	t.Keys = map[int][]column.Key{0: keys}
+	return t
 }
 
 // passOn is the work of a Sorter whose input is in order already.

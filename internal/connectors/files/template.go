@@ -37,7 +37,12 @@ func bindTemplate(b *operator.Binder, folder string, path property.Text) *pathTe
 	t := &pathTemplate{texts: placeholder.Split(path.Value, -1)}
 	t.texts[0] = folder + t.texts[0]
 	for _, match := range matches {
-		t.columns = append(t.columns, b.Column(b.Inputs[0], operator.Named(match[1], path.At)))
+		in := b.Inputs[0]
+		if in.Schema.Index(match[1]) < 0 && (b.Node.Get("select") != nil || b.Node.Get("drop") != nil) {
+			b.Errorf(path.At, `%s is not among the fields that %s selects; to name the files by a field that they do not hold, keep it, and list the columns in "fields"`, match[0], b.Name)
+			continue
+		}
+		t.columns = append(t.columns, b.Column(in, operator.Named(match[1], path.At)))
 	}
 	return t
 }
