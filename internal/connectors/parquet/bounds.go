@@ -21,13 +21,20 @@ func (c *storedColumn) bounds(plain []byte) (least, greatest []byte) {
 	}
 	little := binary.LittleEndian
 	switch c.Type.V {
-	case format.Int32, format.Int64:
-		low, high := int64(math.MaxInt64), int64(math.MinInt64)
-		for at := 0; at < len(plain); at += c.width {
-			n := signed(plain[at : at+c.width])
+	case format.Int32:
+		low, high := int32(math.MaxInt32), int32(math.MinInt32)
+		for ; len(plain) >= 4; plain = plain[4:] {
+			n := int32(little.Uint32(plain))
 			low, high = min(low, n), max(high, n)
 		}
-		return little.AppendUint64(nil, uint64(low))[:c.width], little.AppendUint64(nil, uint64(high))[:c.width]
+		return little.AppendUint32(nil, uint32(low)), little.AppendUint32(nil, uint32(high))
+	case format.Int64:
+		low, high := int64(math.MaxInt64), int64(math.MinInt64)
+		for ; len(plain) >= 8; plain = plain[8:] {
+			n := int64(little.Uint64(plain))
+			low, high = min(low, n), max(high, n)
+		}
+		return little.AppendUint64(nil, uint64(low)), little.AppendUint64(nil, uint64(high))
 	case format.Double:
 		low, high := math.Inf(1), math.Inf(-1)
 		for at := 0; at < len(plain); at += c.width {
@@ -51,9 +58,9 @@ func (c *storedColumn) bounds(plain []byte) (least, greatest []byte) {
 		least, plain = cutPrefixed(plain)
 		for greatest = least; len(plain) > 0; {
 			var value []byte
-			if value, plain = cutPrefixed(plain); bytes.Compare(value, least) < 0 {
+			if value, plain = cutPrefixed(plain); precedes(value, least) {
 				least = value
-			} else if bytes.Compare(value, greatest) > 0 {
+			} else if precedes(greatest, value) {
 				greatest = value
 			}
 		}
@@ -62,6 +69,16 @@ func (c *storedColumn) bounds(plain []byte) (least, greatest []byte) {
 		return nil, nil
 	}
 	return slices.Clone(least), slices.Clone(greatest)
+}
+
+// precedes orders bytes. The first eight mostly decide, and that saves a call.
+func precedes(a, b []byte) bool {
+	if len(a) >= 8 && len(b) >= 8 {
+		if x, y := binary.BigEndian.Uint64(a), binary.BigEndian.Uint64(b); x != y {
+			return x < y
+		}
+	}
+	return string(a) < string(b)
 }
 
 func compareDecimals(a, b []byte) int {

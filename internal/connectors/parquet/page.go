@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -106,13 +105,18 @@ func cutPrefixed(data []byte) (prefixed, rest []byte) {
 }
 
 func (p *page) decodeDictionary() error {
-	if err := p.own.decode(p.content, format.Plain, p.leaf.width, p.rows); err != nil {
+	if err := p.decodeValues(p.content, format.Plain, p.rows); err != nil {
 		return err
 	}
-	p.stored, p.own.isText = nil, p.leaf.typ.Kind == column.String
-	for i := int32(0); p.own.isText && int(i) < p.rows; i++ {
-		p.own.isText = utf8.Valid(p.own.at(i))
+	p.stored = nil
+	return nil
+}
+
+func (p *page) decodeValues(data []byte, how format.Encoding, count int) error {
+	if err := p.own.decode(data, how, p.leaf.width, count); err != nil {
+		return err
 	}
+	p.own.isText = p.leaf.typ.Kind == column.String && p.own.allUTF8()
 	return nil
 }
 
@@ -141,7 +145,7 @@ func (p *page) decodeRows(d *decompressor, present, data []byte, how format.Enco
 		return cmp.Or(p.dictionary.unpack(d, true), p.indexes.index(data[1:], int(data[0]), count))
 	}
 	p.isIndexed, p.from = false, &p.own
-	return p.own.decode(data, how, p.leaf.width, count)
+	return p.decodeValues(data, how, count)
 }
 
 // A picker finds the values of a page's rows, on one lane.

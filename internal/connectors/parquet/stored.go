@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"time"
@@ -113,38 +114,58 @@ type chunk struct {
 
 // gather adds rows [start, end) of a vector to a chunk.
 func (c *storedColumn) gather(to *chunk, from *column.Vector, start, end int) {
-	nulls := from.Nulls[start:end]
-	present, plain := slices.Grow(to.present, len(nulls)), slices.Grow(to.plain, len(nulls)*c.width)
-	for _, isNull := range nulls {
+	nulls, before := from.Nulls[start:end], len(to.present)
+	to.present = slices.Grow(to.present, len(nulls))[:before+len(nulls)]
+	present := to.present[before:]
+	for i, isNull := range nulls {
 		level := byte(1)
 		if isNull {
 			level = 0
 		}
-		present = append(present, level)
+		present[i] = level
 	}
-	little, physical := binary.LittleEndian, c.Type.V
-	for row := start; row < end; row++ {
-		if from.Nulls[row] {
-			continue
+	little, plain := binary.LittleEndian, slices.Grow(to.plain, len(nulls)*c.width)
+	switch c.Type.V {
+	case format.Boolean:
+		for n := range notNull(from.Ints[start:end], nulls) {
+			plain = append(plain, byte(n))
 		}
-		switch physical {
-		case format.Boolean:
-			plain = append(plain, byte(from.Ints[row]))
-		case format.Int32:
-			plain = little.AppendUint32(plain, uint32(from.Ints[row]))
-		case format.Int64:
-			plain = little.AppendUint64(plain, uint64(from.Ints[row]))
-		case format.Int96:
-			day, seconds := column.SplitDay(from.Wides[row])
-			plain = little.AppendUint32(little.AppendUint64(plain, uint64(seconds)*1e9+from.Wides[row].Lo), uint32(day+julianEpoch))
-		case format.Double:
+	case format.Int32:
+		for n := range notNull(from.Ints[start:end], nulls) {
+			plain = little.AppendUint32(plain, uint32(n))
+		}
+	case format.Int64:
+		for n := range notNull(from.Ints[start:end], nulls) {
+			plain = little.AppendUint64(plain, uint64(n))
+		}
+	case format.Int96:
+		for instant := range notNull(from.Wides[start:end], nulls) {
+			day, seconds := column.SplitDay(instant)
+			plain = little.AppendUint32(little.AppendUint64(plain, uint64(seconds)*1e9+instant.Lo), uint32(day+julianEpoch))
+		}
+	case format.Double:
+		for f := range notNull(from.Floats[start:end], nulls) {
 			// Adding zero turns -0 into the 0 that it equals.
-			plain = little.AppendUint64(plain, math.Float64bits(from.Floats[row]+0))
-		case format.FixedLenByteArray:
-			plain = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(plain, uint64(from.Wides[row].Hi)), from.Wides[row].Lo)
-		default:
-			plain = append(little.AppendUint32(plain, uint32(len(from.Strings[row]))), from.Strings[row]...)
+			plain = little.AppendUint64(plain, math.Float64bits(f+0))
+		}
+	case format.FixedLenByteArray:
+		for digits := range notNull(from.Wides[start:end], nulls) {
+			plain = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(plain, uint64(digits.Hi)), digits.Lo)
+		}
+	default:
+		for text := range notNull(from.Strings[start:end], nulls) {
+			plain = append(little.AppendUint32(plain, uint32(len(text))), text...)
 		}
 	}
-	to.present, to.plain = present, plain
+	to.plain = plain
+}
+
+func notNull[T any](values []T, nulls []bool) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for i, isNull := range nulls[:len(values)] {
+			if !isNull && !yield(values[i]) {
+				return
+			}
+		}
+	}
 }

@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/encoding/bytestreamsplit"
 	"github.com/parquet-go/parquet-go/encoding/delta"
@@ -19,6 +20,8 @@ type values struct {
 	width  int
 	bounds []uint32
 	gap    uint32
+	// asciiGaps is set if the values have ASCII bytes between them, and no others.
+	asciiGaps bool
 	// isText is set if all are known to be valid UTF-8.
 	isText bool
 	own    []byte
@@ -81,18 +84,32 @@ func (v *values) findPlain(data []byte) error {
 		return errFewValues
 	}
 	v.data, v.gap, v.bounds = data, lengthSize, column.Resized(v.bounds, v.count+1)
-	at := 0
+	at, lengthBits := 0, uint32(0)
 	for i := range v.count {
 		if at > len(data)-lengthSize {
 			return errFewValues
 		}
-		v.bounds[i] = uint32(at)
-		at += lengthSize + int(binary.LittleEndian.Uint32(data[at:]))
+		length := binary.LittleEndian.Uint32(data[at:])
+		v.bounds[i], at, lengthBits = uint32(at), at+lengthSize+int(length), lengthBits|length
 	}
+	v.asciiGaps = lengthBits&0x80808080 == 0
 	if v.bounds[v.count] = uint32(at); at > len(data) {
 		return errFewValues
 	}
 	return nil
+}
+
+// allUTF8 checks the values in one go if it can: no character reaches across an ASCII byte.
+func (v *values) allUTF8() bool {
+	if v.asciiGaps {
+		return utf8.Valid(v.data[:v.bounds[v.count]])
+	}
+	for i := range int32(v.count) {
+		if !utf8.Valid(v.at(i)) {
+			return false
+		}
+	}
+	return true
 }
 
 // An unreadable is a part of the format that is valid, and not read here.
