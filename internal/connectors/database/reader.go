@@ -16,9 +16,10 @@ import (
 
 // A reader takes the rows of a query for one lane at a time.
 type reader struct {
-	schema column.Schema
-	rules  []column.Rules
-	rows   dialect.Rows
+	schema     column.Schema
+	rules      []column.Rules
+	nullValues []string
+	rows       dialect.Rows
 	// places gives the query's column for each field.
 	places     []int
 	longestRow int
@@ -32,7 +33,10 @@ type reader struct {
 }
 
 func newReader(s *source, found dialect.Rows, places []int, longestRow int) *reader {
-	return &reader{schema: s.schema, rules: s.rules, rows: found, places: places, longestRow: longestRow, row: make([]driver.Value, len(found.Columns()))}
+	return &reader{
+		schema: s.schema, rules: s.rules, nullValues: s.nullValues,
+		rows: found, places: places, longestRow: longestRow, row: make([]driver.Value, len(found.Columns())),
+	}
 }
 
 func (r *reader) producer(lane operator.Lane) operator.Producer {
@@ -90,7 +94,11 @@ func (d *decoder) emit() error {
 	d.errs = d.errs[:0]
 	for i, v := range d.batch.Columns {
 		for row := range d.batch.Rows {
-			if err := decode(v, row, d.values[row*width+i], d.rules[i]); err != nil {
+			value := d.values[row*width+i]
+			if len(d.nullValues) > 0 && d.meansNull(value, v.Type) {
+				value = nil
+			}
+			if err := decode(v, row, value, d.rules[i]); err != nil {
 				v.SetNull(row)
 				d.errs = append(d.errs, operator.RowError{Row: row, Field: d.schema[i].Name, Err: err})
 			}
@@ -100,6 +108,28 @@ func (d *decoder) emit() error {
 		return d.lane.Emit(d.batch)
 	}
 	return d.sift(operator.FirstOfEachRow(d.errs))
+}
+
+// meansNull reports whether nullValues lists a value. A day that is listed stands for its midnight too.
+func (r *reader) meansNull(value driver.Value, t column.Type) bool {
+	if t.Kind == column.Binary {
+		return false
+	}
+	text := dialect.AsText(value)
+	if bytes, isBlob := value.([]byte); isBlob {
+		text = column.View(bytes)
+	}
+	if slices.Contains(r.nullValues, text) {
+		return true
+	}
+	if t.Kind == column.String {
+		return false
+	}
+	text = strings.TrimSpace(text)
+	if day, clock, _ := strings.Cut(text, " "); t.IsTime() && strings.Trim(clock, "0:.") == "" {
+		text = day
+	}
+	return slices.Contains(r.nullValues, text)
 }
 
 // sift rejects rows with their values as they are stored, so that they can be mended.
@@ -181,18 +211,23 @@ func decodeText(v *column.Vector, row int, text string, rules column.Rules) erro
 	case v.Type.Kind != column.String:
 		text = strings.TrimSpace(text)
 	}
-	switch err := v.Parse(row, text, rules, nil); {
-	case err == nil:
+	err := v.Parse(row, text, rules, nil)
+	if err == nil {
 		return nil
+	}
+	asNull := fmt.Sprintf(`if it means no value, set "nullValues": [%s]`, column.Quote(text))
+	switch {
+	case v.Type.IsTime() && strings.HasPrefix(text, "0000-00-00"):
+		return fmt.Errorf("%w; %s", err, asNull)
 	case err.Fault != column.Malformed:
 		return err
 	case text == "":
-		return fmt.Errorf("%w; to read it as NULL, use NULLIF(x, '') in a query", err)
+		return fmt.Errorf("%w; %s", err, asNull)
 	case v.Type.IsTime() && zoneOffset.MatchString(text):
 		return fmt.Errorf("%s has a time zone, which a %s cannot hold; declare the field as string, or convert it to UTC in a query, as with SQLite's datetime(x, 'subsec')", column.Quote(text), v.Type)
 	case v.Type.IsTime():
-		return fmt.Errorf("%w; give the field the format that it is written in, or declare it as string", err)
+		return fmt.Errorf("%w; give the field the format that it is written in, or declare it as string; %s", err, asNull)
 	default:
-		return fmt.Errorf("%w; mend the value, or declare the field as string", err)
+		return fmt.Errorf("%w; mend the value, or declare the field as string; %s", err, asNull)
 	}
 }

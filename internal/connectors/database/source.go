@@ -28,6 +28,7 @@ type sourceDefinition struct {
 	Query      property.Code    `json:"query" help:"One SELECT, in place of a table. Parameters in it are bound as values."`
 	Fields     []operator.Field `json:"fields" help:"The columns to read, found by name. Left out, they are all columns, with the database's types."`
 	ByPosition bool             `json:"byPosition" default:"false" help:"The fields take the query's columns in order, whatever their names."`
+	NullValues []string         `json:"nullValues" help:"Stored values that mean NULL, such as \"0000-00-00\"."`
 	PreSQL     []property.Code  `json:"preSql" help:"SQL to run before reading, in the transaction of the database's targets."`
 	PostSQL    []property.Code  `json:"postSql" help:"SQL to run once all targets are written, in the transaction of the database's targets."`
 }
@@ -40,12 +41,13 @@ type source struct {
 	query      dialect.Statement
 	preSQL     script
 	byPosition bool
+	nullValues []string
 	schema     column.Schema
 	rules      []column.Rules
 }
 
 func (d *sourceDefinition) Bind(b *operator.Binder) operator.Binding {
-	s := &source{byPosition: d.ByPosition}
+	s := &source{byPosition: d.ByPosition, nullValues: d.NullValues}
 	if d.ByPosition && (d.Table.Given || len(d.Fields) == 0) && !b.HasFaults {
 		b.Errorf(b.At("byPosition"), `byPosition needs a "query", and the "fields" that its columns fill; give both, or remove this`)
 	}

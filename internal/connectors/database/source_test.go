@@ -49,7 +49,8 @@ func TestViewsAndQueriesKeepTypesAndOrder(t *testing.T) {
 func TestAValueThatDoesNotFitIsARowError(t *testing.T) {
 	for _, c := range []struct{ column, value, reason string }{
 		{"DATE", "'soon'", `"soon" is not a valid date; give the field the format`},
-		{"DATE", "''", "NULLIF"},
+		{"DATE", "''", `set "nullValues": [""]`},
+		{"DATE", "'0000-00-00'", `set "nullValues": ["0000-00-00"]`},
 		{"DATE", "'2024-01-31 10:00:00'", "declare datetime"},
 		{"DATETIME", "'2024-01-31 10:00:00+02:00'", "has a time zone"},
 		{"TIMESTAMP", "'2024-01-31T10:00:00.5Z'", "has a time zone"},
@@ -72,6 +73,18 @@ func TestAValueThatDoesNotFitIsARowError(t *testing.T) {
 			assert.Contains(t, rejects[0].Reason, c.reason)
 		})
 	}
+}
+
+func TestNullValuesAreReadAsNull(t *testing.T) {
+	inNewFolder(t, `CREATE TABLE src (d DATE, m DATETIME, n INTEGER, s TEXT, b BLOB); INSERT INTO src VALUES
+		('0000-00-00', '0000-00-00 00:00:00.000', -1, 'n/a', CAST('n/a' AS BLOB)),
+		('', '1900-01-01 00:00:00', ' n/a ', ' n/a', NULL),
+		('2024-01-31', '1900-01-01 00:00:01', -11, '-1.0', NULL)`)
+	j := printing(object{"table": "src", "nullValues": []string{"0000-00-00", "1900-01-01", "", "-1", "n/a"}})
+	j.Targets = []object{target("dst", "src", "out.db")}
+	j.succeeds(t)
+	assert.Equal(t, "NULL|NULL|NULL|NULL|n/a;NULL|NULL|NULL| n/a|NULL;2024-01-31|1900-01-01 00:00:01|-11|-1.0|NULL",
+		ask(t, "out.db", "SELECT d || '', m || '', n, s, b FROM dst"))
 }
 
 func TestARejectedRowKeepsItsStoredValues(t *testing.T) {
