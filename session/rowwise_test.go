@@ -75,8 +75,10 @@ func TestUnionModes(t *testing.T) {
 }
 
 func TestSortMergeOrdersByTheTypeThatItGives(t *testing.T) {
-	// The two bigints are one double, so the second key decides between them.
-	out := newJob(t).source("a", newTable("k bigint, v integer", row{"9007199254740992", "3"}, row{"9007199254740993", "1"})).
+	// In low precision the two bigints are one double, so the second key decides between them.
+	j := newJob(t)
+	j.session = `"highPrecision": false`
+	out := j.source("a", newTable("k bigint, v integer", row{"9007199254740992", "3"}, row{"9007199254740993", "1"})).
 		source("b", newTable("k double, v integer", row{"9007199254740992", "2"})).
 		node(`"name": "s", "type": "sorter", "input": "a", "keys": "k, v"`).
 		node(`"name": "u", "type": "union", "inputs": ["s", "b"], "mode": "sortMerge", "keys": "k, v", "select": ["v"]`).target("u").run(setting{})

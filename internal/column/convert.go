@@ -54,13 +54,17 @@ func (v *Vector) Convert(i int, from *Vector, j int, rules Rules, arena *Arena) 
 		v.Ints[i], _ = SplitDay(from.Instant(j))
 	case to.Kind == Double:
 		v.Floats[i] = from.Float(j)
+		if rules.KeepDigits && !from.survivesAs(j, v.Floats[i]) {
+			v.Nulls[i] = true
+			return &ValueError{Text: from.Text(j), Type: to, Fault: TooPrecise}
+		}
 	case to.Kind == Boolean:
 		v.Ints[i] = 0
 		if from.Float(j) != 0 {
 			v.Ints[i] = 1
 		}
 	default:
-		digits, fits := from.scaled(j, to.Scale)
+		digits, fits := from.scaled(j, to.Scale, rules)
 		if !fits || !to.Holds(digits) {
 			v.Nulls[i] = true
 			return &ValueError{Text: from.Text(j), Type: to, Fault: OutOfRange}
@@ -86,17 +90,26 @@ func (v *Vector) Float(i int) float64 {
 	return v.Exact(i).Float(v.Type.Scale)
 }
 
-func (v *Vector) scaled(i, scale int) (Int128, bool) {
-	if v.Type.Kind == Double {
-		return FromFloat(v.Floats[i], -1, scale)
+func (v *Vector) scaled(i, scale int, rules Rules) (Int128, bool) {
+	switch {
+	case v.Type.Kind != Double:
+		return v.Exact(i).Shift(scale - v.Type.Scale)
+	case rules.KeepDigits && isLongWhole(v.Floats[i]):
+		return wholeDigits(v.Floats[i]).Shift(scale)
 	}
-	return v.Exact(i).Shift(scale - v.Type.Scale)
+	return FromFloat(v.Floats[i], -1, scale)
 }
 
 // Widen sets row i from row j of from, for comparing only. v's type is the
-// Common one of from's and another. Where that cannot hold a decimal, it becomes
+// Compared one of from's and another. Where that cannot hold a decimal, it becomes
 // a value beyond all that the other type holds, so comparisons stay true.
-func (v *Vector) Widen(i int, from *Vector, j int) {
+func (v *Vector) Widen(i int, from *Vector, j int, arena *Arena) {
+	if v.Type.Kind == AnyNumber {
+		if v.SetNull(i); !from.Nulls[j] {
+			v.Nulls[i], v.Strings[i] = false, arena.Keep(from.appendAnyNumber(arena.Spare(), j))
+		}
+		return
+	}
 	if v.Convert(i, from, j, Rules{}, nil) != nil {
 		v.Nulls[i], v.Wides[i] = false, Int128{Hi: math.MaxInt64}
 		if from.Exact(j).Hi < 0 {

@@ -158,7 +158,7 @@ func TestKeysOfDifferentTypesCompareByValue(t *testing.T) {
 	for seed := range uint64(len(allTypes) * len(allTypes)) {
 		r := seeded(seed)
 		a, b := randomVector(r, allTypes[int(seed)/len(allTypes)], rows), randomVector(r, allTypes[int(seed)%len(allTypes)], rows)
-		common, ok := Common(a.Type, b.Type)
+		common, ok := Compared(true, a.Type, b.Type)
 		if !ok {
 			continue
 		}

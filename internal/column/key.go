@@ -19,7 +19,7 @@ type Key struct {
 	// that it ties go by code point.
 	Collation string
 	// As is the type in which values compare, when it is not the column's own:
-	// the Common type of two columns that are matched.
+	// the Compared type of two columns that are matched.
 	As Type
 }
 
@@ -88,7 +88,7 @@ func (w *keyWriter) load(v *Vector) {
 	case w.As.Kind != Untyped && w.As.Kind != String && !w.As.Includes(v.Type):
 		w.useScratch(w.As, v)
 		for i := range v.Nulls {
-			w.scratch.Widen(i, v, i)
+			w.scratch.Widen(i, v, i, &w.arena)
 		}
 	case v.Type.Kind == String && w.FoldCase:
 		w.useScratch(v.Type, v)
@@ -218,7 +218,7 @@ func rareKeySize(v *Vector, i int) int {
 		return 1 + significantBytes(orderedBits(v.Floats[i]))
 	case Datetime:
 		return 2 + significantBytes(v.Wides[i].Hi) + significantBytes(int64(v.Wides[i].Lo))
-	case Binary:
+	case Binary, AnyNumber:
 		return 3 + len(v.Strings[i]) + strings.Count(v.Strings[i], "\x00")
 	default:
 		if n, fits := v.Wides[i].Int64(); fits {
@@ -235,7 +235,7 @@ func putRareKey(to []byte, v *Vector, i int, invert uint64) int {
 	case Datetime:
 		size := putIntKey(to, v.Wides[i].Hi, invert)
 		return size + putIntKey(to[size:], int64(v.Wides[i].Lo), invert)
-	case Binary:
+	case Binary, AnyNumber:
 		key := append(to[:0], binaryStart)
 		for _, b := range Bytes(v.Strings[i]) {
 			if key = append(key, b); b == 0 {

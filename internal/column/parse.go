@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -18,6 +19,7 @@ const (
 	OutOfRange                  // it is too large
 	TooLong                     // it has too many characters
 	Inexact                     // it has a fraction, or a time of day, that would be lost
+	TooPrecise                  // it has digits that a double would lose
 )
 
 // ValueError reports a value that does not fit a type.
@@ -36,6 +38,9 @@ func (e *ValueError) Error() string {
 		return fmt.Sprintf("%s has %d characters, too many for %s; declare string(%d), or set truncateStrings in the session", text, n, e.Type, n)
 	case e.Fault == OutOfRange:
 		return fmt.Sprintf("%s is out of range for %s; declare %s", text, e.Type, widerThan(e.Type))
+	case e.Fault == TooPrecise:
+		return fmt.Sprintf("%s has more digits than a double holds; "+
+			"use bigint or decimal(p,s) in place of the double, or round this value with TO_FLOAT", text)
 	case e.Fault == Inexact && e.Type.Kind == Date:
 		return fmt.Sprintf("%s has a time of day, which a date cannot hold; declare datetime", text)
 	case e.Fault == Inexact:
@@ -66,6 +71,9 @@ type Rules struct {
 	Layout *Layout
 	// Truncate cuts a string that is too long, which is otherwise an error.
 	Truncate bool
+	// KeepDigits makes it an error to lose digits on the way into a double, which is otherwise the nearest one.
+	// Only the decimals of a text are still rounded.
+	KeepDigits bool
 }
 
 // ParseAll sets v to the values written in texts, a string vector. A row that
@@ -131,7 +139,7 @@ func (v *Vector) Parse(i int, text string, rules Rules, arena *Arena) *ValueErro
 	case Integer, Bigint, Decimal:
 		fault = v.parseExact(i, text)
 	case Double:
-		v.Floats[i], fault = parseDouble(text)
+		v.Floats[i], fault = parseDouble(text, rules.KeepDigits)
 	case Date, Datetime:
 		fault = v.parseTime(i, text, rules.Layout)
 	case Boolean:
@@ -186,7 +194,7 @@ func (v *Vector) parseExact(i int, text string) Fault {
 	return 0
 }
 
-func parseDouble(text string) (float64, Fault) {
+func parseDouble(text string, keepDigits bool) (float64, Fault) {
 	if _, used := ScanNumber(text); used == 0 || used < len(text) {
 		return 0, Malformed
 	}
@@ -194,7 +202,21 @@ func parseDouble(text string) (float64, Fault) {
 	if err != nil {
 		return 0, OutOfRange
 	}
+	if keepDigits && math.Abs(f) >= wholeLimit && losesWholeDigits(text, f) {
+		return 0, TooPrecise
+	}
 	return f, 0
+}
+
+// losesWholeDigits reports a number without an exponent whose digits before the point are not those of its nearest
+// double f, written in full or as briefly as can be.
+func losesWholeDigits(text string, f float64) bool {
+	if strings.ContainsAny(text, "eE") {
+		return false
+	}
+	number, _ := ScanNumber(text)
+	whole, size := strings.TrimLeft(number.Whole, "0"), math.Abs(f)
+	return whole != strconv.FormatFloat(size, 'f', -1, 64) && whole != strconv.FormatFloat(size, 'f', 0, 64)
 }
 
 func parseBoolean(text string) (int64, Fault) {

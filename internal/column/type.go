@@ -29,10 +29,14 @@ const (
 	Datetime
 	Boolean
 	Binary
+	// AnyNumber is no field's kind. Its values are bytes whose order is that of numbers of any types; see Compared.
+	AnyNumber
 )
 
 // KindNames spells each Kind as mappings do.
-var KindNames = []string{"null", "string", "integer", "bigint", "decimal", "double", "date", "datetime", "boolean", "binary"}
+var KindNames = []string{
+	"null", "string", "integer", "bigint", "decimal", "double", "date", "datetime", "boolean", "binary", "number",
+}
 
 const (
 	// MaxPrecision is the most digits that a decimal holds.
@@ -153,7 +157,7 @@ const (
 // Storage returns where a Vector keeps values of type t.
 func (t Type) Storage() Storage {
 	switch {
-	case t.Kind == String, t.Kind == Binary:
+	case t.Kind == String, t.Kind == Binary, t.Kind == AnyNumber:
 		return InStrings
 	case t.Kind == Double:
 		return InFloats
@@ -163,8 +167,8 @@ func (t Type) Storage() Storage {
 	return InInts
 }
 
-// Common returns the type that holds the values of both a and b, or false when
-// they cannot be compared.
+// Common returns the type of a field that takes the values of both a and b, or false
+// when there is none. Some values may not fit it.
 func Common(a, b Type) (Type, bool) {
 	switch {
 	case a == b, b.Kind == Untyped:

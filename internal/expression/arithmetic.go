@@ -15,7 +15,7 @@ var errDivisionByZero = errors.New("division by zero; guard it, as in IIF(b = 0,
 func (c *Compiler) arithmetic(operator string, left, right *Expression) *Expression {
 	a, b := left.Type, right.Type
 	if a.Kind == column.Double || b.Kind == column.Double || operator == "/" && a.IsWhole() && b.IsWhole() {
-		return doubleArithmetic(operator, c.storedAs(left, doubleType), c.storedAs(right, doubleType))
+		return doubleArithmetic(operator, c.forDoubleArithmetic(left), c.forDoubleArithmetic(right))
 	}
 	t, compute := exactOperation(operator, a, b)
 	if a.IsWhole() && b.IsWhole() {

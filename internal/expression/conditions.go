@@ -35,12 +35,18 @@ func raise(message *Expression, newError func(string) error) *Expression {
 
 // branches converts the possible results of a choice to the type that holds them all.
 func (c *call) branches(results []*Expression) column.Type {
-	t, ok := c.unify(c.tree.at, "the results of "+c.name+" must be of one kind, and they are", results...)
+	t := c.resultType(results)
 	for i, result := range results {
-		if !ok {
-			result = unknown(untyped)
-		}
 		results[i] = c.storedAs(result, t)
+	}
+	return t
+}
+
+// resultType returns the type that holds all the results. If there is none, it reports and replaces them.
+func (c *call) resultType(results []*Expression) column.Type {
+	t, ok := c.unify(c.tree.at, "the results of "+c.name+" must be of one kind, and they are", results...)
+	for i := 0; !ok && i < len(results); i++ {
+		results[i] = unknown(untyped)
 	}
 	return t
 }

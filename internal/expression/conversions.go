@@ -15,7 +15,7 @@ func conversionFunctions() []function {
 		{"TO_INTEGER(value [, truncate])", "The value as an integer: rounded half away from zero, or towards zero if `truncate` is true. Text gives the number that it begins with, or 0.", toWhole(integerType)},
 		{"TO_BIGINT(value [, truncate])", "The same, as a bigint.", toWhole(bigintType)},
 		{"TO_DECIMAL(value [, scale])", "The value as a decimal, rounded to a constant scale from 0 to 38. Without one, exact numbers and constants keep their own; other text and doubles get 10 decimals, and having more is a row error. Text is read as in TO_INTEGER.", compileToDecimal},
-		{"TO_FLOAT(value)", "The value as a double. Text is read as in TO_INTEGER.", compileToFloat},
+		{"TO_FLOAT(value)", "The nearest double, even if that has fewer digits. Text is read as in TO_INTEGER.", compileToFloat},
 		{"IS_NUMBER(text)", "Whether the text, outer blanks aside, is a number: a sign, digits with a point, an exponent.", func(c *call) *Expression {
 			return lift1(booleanType, c.text(0), func(_ *Frame, s string) (int64, error) {
 				s = trimBlanks(s)
@@ -199,7 +199,7 @@ func wholeOf(v *column.Vector, row int, r rounding, lowPrecision bool) (column.I
 func compileToFloat(c *call) *Expression {
 	value, isText := c.textOrNumber()
 	if !isText {
-		return c.convert(value, doubleType)
+		return c.nearestDouble(value)
 	}
 	return lift1(doubleType, value, func(_ *Frame, text string) (float64, error) {
 		text = trimBlanks(text)

@@ -197,7 +197,7 @@ func (c *call) anyNumber(i int) *Expression { return c.numeric(c.place(i), c.arg
 func (c *call) whole(i int) *Expression { return c.storedAs(c.anyNumber(i), bigintType) }
 
 // double returns argument i as a double.
-func (c *call) double(i int) *Expression { return c.storedAs(c.anyNumber(i), doubleType) }
+func (c *call) double(i int) *Expression { return c.forDoubleArithmetic(c.anyNumber(i)) }
 
 // flag returns argument i as a boolean.
 func (c *call) flag(i int) *Expression { return c.condition(c.place(i), c.arg(i)) }

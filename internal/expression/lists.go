@@ -103,6 +103,9 @@ func compileChoose(c *call) *Expression {
 func extreme(sign int) func(*call) *Expression {
 	return func(c *call) *Expression {
 		values, ignoreCase := c.list(1)
+		if t := c.resultType(values); t.IsNumber() && c.numbersComparedAs(values).Kind == column.AnyNumber {
+			return extremeNumber(sign, values, t, c.rules())
+		}
 		return over(c.branches(values), values, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
 			eachRow(f, result, values, rows, func(row int32) error {
 				best := values[0]
@@ -120,6 +123,24 @@ func extreme(sign int) func(*call) *Expression {
 			})
 		})
 	}
+}
+
+// extremeNumber is extreme for numbers that may not all fit the result's type. Only the one that wins must.
+func extremeNumber(sign int, values []*Expression, t column.Type, rules column.Rules) *Expression {
+	return over(t, values, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
+		eachRow(f, result, values, rows, func(row int32) error {
+			best := values[0]
+			for _, v := range values[1:] {
+				if column.CompareNumbers(v, int(row), best, int(row)) == sign {
+					best = v
+				}
+			}
+			if err := result.Convert(int(row), best, int(row), rules, nil); err != nil {
+				return err
+			}
+			return nil
+		})
+	})
 }
 
 func compareIgnoringCase(a, b string) int {

@@ -141,11 +141,18 @@ func (c *Compiler) concatenate(at place, left, right *Expression) *Expression {
 var outcomes = map[string]uint8{"<": 0b001, "=": 0b010, "<=": 0b011, ">": 0b100, "<>": 0b101, ">=": 0b110}
 
 func (c *Compiler) compare(t *tree, left, right *Expression) *Expression {
-	operands, ok := c.comparable(t.at, left, right)
+	common, ok := c.comparedAs(t.at, left, right)
 	if !ok {
 		return unknown(booleanType)
 	}
 	wanted := outcomes[t.text]
+	if common.Kind == column.AnyNumber {
+		return liftRow(booleanType, []*Expression{left, right}, 2, func(_ *Frame, a args) (int64, error) {
+			order := column.CompareNumbers(a.values[0], int(a.row), a.values[1], int(a.row))
+			return int64(wanted >> (order + 1) & 1), nil
+		})
+	}
+	operands := []*Expression{widened(left, common), widened(right, common)}
 	return over(booleanType, operands, func(_ *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
 		a, b := values[0], values[1]
 		for _, row := range rows {
@@ -209,22 +216,50 @@ func conversionAdvice(a, b column.Type) string {
 	return "convert one of them, for example with TO_CHAR"
 }
 
+// comparedAs returns the type in which the operands are compared, and reports a pair that has none.
+func (c *Compiler) comparedAs(at place, operands ...*Expression) (column.Type, bool) {
+	common, ok := c.unify(at, "cannot compare", operands...)
+	if !common.IsNumber() {
+		return common, ok
+	}
+	return c.numbersComparedAs(operands), true
+}
+
+func (c *Compiler) numbersComparedAs(operands []*Expression) column.Type {
+	types := make([]column.Type, len(operands))
+	for i, e := range operands {
+		if types[i] = e.Type; e.Type.Kind == column.Boolean {
+			types[i] = integerType
+		}
+	}
+	common, _ := column.Compared(c.LowPrecision, types...)
+	return common
+}
+
 // comparable returns the operands stored alike, so that Vector.Compare orders
 // them by value.
 func (c *Compiler) comparable(at place, operands ...*Expression) ([]*Expression, bool) {
-	common, ok := c.unify(at, "cannot compare", operands...)
+	common, ok := c.comparedAs(at, operands...)
+	if !ok {
+		return operands, false
+	}
 	alike := make([]*Expression, len(operands))
 	for i, e := range operands {
-		if alike[i] = e; !ok || common.Includes(e.Type) {
-			continue
-		}
-		alike[i] = over(common, []*Expression{e}, func(_ *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
-			if !rescale(result, values[0], rows) {
-				for _, row := range rows {
-					result.Widen(int(row), values[0], int(row))
-				}
-			}
-		})
+		alike[i] = widened(e, common)
 	}
-	return alike, ok
+	return alike, true
+}
+
+// widened returns e stored as the type in which it is compared.
+func widened(e *Expression, t column.Type) *Expression {
+	if t.Includes(e.Type) {
+		return e
+	}
+	return over(t, []*Expression{e}, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
+		if !rescale(result, values[0], rows) {
+			for _, row := range rows {
+				result.Widen(int(row), values[0], int(row), &f.arena)
+			}
+		}
+	})
 }

@@ -119,13 +119,33 @@ func (c *Compiler) number(t *tree) *Expression {
 
 // convert returns e as type t, to which it is column.Convertible.
 func (c *Compiler) convert(e *Expression, t column.Type) *Expression {
+	return c.convertBy(c.rules(), e, t)
+}
+
+func (c *Compiler) rules() column.Rules {
+	return column.Rules{Truncate: c.TruncateStrings, KeepDigits: !c.LowPrecision}
+}
+
+// nearestDouble returns a number as a double, even if that loses digits.
+func (c *Compiler) nearestDouble(e *Expression) *Expression {
+	return c.convertBy(column.Rules{}, e, doubleType)
+}
+
+// forDoubleArithmetic is nearestDouble for an operand, whose own type may stay if that is a double.
+func (c *Compiler) forDoubleArithmetic(e *Expression) *Expression {
+	if e.Type.Kind == column.Double {
+		return e
+	}
+	return c.nearestDouble(e)
+}
+
+func (c *Compiler) convertBy(rules column.Rules, e *Expression, t column.Type) *Expression {
 	if e.Type == t || t.Kind == column.Untyped {
 		return e
 	}
 	if t.Includes(e.Type) {
 		return relabel(e, t)
 	}
-	rules := column.Rules{Truncate: c.TruncateStrings}
 	if t.Kind == column.String {
 		rules.Layout = c.dateFormat()
 	}

@@ -16,8 +16,10 @@ func (s *Spec) AddCondition(b *operator.Binder, built, probing property.Text, co
 	if i < 0 || j < 0 {
 		return i, j, false
 	}
+	s.Build.Schema = keepingDigits(b, s.Build.Schema)
 	x, y := s.Build.Schema[i], s.Probe.Schema[j]
-	common, ok := column.Common(x.Type, y.Type)
+	// Each type counts twice, since the values of one side are also compared with each other.
+	common, ok := column.Compared(b.Expressions.LowPrecision, x.Type, x.Type, y.Type, y.Type)
 	if !ok {
 		b.Errorf(probing.At, "%s of %s is %s, and %s of %s is %s, which cannot be compared; declare both with one type, or convert one in an expression first",
 			x.Name, s.Build.Name, x.Type, y.Name, s.Probe.Name, y.Type)
@@ -32,6 +34,15 @@ func (s *Spec) AddCondition(b *operator.Binder, built, probing property.Text, co
 		s.Comparisons = append(s.Comparisons, comparison)
 	}
 	return i, j, true
+}
+
+// keepingDigits returns the fields of a built side, in which a dynamic match may store the other side's values.
+func keepingDigits(b *operator.Binder, schema column.Schema) column.Schema {
+	schema = slices.Clone(schema)
+	for _, i := range schema.Visible() {
+		schema[i].KeepsDigits = b.KeepsDigits()
+	}
+	return schema
 }
 
 // KeyColumns lists the columns of a side's keys.

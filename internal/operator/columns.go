@@ -16,9 +16,13 @@ type Field struct {
 	Description string        `json:"description" help:"A note for readers."`
 }
 
+// KeepsDigits reports whether digits that a double would lose are a row error. In low precision they are rounded.
+func (b *Binder) KeepsDigits() bool { return !b.Expressions.LowPrecision }
+
 // FieldRules returns the rules for a field of type t, with its date format.
 func (b *Binder) FieldRules(f Field, t column.Type) column.Rules {
 	rules := b.Rules()
+	rules.KeepDigits = b.KeepsDigits()
 	if !f.Format.Known {
 		return rules
 	}
@@ -126,6 +130,7 @@ func (c *Converter) Convert(in *column.Batch) (*column.Batch, []RowError) {
 			continue
 		}
 		v := c.own[i]
+		target.Rules.KeepDigits = target.Rules.KeepDigits || target.KeepsDigits
 		v.Resize(in.Rows)
 		for row := range in.Rows {
 			if target.From < 0 {

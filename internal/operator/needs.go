@@ -81,7 +81,7 @@ func (s Stream) IsSortedBy(keys []column.Key, perTransaction bool) bool {
 
 // rounds reports whether a key compares its values as doubles, which may make different ones equal.
 func (s Stream) rounds(key column.Key) bool {
-	return key.As.Kind == column.Double && s.Schema[key.Column].Type.Kind != column.Double && s.Schema[key.Column].Type.Kind != column.Integer
+	return key.As.Kind == column.Double && s.Schema[key.Column].Type.ExceedsDouble()
 }
 
 // WithoutCommits returns the stream of a node that drops transaction boundaries.

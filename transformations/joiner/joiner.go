@@ -37,6 +37,8 @@ type joiner struct {
 	shared []sharedKey
 	// output lists the columns of the pairs that are passed on.
 	output []int
+	// rules are those by which a shared key takes the values of either side.
+	rules column.Rules
 }
 
 type condition struct {
@@ -119,6 +121,7 @@ func (j *joiner) isShared(masterColumn int) bool {
 func (j *joiner) bindOutput(b *operator.Binder) {
 	masters, details := j.spec.Build.Schema, j.spec.Probe.Schema
 	j.schema, j.output = slices.Clone(details), operator.Range(len(details))
+	j.rules.KeepDigits = b.KeepsDigits()
 	take := func(masterColumn int) int {
 		j.spec.Columns = append(j.spec.Columns, masterColumn)
 		return len(details) + len(j.spec.Columns) - 1
@@ -166,7 +169,7 @@ func (j *joiner) newSink(lane operator.Lane) match.Sink {
 				if outcome == match.OnlyBuilt {
 					from = pairs.Columns[k.paired]
 				}
-				if err := keys[k.detail].Convert(row, from, row, column.Rules{}, nil); err != nil {
+				if err := keys[k.detail].Convert(row, from, row, j.rules, nil); err != nil {
 					errs = append(errs, operator.RowError{Row: row, Field: j.schema[k.detail].Name, Err: err})
 				}
 			}

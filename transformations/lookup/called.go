@@ -20,9 +20,9 @@ type calledLookup struct {
 	name string
 	// arguments has an untyped field for each argument, in order.
 	arguments column.Schema
-	// needsExact marks the arguments that some call could not compare as doubles.
-	needsExact []bool
-	isFaulty   bool
+	// given lists, for each argument, the types that the calls give it.
+	given                  [][]column.Type
+	lowPrecision, isFaulty bool
 
 	ready    chan struct{} // closed once index is set, or cannot be
 	index    *match.Index
@@ -49,6 +49,7 @@ func (l *lookup) bindCalled(b *operator.Binder) operator.Binding {
 		l.spec.Probe.Schema = c.arguments
 		l.spec.AddCondition(b, on.Lookup, on.Input, comparisons[on.Op], !l.CaseSensitive)
 	}
+	c.given, c.lowPrecision = make([][]column.Type, len(c.arguments)), b.Expressions.LowPrecision
 	c.checkProperties(b)
 	c.isFaulty = b.Errors() > errorsBefore || b.HasFaults
 	return operator.Binding{Callable: c, Run: c.run, Absorbs: []int{table}}
@@ -86,19 +87,12 @@ func (c *calledLookup) Callee(types []column.Type) (*expression.Callee, error) {
 		return nil, fmt.Errorf("%s takes %d argument(s), not %d; write :LKP.%[1]s(%[4]s)", c.name, len(c.arguments), len(types), strings.Join(c.arguments.Names(), ", "))
 	}
 	side := &c.spec.Probe
-	c.needsExact = column.Resized(c.needsExact, len(types))
 	for _, keys := range [][2][]column.Key{{c.spec.Build.Keys, side.Keys}, {c.spec.Build.Operands, side.Operands}} {
 		for i, built := range keys[0] {
 			argument, field := keys[1][i].Column, c.spec.Build.Schema[built.Column]
-			common, ok := column.Common(built.As, types[argument])
+			common, ok := c.compared(field.Type, argument, types[argument])
 			if !ok {
 				return nil, fmt.Errorf("argument %d of %s is %s, and is compared with %s, which is %s; convert it", argument+1, c.name, types[argument], field.Name, field.Type)
-			}
-			if needsExact(field.Type, types[argument]) {
-				c.needsExact[argument] = true
-			}
-			if common.Kind == column.Double && c.needsExact[argument] {
-				return nil, fmt.Errorf("argument %d of %s is a double in one call, and in another has more digits than a double holds; convert the double, as with TO_BIGINT or TO_DECIMAL", argument+1, c.name)
 			}
 			keys[0][i].As, keys[1][i].As = common, common
 		}
@@ -107,11 +101,19 @@ func (c *calledLookup) Callee(types []column.Type) (*expression.Callee, error) {
 	return &expression.Callee{Type: returned.Type, Origin: returned.Origin, NewCaller: func() expression.Caller { return c.newCaller(types) }}, nil
 }
 
-// needsExact reports whether comparing a key with an argument as doubles could change the
-// answer. A long whole number stays on its side of every short key.
-func needsExact(key, argument column.Type) bool {
-	isExact := key.Kind != column.Double && argument.IsNumber() && argument.Kind != column.Double
-	return isExact && (key.Digits() > column.FloatDigits || argument.Scale > 0 && argument.Digits() > column.FloatDigits)
+// compared adds a type to those of an argument, and returns the type in which a key compares with them all.
+func (c *calledLookup) compared(key column.Type, argument int, t column.Type) (column.Type, bool) {
+	given := c.given[argument]
+	if !slices.Contains(given, t) {
+		given = append(slices.Clip(given), t)
+	}
+	// In low precision a double rounds a key, which it must not do for the calls that give an exact number.
+	rounds := c.lowPrecision && (key.Kind == column.Double || !slices.ContainsFunc(given, column.Type.IsWhole))
+	common, ok := column.Compared(rounds, append([]column.Type{key, key}, given...)...)
+	if ok {
+		c.given[argument] = given
+	}
+	return common, ok
 }
 
 func (c *calledLookup) newCaller(types []column.Type) expression.Caller {

@@ -22,6 +22,7 @@ type normalizer struct {
 	KeyField   property.Text `json:"keyField" help:"Adds a bigint that counts the input rows, from 1."`
 
 	input, output column.Schema
+	rules         column.Rules
 	// sources gives, for each output field but the last two, its column at each position.
 	sources   [][]int
 	positions int
@@ -38,6 +39,7 @@ type occurs struct {
 func (n *normalizer) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
 	n.input, n.partition, n.partitions = in.Schema, int64(b.Partition), int64(b.Partitions)
+	n.rules.KeepDigits = b.KeepsDigits()
 	lists := n.bindLists(b)
 	var kept []int
 	for c, f := range in.Schema {
@@ -144,7 +146,7 @@ func (n *normalizer) expand(out, in *column.Batch, before int64) (errs []operato
 			for row, alike := 0, v.Type.Includes(from.Type); row < in.Rows; row++ {
 				if at := row*n.positions + position; alike {
 					v.Set(at, from, row)
-				} else if err := v.Convert(at, from, row, column.Rules{}, nil); err != nil {
+				} else if err := v.Convert(at, from, row, n.rules, nil); err != nil {
 					errs = append(errs, operator.RowError{Row: at, Field: n.input[source].Name, Err: err})
 				}
 			}

@@ -53,7 +53,7 @@ func (u *union) bindFields(b *operator.Binder) column.Schema {
 	first := b.Inputs[0]
 	schema := slices.Clone(first.Schema)
 	for _, c := range first.Schema.Visible() {
-		schema[c].Origin = b.Merged(schema[c].Name, schema[c])
+		schema[c].Origin, schema[c].KeepsDigits = b.Merged(schema[c].Name, schema[c]), b.KeepsDigits()
 	}
 	for i, in := range b.Inputs[1:] {
 		at := u.From[i+1].At
