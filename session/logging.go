@@ -11,6 +11,7 @@ import (
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/secret"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"
 )
@@ -32,7 +33,7 @@ func (r *runner) logStart(file string, warnings mapping.Findings) {
 	for _, p := range r.plan.Parameters.List {
 		value := p.Text()
 		if p.Secret {
-			value = plan.Mask
+			value = secret.Mask
 		}
 		r.log.Log(sessionlog.Parameter, sessionlog.Fields{"name": p.Name, "value": value, "origin": p.Origin}, "$$%s = %s, from %s", p.Name, value, p.Origin)
 	}

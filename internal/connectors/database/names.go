@@ -10,7 +10,6 @@ package database
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"regexp"
 	"strings"
 
@@ -20,12 +19,10 @@ import (
 	"github.com/riffle/riffle/internal/connectors/database/sqlite"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/secret"
 )
 
-var (
-	scheme    = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+]+):`)
-	passwords = regexp.MustCompile(`(?is)^[^:]*:(.+)@|\b(?:(?:ssl)?password|passwd|pwd)\s*=\s*(?:'([^']+)'|([^\s&;]+))`)
-)
+var scheme = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+]+):`)
 
 const connectionForms = `"sqlite:shop.db", "postgres://user:password@host/shop" or "mysql://user:password@host/shop"`
 
@@ -38,7 +35,7 @@ func bindConnection(b *operator.Binder, text property.Text) dialect.Dialect {
 	prefix := scheme.FindString(text.Value)
 	kind := strings.ToLower(prefix)
 	if kind != "sqlite:" {
-		b.Secrets = append(b.Secrets, passwordsIn(text.Value)...)
+		b.Secrets = append(b.Secrets, secret.Passwords(text.Value)...)
 	}
 	var d dialect.Dialect
 	var err error
@@ -59,21 +56,6 @@ func bindConnection(b *operator.Binder, text property.Text) dialect.Dialect {
 		return nil
 	}
 	return d
-}
-
-// passwordsIn returns each password of a connection, as written and unescaped.
-func passwordsIn(text string) (found []string) {
-	if _, rest, isURL := strings.Cut(text, "://"); isURL {
-		text = rest
-	}
-	for _, match := range passwords.FindAllStringSubmatch(text, -1) {
-		password := strings.Join(match[1:], "")
-		found = append(found, password)
-		if plain, err := url.PathUnescape(password); err == nil && plain != password {
-			found = append(found, plain)
-		}
-	}
-	return found
 }
 
 var qualifiedName = regexp.MustCompile(`(?s)^(?:("(?:[^"]|"")*"|[^".]*)\.)?("(?:[^"]|"")*"|.*)$`)
