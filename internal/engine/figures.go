@@ -14,6 +14,8 @@ type Figures struct {
 	*plan.Node
 	// RowsIn is, for a source, the rows read. RowsOut is, for a target, the rows written.
 	RowsIn, RowsOut, Rejected int64
+	// Dropped counts the rows that a target neither wrote nor rejected.
+	Dropped int64
 	// Busy is the node's work, summed over workers. Waiting is the time in which none worked for it.
 	Busy, Waiting time.Duration
 	Memory        budget.Usage
@@ -37,6 +39,7 @@ func (r *Run) sum(parts []*node) Figures {
 	f := Figures{Node: parts[0].Node, Memory: r.accounts[parts[0].Node].Usage(), Phases: phases(parts)}
 	for _, n := range parts {
 		f.RowsIn, f.RowsOut, f.Rejected = f.RowsIn+n.rowsIn.Load(), f.RowsOut+n.rowsOut(), f.Rejected+n.rejected.Load()
+		f.Dropped += n.dropped.Load()
 		f.Busy, f.Waiting = f.Busy+n.work.summed, max(f.Waiting, n.lifetime-n.work.covered)
 		f.PartitionRows = append(f.PartitionRows, n.rowsIn.Load())
 		f.CacheToAvoidSpill = max(f.CacheToAvoidSpill, n.CacheToAvoidSpill())
@@ -50,7 +53,7 @@ func (f Figures) Balanced() Figures {
 	case operator.Source:
 		f.RowsIn = f.RowsOut + f.Rejected
 	case operator.Target:
-		f.RowsOut = f.RowsIn - f.Rejected
+		f.RowsOut = f.RowsIn - f.Rejected - f.Dropped
 	case operator.Transformation:
 	}
 	return f

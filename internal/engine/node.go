@@ -36,6 +36,7 @@ type node struct {
 	onSpillFile atomic.Pointer[func(path string)]
 
 	rowsIn, rejected atomic.Int64
+	dropped          atomic.Int64
 	work             stopwatch
 	lifetime         time.Duration
 	emitted          []atomic.Int64 // rows, by output
@@ -210,6 +211,7 @@ func (n *node) Workers() int                { return n.run.options.Workers }
 func (n *node) LongestRow() int             { return n.run.plan.LongestRow }
 func (n *node) Input(i int) operator.Input  { return n.inputs[i] }
 func (n *node) Enlist(p operator.Publisher) { n.publishers = append(n.publishers, p) }
+func (n *node) ReportDropped(rows int)      { n.dropped.Add(int64(rows)) }
 func (n *node) ReportRead(bytes int)        { n.run.bytesRead.Add(int64(bytes)) }
 
 func (n *node) Produce(newProducer func(operator.Lane) operator.Producer) error {

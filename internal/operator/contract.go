@@ -77,6 +77,8 @@ type Env interface {
 	Enlist(Publisher)
 	// ReportRead adds to the bytes that a source has read, for the progress bar.
 	ReportRead(bytes int)
+	// ReportDropped counts rows that a target, by design, neither writes nor rejects.
+	ReportDropped(rows int)
 	// FileOperation is called before an operation on a target's file. An error
 	// from it stands for the operation's own; tests use it to fail each in turn.
 	FileOperation(operation, path string) error

@@ -12,6 +12,8 @@ type Planner interface {
 	Order(input int, keys []column.Key, perTransaction bool) Assurance
 	// Callable binds the node of that name, for an expression to call.
 	Callable(name string) (Callable, error)
+	// Nearest names, on each way by which rows come to the node, the last node that is wanted.
+	Nearest(isWanted func(node string) bool) []string
 	// Note records a decision for riffle explain.
 	Note(format string, args ...any)
 }

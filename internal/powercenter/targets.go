@@ -189,6 +189,10 @@ func (t *translation) loadMode(i *instance, in *stream) compose.Object {
 	if isFlagged && onUpdate != "update" {
 		mode.Text("onUpdate", onUpdate)
 	}
+	if isFlagged && onUpdate == "update" {
+		// PowerCenter rejects no update for want of a row.
+		mode.Text("noMatch", "drop")
+	}
 	if isFlagged && i.no("Delete") {
 		mode.Text("onDelete", "reject")
 	}

@@ -15,6 +15,7 @@ type tally struct {
 	// Emitted holds the rows of each part's outputs.
 	Emitted    [][]int64      `json:"emitted"`
 	Rejected   int64          `json:"rejected"`
+	Dropped    int64          `json:"dropped"`
 	Busy       time.Duration  `json:"busy"`
 	Waiting    time.Duration  `json:"waiting"`
 	PeakBytes  int64          `json:"peakBytes"`
@@ -28,6 +29,7 @@ func talliesOf(run *engine.Run) (tallies []tally) {
 			continue
 		}
 		t := tally{Name: f.Name, Rejected: f.Rejected, Busy: f.Busy, Waiting: f.Waiting, PeakBytes: f.Memory.Peak, SpillBytes: f.Memory.Spilled, Phases: f.Phases}
+		t.Dropped = f.Dropped
 		for _, part := range f.Parts {
 			rows := make([]int64, len(part.Leaving))
 			for output := range rows {
@@ -57,6 +59,7 @@ func (all totals) add(tallies []tally) {
 			}
 		}
 		t.Rejected, t.Busy, t.Waiting = t.Rejected+more.Rejected, t.Busy+more.Busy, t.Waiting+more.Waiting
+		t.Dropped += more.Dropped
 		t.PeakBytes, t.SpillBytes = max(t.PeakBytes, more.PeakBytes), t.SpillBytes+more.SpillBytes
 		for _, phase := range more.Phases {
 			i := slices.IndexFunc(t.Phases, func(p engine.Phase) bool { return p.Name == phase.Name })
@@ -85,6 +88,7 @@ func (all totals) figures(n *plan.Node) engine.Figures {
 		return f
 	}
 	f.Rejected, f.Busy, f.Waiting, f.Phases, f.Memory = t.Rejected, t.Busy, t.Waiting, t.Phases, budget.Usage{Peak: t.PeakBytes, Spilled: t.SpillBytes}
+	f.Dropped = t.Dropped
 	for _, part := range n.Parts {
 		var rows int64
 		for _, edge := range part.Inputs {

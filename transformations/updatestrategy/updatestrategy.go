@@ -29,6 +29,10 @@ func (u *updateStrategy) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
 	compiler := b.Compiler(in.Schema)
 	flag := b.Code(compiler, u.Expression, "DD_INSERT, DD_UPDATE, DD_DELETE or DD_REJECT")
+	b.SetsFlags(operator.Flags{
+		Update: compiler.MayGive(u.Expression.Value, expression.DDUpdate),
+		Delete: compiler.MayGive(u.Expression.Value, expression.DDDelete),
+	})
 	columns := slices.DeleteFunc(operator.Range(len(in.Schema)), func(c int) bool { return in.Schema[c] == expression.UpdateFlag })
 	schema := append(column.Pick(in.Schema, columns), expression.UpdateFlag)
 	columns = append(columns, len(in.Schema))

@@ -3,6 +3,7 @@ package database
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
@@ -18,8 +19,8 @@ type loader struct {
 	writer dialect.Writer
 
 	// The rest is used in order.
-	conn   dialect.Connection
-	missed dialect.Misses
+	conn          dialect.Connection
+	missedDeletes int64
 	// stride is the most rows that are tried together. It halves when the database
 	// refuses one of them, and doubles when it takes them all.
 	stride int
@@ -157,9 +158,8 @@ func (l *load) attempt(start, end int) error {
 	missed, outcome := l.buffer.Apply(l.env.Context(), start, l.actions[start:end])
 	switch {
 	case outcome == nil:
-		l.written += int64(end - start)
-		l.missed.Updates += missed.Updates
-		l.missed.Deletes += missed.Deletes
+		l.written += int64(end - start - len(missed.Updates))
+		l.missedDeletes += missed.Deletes
 	case !dialect.IsRefusal(outcome):
 		return fmt.Errorf("cannot write table %s: %w", l.table, outcome)
 	default:
@@ -170,7 +170,26 @@ func (l *load) attempt(start, end int) error {
 	if err := l.savepoint("RELEASE SAVEPOINT riffle_rows"); err != nil {
 		return err
 	}
-	return outcome
+	if outcome != nil {
+		return outcome
+	}
+	return l.dismiss(missed.Updates)
+}
+
+// dismiss drops or rejects the updates that matched no row.
+func (l *load) dismiss(rows []int) error {
+	if l.dropsUnmatched || len(rows) == 0 {
+		l.env.ReportDropped(len(rows))
+		return nil
+	}
+	reason := fmt.Errorf(`the update matched no row of %s by %s; set "onUpdate": "upsert" to insert such rows, `+
+		`or "noMatch": "drop" to leave them out`, l.table, strings.Join(l.keyNames(), ", "))
+	for _, row := range rows {
+		if err := l.lane.Reject(l.batch, l.input, operator.RowError{Row: row, Err: reason}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (l *load) savepoint(sql string) error {

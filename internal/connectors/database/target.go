@@ -33,10 +33,11 @@ type targetDefinition struct {
 	Connection property.Text    `json:"connection,required" help:"The database, as in \"sqlite:shop.db\", \"postgres://user:password@host/shop\" or \"mysql://user:password@host/shop\"."`
 	Table      property.Text    `json:"table,required" help:"The table to write, as in \"orders\" or \"sales.orders\". A missing one is created."`
 	Fields     []operator.Field `json:"fields" help:"The columns, matched to the input by name. Left out, they are the input's fields."`
-	Mode       string           `json:"mode" enum:"insert,upsert,dataDriven" default:"insert" help:"insert adds every row. upsert updates the rows with its key, or else adds it. dataDriven does what the row's update flag says."`
+	Mode       string           `json:"mode" enum:"insert,upsert,dataDriven" default:"insert" help:"insert adds every row. upsert updates the rows with its key, or else adds it. dataDriven does what the row's update flag says. It must be given if rows are flagged to be updated or deleted."`
 	OnInsert   string           `json:"onInsert" enum:"insert,reject" default:"insert" help:"What dataDriven does with a row that is flagged to be inserted, or has no flag."`
 	OnUpdate   string           `json:"onUpdate" enum:"update,insert,upsert,reject" default:"update" help:"What dataDriven does with a row that is flagged to be updated."`
 	OnDelete   string           `json:"onDelete" enum:"delete,reject" default:"delete" help:"What dataDriven does with a row that is flagged to be deleted."`
+	NoMatch    string           `json:"noMatch" enum:"error,drop" default:"error" help:"What dataDriven does with an update that matches no row: a row error, or a row that is filtered."`
 	Key        []property.Text  `json:"key" help:"The columns by which updates and deletes find their rows. In a new table they are the primary key."`
 	Truncate   bool             `json:"truncate" help:"Deletes the table's rows first, in the same transaction."`
 	PreSQL     []property.Code  `json:"preSql" help:"SQL to run before the table is created, emptied or written, in the same transaction."`
@@ -57,6 +58,8 @@ type target struct {
 	flag int
 	// onFlag says, by its DD_ constant, what is done with a row.
 	onFlag [3]string
+	// dropsUnmatched is set if an update that matches no row is no error.
+	dropsUnmatched bool
 }
 
 func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
@@ -67,16 +70,7 @@ func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
 		b.Errorf(b.At("fields"), "nothing feeds any column of %s; name its fields after those of its input, which are %s", b.Name, suggest.List(t.input.Names()))
 	}
 	d.bindKey(b, t)
-	t.onFlag = [...]string{expression.DDInsert: d.OnInsert, expression.DDUpdate: d.OnUpdate, expression.DDDelete: d.OnDelete}
-	for _, name := range flagProperties {
-		if v := b.Node.Get(name); v != nil && v.Kind != mapping.Null && d.Mode != modeDataDriven && !b.HasFaults {
-			b.Errorf(v.Position, `%s is for "mode": "dataDriven"; set that, or remove this`, name)
-		}
-	}
-	if t.flag = slices.Index(t.input, expression.UpdateFlag); t.flag >= 0 && t.mode != modeDataDriven {
-		b.Warnf(b.At("mode"), `the rows that reach %s have update flags, which mode %s ignores: those flagged to be updated, deleted or rejected are written like any other; set "mode": "dataDriven" to follow the flags`, b.Name, t.mode)
-		t.flag = -1
-	}
+	d.bindFlags(b, t)
 	binding := operator.Binding{Run: t.run, Interleaves: true, OnlyQueues: true}
 	table, _ := bindTableName(b, d.Table)
 	product := bindConnection(b, d.Connection)
@@ -88,6 +82,46 @@ func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
 	t.table, t.db.isWritten = table, true
 	t.columns = product.Declare(columns, t.keyNames())
 	return binding
+}
+
+// isGiven reports whether a property is written, and not left to its default.
+func isGiven(b *operator.Binder, name string) bool {
+	v := b.Node.Get(name)
+	return v != nil && v.Kind != mapping.Null
+}
+
+// bindFlags decides what is done with the rows' update flags.
+func (d *targetDefinition) bindFlags(b *operator.Binder, t *target) {
+	t.onFlag = [...]string{
+		expression.DDInsert: d.OnInsert, expression.DDUpdate: d.OnUpdate, expression.DDDelete: d.OnDelete,
+	}
+	t.dropsUnmatched = d.NoMatch == "drop"
+	t.flag = slices.Index(t.input, expression.UpdateFlag)
+	if d.Mode == modeDataDriven {
+		if isGiven(b, "noMatch") && d.OnUpdate != "update" && !b.HasFaults {
+			b.Errorf(b.At("noMatch"), `noMatch is for updates, and "onUpdate": %q makes none; remove one`, d.OnUpdate)
+		}
+		return
+	}
+	for _, name := range append(flagProperties[:], "noMatch") {
+		if isGiven(b, name) && !b.HasFaults {
+			b.Errorf(b.At(name), `%s is for "mode": "dataDriven"; set that, or remove this`, name)
+		}
+	}
+	if t.flag < 0 {
+		return
+	}
+	t.flag = -1
+	flags := b.ArrivingFlags()
+	switch {
+	case b.HasFaults:
+	case !isGiven(b, "mode") && (flags.Update || flags.Delete):
+		b.Errorf(b.Node.Position, `the rows that reach %s may be flagged DD_UPDATE or DD_DELETE, and it has no "mode"; `+
+			`set "mode": "dataDriven" to follow the flags, or "insert" or "upsert" to write every row`, b.Name)
+	case d.Mode == modeUpsert && flags.Delete:
+		b.Warnf(b.At("mode"), `the rows that reach %s may be flagged DD_DELETE, which mode upsert ignores; `+
+			`to delete those and upsert the rest, set "mode": "dataDriven" and "onUpdate": "upsert"`, b.Name)
+	}
 }
 
 func (d *targetDefinition) bindKey(b *operator.Binder, t *target) {
@@ -135,8 +169,11 @@ func (t *target) run(env operator.Env) error {
 }
 
 func (t *target) conclude(l *loader) error {
-	l.warnOfMisses(l.missed.Updates, "updated")
-	l.warnOfMisses(l.missed.Deletes, "deleted")
+	if l.missedDeletes > 0 {
+		t.env.Log().Warn(sessionlog.Fields{"count": l.missedDeletes},
+			"%d of the rows to be deleted matched no row of %s by %s, and changed nothing",
+			l.missedDeletes, t.table, strings.Join(t.keyNames(), ", "))
+	}
 	if err := l.writer.Finish(t.env.Context()); err != nil || t.postSQL.isEmpty() {
 		return err
 	}
@@ -145,11 +182,4 @@ func (t *target) conclude(l *loader) error {
 		return err
 	}
 	return t.postSQL.run(t.env.Context(), conn)
-}
-
-func (l *loader) warnOfMisses(count int64, verb string) {
-	if count > 0 {
-		l.env.Log().Warn(sessionlog.Fields{"count": count}, "%d of the rows to be %s matched no row of %s by %s, and changed nothing",
-			count, verb, l.table, strings.Join(l.keyNames(), ", "))
-	}
 }

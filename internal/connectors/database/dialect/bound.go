@@ -161,10 +161,8 @@ func (b *boundBuffer) Apply(ctx context.Context, start int, actions []Action) (m
 			case found || err != nil:
 			case action == Upsert:
 				err = b.insert(ctx, b.inserts, start, start+1)
-			case action == Update:
-				missed.Updates++
 			default:
-				missed.Deletes++
+				missed.Add(start, action)
 			}
 		}
 	}

@@ -47,8 +47,23 @@ const (
 	Delete
 )
 
-// Misses counts the updates and deletes that matched no row.
-type Misses struct{ Updates, Deletes int64 }
+// Misses tells of the updates and deletes that matched no row. One that matches and changes nothing is no miss.
+type Misses struct {
+	// Updates lists rows of the batch, in order.
+	Updates []int
+	Deletes int64
+}
+
+// Add records a row that matched nothing. That is no miss for an insert or an upsert.
+func (m *Misses) Add(row int, action Action) {
+	switch action {
+	case Update:
+		m.Updates = append(m.Updates, row)
+	case Delete:
+		m.Deletes++
+	case Insert, Upsert:
+	}
+}
 
 // A Writer carries out a Load.
 type Writer interface {

@@ -31,6 +31,7 @@ type writer struct {
 	// copying is empty if COPY would not do what INSERT does.
 	copying string
 	updated []int
+	steps   [len(stepsOf)][]step
 	// prepared holds the statements that have been needed so far.
 	prepared map[shape]*prepared
 }
@@ -43,6 +44,7 @@ const (
 	insertingIfMissing
 	updating
 	deleting
+	finding
 )
 
 var stepsOf = [...][]step{dialect.Insert: {inserting}, dialect.Upsert: {updating, insertingIfMissing}, dialect.Update: {updating}, dialect.Delete: {deleting}}
@@ -73,6 +75,9 @@ func (c *connection) NewWriter(ctx context.Context, load dialect.Load) (dialect.
 	copies, err := c.holds(ctx, load.Table, mayCopy)
 	if copies {
 		w.copying = "COPY " + w.tableAndColumns() + " FROM STDIN"
+	}
+	if err == nil {
+		err = w.chooseSteps(ctx)
 	}
 	indexed := len(load.Key) == 0
 	for _, name := range load.KeyNames() {
@@ -120,7 +125,7 @@ func (w *writer) compose(s shape) (sql string, columns []int) {
 	switch {
 	case s.step == deleting:
 		return "DELETE FROM " + table + byKey, columns
-	case s.step == updating && len(w.updated) == 0:
+	case s.step == finding, s.step == updating && len(w.updated) == 0:
 		return "SELECT FROM " + table + byKey + " LIMIT 1", columns
 	case s.step == updating:
 		for _, i := range w.updated {
@@ -173,14 +178,13 @@ func (l *lines) Apply(ctx context.Context, start int, actions []dialect.Action) 
 // send runs the statements for some rows in one exchange.
 func (l *lines) send(ctx context.Context, start int, actions []dialect.Action, missed *dialect.Misses) error {
 	var batch pgconn.Batch
-	// counters has, for each statement, what counts it if it matches no row.
-	var counters []*int64
+	// tellers has, for each statement, the place in actions of the row whose match it tells, or -1.
+	var tellers []int
 	if len(actions) > fewestCopied {
 		// A plan made while the table was small would go on reading all of it.
 		batch.ExecParams("DISCARD PLANS", nil, nil, nil, nil)
-		counters = append(counters, nil)
+		tellers = append(tellers, -1)
 	}
-	counterOf := [...]*int64{dialect.Update: &missed.Updates, dialect.Delete: &missed.Deletes}
 	var values, args [][]byte
 	nulls := make([]byte, len(l.Key))
 	for i, action := range actions {
@@ -190,20 +194,21 @@ func (l *lines) send(ctx context.Context, start int, actions []dialect.Action, m
 				nulls[k] = 1
 			}
 		}
-		for _, s := range stepsOf[action] {
+		teller := i
+		for _, s := range l.steps[action] {
 			p, err := l.prepare(ctx, s, nulls)
 			if err != nil {
 				return err
 			}
 			args = column.PickInto(args, values, p.columns)
 			batch.ExecPrepared(p.name, args, nil, nil)
-			counters = append(counters, counterOf[action])
+			tellers, teller = append(tellers, teller), -1
 		}
 	}
 	results := l.conn.conn.ExecBatch(ctx, &batch)
 	for i := 0; results.NextResult(); i++ {
-		if tag, err := results.ResultReader().Close(); err == nil && counters[i] != nil && tag.RowsAffected() == 0 {
-			*counters[i]++
+		if tag, err := results.ResultReader().Close(); err == nil && tellers[i] >= 0 && tag.RowsAffected() == 0 {
+			missed.Add(start+tellers[i], actions[tellers[i]])
 		}
 	}
 	return l.conn.explain(ctx, results.Close())
