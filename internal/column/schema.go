@@ -27,6 +27,8 @@ type Origin struct {
 	// How is an expression, or empty for a field that is read or generated.
 	How  string
 	From []*Origin
+	// Unknown lists the fields of unknown type that are read here, or that How may give unchanged.
+	Unknown []*UnknownType
 }
 
 // Schema lists a stream's fields in column order.

@@ -77,7 +77,7 @@ func (g *Group) PlainColumns() (columns []int, ok bool) {
 func (g *Group) field(name string) *Expression {
 	if i := g.Rows.Fields.Index(name); i >= 0 {
 		g.Rows.used = append(g.Rows.used, g.Rows.Fields[i].Origin)
-		return g.Column(i)
+		return passing(g.Column(i), g.Rows.Fields[i].UnknownTypes())
 	}
 	return nil
 }
@@ -114,7 +114,7 @@ func (c *call) aggregate(filterAt int, build func(rows *call) (fold.Fold, *Expre
 	f, value := build(rows)
 	filter := rows.or(filterAt, rows.flag, nil)
 	c.errors, rows.errors = append(c.errors, rows.errors...), nil
-	return c.Group.add(f, value, filter)
+	return passing(c.Group.add(f, value, filter), value.unknownTypes)
 }
 
 func starOrValue(c *call, i int) *Expression {
@@ -137,14 +137,14 @@ func compilePercentile(c *call) *Expression {
 }
 
 func aggregateFunctions() []function {
-	value, number, double := (*call).arg, (*call).anyNumber, (*call).double
+	value, ordered, number, double := (*call).arg, (*call).ordered, (*call).anyNumber, (*call).double
 	return []function{
 		aggregate("COUNT(value [, condition])", "How many values are not NULL; `COUNT(*)` counts rows. Each aggregate skips NULLs and the rows whose condition is not true; with nothing left COUNT gives 0, and the others NULL.",
 			starOrValue, func(column.Type) fold.Fold { return fold.Count() }),
 		aggregate("SUM(number [, condition])", "The total: bigint of integers, `decimal(38,s)` of decimals, else double.", number, fold.Sum),
 		aggregate("AVG(number [, condition])", "The mean: a decimal with at least 10 decimals of decimals, else double.", number, fold.Average),
-		aggregate("MIN(value [, condition])", "The least value; text compares by code point.", value, fold.Min),
-		aggregate("MAX(value [, condition])", "The greatest value.", value, fold.Max),
+		aggregate("MIN(value [, condition])", "The least value; text compares by code point.", ordered, fold.Min),
+		aggregate("MAX(value [, condition])", "The greatest value.", ordered, fold.Max),
 		aggregate("FIRST(value [, condition])", "The first value to arrive that is not NULL.", value, fold.First),
 		aggregate("LAST(value [, condition])", "The last value to arrive that is not NULL.", value, fold.Last),
 		aggregate("MEDIAN(number [, condition])", "The middle value, or the mean of the middle two; of the type that AVG gives.", number, func(t column.Type) fold.Fold { return fold.Percentile(t, big.NewRat(1, 2)) }),

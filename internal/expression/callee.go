@@ -49,7 +49,8 @@ func (c *Compiler) lookup(t *tree) *Expression {
 		return c.fail(t.at, "%v", err)
 	}
 	c.used = append(c.used, callee.Origin)
-	return changing(callee.Type, operands, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
+	c.checkCompared(t.at, operands...)
+	called := changing(callee.Type, operands, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
 		own := f.callingOf(callee, types)
 		own.rows = own.rows[:0]
 		for _, row := range rows {
@@ -68,6 +69,7 @@ func (c *Compiler) lookup(t *tree) *Expression {
 			f.fail(result, own.rows[i], &AbortError{Cause: err})
 		}
 	})
+	return passing(called, column.Field{Type: callee.Type, Origin: callee.Origin}.UnknownTypes())
 }
 
 func (f *Frame) callingOf(callee *Callee, types []column.Type) *calling {

@@ -23,6 +23,8 @@ type Expression struct {
 	constant *column.Vector // the value, when it is the same for every row
 	field    *int           // the column of the frame, when it is no more than that
 	pending  bool           // it would be a constant, but rests on a value that is in error or not given yet
+
+	unknownTypes []*column.UnknownType // the fields of unknown type that it may give unchanged
 }
 
 // Parameter is what an expression can know of $$Name.
@@ -67,6 +69,7 @@ type Compiler struct {
 
 	errors, doubts []*Error
 	used           []*column.Origin
+	unknownTypes   []*column.UnknownType
 }
 
 // TakeUsed returns the origins of the fields named since the last call.
@@ -113,6 +116,7 @@ func (c *Compiler) compileText(text string, finish func(place, *Expression) *Exp
 	if len(c.errors) > 0 {
 		return unknown(untyped), c.errors
 	}
+	c.unknownTypes = column.MergeUnknown(c.unknownTypes, e.unknownTypes)
 	return e, nil
 }
 
@@ -167,7 +171,7 @@ func (c *Compiler) name(t *tree) *Expression {
 	for i := len(c.Fields) - 1; i >= 0; i-- {
 		if f := c.Fields[i]; !f.Hidden && strings.EqualFold(f.Name, t.text) {
 			c.used = append(c.used, f.Origin)
-			return Field(i, f.Type)
+			return passing(Field(i, f.Type), f.UnknownTypes())
 		}
 	}
 	known := c.Fields.Names()

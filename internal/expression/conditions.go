@@ -93,7 +93,11 @@ func choose(t column.Type, subject *Expression, tests, results []*Expression, me
 	if subject != nil {
 		operands = append(operands, subject)
 	}
-	return folded(&Expression{Type: t, eval: func(f *Frame, rows []int32) *column.Vector {
+	var unknownTypes []*column.UnknownType
+	for _, result := range results {
+		unknownTypes = column.MergeUnknown(unknownTypes, result.unknownTypes)
+	}
+	return folded(&Expression{Type: t, unknownTypes: unknownTypes, eval: func(f *Frame, rows []int32) *column.Vector {
 		result := f.Vector(t)
 		top, open, met := f.top, append(f.borrowRows(), rows...), f.borrowRows()
 		var value *column.Vector

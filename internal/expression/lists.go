@@ -103,6 +103,7 @@ func compileChoose(c *call) *Expression {
 func extreme(sign int) func(*call) *Expression {
 	return func(c *call) *Expression {
 		values, ignoreCase := c.list(1)
+		c.checkCompared(c.tree.at, values...)
 		if t := c.resultType(values); t.IsNumber() && c.numbersComparedAs(values).Kind == column.AnyNumber {
 			return extremeNumber(sign, values, t, c.rules())
 		}

@@ -219,6 +219,9 @@ func conversionAdvice(a, b column.Type) string {
 // comparedAs returns the type in which the operands are compared, and reports a pair that has none.
 func (c *Compiler) comparedAs(at place, operands ...*Expression) (column.Type, bool) {
 	common, ok := c.unify(at, "cannot compare", operands...)
+	if ok {
+		c.checkCompared(at, operands...)
+	}
 	if !common.IsNumber() {
 		return common, ok
 	}

@@ -119,7 +119,7 @@ func (c *Compiler) number(t *tree) *Expression {
 
 // convert returns e as type t, to which it is column.Convertible.
 func (c *Compiler) convert(e *Expression, t column.Type) *Expression {
-	return c.convertBy(c.rules(), e, t)
+	return passing(c.convertBy(c.rules(), e, t), e.unknownTypes)
 }
 
 func (c *Compiler) rules() column.Rules {
@@ -219,5 +219,5 @@ func (c *Compiler) asText(e *Expression) *Expression {
 	if e.Type.Kind == column.Double {
 		return lift1(stringType, e, func(f *Frame, n float64) (string, error) { return f.keep(appendDoubleText(f.spare(), n)) })
 	}
-	return c.storedAs(c.counted(e), stringType)
+	return asStated(c.storedAs(c.counted(e), stringType))
 }

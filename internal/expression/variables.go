@@ -155,6 +155,9 @@ func (c *call) setVariable(aggregation string, step func(current, values *column
 	if !column.Convertible(value.Type, t) {
 		return c.fail(c.place(1), "this is %s, which cannot be assigned to the %s variable %s; convert it, or change the variable's type", value.Type, t, p.Name)
 	}
+	if t.Kind == column.String && p.Variable.Aggregation != VariableLast {
+		c.checkCompared(c.tree.at, value)
+	}
 	c.Sequential = true
 	own := p.Variable.copyFor(c.Compiler)
 	return changing(t, []*Expression{c.convert(value, t), c.updateFlag()}, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {

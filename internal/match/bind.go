@@ -25,6 +25,8 @@ func (s *Spec) AddCondition(b *operator.Binder, built, probing property.Text, co
 			x.Name, s.Build.Name, x.Type, y.Name, s.Probe.Name, y.Type)
 		return i, j, false
 	}
+	b.CheckCompared(built.At, x)
+	b.CheckCompared(probing.At, y)
 	key := column.Key{As: common, FoldCase: foldCase && common.Kind == column.String}
 	builtKey, probingKey := key, key
 	if builtKey.Column, probingKey.Column = i, j; comparison == Equal {
@@ -43,6 +45,15 @@ func keepingDigits(b *operator.Binder, schema column.Schema) column.Schema {
 		schema[i].KeepsDigits = b.KeepsDigits()
 	}
 	return schema
+}
+
+// CheckRanked reports the wanted Columns that the Policy orders matches by, and must not.
+func (s *Spec) CheckRanked(b *operator.Binder) {
+	for _, c := range s.Columns {
+		if c >= 0 && (s.Policy == First || s.Policy == Last) {
+			b.CheckCompared(b.At("multipleMatch"), s.Build.Schema[c])
+		}
+	}
 }
 
 // KeyColumns lists the columns of a side's keys.

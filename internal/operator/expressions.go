@@ -24,7 +24,9 @@ func (b *Binder) findCallee(name string, arguments []column.Type) (*expression.C
 
 // Derived returns the field that an expression, which c has just compiled, computes.
 func (b *Binder) Derived(c *expression.Compiler, name property.Text, code property.Code, t column.Type) column.Field {
-	return column.Field{Name: name.Value, Type: t, Origin: &column.Origin{Node: b.Name, Field: name.Value, How: code.Value, From: c.TakeUsed()}}
+	origin := &column.Origin{Node: b.Name, Field: name.Value, How: code.Value}
+	origin.From, origin.Unknown = c.TakeUsed(), c.TakeUnknown()
+	return column.Field{Name: name.Value, Type: t, Origin: origin}
 }
 
 // Expression compiles a value of type t or, if t is untyped, of its own type.
@@ -51,7 +53,10 @@ func (b *Binder) Computed(c *expression.Compiler, f Computed) *expression.Expres
 		e = b.Expression(c, f.Expression, column.Of(column.String))
 	}
 	if f.OnError.Given {
-		return expression.OnError(e, b.Expression(c, f.OnError, e.Type))
+		e = expression.OnError(e, b.Expression(c, f.OnError, e.Type))
+	}
+	if f.Type.Given {
+		c.TakeUnknown() // The type is known from here on.
 	}
 	return e
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/mapping"
 )
 
 // Key is one item of a keys property: a text that lists keys, or one key in full.
@@ -48,6 +49,18 @@ func (b *Binder) Collation(name property.Text, fallback string) string {
 	return collation
 }
 
+// CheckCompared must be called for each field that a node orders, groups or matches rows by.
+// It reports those whose type is not known well enough for that.
+func (b *Binder) CheckCompared(at mapping.Position, fields ...column.Field) {
+	for _, f := range fields {
+		for _, unknown := range f.UnknownTypes() {
+			if err := unknown.Compare(); err != nil {
+				b.Errorf(at, "%v", err)
+			}
+		}
+	}
+}
+
 // Keys binds keys to a stream. It reports those that are faulty, and whether none was.
 func (b *Binder) Keys(in Stream, items []Key, rules KeyRules) (keys []column.Key, ok bool) {
 	ok = true
@@ -75,6 +88,7 @@ func (b *Binder) MoreKeys(keys []column.Key, in Stream, item Key, rules KeyRules
 		if slices.ContainsFunc(keys, func(key column.Key) bool { return key.Column == i && !key.FoldCase }) {
 			b.Errorf(k.Field.At, "%q is a key twice, and the second could never decide; remove one", k.Field.Value)
 		}
+		b.CheckCompared(k.Field.At, in.Schema[i])
 		key := rules.Ascending(in.Schema, i)
 		key.Descending = k.Order == "desc"
 		if key.NullsFirst = key.NullsFirst != key.Descending; k.Nulls != "" {

@@ -119,6 +119,7 @@ func (a *aggregator) bindKeys(b *operator.Binder) (schema column.Schema) {
 			if i := b.Column(a.input, name); i >= 0 {
 				field, a.keys = a.input.Schema[i], append(a.keys, i)
 				name.Value = field.Name
+				b.CheckCompared(name.At, field)
 			}
 			schema = b.CopyField(schema, name, field)
 		}

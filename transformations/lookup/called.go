@@ -76,6 +76,7 @@ func (c *calledLookup) checkProperties(b *operator.Binder) {
 		constants := &expression.Compiler{Environment: b.Expressions}
 		c.defaults = append(c.defaults, b.Expression(constants, c.Return[0].Default, c.spec.Build.Schema[i].Type))
 	}
+	c.spec.CheckRanked(b)
 }
 
 // Callee widens the type in which each condition compares to hold this call's argument too.

@@ -39,7 +39,9 @@ type rank struct {
 func (r *rank) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
 	keys, _ := b.Keys(in, r.Keys, operator.KeyRules{})
-	r.groups = column.Ascending(b.Columns(in, r.GroupBy))
+	groupBy := b.Columns(in, r.GroupBy)
+	b.CheckCompared(b.At("groupBy"), column.Pick(in.Schema, groupBy)...)
+	r.groups = column.Ascending(groupBy)
 	r.RankField.At = b.At("rankField")
 	r.input, r.output, r.order = in.Schema, b.AddField(in.Schema, r.RankField, column.Of(column.Integer)), slices.Concat(r.groups, keys)
 	out := operator.Stream{Schema: r.output, Order: r.order, OrderRestarts: true, Scrambled: in.Schema.Visible(), Split: in.Split, HasCommits: r.PerTransaction() && in.HasCommits}

@@ -162,6 +162,7 @@ func (s *sorter) bindKeys(b *operator.Binder) []column.Key {
 	}
 	for _, i := range s.input.Schema.Visible() {
 		if s.Distinct && !slices.ContainsFunc(all, func(k column.Key) bool { return k.Column == i }) {
+			b.CheckCompared(b.At("distinct"), s.input.Schema[i])
 			all, s.keys = append(all, rules.Ascending(s.input.Schema, i)), append(s.keys, rules.Ascending(s.input.Schema, i))
 		}
 	}

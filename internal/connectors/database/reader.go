@@ -23,6 +23,7 @@ type reader struct {
 	// places gives the query's column for each field.
 	places     []int
 	longestRow int
+	textOnly   []textOnly
 
 	row   []driver.Value
 	count int64
@@ -34,7 +35,7 @@ type reader struct {
 
 func newReader(s *source, found dialect.Rows, places []int, longestRow int) *reader {
 	return &reader{
-		schema: s.schema, rules: s.rules, nullValues: s.nullValues,
+		schema: s.schema, rules: s.rules, nullValues: s.nullValues, textOnly: textOnlyFields(s.schema),
 		rows: found, places: places, longestRow: longestRow, row: make([]driver.Value, len(found.Columns())),
 	}
 }
@@ -59,6 +60,10 @@ func (r *reader) take(values []driver.Value) []driver.Value {
 		var more bool
 		more, r.failure = r.rows.Next(r.row)
 		if r.ended = !more; r.ended {
+			break
+		}
+		if r.failure = r.checkTextOnly(r.row); r.failure != nil {
+			r.ended = true
 			break
 		}
 		r.count++

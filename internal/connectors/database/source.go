@@ -134,7 +134,7 @@ func (d *sourceDefinition) learnFields(b *operator.Binder, s *source) bool {
 			fields = append(fields, operator.Field{Name: operator.Named(c.Name, at)})
 		}
 	}
-	var unstated []string
+	var unstated []int
 	for place, f := range fields {
 		t := b.Type(f.Type)
 		if !f.Type.Given && f.Name.Known {
@@ -144,13 +144,13 @@ func (d *sourceDefinition) learnFields(b *operator.Binder, s *source) bool {
 			} else if learnt, stated := s.db.dialect.FieldType(columns[i].Declared); stated {
 				t = b.InPrecision(learnt)
 			} else {
-				t, unstated = learnt, append(unstated, f.Name.Value)
+				t, unstated = learnt, append(unstated, place)
 			}
 		}
 		s.schema, s.rules = b.AddField(s.schema, f.Name, t), append(s.rules, b.FieldRules(f, t))
 	}
-	if unstated != nil {
-		b.Warnf(at, `%s reads these as strings, because the database states no exact type for them: %s; declare their types in "fields"`, b.Name, suggest.List(unstated))
+	for _, place := range unstated {
+		s.markUnknown(b, &s.schema[min(place, len(s.schema)-1)])
 	}
 	return true
 }

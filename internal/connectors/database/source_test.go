@@ -22,8 +22,7 @@ func TestUndeclaredFieldsTakeTheDatabasesTypes(t *testing.T) {
 	o := copying().succeeds(t)
 	assert.Equal(t, "BIGINT;BIGINT;DECIMAL(10,2);DECIMAL TEXT(20,0);DATE;DATETIME;DATETIME;BOOLEAN;BLOB;REAL;REAL;TEXT;TEXT;TEXT;TEXT;TEXT",
 		ask(t, "out.db", "SELECT type FROM pragma_table_info('dst')"))
-	require.Len(t, o.Warnings, 1)
-	assert.Contains(t, o.Warnings[0], "states no exact type for them: o, p;")
+	assert.Empty(t, o.Warnings)
 }
 
 func TestColumnsWithoutATypeLoseNothing(t *testing.T) {
@@ -100,7 +99,7 @@ func TestARowOverTheLimitIsRefused(t *testing.T) {
 
 func TestValidateReadsNoRows(t *testing.T) {
 	inNewFolder(t, counting(1))
-	assert.Contains(t, printing(object{"query": endless}).findings(t), "states no exact type")
+	assert.Empty(t, printing(object{"query": endless}).findings(t))
 }
 
 func TestASourceNeverCreatesItsFile(t *testing.T) {
