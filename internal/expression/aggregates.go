@@ -82,6 +82,14 @@ func (g *Group) field(name string) *Expression {
 	return nil
 }
 
+// checkLastValue reports the name of an input field, outside any aggregate, that a field above has too.
+func (c *Compiler) checkLastValue(t *tree) {
+	if c.Fields[len(c.Group.Keys):].Index(t.text) >= 0 {
+		c.fail(t.at, "%s could be the input field's last value in the group, or the field above of that name; "+
+			"rename the field above", t.text)
+	}
+}
+
 // Column is field, for an input column given by number.
 func (g *Group) Column(i int) *Expression {
 	t := g.Rows.Fields[i].Type

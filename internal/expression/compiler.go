@@ -164,7 +164,7 @@ func (c *Compiler) name(t *tree) *Expression {
 	}
 	if c.Group != nil {
 		if e := c.Group.field(t.text); e != nil {
-			c.doubtLastValue(t)
+			c.checkLastValue(t)
 			return e
 		}
 	}

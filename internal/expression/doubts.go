@@ -44,10 +44,3 @@ func (c *Compiler) doubtComparison(t *tree, left, right *Expression) {
 		c.doubt(t.operands[0].at, "NOT takes only the value after it, and is then compared; write NOT (…) around the whole comparison")
 	}
 }
-
-// doubtLastValue is for the name of an input field, outside any aggregate.
-func (c *Compiler) doubtLastValue(t *tree) {
-	if c.Fields[len(c.Group.Keys):].Index(t.text) >= 0 {
-		c.doubt(t.at, "%s is the input field's last value in the group, and not the field above of that name; rename the field above", t.text)
-	}
-}

@@ -2,6 +2,8 @@ package operator
 
 import (
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/property"
@@ -32,7 +34,7 @@ func (b *Binder) FieldRules(f Field, t column.Type) column.Rules {
 	} else if !t.IsTime() && t.Kind != column.Untyped {
 		b.Errorf(f.Format.At, "format is for date and datetime fields, and %s is %s; remove it, or change the type", f.Name.Value, t)
 	} else if doubt := rules.Layout.Doubt(); doubt != "" {
-		b.Warnf(f.Format.At, "%s", doubt)
+		b.Errorf(f.Format.At, "%s", doubt)
 	}
 	return rules
 }
@@ -82,22 +84,52 @@ func (b *Binder) TargetColumns(fields []Field) (columns []TargetColumn) {
 		c.Rules = b.FieldRules(f, c.Type)
 		schema, columns = b.AddField(schema, f.Name, c.Type), append(columns, c)
 	}
-	b.warnOfMisspelt(fields, schema)
+	b.checkMisspelt(fields, schema)
 	return columns
 }
 
-// warnOfMisspelt finds columns that nothing feeds while a like-named field goes unwritten.
-func (b *Binder) warnOfMisspelt(fields []Field, schema column.Schema) {
+// checkMisspelt finds columns that nothing feeds while a like-named field goes unwritten.
+// Names that are only a slip apart are an error, and those that merely resemble each other a warning.
+func (b *Binder) checkMisspelt(fields []Field, schema column.Schema) {
 	in := b.Inputs[0].Schema
 	unwritten := slices.DeleteFunc(in.Names(), func(name string) bool { return schema.Index(name) >= 0 })
 	for _, f := range fields {
 		if !f.Name.Known || in.Index(f.Name.Value) >= 0 {
 			continue
 		}
-		if nearest := suggest.Nearest(f.Name.Value, unwritten); nearest != "" {
-			b.Warnf(f.Name.At, "nothing feeds the column %q, and the field %q is not written; if they are one, rename it with select", f.Name.Value, nearest)
+		const finding = "nothing feeds the column %q, and the field %q is not written; " +
+			"if they are one, rename it with select, and if not, drop it before the target"
+		if slip := slices.IndexFunc(unwritten, func(name string) bool { return isSlip(f.Name.Value, name) }); slip >= 0 {
+			b.Errorf(f.Name.At, finding, f.Name.Value, unwritten[slip])
+		} else if nearest := suggest.Nearest(f.Name.Value, unwritten); nearest != "" {
+			b.Warnf(f.Name.At, finding, f.Name.Value, nearest)
 		}
 	}
+}
+
+var nameSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// isSlip reports names that differ only in their separators, or inside a word by one letter or two swapped ones.
+func isSlip(a, b string) bool {
+	x, y := []rune(nameSeparators.Replace(strings.ToLower(a))), []rune(nameSeparators.Replace(strings.ToLower(b)))
+	same := 0
+	for ; len(x) > 0 && len(y) > 0 && x[0] == y[0]; same++ {
+		x, y = x[1:], y[1:]
+	}
+	sameStart := same > 0
+	for ; len(x) > 0 && len(y) > 0 && x[len(x)-1] == y[len(y)-1]; same++ {
+		x, y = x[:len(x)-1], y[:len(y)-1]
+	}
+	differing := slices.Concat(x, y)
+	switch {
+	case len(differing) == 0:
+		return true
+	case !sameStart || slices.ContainsFunc(differing, unicode.IsDigit):
+		return false
+	case len(x) == 2 && len(y) == 2:
+		return x[0] == y[1] && x[1] == y[0]
+	}
+	return same >= 4 && len(x) <= 1 && len(y) <= 1
 }
 
 // Converter turns a target's input into its columns, on one lane.
