@@ -17,6 +17,7 @@ type loader struct {
 	*target
 	team   []*member
 	writer dialect.Writer
+	early  []earlyReference
 
 	// The rest is used in order.
 	conn          dialect.Connection
@@ -128,6 +129,9 @@ func (l *load) sift(start, end int) error {
 
 // store writes rows [start, end), and closes in on each that the database refuses.
 func (l *load) store(start, end int) (err error) {
+	if err := l.checkOrder(start, end); err != nil {
+		return err
+	}
 	if start < end {
 		l.conn, err = l.begin()
 	}
@@ -147,6 +151,22 @@ func (l *load) store(start, end int) (err error) {
 		}
 	}
 	return err
+}
+
+// checkOrder refuses rows that refer to what a later target will truncate.
+func (l *load) checkOrder(start, end int) error {
+	for row := start; row < end && (l.early != nil || !l.hasLoaded); row++ {
+		if l.actions[row] == dialect.Delete {
+			continue
+		}
+		l.hasLoaded = true
+		for _, reference := range l.early {
+			if reference.isMadeBy(l.batch, row) {
+				return reference.err
+			}
+		}
+	}
+	return nil
 }
 
 // attempt applies all the rows or, after a refusal, none. It takes a savepoint,

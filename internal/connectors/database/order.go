@@ -39,6 +39,9 @@ type member struct {
 	columns []dialect.Column
 	// postSQL is a source's, which runs after all targets.
 	postSQL script
+	// One of these is the node itself.
+	asSource *source
+	asTarget *target
 
 	// The rest is set while running.
 	env operator.Env

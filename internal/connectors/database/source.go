@@ -94,6 +94,7 @@ func (d *sourceDefinition) locate(b *operator.Binder, s *source) (located bool) 
 		b.RefuseOnCluster(b.Node.Position, "a task that is tried again would repeat its preSql and postSql", "move them to a target")
 	}
 	s.member = join(b, product, stage)
+	s.asSource = s
 	s.postSQL, s.db.isWritten = postSQL, s.db.isWritten || hasSQL
 	return located
 }

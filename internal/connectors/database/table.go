@@ -17,6 +17,13 @@ func (t *target) setUp(team []*member) (*loader, error) {
 	if err := t.preSQL.run(ctx, conn); err != nil {
 		return nil, err
 	}
+	f, err := t.findFamily(conn)
+	if err == nil && t.db.commitsTransactions {
+		err = f.checkOrderAhead()
+	}
+	if err != nil {
+		return nil, err
+	}
 	table, err := conn.Table(ctx, t.table)
 	if err != nil {
 		return nil, err
@@ -34,9 +41,9 @@ func (t *target) setUp(team []*member) (*loader, error) {
 	}
 	writer, err := conn.NewWriter(ctx, load)
 	if err == nil && t.truncate && !missing {
-		err = t.empty(conn, table.Name)
+		err = f.truncateTable(table.Name)
 	}
-	return &loader{target: t, team: team, writer: writer, stride: longestStride}, err
+	return &loader{target: t, team: team, writer: writer, early: f.earlyReferences(t), stride: longestStride}, err
 }
 
 func (t *target) keyNames() (names []string) {
@@ -44,16 +51,6 @@ func (t *target) keyNames() (names []string) {
 		names = append(names, t.fed[i].Name)
 	}
 	return names
-}
-
-func (t *target) empty(conn dialect.Connection, name dialect.TableName) error {
-	err := conn.Empty(t.env.Context(), name)
-	if dialect.IsRefusal(err) {
-		return fmt.Errorf("cannot truncate table %s: %w; delete in preSql the rows that refer to it, or use mode upsert", t.table, err)
-	} else if err != nil {
-		return fmt.Errorf("cannot truncate table %s: %w", t.table, err)
-	}
-	return nil
 }
 
 // match finds the target's columns among the table's.

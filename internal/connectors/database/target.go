@@ -60,6 +60,10 @@ type target struct {
 	onFlag [3]string
 	// dropsUnmatched is set if an update that matches no row is no error.
 	dropsUnmatched bool
+
+	// The rest belongs to whichever member has the turn. isEmptied is set once the table
+	// is truncated, which may be before the target's turn.
+	isEmptied, hasLoaded bool
 }
 
 func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
@@ -79,6 +83,7 @@ func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
 	}
 	t.preSQL, t.postSQL = bindScript(b, product, "preSql", d.PreSQL), bindScript(b, product, "postSql", d.PostSQL)
 	t.member = join(b, product, writing)
+	t.asTarget = t
 	t.table, t.db.isWritten = table, true
 	t.columns = product.Declare(columns, t.keyNames())
 	return binding

@@ -42,6 +42,7 @@ const (
 
 // A Connection serves one goroutine at a time. Its errors give cause and cure.
 type Connection interface {
+	References
 	// Execute runs a statement to its end.
 	Execute(ctx context.Context, s Statement) error
 	// Query starts a statement whose values come just as they are stored.
