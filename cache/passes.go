@@ -21,7 +21,7 @@ func (s *Sorter) Sorted() (*Merger, error) {
 	if len(s.runs) > 0 || s.open != nil && s.open.count > 0 {
 		s.seal()
 	}
-	for len(s.unsorted) > 0 {
+	for len(s.unsorted) > 0 && !s.hasFailed() {
 		s.workOnce()
 	}
 	for i := 1; i < len(s.runs) && s.stats.WasInOrder; i++ {

@@ -134,6 +134,9 @@ func (s *Sorter) makeRoom(records []byte, count int) error {
 	_, _, first := kv.Measure(records)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.hasFailed() {
+		return s.failure
+	}
 	if len(s.runs) == 0 && s.growFirst(arenaSizeFor(len(records), count), full) {
 		return nil
 	}
@@ -142,6 +145,15 @@ func (s *Sorter) makeRoom(records []byte, count int) error {
 	var err error
 	s.open, err = s.findArena(arenaSizeFor(first, 1), full)
 	return err
+}
+
+// hasFailed takes the end of the context for a failure. It is asked for each arena
+// that is filled or sorted, so a caller that adds many records need not look itself.
+func (s *Sorter) hasFailed() bool {
+	if s.failure == nil {
+		s.failure = s.ctx.Err()
+	}
+	return s.failure != nil
 }
 
 func (s *Sorter) growFirst(extra, full int) bool {
@@ -177,7 +189,7 @@ func (s *Sorter) seal() {
 
 // findArena returns an empty arena of at least least bytes, spilling if it must.
 func (s *Sorter) findArena(least, full int) (*arena, error) {
-	for s.failure == nil {
+	for !s.hasFailed() {
 		if a := s.takeSpare(max(least, full)); a != nil {
 			return a, nil
 		}
@@ -239,7 +251,7 @@ func (s *Sorter) freeSomething() bool {
 func (s *Sorter) Work() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for len(s.unsorted) > 0 && s.failure == nil {
+	for len(s.unsorted) > 0 && !s.hasFailed() {
 		s.workOnce()
 	}
 	return s.failure

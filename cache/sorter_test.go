@@ -263,9 +263,9 @@ func TestNeededAvoidsTheSpill(t *testing.T) {
 			records := spilltest.Join(pairs)
 			// Any spill fails at once, which keeps the trials short.
 			fitsIn := func(limit int) bool {
-				ctx, cancel := context.WithCancel(context.Background())
-				cancel()
-				s := NewSorter(ctx, spilltest.NewAccount(t, limit), KeepAll, load.workers)
+				account := spilltest.NewAccount(t, limit)
+				account.Disk().Watch = func(string, string) error { return errors.New("no spill") }
+				s := NewSorter(context.Background(), account, KeepAll, load.workers)
 				fits := true
 				for i := 0; fits && i < load.bytes/len(records); i++ {
 					fits = s.Add(records, len(pairs)) == nil
@@ -308,6 +308,29 @@ func TestSorterStopsWhenCancelled(t *testing.T) {
 		require.NoError(t, s.Close())
 		assert.Empty(t, spilltest.Files(t, c))
 		cancel()
+	}
+}
+
+func TestASortInMemoryStopsWithinAnArenaOfBeingCancelled(t *testing.T) {
+	pairs := spilltest.RandomPairs(1, 64, kb)
+	records := spilltest.Join(pairs)
+	for _, goesOnAdding := range []bool{true, false} {
+		ctx, cancel := context.WithCancel(t.Context())
+		s := NewSorter(ctx, spilltest.NewAccount(t, 256*mb), KeepAll, 1)
+		for range 2 * longestRun / len(records) {
+			require.NoError(t, s.Add(records, len(pairs)))
+		}
+		cancel()
+		var err error
+		if !goesOnAdding {
+			_, err = s.Sorted()
+		}
+		for added := 0; goesOnAdding && err == nil && added <= longestRun; added += len(records) {
+			err = s.Add(records, len(pairs))
+		}
+		require.ErrorIs(t, err, context.Canceled)
+		assert.Empty(t, s.resident, "arenas were sorted")
+		require.NoError(t, s.Close())
 	}
 }
 

@@ -21,7 +21,7 @@ type builder struct {
 	env        operator.Env
 	table      *table // nil once the sorter is used
 	sorter     *cache.Sorter
-	tree       *tree
+	forest     *forest
 	count      int64
 	duplicates int64
 	// tableMemory, keyBytes and entryBytes tell what a table of all entries would have needed.
@@ -126,8 +126,8 @@ func (b *builder) index() error {
 	if err != nil {
 		return err
 	}
-	b.tree = newTree(b.env.Cache().Part(tableShare), b.Spec)
-	duplicates, err := b.tree.load(sorted)
+	b.forest = newForest(b.env.Context(), b.env.Cache(), b.Spec)
+	duplicates, err := b.forest.first.load(sorted)
 	b.duplicates += duplicates
 	b.estimateCache(b.duplicates)
 	return errors.Join(err, b.sorter.Close())
@@ -137,7 +137,7 @@ func (b *builder) newFinder() finder {
 	if b.table != nil {
 		return &tableFinder{table: b.table, marks: b.KeepBuilt}
 	}
-	return &treeFinder{tree: b.tree}
+	return b.forest.newFinder()
 }
 
 func (b *builder) close() error {
@@ -145,8 +145,8 @@ func (b *builder) close() error {
 		b.table.account.ReleaseAll()
 	}
 	err := b.sorter.Close()
-	if b.tree != nil {
-		err = errors.Join(err, b.tree.close())
+	if b.forest != nil {
+		err = errors.Join(err, b.forest.close())
 	}
 	return err
 }

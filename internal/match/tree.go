@@ -13,10 +13,10 @@ import (
 )
 
 // A tree holds the built side in pages, in memory or on disk, sorted by key and
-// then operands. Each line of an inner page gives, for one page below, the least
-// and the greatest of the key and of every operand. So a search skips the pages
-// that cannot meet some condition, which for a pair of range conditions makes it
-// an interval tree.
+// then in some layout of the operands. Each line of an inner page gives, for one
+// page below, the least and the greatest of the key and of every operand. So a
+// search skips the pages that cannot meet some condition, which for a pair of range
+// conditions that lead the layout makes it an interval tree.
 //
 // Every row has a priority, lower for the row that the policy prefers, and each
 // line gives the lowest below it. Pages are opened in that order, so matches come
@@ -35,6 +35,7 @@ type tree struct {
 	open   []*openPage // by level, while the tree is loaded
 	root   spill.Page
 	height int // 0 for a tree with no rows
+	rows   int64
 }
 
 // An openPage is one that is being filled.
@@ -50,8 +51,13 @@ const (
 	bytesPerPage = 8 << 10
 )
 
-func newTree(c *budget.Account, spec *Spec) *tree {
-	return &tree{Spec: spec, stores: [3]*spill.Pages{spill.NewPages(c.Part(12)), spill.NewPages(c.Part(3)), spill.NewPages(c.Part(1))}}
+// newTree returns an empty tree, given an account for each of its stores.
+func newTree(accounts [3]*budget.Account, spec *Spec) *tree {
+	t := &tree{Spec: spec}
+	for i, account := range accounts {
+		t.stores[i] = spill.NewPages(account)
+	}
+	return t
 }
 
 func (t *tree) store(level int) *spill.Pages { return t.stores[min(level, len(t.stores)-1)] }
@@ -96,12 +102,8 @@ func (t *tree) load(sorted operator.Records) (duplicates int64, err error) {
 			key, entry := sorted.Key(), sorted.Payload()
 			parts = appendPart(appendPart(parts[:0], key[:len(key)-len(tagOf(entry))]), entry)
 		}
-		rest := parts
-		for bounds = bounds[:0]; len(bounds) < 2*(1+len(t.Comparisons)); {
-			var value []byte
-			value, rest = cutPart(rest)
-			bounds = append(bounds, value, value)
-		}
+		var rest []byte
+		bounds, rest = t.boundsOf(bounds[:0], parts)
 		if conditions := parts[:len(parts)-len(rest)]; n > 1 && bytes.Equal(conditions, previous) {
 			duplicates++
 		} else {
@@ -113,6 +115,58 @@ func (t *tree) load(sorted operator.Records) (duplicates int64, err error) {
 		return 0, err
 	}
 	return duplicates, t.closePages()
+}
+
+// loadLines fills the tree from records whose payloads are the leaf lines of another.
+func (t *tree) loadLines(sorted operator.Records) error {
+	var bounds [][]byte
+	for sorted.Next() {
+		priority, parts, _ := kv.Split(sorted.Payload())
+		bounds, _ = t.boundsOf(bounds[:0], parts)
+		if err := t.addLine(0, binary.BigEndian.Uint64(priority), bounds, parts); err != nil {
+			return err
+		}
+	}
+	if err := sorted.Err(); err != nil {
+		return err
+	}
+	return t.closePages()
+}
+
+// boundsOf appends a leaf line's key and operands, each as its own least and greatest.
+func (t *tree) boundsOf(bounds [][]byte, parts []byte) (_ [][]byte, rest []byte) {
+	for range 1 + len(t.Comparisons) {
+		var value []byte
+		value, parts = cutPart(parts)
+		bounds = append(bounds, value, value)
+	}
+	return bounds, parts
+}
+
+// eachLine visits the leaf lines below a page. Each lasts for its call.
+func (t *tree) eachLine(page spill.Page, level int, visit func(line []byte) error) error {
+	var buffer []byte
+	content, err := t.store(level).Read(page, &buffer)
+	for err == nil && len(content) > 0 {
+		_, parts, rest := kv.Split(content)
+		if level == 0 {
+			err = visit(content[:len(content)-len(rest)])
+		} else {
+			for range 2 * (1 + len(t.Comparisons)) {
+				_, parts = cutPart(parts)
+			}
+			err = t.eachLine(pageOf(parts), level-1, visit)
+		}
+		content = rest
+	}
+	return err
+}
+
+// pageOf reads the last part of an inner line.
+func pageOf(part []byte) spill.Page {
+	at, used := binary.Varint(part)
+	size, _ := binary.Varint(part[used:])
+	return spill.Page{At: at, Size: size}
 }
 
 func (t *tree) priority(arrival, place uint64) uint64 {
@@ -129,6 +183,9 @@ func (t *tree) priority(arrival, place uint64) uint64 {
 func (t *tree) addLine(level int, priority uint64, bounds [][]byte, parts []byte) error {
 	if level == len(t.open) {
 		t.open = append(t.open, &openPage{bounds: make([][]byte, len(bounds))})
+	}
+	if level == 0 {
+		t.rows++
 	}
 	page := t.open[level]
 	if page.lines == linesPerPage || page.lines > 1 && len(page.content) > bytesPerPage {

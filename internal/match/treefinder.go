@@ -16,7 +16,8 @@ type treeFinder struct {
 	// waiting is a heap of the pages that may hold a match, lowest priority first.
 	waiting []candidate
 	// read keeps the page last read on each level.
-	read []readPage
+	read      []readPage
+	pagesRead int
 }
 
 // A candidate is a page none of whose remaining matches has a lower priority.
@@ -31,36 +32,40 @@ type readPage struct {
 	content, buffer []byte
 }
 
-func (f *treeFinder) seek(p *probe) error {
-	if f.probe, f.waiting = p, f.waiting[:0]; !p.isHopeless && f.height > 0 {
+func (f *treeFinder) seek(p *probe) {
+	f.probe, f.waiting = p, f.waiting[:0]
+	if !p.isHopeless && f.height > 0 {
 		f.waiting = append(f.waiting, candidate{page: f.root, level: f.height - 1})
 	}
-	return nil
 }
 
-func (f *treeFinder) next() ([]byte, error) {
-	for len(f.waiting) > 0 {
+// advance reads at most so many pages in search of the best match whose priority is
+// at least from. If it is done and has no entry, there is none.
+func (f *treeFinder) advance(from uint64, pages int) (entry []byte, priority uint64, done bool, err error) {
+	for ; pages > 0 && len(f.waiting) > 0; pages-- {
 		c := f.pop()
 		content, err := f.content(c)
 		if err != nil {
-			return nil, err
+			return nil, 0, false, err
 		}
+		f.pagesRead++
 		if c.level > 0 {
 			f.openInner(content, c.level)
 			continue
 		}
-		entry, best, second := f.searchLeaf(content, c.priority)
+		entry, best, second := f.searchLeaf(content, max(c.priority, from))
 		if entry != nil && len(f.waiting) > 0 && f.waiting[0].priority < best {
 			entry, second = nil, best
 		}
-		if c.priority = second; second != math.MaxUint64 {
+		if second != math.MaxUint64 {
+			c.priority = second
 			f.push(c)
 		}
 		if entry != nil {
-			return entry, nil
+			return entry, best, true, nil
 		}
 	}
-	return nil, nil
+	return nil, 0, len(f.waiting) == 0, nil
 }
 
 func (f *treeFinder) content(c candidate) (content []byte, err error) {
@@ -95,9 +100,7 @@ func (f *treeFinder) openInner(content []byte, level int) {
 			possible = f.Comparisons[i].isMet(least, f.probe.operands[i]) || f.Comparisons[i].isMet(greatest, f.probe.operands[i])
 		}
 		if possible {
-			at, used := binary.Varint(parts)
-			size, _ := binary.Varint(parts[used:])
-			f.push(candidate{binary.BigEndian.Uint64(priority), spill.Page{At: at, Size: size}, level - 1})
+			f.push(candidate{binary.BigEndian.Uint64(priority), pageOf(parts), level - 1})
 		}
 	}
 }
