@@ -44,6 +44,12 @@ func newTangle(t *testing.T, seed, rows int, isPlain bool) *tangle {
 		name := fmt.Sprintf("n%d", i)
 		g.add(name)
 	}
+	// Partitions that could split a key are run only where the mapping vouches for them.
+	p, findings := validate(t.Context(), parseMapping(t, g.String()), g.options(setting{partitions: 2}))
+	require.NoError(t, p.Close())
+	if findings.HasErrors() {
+		g.session, g.grouped = `"partitionInsertion": "off"`, nil
+	}
 	return g
 }
 
@@ -75,7 +81,7 @@ func (g *tangle) add(name string) {
 		scope := g.scope()
 		members = fmt.Sprintf(`"type": "aggregator", "groupBy": ["a"], "method": %q, "scope": %q,
 			"fields": [{"name": "b", "expression": "FIRST(b)"}, {"name": "c", "expression": "MAX(c)"}]`, pick(g.r, "hash", "merge"), scope)
-		if scope == "allInput" && arrangement == "" && strings.HasPrefix(kept, `"a"`) {
+		if scope == "allInput" && strings.HasPrefix(kept, `"a"`) {
 			g.grouped[name] = true
 		}
 	case 7, 8:
@@ -83,8 +89,10 @@ func (g *tangle) add(name string) {
 		members, in = fmt.Sprintf(`"type": "joiner", "master": "%s_master", "detail": %q, "on": ["a"], "joinType": %q, "method": %q, "scope": %q`,
 			name, in, pick(g.r, "inner", "left", "right", "full"), pick(g.r, "hash", "merge"), g.scope()), ""
 		if strings.Contains(arrangement, "keys") || strings.Contains(arrangement, `"sort"`) {
-			arrangement = `"partition": "hash", "sort": "a DESC", `
+			arrangement = fmt.Sprintf(`"partition": %q, "sort": "a DESC", `, pick(g.r, "hash", "range"))
 		}
+		arrangement = strings.NewReplacer(`"partition": "roundRobin"`, `"partition": "range"`,
+			`"partition": "random"`, `"partition": "modulus"`).Replace(arrangement)
 	case 9:
 		members = fmt.Sprintf(`"type": "lookup", "lookup": %q, "on": [%q], "return": [{"field": "c", "as": "d"}]`, g.input(), g.field())
 	case 10:

@@ -182,6 +182,10 @@ func TestPartitionedNodesGiveTheRowsOfOnePartition(t *testing.T) {
 		join + `, "master": "m", "detail": "in", "joinType": "right", "partition": "hash", "method": "merge"`,
 		join + `, "master": "m_by_k", "detail": "by_v", "joinType": "full", "sortedInput": true`,
 		join + `, "master": "m_by_k", "detail": "in"`,
+		join + `, "master": "m_entire", "detail": "dealt", "partition": "hash"`,
+		join + `, "master": "m_entire", "detail": "dealt", "joinType": "full", "execution": "sequential"`,
+		`"type": "joiner", "master": "m", "detail": "in", "partition": "hash",
+			"on": [{"master": "w", "detail": "v"}, {"master": "k", "detail": "v"}]`,
 		join + `, "master": "m", "detail": "dealt", "joinType": "left"`,
 		join + `, "master": "m_entire", "detail": "dealt", "joinType": "left"`,
 		join + `, "master": "m_entire", "detail": "in"`,
@@ -208,5 +212,63 @@ func TestPartitionedNodesGiveTheRowsOfOnePartition(t *testing.T) {
 			require.NotEmpty(t, one.rows(name), node)
 			requireSameRows(t, asBag(one.rows(name)), asBag(many.rows(name)), node)
 		}
+	}
+}
+
+func TestRangeOnAJoinerGivesBothSidesTheSameRanges(t *testing.T) {
+	for _, kinds := range [][2]string{
+		{"bigint", "bigint"}, {"integer", "decimal(12,3)"}, {"double", "bigint"}, {"decimal(9,2)", "double"},
+		{"string", "string"},
+	} {
+		side := func(fields, kind, letter string, first, count int) table {
+			if kind != "string" {
+				letter = ""
+			}
+			return tableOf(fields+kind, count, func(i int) row {
+				if i%97 == 0 {
+					return row{strconv.Itoa(i), null}
+				}
+				return row{strconv.Itoa(i), letter + strconv.Itoa(first+i*7%count/2)}
+			})
+		}
+		j := newJob(t).source("m", side("m_id integer, k ", kinds[0], "K", 400, 500)).
+			source("d", side("id integer, v ", kinds[1], "k", 0, 1200))
+		var names []string
+		for _, joinType := range []string{"inner", "left", "right", "full"} {
+			for _, way := range []string{
+				`"partition": "range"`,
+				`"partition": "range", "method": "merge"`,
+				`"partition": {"method": "range", "keys": "k DESC"}`,
+				`"partition": "range", "sortedInput": true, "sort": [{"field": "v", "caseSensitive": false}]`,
+			} {
+				names = append(names, fmt.Sprintf("n%d", len(names)))
+				j.node(`"name": %q, "type": "joiner", "master": "m", "detail": "d", "caseSensitive": false,
+					"on": [{"master": "k", "detail": "v"}], "joinType": %q, %s`, names[len(names)-1], joinType, way)
+			}
+		}
+		one, many := j.target(names...).run(setting{partitions: 1}), j.runAll(inPartitions(4)...)
+		assert.Empty(t, many.Warnings)
+		for _, name := range names {
+			require.Greater(t, len(one.rows(name)), 700)
+			requireSameRows(t, asBag(one.rows(name)), asBag(many.rows(name)), "%s of %s", name, kinds)
+		}
+	}
+}
+
+func TestRangeOnAUnionGivesATotalOrder(t *testing.T) {
+	newJob(t).source("a", tableOf("k integer", 900, func(i int) row { return row{strconv.Itoa(i)} })).
+		source("b", tableOf("k decimal(9,2)", 300, func(i int) row { return row{strconv.Itoa(i) + ".50"} })).
+		node(`"name": "u", "type": "union", "inputs": ["a", "b"], "mode": "sortMerge", "keys": "k",
+			"partition": {"method": "range", "keys": "k"}`).
+		target("u").runAll(setting{partitions: 1}, setting{partitions: 4})
+}
+
+func TestAFailingSideEndsARangeJoin(t *testing.T) {
+	good := tableOf("k integer", 5000, func(i int) row { return row{strconv.Itoa(i)} })
+	for _, sides := range []string{`"master": "good", "detail": "bad"`, `"master": "bad", "detail": "good"`} {
+		j := newJob(t).source("good", good).source("bad", newTable("k integer", row{"x"})).
+			node(`"name": "j", "type": "joiner", "on": "k", "partition": "range", %s`, sides).target("j")
+		j.session = `"commit": "transaction", "stopOnErrors": 1`
+		assert.ErrorContains(t, j.try(setting{partitions: 3}).err, "bad")
 	}
 }

@@ -14,7 +14,7 @@ type Figures struct {
 	*plan.Node
 	// RowsIn is, for a source, the rows read. RowsOut is, for a target, the rows written.
 	RowsIn, RowsOut, Rejected int64
-	// Dropped counts the rows that a target neither wrote nor rejected.
+	// Dropped counts the rows that a target neither wrote nor rejected, or that a Router sent nowhere.
 	Dropped int64
 	// Busy is the node's work, summed over workers. Waiting is the time in which none worked for it.
 	Busy, Waiting time.Duration

@@ -211,6 +211,7 @@ func (n *node) Workers() int                { return n.run.options.Workers }
 func (n *node) LongestRow() int             { return n.run.plan.LongestRow }
 func (n *node) Input(i int) operator.Input  { return n.inputs[i] }
 func (n *node) Enlist(p operator.Publisher) { n.publishers = append(n.publishers, p) }
+func (n *node) IsRead(output int) bool      { return len(n.outputs[output]) > 0 }
 func (n *node) ReportDropped(rows int)      { n.dropped.Add(int64(rows)) }
 func (n *node) ReportRead(bytes int)        { n.run.bytesRead.Add(int64(bytes)) }
 

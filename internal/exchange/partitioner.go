@@ -2,15 +2,12 @@ package exchange
 
 import (
 	"bytes"
-	"errors"
 	"hash/crc32"
-	"slices"
 	"sort"
 	"strconv"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/spill"
 )
 
 // Partitioner divides a stream among some outputs. Each keeps the rows' order,
@@ -20,6 +17,8 @@ type Partitioner struct {
 	// Keys are those of Hash, Modulus and Range.
 	Keys  []column.Key
 	Count int
+	// Ranges is needed for Range. Partitioners that share one put equal keys in the same place.
+	Ranges *RangeMap
 
 	schema column.Schema
 	dealt  uint64 // rows, used in InOrder
@@ -37,6 +36,7 @@ func (p *Partitioner) Bind(in operator.Stream) operator.Binding {
 	}
 	if p.Method == Range {
 		binding.Run, binding.Absorbs = p.runRange, []int{0}
+		p.Ranges.expected++
 	}
 	return binding
 }
@@ -102,55 +102,5 @@ func (p *Partitioner) partitionOf(keys *column.Encoder, row int, number uint64) 
 		return sort.Search(len(p.splits), func(i int) bool { return bytes.Compare(p.splits[i], key[:min(len(key), longestSample)]) > 0 })
 	default:
 		return int(scatter(uint64(crc32.Checksum(keys.Key(row), castagnoli))) % count)
-	}
-}
-
-// A range map is made from some of the rows' keys, cut to a length.
-const (
-	mostSamples   = 4096
-	longestSample = 256
-)
-
-// runRange holds all the rows, since it needs a sample of them before it can place the first.
-func (p *Partitioner) runRange(env operator.Env) (err error) {
-	held := spill.NewQueue(env.Cache())
-	defer func() { err = errors.Join(err, held.Close()) }()
-	var sample keySample
-	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-		packer, encoder := operator.NewPacker(p.schema), column.NewEncoder(p.schema, p.Keys, nil)
-		return func(b *column.Batch) error {
-			message := packer.Pack(b)
-			encoder.Encode(b)
-			return lane.InOrder(func() error {
-				for row := range b.Rows {
-					sample.offer(encoder.Key(row))
-				}
-				return held.Push(message)
-			})
-		}
-	})
-	if err != nil {
-		return err
-	}
-	slices.SortFunc(sample.keys, bytes.Compare)
-	for i := 1; i < p.Count && len(sample.keys) > 0; i++ {
-		p.splits = append(p.splits, sample.keys[i*len(sample.keys)/p.Count])
-	}
-	return operator.ReadBack(env, held, p.schema, p.newStep)
-}
-
-// A keySample is a seeded reservoir. Every nth key would not do, since it can fall
-// in step with keys that repeat.
-type keySample struct {
-	keys [][]byte
-	seen uint64
-}
-
-func (s *keySample) offer(key []byte) {
-	s.seen++
-	if key = key[:min(len(key), longestSample)]; len(s.keys) < mostSamples {
-		s.keys = append(s.keys, bytes.Clone(key))
-	} else if at := scatter(s.seen*randomSeed) % s.seen; at < mostSamples {
-		s.keys[at] = append(s.keys[at][:0], key...)
 	}
 }

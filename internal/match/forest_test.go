@@ -75,7 +75,7 @@ var shapes = map[string]shape{
 	"selective only together": {func(r *rand.Rand, _ int) (from, to, low, high int) {
 		from, low = span+r.IntN(span), span+r.IntN(span)
 		return from, from + r.IntN(span/8), low, low + r.IntN(span/8)
-	}, inside, 50},
+	}, inside, 70},
 }
 
 func encoded(n int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(n)) }

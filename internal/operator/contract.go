@@ -69,15 +69,18 @@ type Env interface {
 	Input(i int) Input
 	// Produce runs a Producer on each of several lanes, until one has nothing to take.
 	Produce(newProducer func(Lane) Producer) error
-	// Await waits for something that another node does. A node that calls it must
-	// be bound as Interleaves.
+	// Await waits for something that another node does. A node that calls it before
+	// its inputs have ended must be bound as Interleaves.
 	Await(done <-chan struct{}) error
+	// IsRead reports whether any node reads an output.
+	IsRead(output int) bool
 
 	// Enlist hands a Publisher to the engine, which alone calls it from then on.
 	Enlist(Publisher)
 	// ReportRead adds to the bytes that a source has read, for the progress bar.
 	ReportRead(bytes int)
-	// ReportDropped counts rows that a target, by design, neither writes nor rejects.
+	// ReportDropped counts rows that a target, by design, neither writes nor rejects, or
+	// that a node with several outputs gives to none.
 	ReportDropped(rows int)
 	// FileOperation is called before an operation on a target's file. An error
 	// from it stands for the operation's own; tests use it to fail each in turn.

@@ -58,6 +58,8 @@ type Together struct {
 	// IsOptional is set if any division will do. Keys then only stand in for those
 	// that a partition leaves out.
 	IsOptional bool
+	// GivesEachKeyOnce is set if the node makes one row of all those with equal keys.
+	GivesEachKeyOnce bool
 	// KeepsUnmatched is set for each input whose rows go on even if they match nothing.
 	KeepsUnmatched map[int]bool
 	// Promised gives the order that each input is promised to have, which dividing it anew must keep.

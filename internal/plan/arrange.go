@@ -48,6 +48,13 @@ type arrangement struct {
 	together *operator.Together
 	// collects holds the reason why the node takes one stream, if it does.
 	collects string
+	// ranges is for all the inputs, under a range partition.
+	ranges *exchange.RangeMap
+	// isOnOwnKeys is set if every input is known to be divided alike, by the node's own keys.
+	isOnOwnKeys bool
+	// splitGroups and repeatedBy are what the node adds to its flows.
+	splitGroups []splitGroups
+	repeatedBy  *mapping.Finding
 }
 
 func (b *builder) arrange(n *Node, inputs []flow) []flow {
@@ -58,6 +65,8 @@ func (b *builder) arrange(n *Node, inputs []flow) []flow {
 		a.flowing = slices.DeleteFunc(a.flowing, func(i int) bool { return slices.Contains(references, i) })
 	}
 	a.checkProperties()
+	a.inheritSplitGroups()
+	a.takeOneCopy()
 	a.divide()
 	// Rows that were divided upstream reach a sequential node's sort all together.
 	if a.partitionMethod() == exchange.Auto && a.collectMethod() == exchange.Auto {
@@ -70,6 +79,7 @@ func (b *builder) arrange(n *Node, inputs []flow) []flow {
 	for _, i := range references {
 		a.inputs[i] = a.reference(a.inputs[i])
 	}
+	a.markFlows()
 	return a.inputs
 }
 
@@ -125,6 +135,9 @@ func (a *arrangement) divide() {
 		return
 	}
 	a.together, n.needsOrder = a.builder.together(n, a.inputs), n.needsOrder || method == exchange.Range
+	if method == exchange.Range {
+		a.ranges = exchange.NewRangeMap()
+	}
 	var keys map[int][]column.Key
 	if takesKeys(method) {
 		keys = a.explicitKeys(method)
@@ -142,17 +155,32 @@ func (a *arrangement) divide() {
 		switch in := a.inputs[i]; {
 		case takesKeys(method) && keys == nil:
 		case isExplicit:
-			a.inputs[i] = a.divided(n, in, method, keys[i], asked)
+			a.inputs[i] = a.divided(in, method, keys[i], asked)
 		case !in.isApart && !a.hasKeys():
-			a.inputs[i] = a.divided(n, in, exchange.RoundRobin, nil, "inserted, since another input of "+n.Name+" is partitioned")
+			a.inputs[i] = a.divided(in, exchange.RoundRobin, nil, "inserted, since another input of "+n.Name+" is partitioned")
 		case !in.isApart:
-			a.inputs[i] = a.divided(n, in, exchange.Hash, a.hashKeys(i), "inserted, since another input of "+n.Name+" is partitioned")
+			a.inputs[i] = a.divided(in, exchange.Hash, a.hashKeys(i), "inserted, since another input of "+n.Name+" is partitioned")
 		case mayInsert && !a.isHashedOnKeys(i):
-			a.inputs[i] = a.divided(n, a.gatheredAnew(i), exchange.Hash, a.hashKeys(i), "inserted, since the partitions could split a key of "+n.Name)
+			a.inputs[i] = a.divided(a.gatheredAnew(i), exchange.Hash, a.hashKeys(i), "inserted, since the partitions could split a key of "+n.Name)
 		}
 	}
-	if a.collects == "" && a.isApart() {
-		a.warnOfDivision()
+	a.isOnOwnKeys = a.isOnOwnKeys || mayInsert
+	if a.collects == "" && a.isApart() && (keys != nil || !takesKeys(method)) {
+		a.checkDivision()
+	}
+}
+
+// takeOneCopy gives a join the rows of an entire input once, where it would gather them from every partition.
+func (a *arrangement) takeOneCopy() {
+	method := a.partitionMethod()
+	staysInPlace := (method == exchange.Auto || method == exchange.Same) && a.collects == ""
+	if staysInPlace || len(a.flowing) < 2 || a.entireInput() < 0 || a.builder.together(a.node, a.inputs) == nil {
+		return
+	}
+	for _, i := range a.flowing {
+		if a.inputs[i].isEntire {
+			a.inputs[i] = flow{edges: a.inputs[i].edges[:1]}
+		}
 	}
 }
 

@@ -89,9 +89,10 @@ func (b *builder) bindExchange(n *Node, inputs []flow, definition exchangeDefini
 const anew = "gathers the partitions, to divide them anew"
 
 // divided returns a flow dealt among the partitions. One that is apart already is collected first.
-func (b *builder) divided(served *Node, in flow, method exchange.Method, keys []column.Key, reason string) flow {
+func (a *arrangement) divided(in flow, method exchange.Method, keys []column.Key, reason string) flow {
+	b, served := a.builder, a.node
 	in = b.collected(served, in, exchange.Ordered, nil, anew)
-	partitioner := &exchange.Partitioner{Method: method, Keys: keys, Count: b.Partitions}
+	partitioner := &exchange.Partitioner{Method: method, Keys: keys, Count: b.Partitions, Ranges: a.ranges}
 	out := flow{isApart: true, isEntire: method == exchange.Entire}
 	if b.Partitions == 1 {
 		served.note("needs no %s partitioner, since the session has one partition", method)
@@ -126,6 +127,9 @@ func (b *builder) collectedBy(served *Node, in flow, model exchange.Funnel, reas
 		one := flow{edges: slices.Clone(in.edges)}
 		one.edges[0].Split = operator.Split{}
 		return one
+	}
+	if in.repeatedBy != nil && len(in.edges) > 1 {
+		b.Add(*in.repeatedBy)
 	}
 	n := b.newHelper(served, &operator.Declaration{Role: operator.Transformation, Type: "collector", LeastCache: operator.SmallestCache}, "collect", stream.Name)
 	n.note("%s: %s", describeMethod(method, stream, keys), reason)

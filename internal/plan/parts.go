@@ -6,6 +6,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/mapping"
 )
 
 // A flow is one output of a node, with an edge for each of its partitions.
@@ -16,6 +17,10 @@ type flow struct {
 	isApart bool
 	// isEntire is set while every partition has every row.
 	isEntire bool
+	// repeatedBy is the error for gathering an entire flow that a join has given.
+	repeatedBy *mapping.Finding
+	// splitGroups lists the nodes upstream whose groups may come in parts.
+	splitGroups []splitGroups
 }
 
 func (f flow) stream() operator.Stream { return f.edges[0].Stream }
@@ -38,6 +43,7 @@ func (b *builder) bindParts(n *Node, inputs []flow, define func() operator.Defin
 		p.sorts = sorts
 		p.bind(define())
 	}
+	out.inheritFaults(n, inputs)
 	for i := range n.Parts[0].Leaving {
 		n.outputs = append(n.outputs, out)
 		for _, part := range n.Parts {

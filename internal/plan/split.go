@@ -40,12 +40,15 @@ func (a *arrangement) explicitKeys(method exchange.Method) map[int][]column.Key 
 	if len(written) == 0 && !a.hasKeys() {
 		written = a.node.input.Sort
 	}
+	a.isOnOwnKeys = len(written) == 0
 	for _, i := range a.flowing {
 		switch {
 		case len(written) > 0:
-			all[i] = a.keysOf(i, written)
+			all[i] = a.asCompared(i, a.keysOf(i, written))
+		case a.hasKeys() && method == exchange.Range && len(a.flowing) > 1 && a.together.Promised[i] != nil:
+			all[i] = a.together.Promised[i]
 		case a.hasKeys():
-			all[i] = slices.Clone(a.together.Keys[i])
+			all[i] = a.together.Keys[i]
 		default:
 			a.Errorf(own.At, `the partition method %s needs "keys": the fields to divide the rows by`, method)
 		}
@@ -56,23 +59,51 @@ func (a *arrangement) explicitKeys(method exchange.Method) map[int][]column.Key 
 			return nil
 		}
 	}
+	if method == exchange.Range && a.together == nil {
+		a.giveCommonTypes(all)
+	}
 	return all
 }
 
-// fitted returns keys as a method uses them. A key of the node's own is hashed as
-// the node compares it: in the type that it shares with another input's, or ignoring case.
+// asCompared makes those keys that are the node's own compare as the node does: in the
+// type that they share with another input's, or ignoring case.
+func (a *arrangement) asCompared(input int, keys []column.Key) []column.Key {
+	for k := range keys {
+		if at := a.placeAmongOwn(input, keys[k]); at >= 0 {
+			own := a.together.Keys[input][at]
+			keys[k].As, keys[k].FoldCase = own.As, keys[k].FoldCase || own.FoldCase
+		}
+	}
+	return keys
+}
+
+// giveCommonTypes has the keys of all the inputs encoded alike, so that one set of ranges serves them.
+func (a *arrangement) giveCommonTypes(all map[int][]column.Key) {
+	if len(a.flowing) < 2 {
+		return
+	}
+	for k := range all[a.flowing[0]] {
+		var common column.Type
+		for _, i := range a.flowing {
+			var ok bool
+			common, ok = column.Common(common, a.inputs[i].stream().Schema[all[i][k].Column].Type)
+			if !ok {
+				return // The node reports such fields.
+			}
+		}
+		for _, i := range a.flowing {
+			all[i][k].As = common
+		}
+	}
+}
+
+// fitted returns keys as a method uses them.
 func (a *arrangement) fitted(input int, keys []column.Key, method exchange.Method) []column.Key {
 	field := a.inputs[input].stream().Schema[keys[0].Column]
 	switch kind := field.Type.Kind; {
 	case method == exchange.Range:
 		return keys
 	case method == exchange.Hash:
-		for k := range keys {
-			if at := a.placeAmongOwn(input, keys[k]); at >= 0 {
-				own := a.together.Keys[input][at]
-				keys[k].As, keys[k].FoldCase = own.As, keys[k].FoldCase || own.FoldCase
-			}
-		}
 		return forHashing(keys)
 	case len(keys) > 1 || kind != column.Integer && kind != column.Bigint && kind != column.Untyped:
 		a.Errorf(a.node.input.Partition.At, "modulus takes one key, of type integer or bigint, and was given %s (%s); use hash",
@@ -123,14 +154,17 @@ type placement struct {
 
 // keepsKeysTogether reports whether the rows that the node matches with each other are proven to share a partition.
 func (a *arrangement) keepsKeysTogether() bool {
-	if a.together == nil || a.entireInput() >= 0 {
+	if a.together == nil || a.isOnOwnKeys || a.entireInput() >= 0 {
 		return true
 	}
 	var first []placement
 	for _, i := range a.flowing {
 		placements := a.placements(i, a.inputs[i].stream().Split)
-		// Each range partitioner draws its own boundaries.
-		if placements == nil || first != nil && (!slices.Equal(first, placements) || first[0].method == string(exchange.Range)) {
+		if placements == nil || first != nil && !slices.Equal(first, placements) {
+			return false
+		}
+		// Only the node's own range partition gives its inputs the same boundaries.
+		if first != nil && first[0].method == string(exchange.Range) && a.ranges == nil {
 			return false
 		}
 		first = placements
@@ -158,34 +192,10 @@ func (a *arrangement) placements(input int, split operator.Split) (all []placeme
 		if p.as.Kind == column.String || p.as.Kind == column.Integer || p.as.Kind == column.Bigint {
 			p.as = column.Type{} // Their width does not show in an encoded key.
 		}
+		if p.as.Kind == column.Decimal {
+			p.as = column.DecimalOf(column.MaxPrecision, p.as.Scale)
+		}
 		all = append(all, p)
 	}
 	return all
-}
-
-// warnOfDivision reports partitions that may give another result than one stream does.
-func (a *arrangement) warnOfDivision() {
-	n, entire := a.node, a.entireInput()
-	switch {
-	case a.partitionMethod() == exchange.Entire && len(a.inputs) > 1:
-		a.Warnf(a.binder.At("partition"), `entire gives every partition all the rows that flow through %s, so each will give the whole result; `+
-			`a lookup's table needs no partition, and a joiner's master takes entire on a copy before the joiner`, n.Name)
-	case entire >= 0 && a.together != nil && a.together.KeepsUnmatched[entire]:
-		a.Warnf(a.binder.At("joinType"), `every partition has all the rows of %s, and will give those that its own share of the other side does not match; `+
-			`partition both sides by hash, or set "execution": "sequential"`, a.inputs[entire].stream().Name)
-	case a.partitionMethod() == exchange.Range && a.together != nil && len(a.flowing) > 1:
-		a.Warnf(a.binder.At("partition"), `each input of %s gets ranges of its own, so rows that match may reach different partitions, and be lost; partition by hash`, n.Name)
-	case !a.keepsKeysTogether():
-		a.warnOfSplit()
-	}
-}
-
-func (a *arrangement) warnOfSplit() {
-	n, input := a.node, a.flowing[len(a.flowing)-1]
-	if !a.hasKeys() {
-		a.Warnf(a.binder.At("partition"), `%s treats all its rows as one group, and each partition will give a result of its own; if that is not meant, set "execution": "sequential"`, n.Name)
-		return
-	}
-	keys := operator.DescribeKeys(a.inputs[input].stream().Schema, a.hashKeys(input))
-	a.Warnf(a.binder.At("partition"), `the partitioning of %s could split a key: rows with the same %s may reach different partitions, which are processed apart; partition by hash on those keys, or set "execution": "sequential"`, n.Name, keys)
 }

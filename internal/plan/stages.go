@@ -85,6 +85,8 @@ type cutter struct {
 	*CutOptions
 	stageOf map[*Node]int
 	last    int
+	// databases is the stage of the sources that read no files, or 0 while there is none.
+	databases int
 }
 
 // cut divides a plan that has no errors.
@@ -116,6 +118,8 @@ func (c *cutter) place(n *Node) {
 	switch spread, why := c.spreadOf(n); {
 	case n.Role == operator.Source && spread.Way == operator.RowByRow:
 		c.join(n, c.newStage(&Stage{Source: n.Name, IsRepeatable: true, How: "a task for each piece of " + n.Name}))
+	case n.Role == operator.Source && n.Parts[0].Outputs[0].Bytes == 0:
+		c.placeWithDatabases(n, why)
 	case n.Role == operator.Target && spread.Way == operator.InSequence:
 		c.join(n, c.last)
 	case spread.Way == operator.InSequence:
@@ -189,6 +193,14 @@ func (c *cutter) placeWhole(n *Node, why string) {
 		}
 	}
 	c.join(n, c.newStage(&Stage{How: fmt.Sprintf("one task, for %s: %s", n.Name, why)}))
+}
+
+// placeWithDatabases keeps such sources in one task, where they share a snapshot as in a local run.
+func (c *cutter) placeWithDatabases(n *Node, why string) {
+	if c.databases == 0 {
+		c.databases = c.newStage(&Stage{How: fmt.Sprintf("one task, for %s: %s", n.Name, why)})
+	}
+	c.join(n, c.databases)
 }
 
 // placeBeside adds a node to the stage that gives its rows, unless it must wait for that stage to end.

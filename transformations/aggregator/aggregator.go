@@ -76,6 +76,7 @@ func (a *aggregator) Bind(b *operator.Binder) operator.Binding {
 	out = ordered.Keeping(out.Schema, a.keys)
 	out.HasCommits, out.OrderRestarts, out.Bytes = a.PerTransaction() && a.input.HasCommits, true, 0
 	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: a.run, Together: &operator.Together{Keys: map[int][]column.Key{0: column.Ascending(a.keys)}}}
+	binding.Together.GivesEachKeyOnce = true
 	if a.assurance == operator.ToCheck {
 		binding.Together.Promised = map[int][]column.Key{0: a.order}
 	}

@@ -36,7 +36,8 @@ func (r *removeDuplicates) Bind(b *operator.Binder) operator.Binding {
 	r.check = assurance.NewCheck(r.input, keys)
 	return operator.Binding{
 		Outputs: []operator.Stream{r.input.Same()}, Run: r.run,
-		Together: &operator.Together{Keys: map[int][]column.Key{0: keys}}, Spread: operator.InRanges(r.input, keys, assurance),
+		Together: &operator.Together{Keys: map[int][]column.Key{0: keys}, GivesEachKeyOnce: true},
+		Spread:   operator.InRanges(r.input, keys, assurance),
 	}
 }
 

@@ -58,23 +58,48 @@ func (r *router) run(env operator.Env) error {
 	fields := len(r.compiler.Fields)
 	return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
 		var picker operator.Picker
-		unmet := column.NewVector(column.Of(column.Boolean), 0)
-		return operator.Computing(env, lane, r.compiler, r.conditions, r.names, func(b *column.Batch) error {
-			unmet.Resize(b.Rows)
-			for row := range unmet.Ints {
-				unmet.Ints[row] = 1
+		unmet, unsent := column.NewVector(column.Of(column.Boolean), 0), column.NewVector(column.Of(column.Boolean), 0)
+		send := func(output int, b *column.Batch, truth *column.Vector) error {
+			if !env.IsRead(output) {
+				return nil
 			}
+			clearWhere(unsent, truth)
+			return lane.EmitTo(output, picker.Where(b, fields, truth))
+		}
+		return operator.Computing(env, lane, r.compiler, r.conditions, r.names, func(b *column.Batch) error {
+			setAll(unmet, b.Rows)
+			setAll(unsent, b.Rows)
 			for output, truth := range b.Columns[fields:] {
-				for row, null := range truth.Nulls {
-					if !null {
-						unmet.Ints[row] &^= truth.Ints[row]
-					}
-				}
-				if err := lane.EmitTo(output, picker.Where(b, fields, truth)); err != nil {
+				clearWhere(unmet, truth)
+				if err := send(output, b, truth); err != nil {
 					return err
 				}
 			}
-			return lane.EmitTo(len(r.conditions), picker.Where(b, fields, unmet))
+			err := send(len(r.conditions), b, unmet)
+			env.ReportDropped(countSet(unsent))
+			return err
 		})
 	})
+}
+
+func setAll(flags *column.Vector, rows int) {
+	flags.Resize(rows)
+	for row := range flags.Ints {
+		flags.Ints[row] = 1
+	}
+}
+
+func clearWhere(flags, truth *column.Vector) {
+	for row, null := range truth.Nulls {
+		if !null {
+			flags.Ints[row] &^= truth.Ints[row]
+		}
+	}
+}
+
+func countSet(flags *column.Vector) (count int) {
+	for _, flag := range flags.Ints {
+		count += int(flag)
+	}
+	return count
 }

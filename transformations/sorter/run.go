@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/riffle/riffle/cache"
+	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 )
@@ -17,6 +18,8 @@ type sorting struct {
 	env    operator.Env
 	sort   *cache.Sorter
 	checks []*operator.OrderCheck // one for each cluster
+	groups *groupCheck
+	memory *budget.Account // what groups leaves of the cache
 	events events
 	// payload lists the columns that are carried, and cannot be read back from the keys.
 	payload []int
@@ -30,6 +33,7 @@ type sorting struct {
 func (s *sorter) newSorting(env operator.Env) *sorting {
 	r, inKeys := &sorting{sorter: s, env: env}, column.NewKeyReader(s.input.Schema, s.keys).Columns
 	r.payload = slices.DeleteFunc(slices.Clone(s.carried), func(c int) bool { return slices.Contains(inKeys, c) })
+	r.groups, r.memory = s.newGroupCheck(env)
 	r.events.start(env, s.input)
 	for _, c := range s.clusters {
 		check := operator.NewOrderCheck(s.input, c.keys)
@@ -40,14 +44,17 @@ func (s *sorter) newSorting(env operator.Env) *sorting {
 
 func (s *sorter) run(env operator.Env) error {
 	r := s.newSorting(env)
-	r.sort = cache.NewSorter(env.Context(), env.Cache(), s.keep, env.Workers())
+	r.sort = cache.NewSorter(env.Context(), r.memory, s.keep, env.Workers())
 	err := env.Input(0).Drain(r.newStep)
+	if err == nil {
+		err = r.groups.verify()
+	}
 	if err == nil {
 		r.events.lastInput(r.sort.Stats())
 		err = r.emitLastGroup()
 	}
 	r.events.finish(r.sort.Stats(), err == nil)
-	closeErr := r.sort.Close()
+	closeErr := errors.Join(r.sort.Close(), r.groups.close())
 	r.events.closed(closeErr == nil)
 	return errors.Join(err, closeErr)
 }

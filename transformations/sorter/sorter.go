@@ -102,6 +102,7 @@ func (s *sorter) spare(unread []int) {
 // together asks for whole clusters in a partition where their starts are flagged, and else for whole keys.
 func (s *sorter) together() *operator.Together {
 	t := &operator.Together{IsOptional: s.keep == cache.KeepAll && !s.KeyChangeField.Given && !s.ClusterKeyChangeField.Given}
+	t.GivesEachKeyOnce = s.keep != cache.KeepAll
 	var keys []column.Key
 	for _, c := range s.clusters {
 		keys, t.IsGrouped = append(keys, c.keys...), t.IsGrouped || c.onlyGrouped

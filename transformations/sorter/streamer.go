@@ -28,10 +28,12 @@ func (s *streamer) encode(b *column.Batch) {
 	}
 }
 
-func (s *streamer) restartChecks() {
+// restartChecks ends a transaction for them.
+func (s *streamer) restartChecks() error {
 	for _, check := range s.checks {
 		check.Restart()
 	}
+	return s.groups.verify()
 }
 
 func (s *streamer) step(b *column.Batch) error {
@@ -55,7 +57,9 @@ func (s *streamer) addTransaction(start, end int, commit bool) error {
 	if !commit || !s.PerTransaction() {
 		return s.add(s.encoder, start, end)
 	}
-	s.restartChecks()
+	if err := s.restartChecks(); err != nil {
+		return err
+	}
 	err := s.endGroup(start, end)
 	s.rows.Commit()
 	return err
@@ -71,7 +75,7 @@ func (s *streamer) startsGroup(row int) (starts bool, err error) {
 			return false, err
 		}
 	}
-	return starts, nil
+	return starts, s.groups.add(s.clusters, row, starts)
 }
 
 // endGroup adds the group's last rows, and hands it on.

@@ -55,10 +55,15 @@ func (s *sorter) runUtility(env operator.Env) (err error) {
 	if err := u.start(ctx); err != nil {
 		return err
 	}
-	size := int(env.Cache().Usage().Limit)
-	env.Cache().Overdraw(size)
-	defer env.Cache().Release(size)
-	if err = env.Input(0).Drain(u.newStep); err == nil {
+	size := u.memory.Limit()
+	u.memory.Overdraw(size)
+	defer u.memory.Release(size)
+	err = env.Input(0).Drain(u.newStep)
+	if err == nil {
+		err = u.groups.verify()
+	}
+	err = errors.Join(err, u.groups.close())
+	if err == nil {
 		u.events.lastInput(cache.SortStats{Records: int64(u.arrived), Bytes: u.bytes})
 		err = errors.Join(u.feed.Close(), operator.Once(env, u.emit))
 	}
@@ -82,7 +87,7 @@ func (u *utility) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	u.command = exec.CommandContext(ctx, program, "-S", fmt.Sprintf("%db", u.env.Cache().Usage().Limit), "-T", folder)
+	u.command = exec.CommandContext(ctx, program, "-S", fmt.Sprintf("%db", u.memory.Limit()), "-T", folder)
 	u.command.Env, u.command.Stderr = append(os.Environ(), "LC_ALL=C"), &u.complaint
 	u.command.WaitDelay = time.Second
 	if u.feed, err = u.command.StdinPipe(); err != nil {
@@ -148,7 +153,9 @@ func (u *utility) addTransaction(s *streamer, start, end int, commit bool) error
 		u.addLine(s.encoder.Key(row), s.encoder.Records(row, row+1))
 	}
 	if commit && u.PerTransaction() {
-		s.restartChecks()
+		if err := s.restartChecks(); err != nil {
+			return err
+		}
 		u.group++
 		u.addLine(nil, nil)
 		u.group++
