@@ -216,3 +216,37 @@ func TestLookupSummaryIsTheSameOnEveryPath(t *testing.T) {
 		}
 	}
 }
+
+func TestLookupOnAPeriodAndABandEqualsSQLite(t *testing.T) {
+	r := seeded(1)
+	number := func(first, count int) string { return strconv.Itoa(first + r.IntN(count)) }
+	rates := tableOf("n integer, g integer, since integer, until integer, low integer, high integer", 4000, func(i int) row {
+		low := r.IntN(20_000)
+		return row{strconv.Itoa(i), number(0, 2), number(0, 1000), number(1800, 1000), strconv.Itoa(low), number(low, 40)}
+	})
+	sales := tableOf("id integer, g integer, day integer, amount integer", 500, func(i int) row {
+		return row{strconv.Itoa(i), number(0, 2), number(900, 1000), number(0, 20_000)}
+	})
+	const on = `"type": "lookup", "lookup": "rates", "return": ["n"], "on": ["g",
+		{"lookup": "since", "op": "<=", "input": "day"}, {"lookup": "until", "op": ">=", "input": "day"},
+		{"lookup": "low", "op": "<=", "input": "amount"}, {"lookup": "high", "op": ">=", "input": "amount"}]`
+	const met = `r.g = s.g AND day BETWEEN since AND until AND amount BETWEEN low AND high`
+	orders := map[string]string{
+		"any": "n", "first": "since, until, low, high, n", "last": "since DESC, until DESC, low DESC, high DESC, n DESC",
+	}
+	j := newJob(t).source("rates", rates).source("sales", sales)
+	for policy := range orders {
+		j.node(`"name": %q, "multipleMatch": %[1]q, "input": "sales", %s`, policy, on).
+			node(`"name": "find_%s", "multipleMatch": %[1]q, %s`, policy, on).
+			node(`"name": "called_%s", "type": "expression", "input": "sales",
+				"fields": [{"name": "n", "expression": ":LKP.find_%[1]s(g, day, amount)"}]`, policy).
+			target(policy, "called_"+policy)
+	}
+	out, oracle := j.runAll(everyWay[1:3]...), newOracle(t, map[string]table{"rates": rates, "sales": sales})
+	for policy, order := range orders {
+		want := oracle.query(
+			`SELECT s.*, (SELECT n FROM rates r WHERE %s ORDER BY %s LIMIT 1) FROM sales s ORDER BY id`, met, order)
+		requireSameRows(t, want, out.rows(policy), policy)
+		requireSameRows(t, want, out.rows("called_"+policy), "called, "+policy)
+	}
+}

@@ -151,17 +151,19 @@ func (a *arrangement) divide() {
 		return
 	}
 	asked := n.Name + " asks for it"
+	forOthers := "inserted, since another input of " + n.Name + " is partitioned"
+	forKeys := "inserted, since the partitions could split a key of " + n.Name
 	for _, i := range a.flowing {
 		switch in := a.inputs[i]; {
 		case takesKeys(method) && keys == nil:
 		case isExplicit:
 			a.inputs[i] = a.divided(in, method, keys[i], asked)
 		case !in.isApart && !a.hasKeys():
-			a.inputs[i] = a.divided(in, exchange.RoundRobin, nil, "inserted, since another input of "+n.Name+" is partitioned")
+			a.inputs[i] = a.divided(in, exchange.RoundRobin, nil, forOthers)
 		case !in.isApart:
-			a.inputs[i] = a.divided(in, exchange.Hash, a.hashKeys(i), "inserted, since another input of "+n.Name+" is partitioned")
+			a.inputs[i] = a.divided(in, exchange.Hash, a.hashKeys(i), forOthers)
 		case mayInsert && !a.isHashedOnKeys(i):
-			a.inputs[i] = a.divided(a.gatheredAnew(i), exchange.Hash, a.hashKeys(i), "inserted, since the partitions could split a key of "+n.Name)
+			a.inputs[i] = a.divided(a.gatheredAnew(i), exchange.Hash, a.hashKeys(i), forKeys)
 		}
 	}
 	a.isOnOwnKeys = a.isOnOwnKeys || mayInsert
