@@ -25,6 +25,7 @@ type propertyFlags struct{ compose.Object }
 
 var csvProperties = []string{
 	"delimiter", "header", "quote", "escape", "encoding", "skipRows", "skipFooterRows", "skipBlankRows", "raggedRows", "nullValues", "decimalSeparator", "thousandsSeparator",
+	"allowEmpty",
 }
 
 var propertyUsage = map[string]string{
@@ -40,6 +41,7 @@ var propertyUsage = map[string]string{
 	"nullValues":         "`TEXT` means NULL, as an empty value does; may be repeated",
 	"decimalSeparator":   "`CHARACTER` stands before a number's decimals",
 	"thousandsSeparator": "`CHARACTER` stands between a number's groups of digits",
+	"allowEmpty":         "read a file that lacks even its header as no rows",
 	"caseSensitive":      "order text by code point; --case-sensitive=false lowers each character first",
 	"nullTreatedLow":     "make NULL the lowest value, and not the highest",
 	"duplicates":         "`WHICH` rows of one key to keep: first, last, or keep (the default) for all",

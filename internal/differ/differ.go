@@ -81,6 +81,9 @@ func Run(ctx context.Context, request Request) (*Report, []string, error) {
 	}}
 	for i, side := range []*infer.Data{&request.A, &request.B} {
 		c.styles[i] = infer.StatedStyle(side.Properties)
+		if request.Exact && side.Type == "csv" {
+			side.Properties.Set("exact", compose.Bool(true))
+		}
 		if err := side.LearnKeys(ctx, request.Options, 0); err != nil {
 			return nil, nil, err
 		}

@@ -46,6 +46,8 @@ type numberReading struct {
 	style        notation.Numbers
 	whole, scale int
 	hasExponent  bool
+	// outgrowsDouble is set if a double would lose digits of some value.
+	outgrowsDouble bool
 }
 
 func newColumn(name string, styles []notation.Numbers) *Column {
@@ -114,15 +116,15 @@ func (c *Column) widen(r *numberReading, text string) (fits bool) {
 	n, isQuantity := Quantity(text)
 	r.whole, r.scale = max(r.whole, len(n.Whole)), max(r.scale, len(n.Fraction))
 	r.hasExponent = r.hasExponent || strings.ContainsAny(text, "eE")
+	r.outgrowsDouble = r.outgrowsDouble || isQuantity && !notation.DoubleHolds(text, n)
 	return isQuantity
 }
 
-// Quantity reads a text that is a number and not a code. Codes have leading zeros,
-// as 007 has, or a plus before whole digits, as a telephone number has.
+// Quantity reads a text that is a number and not a code.
 func Quantity(text string) (column.Number, bool) {
 	const largestExponent = 300
 	n, used := column.ScanNumber(text)
-	isCode := len(n.Whole) > 1 && n.Whole[0] == '0' || used > 0 && text[0] == '+' && len(n.Whole) > 6 && n.Fraction == ""
+	isCode := notation.IsCode(text, n)
 	return n, used > 0 && used == len(text) && !isCode && max(n.Exponent, -n.Exponent) <= largestExponent
 }
 
@@ -173,10 +175,11 @@ func (c *Column) Guess(style notation.Numbers) Guess {
 	return g
 }
 
-// narrowest leaves room for larger values than those seen. Numbers that no decimal holds are Untyped.
+// narrowest leaves room for larger values than those seen. Numbers that no type holds are Untyped.
 func (r numberReading) narrowest() column.Type {
 	const narrow, room = 18, 2
 	switch digits := r.whole + r.scale; {
+	case r.hasExponent && r.outgrowsDouble:
 	case r.hasExponent:
 		return column.Of(column.Double)
 	case r.scale == 0 && digits <= narrow:

@@ -4,6 +4,7 @@ package infer
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/riffle/riffle/internal/catalog"
 	"github.com/riffle/riffle/internal/compose"
+	"github.com/riffle/riffle/internal/secret"
 )
 
 // Data is a file or table, as a command line names it.
@@ -22,6 +24,8 @@ type Data struct {
 	Properties compose.Object
 
 	keys []jsonKey
+	// connection is that of a table, as it was given.
+	connection string
 }
 
 // OneColumn is the advice for a file in which a wanted column is missing, and only one is found.
@@ -37,11 +41,16 @@ var (
 // csv holds the properties for delimited text.
 func Name(argument, table string, csv compose.Object) (Data, error) {
 	place, own := argument, table
-	if hash := strings.LastIndexByte(argument, '#'); hash >= 0 && typeOf(argument[:hash]) == "database" {
+	if hash := tableMark(argument); hash >= 0 {
 		place, own = argument[:hash], argument[hash+1:]
 	}
 	d := Data{Name: argument, Type: typeOf(place), Properties: compose.NewObject()}
 	if d.Type != "database" {
+		if _, err := os.Stat(argument); err != nil && looksLikeConnection(argument) {
+			d.Name = secret.MaskConnection(argument)
+			return d, fmt.Errorf("%s is no file, and no connection that Riffle knows; "+
+				"write sqlite:FILE, postgres://USER:PASSWORD@HOST/DATABASE or the same with mysql://", d.Name)
+		}
 		base := filepath.Base(compressed.ReplaceAllString(argument, ""))
 		if d.Stem = strings.TrimSuffix(base, filepath.Ext(base)); argument == "-" {
 			d.Name, d.Stem = "standard input", "input"
@@ -51,17 +60,34 @@ func Name(argument, table string, csv compose.Object) (Data, error) {
 		}
 		return d, nil
 	}
-	if d.Name = place; !connection.MatchString(place) {
+	if d.Name = secret.MaskConnection(place); !connection.MatchString(place) {
 		place = "sqlite:" + place
-	} else if at := strings.LastIndexByte(place, '@'); at >= 0 && strings.Contains(place, "://") {
-		d.Name = place[at+1:] // What comes before may hold a password.
+	} else if at := strings.LastIndexByte(d.Name, '@'); at >= 0 && strings.Contains(place, "://") {
+		d.Name = d.Name[at+1:]
 	}
 	if d.Name, _, _ = strings.Cut(d.Name, "?"); own == "" {
 		return d, fmt.Errorf("%s is a database; name its table with --table, or after a #", d.Name)
 	}
-	d.Name, d.Stem = d.Name+"#"+own, own
+	d.Name, d.Stem, d.connection = d.Name+"#"+own, own, place
 	d.Properties.Text("connection", place).Text("table", own)
 	return d, nil
+}
+
+// tableMark returns the place of the # before a table's name, or -1. One inside a password is no such mark.
+func tableMark(argument string) int {
+	hash := strings.LastIndexByte(argument, '#')
+	if hash < 0 || typeOf(argument[:hash]) != "database" {
+		return -1
+	}
+	if secret.HasPassword(argument) && strings.ContainsAny(argument[hash:], "@=") {
+		return -1
+	}
+	return hash
+}
+
+// looksLikeConnection reports a text with a password, unless that is only a Windows path with an @ in it.
+func looksLikeConnection(argument string) bool {
+	return secret.HasPassword(strings.TrimPrefix(argument, filepath.VolumeName(argument)))
 }
 
 func typeOf(place string) string {

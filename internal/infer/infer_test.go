@@ -93,3 +93,17 @@ func TestNamesShowNoPassword(t *testing.T) {
 	assert.Equal(t, "db.example.com/shop#orders", data.Name)
 	assert.Equal(t, "orders", data.Properties.Get("table").Text)
 }
+
+func TestAMappingHoldsNoPassword(t *testing.T) {
+	for connection, want := range map[string]string{
+		"postgres://etl:p%40ss@db/$$shop":         "postgres://etl:$${Password}@db/$$$$shop",
+		"mysql://db/shop?password=a;b&tls=true":   "mysql://db/shop?password=$${Password}&tls=true",
+		"postgres://etl:one@db/s?sslpassword=two": "postgres://etl:$${Password}@db/s?sslpassword=$${Password2}",
+	} {
+		s := starter{source: compose.NewObject()}
+		s.hidePasswords(connection)
+		assert.Equal(t, want, s.source.Get("connection").Text)
+		assert.JSONEq(t, `{"name": "Password", "env": "DB_PASSWORD", "secret": true}`, compose.Inline(s.parameters[0].Value))
+		assert.Contains(t, s.remarks[0], "DB_PASSWORD")
+	}
+}

@@ -28,7 +28,8 @@ func (d *Data) LearnKeys(ctx context.Context, options adhoc.Options, rows int) e
 	}
 	// JSON has no bare control character, so each line is one value.
 	lines := compose.Node("data", "csv").With(d.Properties).Text("delimiter", "\x01").Text("quote", "").Set("header", compose.Bool(false)).
-		Set("skipFooterRows", compose.Number(0)).Set("fields", compose.Texts("line"))
+		Set("skipFooterRows", compose.Number(0)).Set("skipBlankRows", compose.Bool(true)).
+		Set("fields", compose.Texts("line"))
 	job, places := adhoc.Job{Sources: []compose.Object{lines}, Options: options}, map[string]int{}
 	job.Add(operator.Target, "survey", 0, func(*operator.Binder) operator.Binding {
 		return operator.Binding{Run: adhoc.InOrder(func(b *column.Batch) error {

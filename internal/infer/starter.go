@@ -12,11 +12,13 @@ import (
 	"github.com/riffle/riffle/internal/adhoc"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/compose"
+	"github.com/riffle/riffle/internal/connectors/csv"
 	"github.com/riffle/riffle/internal/operator"
 )
 
 // Starter returns a mapping that reads the data with the types that its values
 // show, and writes it to standard output, and some remarks on what was left open.
+// The mapping changes no value, whatever the data comes to hold.
 // It reads that many rows of a text file, or all for 0.
 func Starter(ctx context.Context, d Data, options adhoc.Options, rows int) (compose.Object, []string, error) {
 	if err := d.LearnKeys(ctx, options, rows); err != nil {
@@ -28,8 +30,17 @@ func Starter(ctx context.Context, d Data, options adhoc.Options, rows int) (comp
 	}
 	var schema column.Schema
 	job := adhoc.Job{Sources: []compose.Object{d.Source("data")}, Options: options}
+	hasPaddedHeader := false
+	if d.Type == "csv" {
+		job.Sources[0].Text("type", csv.VerbatimType)
+		job.Types = append(job.Types, csv.Verbatim(func(o csv.Opening) error {
+			hasPaddedHeader = isPadded(o.NewSplitter().Split(o.Header))
+			return nil
+		}))
+	}
 	job.Add(operator.Target, "survey", 0, func(b *operator.Binder) operator.Binding {
-		if schema = b.Inputs[0].Schema; isText {
+		schema = column.Pick(b.Inputs[0].Schema, b.Inputs[0].Schema.Visible())
+		if isText {
 			return survey.Bind(schema.Names())
 		}
 		return operator.Binding{Run: func(operator.Env) error { return adhoc.ErrEnough }}
@@ -41,16 +52,40 @@ func Starter(ctx context.Context, d Data, options adhoc.Options, rows int) (comp
 	name := plainName(d.Stem)
 	s := starter{source: d.Source(name), remarks: remarks}
 	if isText {
+		s.source.Set("exact", compose.Bool(true))
 		s.addGuesses(survey, d.keys)
 	} else {
-		for _, f := range schema {
-			s.fields = append(s.fields, compose.Node(f.Name, f.Type.String()))
-		}
+		s.addStoredFields(schema)
 	}
-	return compose.NewObject().Set("version", compose.Number(1)).Text("name", name).
-		Objects("sources", s.source.Objects("fields", s.fields...)).
+	if hasPaddedHeader {
+		s.source.Set("trim", compose.Bool(true))
+		s.remark("blanks around values are removed, since the header has them too; see trim")
+	}
+	s.hidePasswords(d.connection)
+	root := compose.NewObject().Set("version", compose.Number(1)).Text("name", name)
+	if s.parameters != nil {
+		root.Objects("parameters", s.parameters...)
+	}
+	return root.Objects("sources", s.source.Objects("fields", s.fields...)).
 		Objects("transformations").
 		Objects("targets", compose.Node(name+"_out", "csv").Text("input", name).Text("path", "-")), s.remarks, nil
+}
+
+// isPadded reports a header that has a blank beside every delimiter.
+func isPadded(names []string) bool {
+	for i := 1; i < len(names); i++ {
+		if !strings.HasSuffix(names[i-1], " ") && !strings.HasPrefix(names[i], " ") {
+			return false
+		}
+	}
+	return len(names) > 1
+}
+
+// addStoredFields declares no types, so that each run takes those that the table or file has by then.
+func (s *starter) addStoredFields(schema column.Schema) {
+	for _, f := range schema {
+		s.fields = append(s.fields, compose.NewObject().Text("name", f.Name).Text("description", f.Type.String()))
+	}
 }
 
 var notInName = regexp.MustCompile(`[^\pL\pN]+`)
@@ -60,9 +95,9 @@ func plainName(stem string) string {
 }
 
 type starter struct {
-	source  compose.Object
-	fields  []compose.Object
-	remarks []string
+	source             compose.Object
+	fields, parameters []compose.Object
+	remarks            []string
 }
 
 func (s *starter) remark(format string, args ...any) {
@@ -72,17 +107,19 @@ func (s *starter) remark(format string, args ...any) {
 func (s *starter) addGuesses(survey *Survey, keys []jsonKey) {
 	style := survey.Style()
 	var markers []string
-	var strung []*Column
 	for i, c := range survey.Columns {
 		g := c.Guess(style)
 		switch {
-		case keys != nil && keys[i].isQuoted && !g.Type.IsTime() && g.Formats == nil:
+		case keys != nil && keys[i].isQuoted && (g.Markers != nil || !g.Type.IsTime() && g.Formats == nil):
 			g = Guess{Type: column.Of(column.String)}
+		case g.Type.Kind == column.Double && c.pointed == "" && style.Point == standard.Point:
+			g = Guess{Type: column.Of(column.String)}
+			s.remark("%s is a string, since digits around an E may be a code; make it a double if they are numbers", c.Name)
 		case g.Type.Kind == column.Double:
 			s.remark("%s is a double, since it has numbers with an exponent; make it a string if they are codes", c.Name)
 		case g.Type.Kind == column.Untyped:
 			g.Type, g.Markers = column.Of(column.String), nil
-			s.remark("%s is a string, since its numbers have more than %d digits", c.Name, column.MaxPrecision)
+			s.remark("%s is a string, since no type of number holds all its digits", c.Name)
 		case g.Formats != nil:
 			s.remark(`%s is a string, since %s could have the day or the month first; make it a date with "format": %q or %q`, c.Name, column.Quote(g.Example), g.Formats[0], g.Formats[1])
 		case g.IsOtherNumber:
@@ -92,9 +129,6 @@ func (s *starter) addGuesses(survey *Survey, keys []jsonKey) {
 		}
 		if doubt := survey.PointDoubt(c); doubt != "" {
 			s.remark("%s", doubt)
-		}
-		if g.Type.Kind == column.String {
-			strung = append(strung, c)
 		}
 		field := compose.Node(c.Name, g.Type.String())
 		if g.Format != "" {
@@ -112,13 +146,7 @@ func (s *starter) addGuesses(survey *Survey, keys []jsonKey) {
 		s.source.Text("thousandsSeparator", style.Thousands)
 	}
 	if markers = slices.Compact(slices.Sorted(slices.Values(markers))); markers != nil {
-		s.remark("%s is read as NULL, in every field; see nullValues", strings.Join(markers, " or "))
-		for _, c := range strung {
-			if i := slices.IndexFunc(c.markers, func(text string) bool { return slices.Contains(markers, text) }); i >= 0 {
-				s.remark("so the text %s in the string field %s becomes NULL too; if it is a value there, remove it from nullValues", c.markers[i], c.Name)
-			}
-		}
-		given := cmp.Or(s.source.Get("nullValues"), compose.List())
-		s.source.Set("nullValues", compose.List(append(slices.Clone(given.Items), compose.Texts(markers...).Items...)...))
+		s.remark("%s is read as NULL in every field that is not a string; see nullNumbers", strings.Join(markers, " or "))
+		s.source.Set("nullNumbers", compose.Texts(markers...))
 	}
 }

@@ -127,6 +127,8 @@ func (f *flatFile) setDelimiters() {
 	if !isSource {
 		if quote != "" {
 			f.Text("quoting", "strings")
+		} else {
+			f.Set("allowSplitRows", compose.Bool(true))
 		}
 		return
 	}
@@ -223,7 +225,7 @@ func describeColumn(o compose.Object, p *port) compose.Object {
 func (f *flatFile) read(ports []*port, needed need) (*stream, map[*port]*field) {
 	f.Set("header", compose.Bool(false))
 	if skipped := f.layout.number("SKIPROWS", 0); skipped > 0 {
-		f.Set("skipRows", compose.Number(skipped))
+		f.Set("skipRows", compose.Number(skipped)).Set("allowEmpty", compose.Bool(true))
 	}
 	f.setSyntax()
 	out, filled, taken := f.output(nil), map[*port]*field{}, names{}

@@ -23,10 +23,19 @@ func (s *sorting) bindCompared(b *operator.Binder) operator.Binding {
 		}
 		from[i] = in.Index(k.name)
 	}
+	var keyOf []*key
+	if s.Distinct {
+		out = append(out, column.Field{Name: spellingField, Type: column.Of(column.String)})
+		keyOf = make([]*key, len(in.Visible()))
+		for i, k := range slices.Backward(s.keys) {
+			keyOf[k.Column] = &s.keys[i]
+		}
+	}
 	out = append(out, column.Field{Name: "text", Type: column.Of(column.String)})
 	run := func(env operator.Env) error {
 		return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
 			c := &comparer{keys: s.keys, from: from, own: column.NewVectors(out.Types())}
+			c.keyOf, c.splitter = keyOf, s.first.NewSplitter()
 			return func(b *column.Batch) error {
 				if err := c.convert(b); err != nil {
 					return err
@@ -48,6 +57,9 @@ type comparer struct {
 	arena    column.Arena
 	standard []byte
 	out      column.Batch
+	// keyOf gives each column its key, in a distinct sort.
+	keyOf    []*key
+	splitter *csv.Splitter
 }
 
 // convert reports the first row with a value that does not fit.
@@ -69,6 +81,9 @@ func (c *comparer) convert(b *column.Batch) (err error) {
 			}
 		}
 		c.out.Columns = append(c.out.Columns, c.own[i])
+	}
+	if c.keyOf != nil {
+		c.out.Columns = append(c.out.Columns, c.spellings(texts, b.Rows))
 	}
 	c.out.Columns = append(c.out.Columns, texts)
 	return err

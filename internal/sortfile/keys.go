@@ -28,6 +28,8 @@ type key struct {
 	markers []string
 	// isStated is set if the user gave the kind.
 	isStated bool
+	// isImplied is set if the column is a key only because the sort is distinct.
+	isImplied bool
 }
 
 type kind uint8
@@ -65,7 +67,7 @@ func (s *sorting) bindKeys(b *operator.Binder, in operator.Stream) {
 	}
 	for i, f := range in.Schema {
 		if s.Distinct && !slices.ContainsFunc(s.keys, func(k key) bool { return k.Column == i }) {
-			s.keys = append(s.keys, key{Key: rules.Ascending(in.Schema, i), name: f.Name})
+			s.keys = append(s.keys, key{Key: rules.Ascending(in.Schema, i), name: f.Name, isImplied: true})
 		}
 	}
 	if b.Errors() > 0 && len(in.Schema) == 1 {
@@ -125,6 +127,7 @@ func (k *key) choose(c *infer.Column, style notation.Numbers) (remark string, er
 		return "", nil
 	}
 	switch {
+	case k.isImplied && (g.Formats != nil || g.IsOtherNumber):
 	case g.Formats != nil:
 		return "", fmt.Errorf("%s holds dates such as %s, which could have the day or the month first; write '%[1]s::date(%[3]s)', '%[1]s::date(%[4]s)' or %[1]s::string",
 			k.name, column.Quote(g.Example), g.Formats[0], g.Formats[1])

@@ -16,6 +16,7 @@ func (s *sorting) bindOutput(b *operator.Binder) operator.Binding {
 	destination := (&files.Target{Path: operator.Named(s.Output, mapping.Position{})}).BindFile(b)
 	encoding := files.BindEncoding(b, operator.Named(s.first.Encoding, mapping.Position{}))
 	flagName := s.Sorter.Get("keyChangeField")
+	textColumn := b.Inputs[0].Schema.Index("text")
 	run := func(env operator.Env) error {
 		header := []byte(encoding.Preamble())
 		if s.first.Header != "" && flagName != nil {
@@ -36,7 +37,7 @@ func (s *sorting) bindOutput(b *operator.Binder) operator.Binding {
 			encoder := encoding.NewEncoder()
 			var lines []byte
 			return func(b *column.Batch) error {
-				lines = s.appendRows(lines[:0], b.Columns[len(s.keys):])
+				lines = s.appendRows(lines[:0], b.Columns[textColumn:])
 				encoded, err := encoder.Encode(lines)
 				if err != nil {
 					return fmt.Errorf("a row cannot be written in %s, the encoding of %s: %w; save all the files in one encoding", encoding.Name, s.first.File, err)

@@ -128,6 +128,9 @@ func (s *sorting) sort(ctx context.Context, names []string) ([]string, error) {
 	for i, k := range s.keys {
 		keys, isKey[k.Column] = append(keys, k.property(keyField(i))), true
 	}
+	if s.Distinct {
+		keys = append(keys, compose.NewObject().Text("field", spellingField))
+	}
 	// Without a header, fields go by position, so all are needed.
 	var fields []string
 	for i, name := range names {
@@ -136,7 +139,7 @@ func (s *sorting) sort(ctx context.Context, names []string) ([]string, error) {
 		}
 	}
 	job := s.newJob()
-	if len(fields) < len(names) && !slices.Contains(s.first.Names, "") {
+	if len(fields) < len(names) && slices.Equal(names, s.first.Names) {
 		job.Sources[0].Set("fields", compose.Texts(fields...))
 	}
 	job.Add(operator.Transformation, "keys", 0, s.bindCompared, "input")

@@ -29,6 +29,10 @@ type textFile struct {
 	goesOn bool
 	// line is the number of the first line not yet parsed.
 	line int64
+	// hasLines is set if a line that was skipped, or the first row, is not blank.
+	hasLines bool
+	// firstBlank is the line of the first blank row that was skipped, or 0.
+	firstBlank int64
 	// endsInTotals is set if the last line of the last block is labelled as totals.
 	endsInTotals bool
 	// lastIsRejected is set once a row of totals has been a row error.

@@ -33,6 +33,8 @@ type dialect struct {
 	delimiter     string
 	quote, escape byte // 0 for none
 	trim          bool
+	// keepsBlanks leaves trim only the blanks around a quoted value.
+	keepsBlanks bool
 }
 
 // bindDialect leaves the delimiter empty if none is given.

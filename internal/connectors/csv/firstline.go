@@ -39,9 +39,24 @@ type split struct {
 	record
 }
 
-// findDelimiter returns the usual delimiter that a file's first line uses. Where it
-// holds several, the declared fields, the quotes and a decimal comma may tell.
-func (s *source) findDelimiter(d dialect, line []byte, wanted []string) (string, error) {
+// findDelimiter returns the delimiter of a file that begins with that line.
+func (s *source) findDelimiter(f *textFile, line []byte, wanted []string) (string, error) {
+	usual, doubt := s.findUsualDelimiter(f.dialect, line, wanted)
+	long, err := s.findLongDelimiter(f, line, usual, wanted)
+	switch {
+	case long != "" || err != nil:
+		return long, err
+	case usual != "" || doubt != nil:
+		return usual, doubt
+	case s.numbers.Point == ",":
+		return ";", nil // In a single column, a semicolon or a decimal comma is part of the value.
+	}
+	return ",", nil
+}
+
+// findUsualDelimiter returns the usual delimiter that a file's first line uses, or "".
+// Where it holds several, the declared fields, the quotes and a decimal comma may tell.
+func (s *source) findUsualDelimiter(d dialect, line []byte, wanted []string) (string, error) {
 	var splits []split
 	for _, d.delimiter = range usualDelimiters {
 		one := split{delimiter: d.delimiter}
@@ -51,11 +66,7 @@ func (s *source) findDelimiter(d dialect, line []byte, wanted []string) (string,
 		}
 	}
 	if len(splits) == 0 || len(wanted) == 1 && !s.Header {
-		// In a single column, a semicolon or a decimal comma is part of the value.
-		if s.numbers.Point == "," {
-			return ";", nil
-		}
-		return ",", nil
+		return "", nil
 	}
 	for _, isLikely := range []func(split) bool{
 		func(one split) bool {

@@ -12,7 +12,7 @@ import (
 // totalsWords are what spreadsheets write in several languages. Words that are also names, such as Somme, are left out.
 const totalsWords = `(grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|total g[eé]n[eé]ral|totale( complessivo)?|(eind)?totaal|итого|всего|合計|合计|总计|総計`
 
-var totalsLabel = regexp.MustCompile(`(?i)^[\s",;|]*(` + totalsWords + `)( \d{4})?[\s:"]*[,;|\t]`)
+var totalsLabel = regexp.MustCompile(`(?i)^[\s",;|]*(` + totalsWords + `)( \d{4})?[\s:"~^]*[,;|\t]`)
 
 // isLabelledTotals reports a row whose first value is a word such as Total.
 func isLabelledTotals(row []byte) bool { return totalsLabel.Match(row[:min(len(row), 256)]) }

@@ -29,10 +29,9 @@ type formatter struct {
 	style
 	columns []operator.TargetColumn
 	// special marks the bytes that may make a value need quotes.
-	special   [256]bool
-	isUsual   bool
-	plans     []columnPlan
-	unguarded int
+	special [256]bool
+	isUsual bool
+	plans   []columnPlan
 
 	value, standard []byte
 	masks           []uint64
@@ -254,9 +253,6 @@ func (f *formatter) isSpecialAt(text string, i int) bool {
 
 func (f *formatter) appendUnquoted(dst []byte, text string, hasSpecial bool) []byte {
 	if !hasSpecial || f.escape == 0 {
-		if hasSpecial && (strings.Contains(text, f.delimiter) || strings.ContainsAny(text, "\r\n")) {
-			f.unguarded++
-		}
 		return append(dst, text...)
 	}
 	for i, c := range column.Bytes(text) {

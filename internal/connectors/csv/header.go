@@ -23,7 +23,7 @@ type layout struct {
 	// fields gives, for each column of the file, the field that it fills, or -1.
 	fields []int
 	// A row has width values, or else paddedWidth: more, as the file's first lines
-	// have, because of a trailing delimiter or undeclared columns.
+	// have, because of trailing delimiters.
 	width, paddedWidth int
 	// widerHeader is a line below a narrow header that looks like the real one, or 0.
 	widerHeader int64
@@ -34,6 +34,8 @@ const (
 	firstLook = 32 << 10
 	// longestHeader bounds the header or, in a file with none, the first row.
 	longestHeader = 8 << 20
+	// sampleLines is how many lines settle what the first leaves open.
+	sampleLines = 100
 	// titleLines is how far down a misplaced header is sought.
 	titleLines = 30
 	// widestTitle is the most values that a title line is taken to have.
@@ -49,9 +51,11 @@ func (s *source) readStart(f *textFile, wanted []string) error {
 		if err != nil || len(line) == 0 {
 			return err
 		}
-		if skipped++; skipped > s.SkipRows && (!s.Header || len(bytes.Trim(line, noValue)) > 0) {
+		hasText := len(bytes.Trim(line, noValue)) > 0
+		if skipped++; skipped > s.SkipRows && (!s.Header || hasText) {
 			break
 		}
+		f.hasLines = f.hasLines || hasText
 		f.unread, f.line = f.unread[len(line):], f.line+1
 	}
 	if !s.Header {
@@ -78,7 +82,7 @@ func (s *source) readFirstRow(f *textFile, wanted []string) (record, error) {
 		return record{}, err
 	}
 	if err = s.checkIsText(f, line); err == nil && f.delimiter == "" {
-		f.delimiter, err = s.findDelimiter(f.dialect, line, wanted)
+		f.delimiter, err = s.findDelimiter(f, line, wanted)
 	}
 	if err != nil {
 		return record{}, f.fault(err)
@@ -104,7 +108,11 @@ func (s *source) usePositions(f *textFile, wanted []string) error {
 	f.unread, f.line = f.unread[empty:], line+countLines(above)
 	first, err := s.readFirstRow(f, wanted)
 	f.unread, f.line, f.width = append(above, f.unread...), line, cmp.Or(len(wanted), len(first.cells))
-	f.paddedWidth, f.fields = max(f.width, len(first.cells)), operator.Range(f.width)
+	f.paddedWidth, f.fields = f.width, operator.Range(f.width)
+	for i := len(first.cells) - 1; i >= f.width && !f.hasText(first.cells[i]); i-- {
+		f.paddedWidth++
+	}
+	f.hasLines = f.hasLines || !first.isBlank()
 	return err
 }
 
@@ -134,6 +142,23 @@ func (f *textFile) firstLine() (line []byte, err error) {
 	return line, err
 }
 
+// sample returns the first unread lines, the same however the bytes arrive.
+func (f *textFile) sample() ([]byte, error) {
+	err := f.readMore(func() bool { return len(f.unread) > firstLook || countLines(f.unread) > sampleLines })
+	end := 0
+	for lines := 0; lines < sampleLines && end < len(f.unread); lines++ {
+		next := len(f.unread)
+		if length := bytes.IndexAny(f.unread[end:], "\r\n"); length >= 0 {
+			next = afterLineEnd(f.unread, end+length)
+		}
+		if next > firstLook && lines > 0 {
+			break
+		}
+		end = next
+	}
+	return f.unread[:end], err
+}
+
 func (f *textFile) firstRecord() (r record, err error) {
 	err = f.readMore(func() bool {
 		f.read(&r, f.unread, 0, &column.Arena{})
@@ -142,10 +167,19 @@ func (f *textFile) firstRecord() (r record, err error) {
 	return r, err
 }
 
+// names returns the values of a header.
+func (r *record) names() []string {
+	names := make([]string, len(r.cells))
+	for i, c := range r.cells {
+		names[i] = strings.Clone(strings.TrimSpace(c.text))
+	}
+	return names
+}
+
 func holdsAll(r record, wanted []string) bool {
 	held := map[string]bool{}
-	for _, c := range r.cells {
-		held[notation.Loosely(c.text)] = true
+	for _, name := range fieldNames(r.names()) {
+		held[notation.Loosely(name)] = true
 	}
 	return !slices.ContainsFunc(wanted, func(name string) bool { return !held[notation.Loosely(name)] })
 }
@@ -155,14 +189,14 @@ func (s *source) useHeader(f *textFile, header record, wanted []string) error {
 		return header.fault
 	}
 	f.header = string(f.unread[:header.end])
-	for _, c := range header.cells {
-		f.names, f.fields = append(f.names, strings.Clone(strings.TrimSpace(c.text))), append(f.fields, -1)
+	f.names, f.paddedWidth = header.names(), len(header.cells)
+	f.fields = slices.Repeat([]int{-1}, len(f.names))
+	width, err := f.countColumns(header, wanted)
+	if err != nil {
+		return err
 	}
-	f.paddedWidth = len(f.names)
-	for len(f.names) > 1 && f.names[len(f.names)-1] == "" {
-		f.names = f.names[:len(f.names)-1]
-	}
-	if f.width = len(f.names); wanted == nil {
+	f.names, f.width = f.names[:width], width
+	if wanted == nil {
 		for i := range f.names {
 			f.fields[i] = i
 		}
@@ -174,11 +208,46 @@ func (s *source) useHeader(f *textFile, header record, wanted []string) error {
 	return f.findColumns(wanted)
 }
 
+// countColumns leaves out the unnamed columns at the header's end, which trailing delimiters make,
+// unless a field asks for one or, with no fields, one of the first rows has a value there.
+func (f *textFile) countColumns(header record, wanted []string) (int, error) {
+	count := len(f.names)
+	given := fieldNames(f.names)
+	for count > 1 && f.names[count-1] == "" && indexFold(wanted, given[count-1]) < 0 {
+		count--
+	}
+	if wanted != nil || count == len(f.names) {
+		return count, nil
+	}
+	sample, err := f.sample()
+	for r := (record{end: header.end}); r.end < len(sample); {
+		f.read(&r, sample, r.end, &column.Arena{})
+		for i := count; i < len(r.cells) && len(r.cells) == len(f.names); i++ {
+			if f.hasText(r.cells[i]) {
+				count = i + 1
+			}
+		}
+	}
+	return count, err
+}
+
+func indexFold(names []string, name string) int {
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
 func isNoName(c cell) bool { return c.text == "" || c.text[0]-'0' <= 9 }
 
 // findColumns prefers a name that differs only in case to one that is loosely the same.
 func (f *textFile) findColumns(wanted []string) error {
 	found := make([]bool, len(wanted))
+	for i, given := range fieldNames(f.names) {
+		if given == f.names[i] {
+			continue
+		}
+		if field := indexFold(wanted, given); field >= 0 {
+			f.fields[i], found[field] = field, true
+		}
+	}
 	for _, fold := range []func(string) string{strings.ToLower, notation.Loosely} {
 		columns := map[string][]int{}
 		for i, name := range f.names {

@@ -24,7 +24,7 @@ func TestSourceOptions(t *testing.T) {
 		"comma inside a quoted name":       {"", "a;\"b,c\"\n1;2\n", "a,\"b,c\"\n1,2\n"},
 		"line break inside a name":         {textAndNumber, "\"x\ny\",a,b\n1,2,3\n", "a,b\n2,3.00\n"},
 		"header by position":               {noHeader, "x;1\ny;2\n", "a,b\nx,1.00\ny,2.00\n"},
-		"header, and more columns":         {noHeader, "x,1,z\ny,2,z\n", "a,b\nx,1.00\ny,2.00\n"},
+		"header, and more columns":         {noHeader + `, "raggedRows": "fit"`, "x,1,z\ny,2,z\n", "a,b\nx,1.00\ny,2.00\n"},
 		"header, and no fields":            {`"header": false`, "\r\n\nx|1\n", "column1,column2\nx,1\n"},
 		"header, and a decimal comma":      {noHeader + `, "decimalSeparator": ","`, "x;2,5\n", "a,b\nx,2.50\n"},
 		"header, and one field":            {`"header": false, "fields": ["a"]`, "x;y\n", "a\nx;y\n"},
@@ -40,7 +40,7 @@ func TestSourceOptions(t *testing.T) {
 		"encoding of a mainframe":          {`"encoding": "IBM037"`, "\x81\x6b\x82\x25\xf1\x6b\xf2\x25", "a,b\n1,2\n"},
 		"a mark wins over encoding":        {`"encoding": "latin1"`, "\ufeffa\né\n", "a\né\n"},
 		"skipRows":                         {`"skipRows": 2`, "a \"title\r\n\r\na\n1\n", "a\n1\n"},
-		"skipRows past the end":            {`"skipRows": 9, ` + textAndNumber, "x\n", "a,b\n"},
+		"skipRows past the end":            {`"skipRows": 9, "allowEmpty": true, ` + textAndNumber, "x\n", "a,b\n"},
 		"skipFooterRows":                   {`"skipFooterRows": 2`, "a\n1\nx\n\ny,\"z\n\n", "a\n1\n"},
 		"skipFooterRows past the start":    {`"skipFooterRows": 2000000000`, "a\n1\n", "a\n"},
 		"nullValues":                       {`"nullValues": ["-", "-1"], ` + textAndNumber, "a,b\n-,-1\n\"-\",\"-\"\n", "a,b\n,\n-,\n"},
@@ -50,7 +50,7 @@ func TestSourceOptions(t *testing.T) {
 		"raggedRows":                       {`"raggedRows": "pad"`, "a,b\n1\n2,3,,\n", "a,b\n1,\n2,3\n"},
 		"decimalSeparator, one column":     {`"decimalSeparator": ",", "fields": [{"name": "a", "type": "double"}]`, "a\n1,5\n", "a\n1.5\n"},
 		"thousandsSeparator":               {`"thousandsSeparator": "'", ` + textAndNumber, "a,b\n1'000,-1'000.5\n", "a,b\n1'000,-1000.50\n"},
-		"added fields":                     {`"rowNumberField": "n", "fileNameField": "f"`, "a\nx\n\ny\n", "a,n,f\nx,1,in.csv\ny,2,in.csv\n"},
+		"added fields":                     {`"rowNumberField": "n", "fileNameField": "f"`, "a\nx\ny\n", "a,n,f\nx,1,in.csv\ny,2,in.csv\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			filestest.Given(t, c.text)
@@ -75,7 +75,7 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 		"blanks, when not trimming": {`"trim": false, ` + textAndNumber, "a,b\nx, 1\n", `set "trim": true`},
 		"outside the encoding":      {`"encoding": "US-ASCII"`, "a\n\xe9\n", `line 2, field a`},
 		"a workbook":                {"", "PK\x03\x04\x14\x00", "save it as CSV"},
-		"nothing, and no fields":    {"", "", "in.csv is empty, so its fields are not known"},
+		"nothing, and no fields":    {`"allowEmpty": true`, "", "in.csv is empty, so its fields are not known"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			filestest.Given(t, c.text)
@@ -98,11 +98,11 @@ func TestTargetOptions(t *testing.T) {
 		`"quote": "", "escape": "\\"`: "a,b\né,-1234.50\nx\\,\"y,\n,0.00\n",
 		`"quoting": "strings"`:        "a,b\n\"é\",-1234.50\n\"x,\"\"y\",\n\"\",0.00\n",
 		`"quoting": "all"`:            "\"a\",\"b\"\n\"é\",\"-1234.50\"\n\"x,\"\"y\",\n\"\",\"0.00\"\n",
-		`"quoting": "none"`:           "a,b\né,-1234.50\nx,\"y,\n,0.00\n",
 		`"lineEnd": "\r\n"`:           "a,b\r\né,-1234.50\r\n\"x,\"\"y\",\r\n\"\",0.00\r\n",
 		`"nullValue": "é"`:            "a,b\n\"é\",-1234.50\n\"x,\"\"y\",é\n\"\",0.00\n",
 		`"encoding": "ISO-8859-1"`:    "a,b\n\xe9,-1234.50\n\"x,\"\"y\",\n\"\",0.00\n",
 		`"encoding": "UTF-8-BOM"`:     "\ufeff" + text,
+		`"quoting": "none", "allowSplitRows": true`:              "a,b\né,-1234.50\nx,\"y,\n,0.00\n",
 		`"decimalSeparator": ",", "thousandsSeparator": "."`:     "a,b\né,\"-1.234,50\"\n\"x,\"\"y\",\n\"\",\"0,00\"\n",
 		`"fields": [{"name": "b", "type": "decimal(8,1)"}, "c"]`: "b,c\n-1234.5,\n,\n0.0,\n",
 	} {
@@ -110,7 +110,7 @@ func TestTargetOptions(t *testing.T) {
 			filestest.Given(t, text)
 			o := filestest.Copy{Source: textAndNumber, Target: target}.Run(t)
 			assert.Equal(t, want, o.Rows(t))
-			assert.Equal(t, target == `"quoting": "none"`, len(o.Warnings) == 1, o.Warnings)
+			assert.Empty(t, o.Warnings)
 		})
 	}
 }

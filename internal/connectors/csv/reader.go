@@ -86,8 +86,6 @@ func (r *reading) nextFile() (err error) {
 	}
 	switch r.opened++; {
 	case err != nil:
-	case r.file.width == 0 && r.Header:
-		r.env.Log().Warn(nil, "%s is empty, without even a header", r.file.Name)
 	case len(r.Fields) == 0 && r.file.width > len(r.schema):
 		err = fmt.Errorf("%s has %d columns, and the first file has %d; declare the fields that are wanted", r.file.Name, r.file.width, len(r.schema))
 	}
@@ -189,11 +187,7 @@ func (p *parser) emit(start int) error {
 	err := p.lane.InOrder(func() error {
 		firstLine, rowsBefore = p.from.line, p.rows
 		p.from.line, p.rows = firstLine+lines, rowsBefore+int64(s.rows)
-		if p.blankRows == 0 && s.blankRows > 0 {
-			p.firstBlank = fmt.Sprintf("%s line %d", p.from.Name, firstLine+countLines(p.block[start:s.firstBlank]))
-		}
-		p.blankRows += s.blankRows
-		return nil
+		return p.countBlankRows(start, firstLine)
 	})
 	if err != nil {
 		return err
@@ -217,6 +211,25 @@ func (p *parser) emit(start int) error {
 	return p.lane.Sift(&p.batch, p.schema, errs, p.lane.Emit)
 }
 
+// countBlankRows notes those that were scanned from that offset and line, and refuses one that may be a NULL.
+func (p *parser) countBlankRows(start int, line int64) error {
+	s, f := &p.scanner, p.from
+	rowFollows := f.firstBlank > 0 && s.rows > 0
+	if f.firstBlank == 0 && s.blankRows > 0 {
+		f.firstBlank = line + countLines(p.block[start:s.firstBlank])
+		rowFollows = f.goesOn || s.rows > 0 && int(s.starts[s.rows-1]) > s.firstBlank
+	}
+	// Under a title, the errors of the rows say more.
+	if rowFollows && f.width == 1 && !p.statesBlanks && f.widerHeader == 0 {
+		return notation.BlankAmongRows(f.Name, f.firstBlank)
+	}
+	if p.blankRows == 0 && s.blankRows > 0 {
+		p.firstBlank = fmt.Sprintf("%s line %d", f.Name, f.firstBlank)
+	}
+	p.blankRows += s.blankRows
+	return nil
+}
+
 // convert gives one field its type, and adds what does not fit to the scanner's errors.
 func (p *parser) convert(field int) *column.Vector {
 	s, t, name := &p.scanner, p.schema[field].Type, p.schema[field].Name
@@ -226,13 +239,20 @@ func (p *parser) convert(field int) *column.Vector {
 			if !p.isValid && !p.isInEncoding(text) {
 				s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: notation.NotInEncoding(text, p.encoding.Name)})
 				texts.SetNull(row)
-			} else if slices.Contains(p.NullValues, text) && (t.Kind != column.String || !s.quoted[field][row]) {
+			} else if slices.Contains(p.NullValues, p.from.withoutKeptBlanks(text)) && (t.Kind != column.String || !s.quoted[field][row]) {
 				texts.SetNull(row)
 			}
 		}
 	}
 	if t == texts.Type {
 		return texts
+	}
+	if len(p.NullNumbers) > 0 && t.Kind != column.String {
+		for row, text := range texts.Strings {
+			if slices.Contains(p.NullNumbers, strings.TrimSpace(text)) {
+				texts.SetNull(row)
+			}
+		}
 	}
 	values, written := p.values[field], texts
 	if t.IsNumber() && !p.numbers.IsStandard() {
@@ -247,6 +267,11 @@ func (p *parser) convert(field int) *column.Vector {
 		err.Text = strings.Clone(written.Strings[row])
 		s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: notation.Advise(err, name)})
 	})
+	if p.Exact {
+		notation.CheckExact(texts, values, func(row int, err error) {
+			s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: err})
+		})
+	}
 	return values
 }
 

@@ -50,17 +50,20 @@ var (
 func (d *dialect) read(r *record, data []byte, at int, arena *column.Arena) {
 	r.cells, r.fault = r.cells[:0], nil
 	for {
+		start := at
 		for at < len(data) && d.trims(data[at]) && !d.delimits(data, at) {
 			at++
 		}
 		var c cell
 		if c.quoted = at < len(data) && d.quote != 0 && data[at] == d.quote; c.quoted {
 			c.text, at = d.readQuoted(r, data, at+1, arena)
+		} else if d.keepsBlanks {
+			at = start
 		}
 		rest, end := d.readBare(data, at, arena)
 		if !c.quoted {
-			c.text = rest
-		} else if rest != "" && r.fault == nil {
+			c.text = d.trimmed(rest)
+		} else if d.withoutBlanks(rest) != "" && r.fault == nil {
 			r.fault = errAfterQuote
 		}
 		if len(r.cells) < column.MaxFields {
@@ -120,10 +123,25 @@ func (d *dialect) readBare(data []byte, start int, arena *column.Arena) (text st
 	if text = column.View(data[start:end]); from > start {
 		text = arena.Keep(append(built, data[from:end]...))
 	}
-	return d.trimmed(text), end
+	return text, end
 }
 
+// trimmed returns the value of a text that is not quoted.
 func (d *dialect) trimmed(text string) string {
+	if d.keepsBlanks {
+		return text
+	}
+	return d.withoutBlanks(text)
+}
+
+func (d *dialect) withoutKeptBlanks(text string) string {
+	if d.keepsBlanks {
+		return d.withoutBlanks(text)
+	}
+	return text
+}
+
+func (d *dialect) withoutBlanks(text string) string {
 	for text != "" && d.trims(text[0]) {
 		text = text[1:]
 	}

@@ -248,7 +248,7 @@ func (s *scanner) takeAnyRow() {
 	for s.at = r.end; len(s.marks) > 0 && int(s.marks[s.mark]) < s.at; {
 		s.mark++
 	}
-	blank := r.isBlank()
+	blank := r.isBlank() || s.keepsBlanks && s.width > 1 && len(bytes.TrimSpace(s.data[start:r.end])) == 0
 	if blank && !s.keepBlankRows {
 		if s.blankRows++; s.blankRows == 1 {
 			s.firstBlank = start
@@ -283,10 +283,12 @@ func (s *scanner) checkWidth(cells []cell) error {
 		return nil
 	case n < s.width:
 		return fmt.Errorf(`the row has %d of the %d values that %s: %s; mend it, or set "raggedRows": "pad" to read the missing ones as NULL`, n, s.width, has, s.show(cells))
-	case n == s.paddedWidth && s.header == "":
+	case (n <= s.paddedWidth || s.padRows) && !slices.ContainsFunc(cells[s.width:], s.hasText):
 		return nil
-	case (n <= s.paddedWidth || s.padRows) && !slices.ContainsFunc(cells[s.width:], func(c cell) bool { return c.text != "" }):
-		return nil
+	case s.header == "":
+		return fmt.Errorf(`the row has %d values, and there should be %d: %s; quote a value that holds %q, `+
+			`set "delimiter" if that is wrong, or set "raggedRows": "fit" to drop the last values`,
+			n, s.width, s.show(cells), s.delimiter)
 	case s.widerHeader > 0:
 		return fmt.Errorf(`the row has %d values, and %s %d: %s; if line %d is the real header, set "skipRows": %d, or else quote a value that holds %q`,
 			n, has, s.width, s.show(cells), s.widerHeader, s.widerHeader-1, s.delimiter)
@@ -294,6 +296,10 @@ func (s *scanner) checkWidth(cells []cell) error {
 		return fmt.Errorf(`the row has %d values, and %s one: %s; quote a value that holds %q, or set "skipRows" if the first line is a title`, n, has, s.show(cells), s.delimiter)
 	}
 	return fmt.Errorf("the row has %d values, and %s %d: %s; quote a value that holds %q", len(cells), has, s.width, s.show(cells), s.delimiter)
+}
+
+func (d *dialect) hasText(c cell) bool {
+	return c.quoted && c.text != "" || d.withoutBlanks(c.text) != ""
 }
 
 func (s *scanner) show(cells []cell) string {

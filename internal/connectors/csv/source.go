@@ -28,6 +28,9 @@ type source struct {
 	SkipRows       int              `json:"skipRows" least:"0" help:"Lines to skip at the start of each file, above the header."`
 	SkipFooterRows int              `json:"skipFooterRows" least:"0" help:"Lines to skip at the end of each file, such as a row of totals."`
 	NullValues     []string         `json:"nullValues" help:"Texts that mean NULL, as an empty value does."`
+	NullNumbers    []string         `json:"nullNumbers" help:"Texts that mean NULL in numbers, dates and the like, and stay text in strings."`
+	Exact          bool             `json:"exact" default:"false" help:"Change no value: what its type would round or respell is a row error, and strings keep their blanks unless trim is given."`
+	AllowEmpty     bool             `json:"allowEmpty" default:"false" help:"Read a file that lacks even its header as no rows. Otherwise it fails the run."`
 	Trim           bool             `json:"trim" default:"true" help:"Remove blanks around values that are not quoted."`
 	TrimNumbers    bool             `json:"trimNumbers" default:"false" help:"Remove blanks around numbers, dates and the like, even if trim is false."`
 	SkipBlankRows  bool             `json:"skipBlankRows" default:"true" help:"Skip rows with no value at all, with a warning. false reads them as NULLs."`
@@ -40,6 +43,8 @@ type source struct {
 	schema       column.Schema
 	rules        []column.Rules
 	statesFooter bool
+	// statesBlanks is set if the mapping says what a blank row is.
+	statesBlanks bool
 	// onOpen is set on a source that Verbatim declares.
 	onOpen func(Opening) error
 	// If the fields were learnt, first is the file that gave them, at firstIndex of listed.
@@ -53,6 +58,8 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 	s.inputs, s.dialect, s.numbers, s.encoding = s.BindFiles(b), s.bindDialect(b), notation.BindNumbers(b, s.DecimalSeparator, s.ThousandsSeparator), files.BindEncoding(b, s.Encoding)
 	s.inputs.DivideWith(b, s)
 	s.dialect.trim, s.statesFooter = s.Trim, b.Node.Get("skipFooterRows") != nil
+	s.dialect.keepsBlanks = s.Exact && b.Node.Get("trim") == nil
+	s.statesBlanks = b.Node.Get("skipBlankRows") != nil
 	if len(s.Fields) > 0 {
 		s.schema, s.rules = b.SourceFields(s.Fields)
 	} else if !s.inputs.Known || b.Errors() > errorsBefore || !s.learnFields(b) {
@@ -83,17 +90,17 @@ func (s *source) learnFields(b *operator.Binder) bool {
 		b.Unavailable(b.At("path"), err)
 		return false
 	}
-	seen := map[string]bool{}
-	for i := range s.first.width {
-		name := fmt.Sprintf("column%d", i+1)
-		if s.Header && s.first.names[i] != "" {
-			name = s.first.names[i]
-		}
-		if seen[strings.ToLower(name)] {
-			b.Unavailable(b.At("path"), fmt.Errorf("%s has two columns named %q; rename one, or declare the fields that are needed", s.first.Name, name))
+	header := s.first.names
+	if !s.Header {
+		header = make([]string, s.first.width)
+	}
+	for i, name := range fieldNames(header) {
+		// A mapping that used the name would get one of the two columns by chance.
+		if header[i] != "" && name != header[i] && s.onOpen == nil {
+			b.Unavailable(b.At("path"), fmt.Errorf("%s has two columns named %q; rename one, "+
+				"or declare the fields that are needed, with %q for the later one", s.first.Name, header[i], name))
 			return false
 		}
-		seen[strings.ToLower(name)] = true
 		s.schema, s.rules = append(s.schema, column.Field{Name: name, Type: column.Of(column.String)}), append(s.rules, b.Rules())
 	}
 	return true
@@ -130,11 +137,22 @@ func (s *source) open(ctx context.Context, path string, wanted []string) (*textF
 	if err = s.readStart(f, wanted); s.onOpen != nil && (f.names != nil || err == nil && f.width > 0) {
 		err = cmp.Or(s.onOpen(s.describe(f, start)), err)
 	}
+	if err == nil && !s.AllowEmpty && s.lacksHeader(f) {
+		err = notation.MissingHeader(f.Name)
+	}
 	if err != nil {
 		_ = input.Close()
 		return nil, err
 	}
 	return f, nil
+}
+
+// lacksHeader takes the lines that skipRows leaves out for a header, if there is no other.
+func (s *source) lacksHeader(f *textFile) bool {
+	if s.Header {
+		return f.width == 0
+	}
+	return s.SkipRows > 0 && !f.hasLines
 }
 
 // frameAround has a line in place of each that the source skips.

@@ -8,14 +8,12 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/connectors/notation"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
-	"github.com/riffle/riffle/internal/sessionlog"
 )
 
 // Target declares the csv target.
@@ -33,6 +31,7 @@ type target struct {
 	LineEnd        property.Text    `json:"lineEnd" default:"\n" help:"What ends a row: \"\\n\", \"\\r\\n\" or \"\\r\", or by name lf, crlf or cr."`
 	NullValue      string           `json:"nullValue" help:"The text to write for NULL."`
 	EscapeFormulas bool             `json:"escapeFormulas" default:"false" help:"Put an apostrophe before text that a spreadsheet would run as a formula."`
+	AllowSplitRows bool             `json:"allowSplitRows" default:"false" help:"Without quoting, write a value that holds the delimiter or a line break as it is. Otherwise it is a row error."`
 
 	input       column.Schema
 	columns     []operator.TargetColumn
@@ -58,6 +57,9 @@ func (t *target) Bind(b *operator.Binder) operator.Binding {
 	}
 	if strings.Contains(t.NullValue, t.style.delimiter) || strings.ContainsAny(t.NullValue, "\r\n") {
 		b.Errorf(b.At("nullValue"), "nullValue holds the delimiter or a line break, and NULL is never quoted; choose another")
+	}
+	if t.refusesSplits() {
+		t.checkBareHeader(b)
 	}
 	return operator.Binding{Run: t.run, Buffers: t.destination.Buffers()}
 }
@@ -119,8 +121,6 @@ type writing struct {
 	*target
 	output files.Output
 	rows   int64 // used in InOrder
-	// unguarded counts the values that needed quotes and got none.
-	unguarded atomic.Int64
 }
 
 func (t *target) run(env operator.Env) error {
@@ -131,9 +131,6 @@ func (t *target) run(env operator.Env) error {
 	}
 	if err == nil {
 		err = env.Input(0).Drain(w.newStep)
-	}
-	if count := w.unguarded.Load(); count > 0 {
-		env.Log().Warn(sessionlog.Fields{"count": count}, `%d value(s) hold the delimiter or a line break and were written bare, so the file will not read back as it was; allow quoting, or set "escape"`, count)
 	}
 	if err != nil {
 		return err
@@ -159,6 +156,9 @@ func (w *writing) newStep(lane operator.Lane) operator.Step {
 		b, errs := converter.Convert(in)
 		if !own.encoder.HoldsAll() {
 			errs = own.addUnencodable(errs, b)
+		}
+		if w.refusesSplits() {
+			errs = own.addSplitting(errs, b)
 		}
 		return lane.Sift(b, w.input, errs, own.write)
 	}
@@ -189,8 +189,6 @@ func (w *writer) write(b *column.Batch) error {
 		}
 		w.ends = append(w.ends, len(w.text))
 	}
-	w.unguarded.Add(int64(w.formatter.unguarded))
-	w.formatter.unguarded = 0
 	return w.lane.InOrder(func() error {
 		start := 0
 		for i, s := range w.stretches {

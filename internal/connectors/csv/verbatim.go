@@ -22,10 +22,39 @@ type Opening struct {
 	// Encoding is named as a target would need it, to write the same byte-order mark.
 	Encoding           string
 	Delimiter, LineEnd string
+
+	dialect dialect
+}
+
+// A Splitter finds the values of rows as they were typed, blanks included. It serves one goroutine.
+type Splitter struct {
+	dialect dialect
+	record  record
+	arena   column.Arena
+	values  []string
+}
+
+// NewSplitter returns one for the rows of this file.
+func (o Opening) NewSplitter() *Splitter {
+	s := &Splitter{dialect: o.dialect}
+	s.dialect.keepsBlanks = true
+	return s
+}
+
+// Split returns a row's values, which last until the next call.
+func (s *Splitter) Split(row string) []string {
+	s.arena.Reset()
+	s.dialect.read(&s.record, column.Bytes(row), 0, &s.arena)
+	s.values = s.values[:0]
+	for _, c := range s.record.cells {
+		s.values = append(s.values, c.text)
+	}
+	return s.values
 }
 
 // Verbatim declares a csv source whose rows also hold their own text, line and
 // file, in hidden columns. opened is told of each file that is not empty.
+// Columns that repeat a name are numbered, as in amount_2.
 func Verbatim(opened func(Opening) error) operator.Declaration {
 	return operator.Declaration{Role: operator.Source, Type: VerbatimType, New: func() operator.Definition { return &source{onOpen: opened} }}
 }
@@ -57,6 +86,7 @@ func (h head) isUTF8(e files.Encoding) bool {
 
 func (s *source) describe(f *textFile, start head) Opening {
 	o := Opening{File: f.Name, Header: f.header, Names: f.names, Encoding: s.encoding.Name, Delimiter: f.delimiter}
+	o.dialect = f.dialect
 	switch mark := string(start); {
 	case mark == "\ufeff":
 		o.Encoding = "UTF-8-BOM"

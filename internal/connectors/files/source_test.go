@@ -17,9 +17,9 @@ var months = folder{
 func TestAListOfFiles(t *testing.T) {
 	filestest.InFolder(t, months)
 	for _, fields := range []string{"", ", " + keyAndNumber} {
-		o := filestest.Copy{Source: `"path": ["in/*.csv", "[x].csv", "in/1.csv"], "rowNumberField": "row"` + fields}.Run(t)
+		o := filestest.Copy{Source: `"path": ["in/*.csv", "[x].csv", "in/1.csv"], "rowNumberField": "row", "allowEmpty": true` + fields}.Run(t)
 		assert.Equal(t, "k,n,row\na,1,1\nb,2,2\nc,3,3\na,1,4\n", o.Rows(t))
-		assert.Equal(t, []string{"in: in/0.csv is empty, without even a header", "in: in/2.csv is empty, without even a header"}, o.Warnings)
+		assert.ErrorContains(t, filestest.Copy{Source: `"path": ["in/1.csv", "in/2.*"]` + fields}.Run(t).Err, "in/2.csv is empty")
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
+	"github.com/riffle/riffle/internal/connectors/notation"
 	"github.com/riffle/riffle/internal/connectors/records"
 	"github.com/riffle/riffle/internal/operator"
 )
@@ -32,6 +33,7 @@ type source struct {
 	Trim              bool     `json:"trim" default:"true" help:"Remove blanks around strings."`
 	KeepLeadingBlanks bool     `json:"keepLeadingBlanks" default:"false" help:"Trim only the blanks after a string."`
 	SkipBlankRows     bool     `json:"skipBlankRows" default:"true" help:"Skip records with no value at all, with a warning. false reads them as NULLs."`
+	AllowEmpty        bool     `json:"allowEmpty" default:"false" help:"Read a file that lacks even its header as no rows. Otherwise it fails the run."`
 	RaggedRows        string   `json:"raggedRows" enum:"error,pad" default:"error" help:"What a record that is too short is: a row error, or padded with blanks."`
 
 	*layout
@@ -52,9 +54,10 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 		s.spacing[c] = true
 	}
 	reader := &records.Source{
-		Inputs: inputs, Schema: schema, Decode: s.content, Cut: s.cut(), Begin: s.begin, FooterRows: s.SkipFooterRows, HasHeader: s.hasHeader,
-		LongRowAdvice: `check the encoding, set "lineEnd": "none" if records have no line ends`,
-		IsSkipped:     s.isSkipped, SkippedAdvice: `"skipBlankRows": false reads them as NULLs`,
+		Inputs: inputs, Schema: schema, Decode: s.content, Cut: s.cut(), Begin: s.begin, FooterRows: s.SkipFooterRows,
+		BlankMayBeNull: len(schema) == 1 && b.Node.Get("skipBlankRows") == nil,
+		LongRowAdvice:  `check the encoding, set "lineEnd": "none" if records have no line ends`,
+		IsSkipped:      s.isSkipped, SkippedAdvice: `"skipBlankRows": false reads them as NULLs`,
 		Show: func(record string) (text, raw string) { return s.show(record), s.ended(record) }, Frame: s.frameAround,
 		NewParser: func() records.Parser { return newParser(s).parse },
 	}
@@ -165,14 +168,14 @@ func (s *source) frameAround(header string) *operator.Frame {
 func (s *source) begin(f *records.File) error {
 	for range s.SkipRows {
 		if record, err := f.Next(); record.Whole == nil {
-			return err
+			return cmp.Or(err, s.checkEndedEarly(f))
 		}
 	}
 	for s.hasHeader {
 		record, err := f.Next()
 		switch header := string(record.Text); {
 		case record.Whole == nil:
-			return err
+			return cmp.Or(err, s.checkEndedEarly(f))
 		case s.isBlank(header):
 			continue
 		case s.Header == nil && !newParser(s).namesFields(header):
@@ -183,4 +186,12 @@ func (s *source) begin(f *records.File) error {
 		break
 	}
 	return nil
+}
+
+// checkEndedEarly judges a file that ends before its header, or the records that skipRows leaves out.
+func (s *source) checkEndedEarly(f *records.File) error {
+	if s.AllowEmpty {
+		return nil
+	}
+	return notation.MissingHeader(f.Name())
 }

@@ -96,8 +96,14 @@ func TestLineNumbersSurviveBatches(t *testing.T) {
 	require.ErrorContains(t, out.Err, "data line 20001")
 }
 
-func TestAKeyThatIsNeverSeenIsWarnedOf(t *testing.T) {
-	out := jsonl.ReadText(t, `{"id": 1, "frist_name": "Al"}`, people)
+func TestAKeyThatIsInNoLine(t *testing.T) {
+	const misspelt = `{"id": 1, "frist_name": "Al"}`
+	require.ErrorContains(t, jsonl.ReadText(t, misspelt, people).Err, `did you mean "frist_name"?`)
+	require.ErrorContains(t, jsonl.ReadText(t, `{"data": {"id": 1}}`, people).Err, `no line has the key "id"`)
+	require.Equal(t, "1,\n", jsonl.ReadText(t, misspelt, people+`, "allowMissingKeys": true`).Rows(t))
+
+	out := jsonl.ReadText(t, `{"id": 1, "city": "Oslo"}`, people)
+	require.Equal(t, "1,\n", out.Rows(t))
 	require.Len(t, out.Warnings, 1)
 	require.Contains(t, out.Warnings[0], `no line has the key "first_name"`)
 }

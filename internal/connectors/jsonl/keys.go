@@ -3,6 +3,7 @@ package jsonl
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -24,13 +25,15 @@ type keys struct {
 	// byPlace holds the last line's matches, since lines mostly repeat its keys.
 	byPlace []match
 	byKey   map[string]match
+	// unread is given the remembered keys that name no field.
+	unread *sync.Map
 }
 
 // Matches are remembered within bounds, since keys may be data.
 const mostKeys, longestKey = 1024, 128
 
-func newKeys(schema column.Schema) *keys {
-	k := &keys{byLower: map[string]int{}, byLoose: map[string]int{}, byKey: map[string]match{}}
+func newKeys(schema column.Schema, unread *sync.Map) *keys {
+	k := &keys{byLower: map[string]int{}, byLoose: map[string]int{}, byKey: map[string]match{}, unread: unread}
 	for i, f := range slices.Backward(schema) {
 		k.byLower[strings.ToLower(f.Name)], k.byLoose[notation.Loosely(f.Name)] = i, i
 	}
@@ -65,6 +68,9 @@ func (k *keys) match(key []byte) match {
 	}
 	if field, found := k.byLoose[notation.Loosely(string(name))]; found {
 		return match{key: string(key), field: field}
+	}
+	if len(k.byKey) < mostKeys && len(key) <= longestKey {
+		k.unread.Store(string(name), true)
 	}
 	return match{key: string(key), field: -1}
 }

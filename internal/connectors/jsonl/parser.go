@@ -45,7 +45,7 @@ var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true)}
 
 func newParser(s *source, hasObjects *atomic.Bool) *parser {
 	return &parser{
-		source: s, hasObjects: hasObjects, keys: newKeys(s.schema), fillers: make([]filler, len(s.schema)),
+		source: s, hasObjects: hasObjects, keys: newKeys(s.schema, &s.unread), fillers: make([]filler, len(s.schema)),
 		texts:  column.NewVectors(slices.Repeat([]column.Type{column.Of(column.String)}, len(s.schema))),
 		values: column.NewVectors(s.schema.Types()),
 	}
@@ -163,6 +163,11 @@ func (p *parser) convert(field int) *column.Vector {
 		err.Text = text
 		p.errs = append(p.errs, operator.RowError{Row: row, Field: p.schema[field].Name, Err: advise(err, p.schema[field].Name)})
 	})
+	if p.Exact {
+		notation.CheckExact(texts, values, func(row int, err error) {
+			p.errs = append(p.errs, operator.RowError{Row: row, Field: p.schema[field].Name, Err: err})
+		})
+	}
 	return values
 }
 

@@ -4,7 +4,10 @@ package jsonl
 
 import (
 	"bytes"
+	"fmt"
 	"io"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/riffle/riffle/internal/column"
@@ -13,6 +16,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/records"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/suggest"
 )
 
 // Source declares the jsonl source.
@@ -23,13 +27,17 @@ var Source = operator.Declaration{
 
 type source struct {
 	files.Source
-	Fields     []operator.Field `json:"fields,required" help:"The fields to read, found by key. A key that is missing is NULL."`
-	NullValues []string         `json:"nullValues" help:"Strings that mean NULL, as null does."`
+	Fields           []operator.Field `json:"fields,required" help:"The fields to read, found by key. A key that is missing is NULL."`
+	NullValues       []string         `json:"nullValues" help:"Strings that mean NULL, as null does."`
+	Exact            bool             `json:"exact" default:"false" help:"Change no value: what its type would round or respell is a row error."`
+	AllowMissingKeys bool             `json:"allowMissingKeys" default:"false" help:"Take a field whose key is in no line for NULL, even if it looks misspelt."`
 
 	schema column.Schema
 	rules  []column.Rules
 	// seen marks the fields whose keys some line has had.
 	seen []atomic.Bool
+	// unread holds the first keys of each lane that name no field.
+	unread sync.Map
 }
 
 func (s *source) Bind(b *operator.Binder) operator.Binding {
@@ -52,7 +60,7 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 	binding.Run = func(env operator.Env) error {
 		err := lines.Run(env)
 		if err == nil && hasObjects.Load() {
-			s.warnOfUnseen(env.Log())
+			return s.checkUnseen(env.Log())
 		}
 		return err
 	}
@@ -64,11 +72,28 @@ func decode(file io.Reader) (io.Reader, bool, error) {
 	return text, replaced, nil
 }
 
-// warnOfUnseen keeps a misspelt field from being NULL in silence.
-func (s *source) warnOfUnseen(log *sessionlog.Logger) {
+// checkUnseen keeps a misspelt field from being NULL in every row. A key may also just be rare,
+// so the run fails only if the lines have a key like it, or have keys and none of the fields.
+func (s *source) checkUnseen(log *sessionlog.Logger) error {
+	if s.AllowMissingKeys {
+		return nil
+	}
+	var unread, unseen []string
+	for key := range s.unread.Range {
+		unread = append(unread, key.(string))
+	}
+	slices.Sort(unread)
 	for i, f := range s.schema {
 		if !s.seen[i].Load() {
-			log.Warn(sessionlog.Fields{"field": f.Name}, "no line has the key %q, so that field is NULL in every row; check its name", f.Name)
+			unseen = append(unseen, f.Name)
 		}
 	}
+	for _, name := range unseen {
+		if suggest.Nearest(name, unread) != "" || len(unseen) == len(s.schema) && len(unread) > 0 {
+			return fmt.Errorf(`no line has the key %q; set "allowMissingKeys": true if it may be NULL in every row, `+
+				`or correct its name; %s`, name, suggest.Advice(name, unread, "other keys"))
+		}
+		log.Warn(sessionlog.Fields{"field": name}, "no line has the key %q, so that field is NULL in every row", name)
+	}
+	return nil
 }

@@ -33,6 +33,8 @@ type File struct {
 	scanner  *bufio.Scanner
 	longest  int
 	line     int64
+	// firstBlank is the line of the first record that was skipped as blank, or 0.
+	firstBlank int64
 	// text is the length of the last record's text, and ahead that of the data after it.
 	text, ahead int
 	// held is the records that may yet turn out to be the footer.
@@ -84,6 +86,9 @@ func (f *File) Next() (Record, error) {
 	f.line++
 	return Record{Text: f.scanner.Bytes()[:f.text], Whole: f.scanner.Bytes(), Line: f.line}, nil
 }
+
+// Name returns what messages call the file.
+func (f *File) Name() string { return f.input.Name }
 
 // Fault returns an error that names the record last read.
 func (f *File) Fault(format string, args ...any) error {

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
+	"github.com/riffle/riffle/internal/connectors/notation"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
@@ -25,11 +27,11 @@ type Source struct {
 	// Begin, if set, reads the records above a file's first row.
 	Begin      func(*File) error
 	FooterRows int
-	// HasHeader is set if a file with nothing in it deserves a warning.
-	HasHeader bool
 	// IsSkipped picks out blank records. SkippedAdvice, if set, ends a warning that counts them.
 	IsSkipped     func(text []byte) bool
 	SkippedAdvice string
+	// BlankMayBeNull refuses a blank record that a row follows, in place of skipping it.
+	BlankMayBeNull bool
 	// Show turns a rejected record into the Text and the Raw of its operator.Origin.
 	Show func(whole string) (text, raw string)
 	// Frame returns that of the rejected records of a file with that Header.
@@ -139,19 +141,21 @@ func (r *reading) fill(b *Block) error {
 		}
 		record, err := f.Next()
 		if record.Whole == nil {
-			if r.closeFile(); err == nil && f.line == 0 && r.HasHeader {
-				r.env.Log().Warn(nil, "%s is empty, without even a header", f.input.Name)
-			}
+			r.closeFile()
 			return err
 		}
 		if r.IsSkipped(record.Text) {
 			if r.skipped++; r.skipped == 1 {
 				r.firstSkipped = fmt.Sprintf("%s line %d", f.input.Name, record.Line)
 			}
+			f.firstBlank = cmp.Or(f.firstBlank, record.Line)
 			continue
 		}
 		if r.FooterRows > 0 {
 			record = f.delay(record)
+		}
+		if r.BlankMayBeNull && f.firstBlank > 0 && record.Line > f.firstBlank {
+			return notation.BlankAmongRows(f.input.Name, f.firstBlank)
 		}
 		if start := len(b.data); record.Whole != nil {
 			b.data = append(b.data, record.Whole...)

@@ -1,0 +1,215 @@
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/riffle/riffle/internal/column"
+)
+
+// A longDelimiter has several characters, one of which is a usual delimiter.
+// A file that was split at that part alone would have its values shifted or soiled.
+type longDelimiter struct {
+	text, part string
+	shape      shape
+}
+
+// The shapes, from the one that values are least likely to imitate.
+type shape int
+
+const (
+	enclosed shape = iota // ~|~
+	doubled               // ;; and |~|, which a column of empty or like values imitates
+	lopsided              // ~|
+)
+
+type verdict int
+
+const (
+	notUsed verdict = iota
+	mayBeUsed
+	isUsed
+)
+
+const longestDelimiter = 5
+
+// findLongDelimiter returns the long delimiter that the file's first lines use, or "".
+// usual is the delimiter that the first line has otherwise, or "" if that is open.
+func (s *source) findLongDelimiter(f *textFile, line []byte, usual string, wanted []string) (string, error) {
+	if len(wanted) == 1 && !s.Header {
+		return "", nil
+	}
+	first := strings.TrimSpace(f.withoutQuoted(line))
+	var doubt error
+	for _, long := range f.longDelimitersIn(first) {
+		isRival := usual != "" && long.part != usual
+		fits, partFits := s.fits(f, line, long.text, wanted), s.fits(f, line, long.part, wanted)
+		if !fits && (isRival || partFits || s.Header && wanted != nil) {
+			continue
+		}
+		sample, err := f.sample()
+		if err != nil {
+			return "", err
+		}
+		values := long.mostValues(f.withoutQuoted(sample))
+		found := notUsed
+		switch {
+		case values < 2:
+		case s.Header:
+			found = long.underHeader(values, countLines(sample) > 1)
+		default:
+			found = s.judgeWithoutHeader(long, values, fits, partFits || wanted == nil)
+		}
+		if found == isUsed && (s.Header || !isRival) {
+			return long.text, nil
+		}
+		if found != notUsed && doubt == nil {
+			doubt = fmt.Errorf(`the values may be separated by %q or by %q; set "delimiter": %[1]q or "delimiter": %[2]q`,
+				long.text, cmp.Or(usual, long.part))
+		}
+	}
+	return "", doubt
+}
+
+// fits reports whether a delimiter gives the first line the declared fields.
+func (s *source) fits(f *textFile, line []byte, delimiter string, wanted []string) bool {
+	var r record
+	d := f.dialect
+	d.delimiter = delimiter
+	d.read(&r, line, 0, &column.Arena{})
+	if wanted == nil {
+		return false
+	}
+	if s.Header {
+		return holdsAll(r, wanted)
+	}
+	return len(r.cells) == len(wanted) || len(r.cells) == len(wanted)+1 && r.cells[len(wanted)].isEmpty()
+}
+
+// underHeader judges a delimiter that the header and the rows agree on.
+func (l longDelimiter) underHeader(values int, hasRows bool) verdict {
+	switch {
+	case l.shape == lopsided && !l.hasRareMarks() && (l.part != "|" || !hasRows):
+		return notUsed
+	case l.shape != enclosed && values == 2 && (l.part == "," || l.part == "\t"):
+		return notUsed // A spreadsheet has left a column free.
+	}
+	return isUsed
+}
+
+func (s *source) judgeWithoutHeader(l longDelimiter, values int, fits, partMayFit bool) verdict {
+	// One empty column between two others is more likely than any long delimiter but ||.
+	isWeak := values == 2 && l.part != "|"
+	switch {
+	case l.shape == enclosed:
+		return isUsed
+	case l.shape == lopsided && !l.hasRareMarks(), isWeak && (partMayFit || !fits):
+		return notUsed
+	case fits && !partMayFit && !isWeak && s.RaggedRows != "fit":
+		return isUsed
+	}
+	return mayBeUsed
+}
+
+// hasRareMarks reports a delimiter made of characters that seldom begin or end a value.
+func (l longDelimiter) hasRareMarks() bool { return strings.Trim(l.text, "~^`¬¦,;|") == "" }
+
+// mostValues returns the most values that the delimiter gives one line, or 0 if the lines speak against it.
+func (l longDelimiter) mostValues(lines string) (most int) {
+	agreeing, all := 0, 0
+	partsOfAgreeing, partsOfOthers := map[int]bool{}, map[int]bool{}
+	for _, line := range strings.FieldsFunc(lines, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		if strings.Trim(line, noValue) == "" {
+			continue
+		}
+		all++
+		parts := strings.Count(line, l.part)
+		if !l.explains(line) {
+			partsOfOthers[parts] = true
+			continue
+		}
+		agreeing++
+		partsOfAgreeing[parts] = true
+		values := slices.DeleteFunc(strings.Split(line, l.text), func(v string) bool { return strings.TrimSpace(v) == "" })
+		most = max(most, len(values))
+	}
+	for parts := range partsOfOthers {
+		if partsOfAgreeing[parts] {
+			return 0 // The part alone gives both lines the same columns.
+		}
+	}
+	// The other lines may have the part inside a value.
+	if agreeing == 0 || agreeing < all/4 {
+		return 0
+	}
+	return most
+}
+
+// explains reports whether a line has the part only inside the whole.
+func (l longDelimiter) explains(line string) bool {
+	rest := strings.ReplaceAll(line, l.text, "x")
+	if l.shape == enclosed && strings.HasPrefix(rest, l.text[:1]) && strings.HasSuffix(rest, l.text[:1]) {
+		return false // The mark encloses the values, as a quote does.
+	}
+	return rest != line && !strings.Contains(rest, l.part)
+}
+
+// longDelimitersIn lists those that the line's usual delimiters may be parts of, the likeliest first.
+func (d *dialect) longDelimitersIn(line string) (found []longDelimiter) {
+	for _, part := range usualDelimiters {
+		before, after, has := strings.Cut(line, part)
+		if !has {
+			continue
+		}
+		isMark := func(r rune) bool { return string(r) == part || d.mayBeInDelimiter(r) }
+		left := []rune(before[len(strings.TrimRightFunc(before, isMark)):])
+		right := []rune(after[:len(after)-len(strings.TrimLeftFunc(after, isMark))])
+		for i := range min(len(left)+1, longestDelimiter) {
+			for j := range min(len(right)+1, longestDelimiter-i) {
+				text := string(left[len(left)-i:]) + part + string(right[:j])
+				long := longDelimiter{text: text, part: part, shape: shapeOf(text, part)}
+				// A hyphen is a sign, or stands for no value.
+				if i+j > 0 && (long.shape == enclosed || long.explains(line) && !strings.Contains(text, "-")) {
+					found = append(found, long)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(found, func(a, b longDelimiter) int {
+		return cmp.Or(cmp.Compare(a.shape, b.shape), cmp.Compare(len(b.text), len(a.text)))
+	})
+	return found
+}
+
+func (d *dialect) mayBeInDelimiter(r rune) bool {
+	isMark := unicode.IsPunct(r) || unicode.IsSymbol(r)
+	return isMark && r != rune(d.quote) && r != rune(d.escape) && !strings.ContainsRune(`"'()[]{}.?`, r)
+}
+
+func shapeOf(text, part string) shape {
+	if strings.HasPrefix(text, part) && strings.HasSuffix(text, part) {
+		return doubled
+	}
+	mirrored := []rune(text)
+	slices.Reverse(mirrored)
+	if text == string(mirrored) || text == "<"+part+">" {
+		return enclosed
+	}
+	return lopsided
+}
+
+// withoutQuoted puts a letter in place of each quoted text.
+func (d *dialect) withoutQuoted(text []byte) string {
+	if d.quote == 0 {
+		return string(text)
+	}
+	pieces := bytes.Split(text, []byte{d.quote})
+	for i := 1; i < len(pieces); i += 2 {
+		pieces[i] = []byte("x")
+	}
+	return string(bytes.Join(pieces, nil))
+}
