@@ -55,12 +55,16 @@ func (s *source) findLongDelimiter(f *textFile, line []byte, usual string, wante
 		if err != nil {
 			return "", err
 		}
-		values := long.mostValues(f.withoutQuoted(sample))
+		lines := linesWithValues(f.withoutQuoted(sample))
+		if isRival && slices.ContainsFunc(lines, func(line string) bool { return !strings.Contains(line, long.text) }) {
+			continue
+		}
+		values := long.mostValues(lines)
 		found := notUsed
 		switch {
 		case values < 2:
 		case s.Header:
-			found = long.underHeader(values, countLines(sample) > 1)
+			found = long.underHeader(values, len(lines) > 1)
 		default:
 			found = s.judgeWithoutHeader(long, values, fits, partFits || wanted == nil)
 		}
@@ -77,13 +81,13 @@ func (s *source) findLongDelimiter(f *textFile, line []byte, usual string, wante
 
 // fits reports whether a delimiter gives the first line the declared fields.
 func (s *source) fits(f *textFile, line []byte, delimiter string, wanted []string) bool {
+	if wanted == nil {
+		return false
+	}
 	var r record
 	d := f.dialect
 	d.delimiter = delimiter
 	d.read(&r, line, 0, &column.Arena{})
-	if wanted == nil {
-		return false
-	}
 	if s.Header {
 		return holdsAll(r, wanted)
 	}
@@ -118,15 +122,16 @@ func (s *source) judgeWithoutHeader(l longDelimiter, values int, fits, partMayFi
 // hasRareMarks reports a delimiter made of characters that seldom begin or end a value.
 func (l longDelimiter) hasRareMarks() bool { return strings.Trim(l.text, "~^`¬¦,;|") == "" }
 
+func linesWithValues(text string) []string {
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' })
+	return slices.DeleteFunc(lines, func(line string) bool { return strings.Trim(line, noValue) == "" })
+}
+
 // mostValues returns the most values that the delimiter gives one line, or 0 if the lines speak against it.
-func (l longDelimiter) mostValues(lines string) (most int) {
-	agreeing, all := 0, 0
+func (l longDelimiter) mostValues(lines []string) (most int) {
+	agreeing := 0
 	partsOfAgreeing, partsOfOthers := map[int]bool{}, map[int]bool{}
-	for _, line := range strings.FieldsFunc(lines, func(r rune) bool { return r == '\r' || r == '\n' }) {
-		if strings.Trim(line, noValue) == "" {
-			continue
-		}
-		all++
+	for _, line := range lines {
 		parts := strings.Count(line, l.part)
 		if !l.explains(line) {
 			partsOfOthers[parts] = true
@@ -143,7 +148,7 @@ func (l longDelimiter) mostValues(lines string) (most int) {
 		}
 	}
 	// The other lines may have the part inside a value.
-	if agreeing == 0 || agreeing < all/4 {
+	if agreeing == 0 || agreeing < len(lines)/4 {
 		return 0
 	}
 	return most
