@@ -46,7 +46,8 @@ func TestABigintMatchesADoubleExactly(t *testing.T) {
 		ways := []setting{{workers: 1}, {workers: 2, partitions: 3}, {partitions: 3, smallTable: 1}}
 		for _, s := range ways {
 			out := j.fresh().node("%s", node).
-				node(`"name": "found", "type": "filter", "input": "m", "condition": "NOT ISNULL(d)"`).target("found").run(s)
+				node(`"name": "found", "type": "filter", "input": "m", "condition": "NOT ISNULL(d)"`).
+				target("found").run(s)
 			requireSameRows(t, want, asBag(out.rows("found")), node, s)
 		}
 	}
@@ -58,7 +59,8 @@ func TestALookupIsCalledWithBigintsAndDoubles(t *testing.T) {
 			row{"9007199254740993", "9007199254740992"}, row{"9007199254740992", "9007199254740994"})).
 		node(`"name": "find", "type": "lookup", "lookup": "ids", "on": ["k"], "return": ["k"]`).
 		node(`"name": "e", "type": "expression", "input": "in", "select": ["found"],
-			"fields": [{"name": "found", "expression": ":LKP.find(n) || '/' || :LKP.find(d)"}]`).target("e").run(setting{})
+			"fields": [{"name": "found", "expression": ":LKP.find(n) || '/' || :LKP.find(d)"}]`).
+		target("e").run(setting{})
 	assert.Equal(t, []row{{"9007199254740993/"}, {"/9007199254740994"}}, out.rows("e"))
 }
 
@@ -76,7 +78,8 @@ func TestDigitsThatADoubleWouldLoseAreARowError(t *testing.T) {
 		`"type": "joiner", "master": "b", "detail": "a", "on": "k", "joinType": "full"`,
 		`"type": "normalizer", "input": "a", "occurs": [{"name": "v", "fields": ["k", "d"]}]`,
 		`"type": "expression", "input": "a", "fields": [{"name": "v", "expression": "k", "type": "double"}]`,
-		`"type": "lookup", "lookup": "b", "input": "a", "on": ["k"], "return": [{"field": "k", "as": "v"}], "dynamic": {}`,
+		`"type": "lookup", "lookup": "b", "input": "a", "on": ["k"],
+			"return": [{"field": "k", "as": "v"}], "dynamic": {}`,
 	} {
 		jobs = append(jobs, j.fresh().node(`"name": "t", %s`, node).target("t"))
 	}

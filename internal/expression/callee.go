@@ -50,7 +50,7 @@ func (c *Compiler) lookup(t *tree) *Expression {
 	}
 	c.used = append(c.used, callee.Origin)
 	c.checkCompared(t.at, operands...)
-	called := changing(callee.Type, operands, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
+	kernel := func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
 		own := f.callingOf(callee, types)
 		own.rows = own.rows[:0]
 		for _, row := range rows {
@@ -68,8 +68,9 @@ func (c *Compiler) lookup(t *tree) *Expression {
 		for i := 0; err != nil && i < len(own.rows); i++ {
 			f.fail(result, own.rows[i], &AbortError{Cause: err})
 		}
-	})
-	return passing(called, column.Field{Type: callee.Type, Origin: callee.Origin}.UnknownTypes())
+	}
+	returned := column.Field{Type: callee.Type, Origin: callee.Origin}
+	return passing(changing(callee.Type, operands, kernel), returned.UnknownTypes())
 }
 
 func (f *Frame) callingOf(callee *Callee, types []column.Type) *calling {
