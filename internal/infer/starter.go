@@ -114,7 +114,7 @@ func (s *starter) addGuesses(survey *Survey, keys []jsonKey) {
 			g = Guess{Type: column.Of(column.String)}
 		case g.Type.Kind == column.Double && c.pointed == "" && style.Point == standard.Point:
 			g = Guess{Type: column.Of(column.String)}
-			s.remark("%s is a string, since digits around an E may be a code; make it a double if they are numbers", c.Name)
+			s.remark("%s is a string, since digits around an E may be a code; else make it a double", c.Name)
 		case g.Type.Kind == column.Double:
 			s.remark("%s is a double, since it has numbers with an exponent; make it a string if they are codes", c.Name)
 		case g.Type.Kind == column.Untyped:
@@ -146,7 +146,8 @@ func (s *starter) addGuesses(survey *Survey, keys []jsonKey) {
 		s.source.Text("thousandsSeparator", style.Thousands)
 	}
 	if markers = slices.Compact(slices.Sorted(slices.Values(markers))); markers != nil {
-		s.remark("%s is read as NULL in every field that is not a string; see nullNumbers", strings.Join(markers, " or "))
+		s.remark("%s is read as NULL in every field that is not a string; see nullNumbers",
+			strings.Join(markers, " or "))
 		s.source.Set("nullNumbers", compose.Texts(markers...))
 	}
 }

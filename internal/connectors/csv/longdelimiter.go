@@ -72,8 +72,8 @@ func (s *source) findLongDelimiter(f *textFile, line []byte, usual string, wante
 			return long.text, nil
 		}
 		if found != notUsed && doubt == nil {
-			doubt = fmt.Errorf(`the values may be separated by %q or by %q; set "delimiter": %[1]q or "delimiter": %[2]q`,
-				long.text, cmp.Or(usual, long.part))
+			doubt = fmt.Errorf(`the values may be separated by %q or by %q; `+
+				`set "delimiter": %[1]q or "delimiter": %[2]q`, long.text, cmp.Or(usual, long.part))
 		}
 	}
 	return "", doubt
@@ -139,7 +139,8 @@ func (l longDelimiter) mostValues(lines []string) (most int) {
 		}
 		agreeing++
 		partsOfAgreeing[parts] = true
-		values := slices.DeleteFunc(strings.Split(line, l.text), func(v string) bool { return strings.TrimSpace(v) == "" })
+		values := strings.Split(line, l.text)
+		values = slices.DeleteFunc(values, func(v string) bool { return strings.TrimSpace(v) == "" })
 		most = max(most, len(values))
 	}
 	for parts := range partsOfOthers {

@@ -239,7 +239,8 @@ func (p *parser) convert(field int) *column.Vector {
 			if !p.isValid && !p.isInEncoding(text) {
 				s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: notation.NotInEncoding(text, p.encoding.Name)})
 				texts.SetNull(row)
-			} else if slices.Contains(p.NullValues, p.from.withoutKeptBlanks(text)) && (t.Kind != column.String || !s.quoted[field][row]) {
+			} else if slices.Contains(p.NullValues, p.from.withoutKeptBlanks(text)) &&
+				(t.Kind != column.String || !s.quoted[field][row]) {
 				texts.SetNull(row)
 			}
 		}

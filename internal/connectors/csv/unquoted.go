@@ -9,7 +9,8 @@ import (
 	"github.com/riffle/riffle/internal/operator"
 )
 
-const splitCure = `allow quoting, set "escape" or another "delimiter", or set "allowSplitRows": true to write it as it is`
+const splitCure = `allow quoting, set "escape" or another "delimiter", ` +
+	`or set "allowSplitRows": true to write it as it is`
 
 // refusesSplits reports a target that has no way to guard a value, and no leave to write it bare.
 func (t *target) refusesSplits() bool {
@@ -26,13 +27,14 @@ func (t *target) splitsRow(text string) bool {
 	}
 	delimiter := t.style.delimiter
 	// The end of a text may also run into a long delimiter that follows it.
-	return strings.Contains(text, delimiter) || len(delimiter) > 1 && strings.Index(text+delimiter, delimiter) < len(text)
+	return strings.Index(text+delimiter, delimiter) < len(text)
 }
 
 func (t *target) checkBareHeader(b *operator.Binder) {
 	for _, c := range t.columns {
 		if t.Header && t.splitsRow(c.Name) {
-			b.Errorf(b.At("quoting"), "the name %q holds the delimiter or a line break; rename it, %s", c.Name, splitCure)
+			b.Errorf(b.At("quoting"), "the name %q holds the delimiter or a line break; rename it, %s",
+				c.Name, splitCure)
 		}
 	}
 }

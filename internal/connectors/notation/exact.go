@@ -52,7 +52,8 @@ func changeTo(text string, t column.Type) string {
 	n, _ := column.ScanNumber(text)
 	switch {
 	case IsCode(text, n):
-		return fmt.Sprintf("would lose its leading %c as %s; declare the field a string", strings.TrimPrefix(text, "-")[0], t)
+		first := strings.TrimPrefix(text, "-")[0]
+		return fmt.Sprintf("would lose its leading %c as %s; declare the field a string", first, t)
 	case t.Kind == column.Double:
 		if !DoubleHolds(text, n) {
 			return "would lose digits as a double; declare the field a decimal or a string"
