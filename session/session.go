@@ -2,7 +2,7 @@
 //
 // Load a mapping or task with package mapping, then give it to Validate or Run.
 // Several runs may go on at once in one process, also of one Mapping. They share only
-// what separate processes would: files, databases, and the saved values of a job's name.
+// what separate processes would: files, databases, and a job's saved values.
 package session
 
 import (
@@ -26,8 +26,8 @@ import (
 type Options struct {
 	// Parameters gives values by name, written as in a mapping. They win over all others.
 	Parameters map[string]string
-	// ParameterFile is read in place of a task's own.
-	ParameterFile string
+	// ParameterFiles are read in place of a task's own. A later one wins over an earlier.
+	ParameterFiles []string
 	// SkipCommands lets a task run without the shell commands that it requires, which Riffle never runs.
 	SkipCommands bool
 	// Tracing, Memory (in bytes), Partitions and WorkDirectories win over the session's settings.
@@ -104,7 +104,7 @@ func checkCall(m *mapping.Mapping, o Options) (findings mapping.Findings) {
 func buildPlan(ctx context.Context, m *mapping.Mapping, o Options, validating bool) (p *plan.Plan, err error) {
 	err = engine.Guarded(func() error {
 		p = plan.Build(ctx, m, plan.Options{
-			Declarations: catalog.All(), Parameters: o.Parameters, ParameterFile: o.ParameterFile, SkipCommands: o.SkipCommands,
+			Declarations: catalog.All(), Parameters: o.Parameters, ParameterFiles: o.ParameterFiles, SkipCommands: o.SkipCommands,
 			Tracing: o.Tracing, Memory: o.Memory, Partitions: o.Partitions, WorkDirectories: o.WorkDirectories,
 			SourceFolder: o.SourceDirectory, TargetFolder: o.TargetDirectory,
 			Home: o.Home, Stdin: o.Stdin, Stdout: o.Stdout, Validating: validating, Cut: o.cut(),

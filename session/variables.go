@@ -1,7 +1,13 @@
 package session
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/secret"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/internal/state"
 )
@@ -25,6 +31,10 @@ func (r *runner) savedVariables() (operator.Publisher, error) {
 		if !isSet {
 			continue
 		}
+		if p.Value.Type.Kind == column.String && holdsAny(text, r.plan.SecretValues()) {
+			return nil, fmt.Errorf("the variable %s holds a secret, and would be saved as plain text; "+
+				"save something else, such as a time or a key", p.Name)
+		}
 		if err := v.Set(p.Name, text); err != nil {
 			return nil, err
 		}
@@ -34,6 +44,12 @@ func (r *runner) savedVariables() (operator.Publisher, error) {
 		return nil, nil
 	}
 	return v, nil
+}
+
+func holdsAny(text string, secrets []string) bool {
+	return slices.ContainsFunc(secrets, func(s string) bool {
+		return s != "" && s == text || secret.IsTelling(s) && strings.Contains(strings.ToLower(text), strings.ToLower(s))
+	})
 }
 
 func (v *variables) Commit() error {

@@ -63,11 +63,11 @@ func (f *sessionFlags) loadOne(cmd *cobra.Command, files []string) (*mapping.Map
 }
 
 // checkJobs returns all that would keep some job from starting, so far as that is known before the first has run.
-func checkJobs(jobs []job, parameterFile string) error {
+func checkJobs(jobs []job, parameterFiles []string) error {
 	var all mapping.Findings
 	for i, j := range jobs {
 		if j.Err == nil && (i > 0 || len(jobs) > 1 && j.IsExport) {
-			j.Err = plan.CheckGiven(j.Mapping, j.parameters, parameterFile)
+			j.Err = plan.CheckGiven(j.Mapping, j.parameters, parameterFiles)
 		}
 		findings, _ := errors.AsType[mapping.Findings](j.Err)
 		all = append(all, findings...)

@@ -42,7 +42,7 @@ func asJobName(argument string) string {
 		return argument
 	}
 	if m, err := mapping.Load(argument); err == nil && m.Root.Get("event") == nil { // A log of one line is JSON too.
-		return plan.Name(m)
+		return plan.JobOf(m).Name
 	}
 	return argument
 }

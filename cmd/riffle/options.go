@@ -29,7 +29,8 @@ type sessionFlags struct {
 func (f *sessionFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.parameters, "param", "p", nil, "give a parameter its value, as `Name=Value`; may be repeated")
-	flags.StringVar(&f.options.ParameterFile, "param-file", "", "read parameters from `FILE`, in place of a task's own")
+	flags.StringArrayVar(&f.options.ParameterFiles, "param-file", nil,
+		"read parameters from `FILE`, in place of a task's own; may be repeated, and a later file wins")
 	flags.StringVar(&f.options.Tracing, "tracing", "", "log at `LEVEL`: "+strings.Join(sessionlog.TracingNames, ", "))
 	f.addMemoryTo(cmd)
 	flags.Func("partitions", "how many partitions an explicit partition makes, as a `NUMBER`", func(text string) (err error) {
@@ -88,7 +89,7 @@ func (f *sessionFlags) read() (session.Options, error) {
 func (f *sessionFlags) adhocOptions() (adhoc.Options, error) {
 	o, err := f.read()
 	return adhoc.Options{Planned: limitMemory, Options: plan.Options{
-		Parameters: o.Parameters, ParameterFile: o.ParameterFile, SkipCommands: o.SkipCommands, Memory: o.Memory, Partitions: o.Partitions,
+		Parameters: o.Parameters, ParameterFiles: o.ParameterFiles, SkipCommands: o.SkipCommands, Memory: o.Memory, Partitions: o.Partitions,
 		WorkDirectories: o.WorkDirectories, SourceFolder: o.SourceDirectory, Stdin: o.Stdin, Stdout: o.Stdout,
 	}}, err
 }

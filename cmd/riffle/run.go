@@ -59,7 +59,7 @@ func (c *runCommand) run(files []string) error {
 	if options.LogFile != "" {
 		err = checkLogFile(options.LogFile, len(jobs))
 	}
-	if err = cmp.Or(err, checkJobs(jobs, options.ParameterFile)); err != nil {
+	if err = cmp.Or(err, checkJobs(jobs, options.ParameterFiles)); err != nil {
 		return c.refuse(err)
 	}
 	loaded()

@@ -1,11 +1,10 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +14,7 @@ import (
 	"github.com/riffle/riffle/internal/display"
 	"github.com/riffle/riffle/internal/host"
 	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/powercenter"
+	"github.com/riffle/riffle/internal/secret"
 	"github.com/riffle/riffle/internal/state"
 	"github.com/riffle/riffle/internal/suggest"
 	"github.com/riffle/riffle/mapping"
@@ -30,8 +29,8 @@ func newState() *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use:   "state [JOB]",
-		Short: "Show, set and reset the values that runs have saved",
-		Long: "Show, set and reset the values that runs have saved.\n\n" +
+		Short: "Show, set, reset and move the values that runs have saved",
+		Long: "Show, set, reset and move the values that runs have saved.\n\n" +
 			"JOB is a task or mapping file, or its name. Given a file, set checks names and types.",
 		Example: "  riffle state\n  riffle state set nightly.task.json Since=2024-01-31\n  riffle state reset nightly",
 		RunE:    show.RunE,
@@ -52,52 +51,61 @@ func newState() *cobra.Command {
 	}, &cobra.Command{
 		Use: "reset JOB [Name...]", Short: "Forget some of a job's saved values, or all", Example: "  riffle state reset nightly Since",
 		Args: needs("the job to reset"),
-		RunE: func(_ *cobra.Command, args []string) error { return resetState(args[0], args[1:]) },
+		RunE: func(cmd *cobra.Command, args []string) error { return resetState(cmd, args[0], args[1:]) },
+	}, &cobra.Command{
+		Use: "move JOB FILE", Short: "Give a job's saved values to the job in another file",
+		Example: "  riffle state move old/nightly.task.json jobs/nightly.task.json",
+		Args:    cobra.ExactArgs(2),
+		RunE:    func(_ *cobra.Command, args []string) error { return moveState(args[0], args[1]) },
 	})
 	return cmd
 }
 
-// findJob returns the name under which a job saves its values, and its mapping
-// if it was given as a file. A name with no saved values comes with an error.
-func findJob(job string) (string, *mapping.Mapping, error) {
-	if info, err := os.Stat(job); err == nil && !info.IsDir() {
-		loaded := powercenter.Load(context.Background(), []string{job}, powercenter.Selection{All: true})
-		if loaded[0].Err != nil {
-			return "", nil, &exit{exitInvalid, loaded[0].Err}
-		} else if len(loaded) > 1 {
-			return "", nil, fmt.Errorf("%s holds %d sessions or mappings; give the name of one", job, len(loaded))
+// valuesByJob returns the values of one job, or of all. Jobs that share a name go by their files.
+func valuesByJob(jobs []string) (map[string]map[string]string, error) {
+	if len(jobs) == 1 {
+		j, err := openSavedJob(jobs[0], true)
+		if err != nil {
+			return nil, err
 		}
-		return plan.Name(loaded[0].Mapping), loaded[0].Mapping, nil
+		values, err := j.values()
+		return map[string]map[string]string{j.name: values}, failed(err)
 	}
-	jobs, err := state.Jobs(host.Home())
-	if err == nil && !slices.Contains(jobs, strings.ToLower(job)) {
-		name := job
-		if strings.EqualFold(filepath.Ext(job), ".json") {
-			name = "" // This is a slip in a path, and not the name of a new job.
+	entries, err := state.Entries(host.Home())
+	if err != nil {
+		return nil, failed(err)
+	}
+	namesakes := map[string]int{}
+	for _, entry := range entries {
+		namesakes[entry.Name()]++
+	}
+	all := map[string]map[string]string{}
+	for _, entry := range entries {
+		job := entry.Name()
+		if namesakes[job] > 1 {
+			job = cmp.Or(entry.File(), job)
 		}
-		return name, nil, fmt.Errorf("%q is no file, and no job of that name has saved values; %s", job, suggest.Advice(job, jobs, "jobs with saved values"))
+		if all[job], err = entry.Values(); err != nil {
+			return nil, failed(err)
+		}
 	}
-	return job, nil, failed(err)
+	return all, nil
 }
 
-func showState(cmd *cobra.Command, jobs []string, asJSON bool) (err error) {
-	if len(jobs) == 0 {
-		jobs, err = state.Jobs(host.Home())
-		err = failed(err)
-	} else {
-		jobs[0], _, err = findJob(jobs[0])
+func showState(cmd *cobra.Command, jobs []string, asJSON bool) error {
+	all, err := valuesByJob(jobs)
+	if err != nil {
+		return err
 	}
-	all, rows := map[string]map[string]string{}, [][]string{{"job", "name", "value"}}
-	for i := 0; err == nil && i < len(jobs); i++ {
-		values, unreadable := state.Open(host.Home(), jobs[i], true).Values()
-		all[jobs[i]], err = values, failed(unreadable)
+	rows := [][]string{{"job", "name", "value"}}
+	for _, job := range slices.Sorted(maps.Keys(all)) {
+		values := all[job]
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			rows = append(rows, []string{jobs[i], name, values[name]})
+			values[name] = secret.NewMasker(nil, []string{values[name]}).Text(values[name])
+			rows = append(rows, []string{job, name, values[name]})
 		}
 	}
 	switch {
-	case err != nil:
-		return err
 	case asJSON:
 		return failed(jsonLines(cmd.OutOrStdout()).Encode(all))
 	case len(rows) == 1:
@@ -108,53 +116,82 @@ func showState(cmd *cobra.Command, jobs []string, asJSON bool) (err error) {
 }
 
 func setState(cmd *cobra.Command, job string, settings []string) error {
-	name, m, err := findJob(job)
-	if name == "" {
-		return err
+	j, err := openSavedJob(job, false)
+	if _, isNew := errors.AsType[unknownJob](err); isNew && !strings.EqualFold(filepath.Ext(job), ".json") {
+		j, err = newSavedJob(job), nil
 	}
-	store := state.Open(host.Home(), name, false)
-	defer func() { _ = store.Close() }()
-	for _, setting := range settings {
-		variable, value, ok := strings.Cut(strings.TrimPrefix(setting, "$$"), "=")
-		if !ok || variable == "" {
-			return fmt.Errorf("%q is not of the form Name=Value", setting)
-		}
-		if m != nil {
-			if variable, value, err = plan.CheckSaved(m, variable, value); err != nil {
-				return &exit{exitInvalid, err}
-			}
-		} else if _, saved, err := store.Get(variable); !saved && err == nil {
-			cmd.PrintErrf("warning: %s had no saved value %s; give the job as a file to have the name checked\n", display.Line(name), display.Line(variable))
-		}
-		if err := store.Set(variable, value); err != nil {
-			return failed(err)
-		}
-	}
-	return failed(store.Save())
-}
-
-func resetState(job string, variables []string) error {
-	name, _, err := findJob(job)
 	if err != nil {
 		return err
 	}
-	store := state.Open(host.Home(), name, false)
-	defer func() { _ = store.Close() }()
-	if len(variables) == 0 {
-		if err := store.Reset(); !errors.Is(err, os.ErrNotExist) {
+	defer j.close()
+	for _, setting := range settings {
+		name, value, ok := strings.Cut(strings.TrimPrefix(setting, "$$"), "=")
+		if !ok || name == "" {
+			return fmt.Errorf("%q is not of the form Name=Value", setting)
+		}
+		if j.mapping != nil {
+			if name, value, err = checkSaved(j.mapping, name, value); err != nil {
+				return &exit{exitInvalid, err}
+			}
+		} else if _, isSaved, err := j.own.Get(name); !isSaved && err == nil {
+			cmd.PrintErrf("warning: %s had no saved value %s; give the job as a file to have the name checked\n",
+				display.Line(j.name), display.Line(name))
+		}
+		if err := j.change(name, &value); err != nil {
 			return failed(err)
 		}
-		return nil
 	}
-	for _, variable := range variables {
-		variable = strings.TrimPrefix(variable, "$$")
-		values, err := store.Values()
-		if _, saved, _ := store.Get(variable); err == nil && !saved {
-			return fmt.Errorf("%s has no saved value %q; %s", name, variable, suggest.Advice(variable, slices.Sorted(maps.Keys(values)), "saved values"))
+	return failed(j.save())
+}
+
+// checkSaved returns a name and value as a run would write them.
+func checkSaved(m *mapping.Mapping, name, value string) (string, string, error) {
+	saved, err := plan.FindSaved(m, name)
+	if err != nil {
+		return "", "", err
+	}
+	value, err = saved.Normalize(value)
+	return saved.Name, value, err
+}
+
+func resetState(cmd *cobra.Command, job string, names []string) error {
+	j, err := openSavedJob(job, false)
+	if err != nil {
+		return err
+	}
+	defer j.close()
+	if len(names) == 0 {
+		if shared := j.sharedSequences(); shared != nil {
+			cmd.PrintErrf("the mapping's tasks share the sequence %s, which goes on; name it to reset it\n",
+				display.Line(suggest.List(shared)))
 		}
-		if err := store.Delete(variable); err != nil {
+		return failed(j.own.Reset())
+	}
+	values, err := j.values()
+	if err != nil {
+		return failed(err)
+	}
+	saved := slices.Sorted(maps.Keys(values))
+	for _, name := range names {
+		name = strings.TrimPrefix(name, "$$")
+		if !slices.ContainsFunc(saved, func(other string) bool { return strings.EqualFold(other, name) }) {
+			return fmt.Errorf("%s has no saved value %q; %s", j.name, name, suggest.Advice(name, saved, "saved values"))
+		}
+		if err := j.change(name, nil); err != nil {
 			return failed(err)
 		}
 	}
-	return failed(store.Save())
+	return failed(j.save())
+}
+
+func moveState(job, file string) error {
+	entry, err := findEntry(job)
+	if err != nil {
+		return err
+	}
+	m, err := loadJobFile(file)
+	if err != nil {
+		return err
+	}
+	return failed(state.Move(entry, plan.JobOf(m)))
 }

@@ -59,7 +59,7 @@ func New(p *plan.Plan, options Options) *Run {
 		limit += planned.BufferBytes()
 	}
 	r := &Run{plan: p, options: options, budget: budget.New(limit), accounts: map[*plan.Node]*budget.Account{}}
-	r.rejects = rejects{folder: options.Rejects, limit: p.StopOnErrors, count: options.ErrorsBefore, redact: options.Log.Redact}
+	r.rejects = rejects{folder: options.Rejects, limit: p.StopOnErrors, count: options.ErrorsBefore, masker: p.Masker()}
 	byPart := map[*plan.Part]*node{}
 	r.byPart = byPart
 	for _, planned := range p.Nodes {

@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/secret"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/internal/wholefile"
 )
@@ -25,7 +25,7 @@ import (
 type rejects struct {
 	folder string
 	limit  int
-	redact func(string) string
+	masker *secret.Masker
 
 	mu    sync.Mutex
 	count int
@@ -51,19 +51,19 @@ type rejection struct {
 
 // add rejects a row, and returns an error if the run must stop at it.
 func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.RowError) error {
-	record := rejection{Node: n.Name, Field: e.Field, Reason: r.redact(e.Err.Error())}
+	record := rejection{Node: n.Name, Field: e.Field, Reason: r.masker.Text(e.Err.Error())}
 	fields := sessionlog.Fields{"field": record.Field, "reason": record.Reason}
 	var place []string
 	var row, values string
 	frame := operator.Frame{Extension: ".csv"}
 	if o := e.Origin; o != nil {
-		frame, row = *o.Frame, r.redact(o.Raw)
-		record.File, record.Line, record.Text = r.redact(o.File), o.Line, strings.TrimRight(r.redact(o.Text), "\r\n")
+		frame, row = *o.Frame, r.masker.Row(o.Raw)
+		record.File, record.Line, record.Text = r.masker.Text(o.File), o.Line, strings.TrimRight(r.masker.Text(o.Text), "\r\n")
 		fields["file"], fields["line"] = record.File, record.Line
 		place = append(place, fmt.Sprintf("%s line %d", o.File, o.Line))
 	} else {
 		record.Row = n.rowValues(b, shown, e.Row)
-		frame.Before, row = asCSV(shown, record.Row)
+		frame.Before, row = asCSV(shown, maskedValues(b, shown, e.Row, r.masker.Row))
 		fields["excerpt"] = n.describeRow(b, shown, e.Row)
 		values = fmt.Sprint("; the row is ", fields["excerpt"])
 	}
@@ -97,10 +97,14 @@ func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.
 
 // rowValues returns a row's fields as text, with nil for NULL and secrets masked.
 func (n *node) rowValues(b *column.Batch, schema column.Schema, row int) map[string]*string {
+	return maskedValues(b, schema, row, n.log.Redact)
+}
+
+func maskedValues(b *column.Batch, schema column.Schema, row int, mask func(string) string) map[string]*string {
 	values := make(map[string]*string, len(schema))
 	for _, i := range schema.Visible() {
 		if values[schema[i].Name] = nil; !b.Columns[i].Nulls[row] {
-			values[schema[i].Name] = new(n.log.Redact(b.Columns[i].Text(row)))
+			values[schema[i].Name] = new(mask(b.Columns[i].Text(row)))
 		}
 	}
 	return values
@@ -167,10 +171,7 @@ func (r *rejects) write(name string, record rejection, frame operator.Frame, row
 func (r *rejects) append(name string, frame operator.Frame, text string) error {
 	name += frame.Extension
 	if r.files[name] == nil {
-		if err := os.MkdirAll(r.folder, 0o777); err != nil {
-			return err
-		}
-		file, err := os.Create(filepath.Join(r.folder, name))
+		file, err := sessionlog.CreateReject(r.folder, name)
 		if err != nil {
 			return err
 		}

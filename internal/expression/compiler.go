@@ -35,6 +35,8 @@ type Parameter struct {
 	Known bool
 	// IsCode marks a parameter of type expression, whose Value is its text.
 	IsCode bool
+	// IsSecret marks a value that must be shown nowhere.
+	IsSecret bool
 	// Variable is set for a mapping variable.
 	Variable *Variable
 }
@@ -50,6 +52,8 @@ type Environment struct {
 	BuiltIns map[string]string
 	// Varies is set once an expression may give the same row another value next time.
 	Varies bool
+	// MadeFromSecrets gathers the constant texts that expressions have computed from secret parameters.
+	MadeFromSecrets []string
 }
 
 // Compiler compiles the expressions of one node.
@@ -68,6 +72,7 @@ type Compiler struct {
 	FindCallee func(name string, arguments []column.Type) (*Callee, error)
 
 	errors, doubts []*Error
+	secretsUsed    int
 	used           []*column.Origin
 	unknownTypes   []*column.UnknownType
 }
@@ -131,6 +136,15 @@ func (c *Compiler) fail(at place, format string, args ...any) *Expression {
 }
 
 func (c *Compiler) compile(t *tree) *Expression {
+	before := c.secretsUsed
+	e := c.compileTree(t)
+	if text, isConstant := constantText(e); isConstant && c.secretsUsed > before {
+		c.MadeFromSecrets = append(c.MadeFromSecrets, text)
+	}
+	return e
+}
+
+func (c *Compiler) compileTree(t *tree) *Expression {
 	switch {
 	case t.kind == lookupToken:
 		return c.lookup(t)
@@ -214,6 +228,9 @@ func (c *Compiler) parameter(t *tree) *Expression {
 		return unknown(untyped)
 	case !p.Known:
 		return unknown(p.Value.Type)
+	}
+	if p.IsSecret {
+		c.secretsUsed++
 	}
 	return constant(p.Value)
 }

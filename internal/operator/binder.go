@@ -19,8 +19,9 @@ type Session struct {
 	Context     context.Context
 	Parameters  *property.Parameters
 	Expressions *expression.Environment
-	// State holds the values saved by the last run.
-	State *state.Store
+	// State holds the values saved by the job's last run, and MappingState those that all
+	// the tasks of its mapping share. They are one store when the mapping runs alone.
+	State, MappingState *state.Store
 	// CommitsTransactions is set if targets commit at each boundary.
 	CommitsTransactions bool
 	// HasStreamTarget is set, once all are bound, if a target writes where a failed run cannot take its rows back.
@@ -30,6 +31,8 @@ type Session struct {
 	Stdout io.Writer
 	// SourceFolder and TargetFolder, if set, replace the folder of every file that is read or written.
 	SourceFolder, TargetFolder string
+	// DefinitionFiles lists the mapping, the task and the parameter files.
+	DefinitionFiles []string
 	// Cluster is nil for the local engine.
 	Cluster *Cluster
 	// Validating is set when nothing will be run.

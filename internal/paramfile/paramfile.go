@@ -1,4 +1,5 @@
-// Package paramfile reads parameter files in the PowerCenter and Cloud formats. It knows their syntax only.
+// Package paramfile reads parameter files in the PowerCenter and Cloud formats.
+// It knows their syntax, and which headings apply to a job.
 package paramfile
 
 import (
@@ -32,6 +33,12 @@ type Section struct {
 type Setting struct {
 	Name, Value string
 	Position    mapping.Position
+}
+
+// ParameterName returns the name without its dollar signs. A mapplet's parameter,
+// which is written mapplet.$$Name, is mapplet_Name.
+func (s Setting) ParameterName() string {
+	return strings.TrimLeft(strings.Replace(s.Name, ".$$", "_", 1), "$")
 }
 
 // Load reads a parameter file. Its error is of type mapping.Findings.

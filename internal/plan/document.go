@@ -3,9 +3,7 @@ package plan
 import (
 	"cmp"
 	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
@@ -79,16 +77,12 @@ func (b *builder) readDocuments(m *mapping.Mapping) bool {
 		}
 	}
 	b.decoder.Decode(m.Root, "the mapping", &b.document)
-	if b.Name, b.document.Name = Name(m), Name(&mapping.Mapping{Root: m.Root}); m.Task != nil {
+	b.Name, b.document.Name = JobOf(m).Name, MappingOf(m).Name
+	if m.Task != nil {
 		b.decoder.Decode(m.Task, "the task", &b.task)
 	}
 	b.settings.written = &mapping.Value{Kind: mapping.Object, Position: m.Root.Position}
 	return true
-}
-
-// stem returns the name that a file gives its job: nightly.task.json gives nightly.
-func stem(path string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), ".task")
 }
 
 func (b *builder) readSettings() {

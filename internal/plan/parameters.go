@@ -47,9 +47,12 @@ func (b *builder) resolveParameters() {
 		b.Secrets = slices.Clone(s.Secrets)
 	} else {
 		before := b.Errors()
-		file := b.loadParameterFile()
+		files := b.loadParameterFiles()
 		isFileAtFault = b.Errors() > before
-		layers = append(layers, b.fileOffers(file), b.taskOffers())
+		for _, file := range slices.Backward(files) {
+			layers = append(layers, b.fileOffers(file))
+		}
+		layers = append(layers, b.taskOffers())
 	}
 	unused, needless := b.overriddenAway(), map[*property.Parameter]bool{}
 	defer func() {
@@ -85,9 +88,9 @@ func (b *builder) resolveParameters() {
 // CheckGiven returns an error, of type mapping.Findings, if values given by name
 // do not suit a mapping, or its task lacks what it requires. It opens nothing, so its answer does not depend on
 // what an earlier run is about to write.
-func CheckGiven(m *mapping.Mapping, values map[string]string, parameterFile string) error {
+func CheckGiven(m *mapping.Mapping, values map[string]string, parameterFiles []string) error {
 	session := &operator.Session{Report: &property.Report{}, Parameters: &property.Parameters{}}
-	b := &builder{Plan: &Plan{Session: session}, options: Options{Parameters: values, ParameterFile: parameterFile}, decoder: &property.Decoder{Report: session.Report}}
+	b := &builder{Plan: &Plan{Session: session}, options: Options{Parameters: values, ParameterFiles: parameterFiles}, decoder: &property.Decoder{Report: session.Report}}
 	if b.readDocuments(m) {
 		b.declareParameters()
 		layer := b.commandLineOffers()

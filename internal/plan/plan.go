@@ -17,16 +17,15 @@ import (
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
-	"github.com/riffle/riffle/internal/state"
 	"github.com/riffle/riffle/mapping"
 )
 
 // Options are what a plan needs from outside the mapping.
 type Options struct {
-	Declarations  []operator.Declaration
-	Parameters    map[string]string
-	ParameterFile string
-	SkipCommands  bool
+	Declarations   []operator.Declaration
+	Parameters     map[string]string
+	ParameterFiles []string
+	SkipCommands   bool
 	// Tracing, Memory, Partitions and WorkDirectories win over the mapping's settings, when set.
 	Tracing                    string
 	Memory                     int64
@@ -179,14 +178,15 @@ func Build(ctx context.Context, m *mapping.Mapping, options Options) *Plan {
 	if !b.readDocuments(m) {
 		return b.Plan
 	}
-	b.State = state.Open(options.Home, b.Name, options.Validating || options.KeepsNoState)
-	b.Closers = append(b.Closers, b.State)
+	b.openState(m)
+	b.DefinitionFiles = []string{JobOf(m).File, MappingOf(m).File}
 	b.checkRequirements()
 	b.resolveParameters()
 	b.decoder.Parameters = b.Parameters
 	b.readSettings()
 	b.Expressions = b.environment()
 	b.bindAll(b.readNodes(m.Root.Position))
+	b.warnOfState(m)
 	if b.isBound() {
 		b.spareUnread()
 	}
@@ -245,7 +245,7 @@ func (b *builder) environment() *expression.Environment {
 			value = column.NewVector(value.Type.LowPrecision(), 1)
 			value.Floats[0] = p.Value.Float(0)
 		}
-		e := expression.Parameter{Name: p.Name, Value: value, Known: p.Known, IsCode: p.Use == property.AsExpression}
+		e := expression.Parameter{Name: p.Name, Value: value, Known: p.Known, IsCode: p.Use == property.AsExpression, IsSecret: p.Secret}
 		if p.Variable != "" {
 			e.Variable = &expression.Variable{Aggregation: p.Variable, Start: value}
 		}

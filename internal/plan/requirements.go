@@ -25,7 +25,7 @@ func (b *builder) checkRequirements() {
 	if b.Validating {
 		report = b.Warnf
 	}
-	if file := required.ParameterFile; file.Given && b.options.ParameterFile == "" && b.task.ParameterFile == nil {
+	if file := required.ParameterFile; file.Given && len(b.parameterFilesGiven()) == 0 && b.task.ParameterFile == nil {
 		report(file.At, `%s takes values from the parameter file %s, which is not here; give it with --param-file, or as a task's "parameterFile"`, b.Name, file.Value)
 	}
 	if b.options.SkipCommands {

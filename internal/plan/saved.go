@@ -7,27 +7,59 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/state"
 	"github.com/riffle/riffle/internal/suggest"
 	"github.com/riffle/riffle/mapping"
 )
 
-// Name returns the name of a job: its task's or else its mapping's, which is the
-// file's unless it gives one.
-func Name(m *mapping.Mapping) string {
-	root := cmp.Or(m.Task, m.Root)
-	return cmp.Or(nameOf(root), stem(root.Position.File))
+// JobOf returns whose the variables are: the task's, or else the mapping's.
+func JobOf(m *mapping.Mapping) state.Job { return jobIn(cmp.Or(m.Task, m.Root)) }
+
+// MappingOf returns whose the sequences are: the mapping's, whichever task runs it.
+func MappingOf(m *mapping.Mapping) state.Job { return jobIn(m.Root) }
+
+// jobIn names a job after its file, unless it gives a name.
+func jobIn(root *mapping.Value) state.Job {
+	file := root.Position.File
+	return state.Job{Name: cmp.Or(nameOf(root), state.NameOfFile(file)), File: file}
 }
 
-// CheckSaved checks a value that is to be saved for a job, and returns its name
-// and text as a run would write them.
-func CheckSaved(m *mapping.Mapping, name, text string) (string, string, error) {
+func (b *builder) openState(m *mapping.Mapping) {
+	b.State = state.Open(b.options.Home, JobOf(m), b.options.Validating || b.options.KeepsNoState)
+	b.MappingState = b.State
+	b.Closers = append(b.Closers, b.State)
+	if MappingOf(m) != JobOf(m) {
+		b.MappingState = b.State.Sibling(MappingOf(m))
+		b.Closers = append(b.Closers, b.MappingState)
+	}
+}
+
+// warnOfState passes on what the stores that were used have to say.
+func (b *builder) warnOfState(m *mapping.Mapping) {
+	if notice := b.State.Notice(); notice != "" {
+		b.Warnf(cmp.Or(m.Task, m.Root).Position, "%s", notice)
+	}
+	if notice := b.MappingState.Notice(); notice != "" && b.MappingState != b.State {
+		b.Warnf(m.Root.Position, "%s", notice)
+	}
+}
+
+// Saved is a value that the runs of a job save.
+type Saved struct {
+	Name string
+	// IsSequence is set if it belongs to the mapping, and not to the task.
+	IsSequence bool
+	typeName   string
+}
+
+// SavedBy lists the values that a job saves.
+func SavedBy(m *mapping.Mapping) []Saved {
 	var d document
 	(&property.Decoder{}).Peek(m.Root, &d)
-	types := map[string]string{}
-	var names []string
+	var saved []Saved
 	for _, p := range d.Parameters {
 		if p.Variable != "" {
-			names, types[p.Name.Value] = append(names, p.Name.Value), p.Type.Value
+			saved = append(saved, Saved{Name: p.Name.Value, typeName: p.Type.Value})
 		}
 	}
 	for _, written := range d.Transformations {
@@ -35,23 +67,35 @@ func CheckSaved(m *mapping.Mapping, name, text string) (string, string, error) {
 			Type    string `json:"type" help:"The kind of node."`
 			Counter string `json:"counter" help:"A counter that is saved apart."`
 		}
-		if (&property.Decoder{}).Peek(written, &node); strings.EqualFold(node.Type, "sequence") && written.Get("persist") != nil && node.Counter == "" {
-			names, types[nameOf(written)] = append(names, nameOf(written)), "bigint"
+		(&property.Decoder{}).Peek(written, &node)
+		if strings.EqualFold(node.Type, "sequence") && written.Get("persist") != nil && node.Counter == "" {
+			saved = append(saved, Saved{Name: nameOf(written), IsSequence: true, typeName: "bigint"})
 		}
 	}
-	for _, declared := range names {
-		if !strings.EqualFold(declared, name) {
-			continue
+	return saved
+}
+
+// FindSaved returns the value of that name among those that a job saves.
+func FindSaved(m *mapping.Mapping, name string) (Saved, error) {
+	var names []string
+	for _, saved := range SavedBy(m) {
+		if strings.EqualFold(saved.Name, name) {
+			return saved, nil
 		}
-		t, err := column.ParseType(types[declared])
-		if err != nil {
-			return "", "", fmt.Errorf("%s: %w", declared, err)
-		}
-		value := column.NewVector(t, 1)
-		if err := value.Parse(0, text, column.Rules{}, &column.Arena{}); err != nil {
-			return "", "", fmt.Errorf("%s: %w; write it as in %s", declared, err, exampleOf(t))
-		}
-		return declared, value.Text(0), nil
+		names = append(names, saved.Name)
 	}
-	return "", "", fmt.Errorf("%s saves no value %q; %s", Name(m), name, suggest.Advice(name, names, "saved values"))
+	return Saved{}, fmt.Errorf("%s saves no value %q; %s", JobOf(m).Name, name, suggest.Advice(name, names, "saved values"))
+}
+
+// Normalize checks a text, and returns it as a run would write it.
+func (s Saved) Normalize(text string) (string, error) {
+	t, err := column.ParseType(s.typeName)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", s.Name, err)
+	}
+	value := column.NewVector(t, 1)
+	if err := value.Parse(0, text, column.Rules{}, &column.Arena{}); err != nil {
+		return "", fmt.Errorf("%s: %w; write it as in %s", s.Name, err, exampleOf(t))
+	}
+	return value.Text(0), nil
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/secret"
@@ -16,12 +17,24 @@ func (p *Plan) Masker() *secret.Masker {
 // Redactor returns the function that masks a message.
 func (p *Plan) Redactor() func(string) string { return p.Masker().Text }
 
-// SecretValues lists the values of the secret parameters.
+// shortestDerived is the fewest bytes of a text made from a secret that give any of it away.
+const shortestDerived = 4
+
+// SecretValues lists the values of the secret parameters, and what expressions have made of them.
 func (p *Plan) SecretValues() []string {
 	var values []string
 	for _, parameter := range p.Parameters.List {
 		if parameter.Secret && parameter.Known {
 			values = append(values, parameter.Text())
+		}
+	}
+	if p.Expressions == nil {
+		return values
+	}
+	for _, text := range p.Expressions.MadeFromSecrets {
+		isCovered := slices.ContainsFunc(values, func(value string) bool { return strings.Contains(text, value) })
+		if len(text) >= shortestDerived && !isCovered {
+			values = append(values, text)
 		}
 	}
 	return values

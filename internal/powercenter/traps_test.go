@@ -84,7 +84,7 @@ func TestNormalizer(t *testing.T) {
 func TestAMappletUsedTwice(t *testing.T) {
 	x := try(t, fixture(t, "12-mapplet.xml"), texts{"prices.csv": "10,20.5\n", "rates.par": "[Global]\nadd_tax.$$Rate=0.5\n"})
 	assert.Equal(t, "11.00,22.55\n", x.run(0).read("taxed.out"))
-	x.ParameterFile = "rates.par"
+	x.ParameterFiles = []string{"rates.par"}
 	assert.Equal(t, "15.00,30.75\n", x.run(0).read("taxed.out"))
 }
 
@@ -135,11 +135,11 @@ func TestFlatFileOptions(t *testing.T) {
 
 func TestAWorkflowRunsInLinkOrder(t *testing.T) {
 	x := try(t, fixture(t, "17-workflow.xml"), texts{"start.txt": "x\n", "site.par": "[Shop.WF:wf_stamp.WT:wl_middle]\n$$Fail=x s_one\n"})
-	x.ParameterFile = "site.par"
+	x.ParameterFiles = []string{"site.par"}
 	assert.Contains(t, x.refusal(), "ABORT: told to")
 	assert.FileExists(t, "one.txt")
 	assert.NoFileExists(t, "three.txt")
-	x.ParameterFile = ""
+	x.ParameterFiles = nil
 	assert.Equal(t, "x s_one s_two s_three\n", x.run(0).read("three.txt"))
 	assert.NoFileExists(t, "published")
 	w := x.imported().Workflows[0]

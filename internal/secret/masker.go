@@ -38,7 +38,10 @@ func NewMasker(secrets, texts []string) *Masker {
 	for _, secret := range secrets {
 		all.add(secret, Mask)
 		if IsTelling(secret) {
-			telling.add(secret, Mask)
+			for _, form := range []string{secret, strings.ToUpper(secret), strings.ToLower(secret)} {
+				all.add(form, Mask)
+				telling.add(form, Mask)
+			}
 		}
 	}
 	m := &Masker{all: all.replacer(), telling: telling.replacer()}

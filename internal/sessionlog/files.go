@@ -11,18 +11,34 @@ import (
 	"runtime"
 	"strings"
 	"time"
+
+	"github.com/riffle/riffle/internal/private"
 )
 
-const suffix = ".jsonl"
+const (
+	suffix      = ".jsonl"
+	logsName    = "logs"
+	rejectsName = "rejects"
+)
 
 // Folder returns where the logs of a Riffle home are.
-func Folder(home string) string { return filepath.Join(home, "logs") }
+func Folder(home string) string { return filepath.Join(home, logsName) }
 
 // Path returns where a run's log is, under a Riffle home.
 func Path(home, run string) string { return filepath.Join(Folder(home), run+suffix) }
 
 // RejectsFolder returns where a run's rejected rows are, if it has any.
-func RejectsFolder(home, run string) string { return filepath.Join(home, "rejects", run) }
+func RejectsFolder(home, run string) string { return filepath.Join(home, rejectsName, run) }
+
+// CreateReject opens a file in a folder that RejectsFolder gave, to add to it. It makes both if they are missing.
+func CreateReject(folder, name string) (*os.File, error) {
+	rejects, run := filepath.Split(folder)
+	home, rejects := filepath.Split(filepath.Clean(rejects))
+	if _, err := private.MakeFolder(filepath.Clean(home), rejects, run); err != nil {
+		return nil, err
+	}
+	return private.Create(filepath.Join(folder, name), os.O_WRONLY|os.O_APPEND)
+}
 
 func runID(started time.Time) string {
 	return strings.Replace(started.UTC().Format("20060102-150405.000000"), ".", "-", 1)
@@ -34,14 +50,11 @@ func CheckReplaceable(path string) error {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return nil //nolint:nilerr // There is nothing to lose, and Create reports a path that cannot be written.
 	}
-	var first struct {
-		Event string
-		PID   int
-	}
+	var first firstLine
 	file, err := os.Open(path)
 	if err == nil {
 		defer func() { _ = file.Close() }() // It is only read.
-		err = json.NewDecoder(io.LimitReader(file, 64<<10)).Decode(&first)
+		first, err = readFirstLine(file)
 	}
 	switch {
 	case err != nil || first.Event != SessionStart.Name:
@@ -50,6 +63,28 @@ func CheckReplaceable(path string) error {
 		return fmt.Errorf("would replace %s, which a run is still writing; name another file", path)
 	}
 	return nil
+}
+
+// firstLine is what a log's first line says of its run.
+type firstLine struct {
+	Event, Name, File string
+	PID               int
+}
+
+func readFirstLine(log io.Reader) (first firstLine, err error) {
+	err = json.NewDecoder(io.LimitReader(log, 64<<10)).Decode(&first)
+	return first, err
+}
+
+// JobOf returns the name and file of the job that wrote a log, or nothing if that cannot be read.
+func JobOf(path string) (name, file string) {
+	log, err := os.Open(path)
+	if err != nil {
+		return "", ""
+	}
+	defer func() { _ = log.Close() }() // It is only read.
+	first, _ := readFirstLine(log)
+	return first.Name, first.File
 }
 
 // Create opens the log of a new run, and returns the run's id. Ids sort in the
@@ -64,15 +99,16 @@ func Create(home, path string, started time.Time) (*os.File, string, error) {
 
 func create(home, path string, started time.Time) (*os.File, string, error) {
 	if path != "" {
-		file, err := os.Create(path)
+		file, err := private.Create(path, os.O_RDWR|os.O_TRUNC)
 		return file, runID(started), err
 	}
-	if err := os.MkdirAll(Folder(home), 0o777); err != nil {
+	if _, err := private.MakeFolder(home, logsName); err != nil {
 		return nil, "", err
 	}
+	private.Close(filepath.Join(home, rejectsName))
 	for ; ; started = started.Add(time.Microsecond) {
 		id := runID(started)
-		file, err := os.OpenFile(Path(home, id), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		file, err := private.Create(Path(home, id), os.O_WRONLY|os.O_EXCL)
 		if !errors.Is(err, fs.ErrExist) {
 			return file, id, err
 		}

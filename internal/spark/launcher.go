@@ -24,6 +24,7 @@ import (
 	"github.com/riffle/riffle/internal/host"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/private"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/internal/wholefile"
@@ -75,7 +76,10 @@ func NewLauncher(p *plan.Plan, options Options) *Launcher {
 func (l *Launcher) Execute(ctx context.Context, saved func() (operator.Publisher, error)) error {
 	home, err := filepath.Abs(filepath.Join(l.Home, "spark"))
 	var scratch *wholefile.Folder
-	if err = cmp.Or(err, os.MkdirAll(home, 0o777)); err == nil {
+	if err == nil {
+		_, err = private.MakeFolder(l.Home, "spark")
+	}
+	if err == nil {
 		scratch, err = wholefile.NewFolder(home, sharedWithGroup)
 	}
 	if err != nil {

@@ -8,13 +8,11 @@ import (
 	"path/filepath"
 
 	"github.com/riffle/riffle/internal/engine"
+	"github.com/riffle/riffle/internal/sessionlog"
 )
 
 // appendRejects adds the rows of one task's file to the run's, inside the frame that both have.
 func appendRejects(path, from string, frame engine.RejectFrame) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
 	var start int64
 	if earlier, err := os.Stat(path); err == nil {
 		if err := os.Truncate(path, earlier.Size()-int64(frame.After)); err != nil {
@@ -27,7 +25,7 @@ func appendRejects(path, from string, frame engine.RejectFrame) error {
 		return err
 	}
 	defer func() { _ = rows.Close() }() // It was only read.
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	file, err := sessionlog.CreateReject(filepath.Dir(path), filepath.Base(path))
 	if err != nil {
 		return err
 	}

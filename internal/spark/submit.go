@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/private"
 	"github.com/riffle/riffle/internal/wholefile"
 )
 
@@ -59,15 +60,15 @@ func (s Submission) submit(ctx context.Context, wiring, job []byte, output strin
 		return err
 	}
 	defer folder.Remove()
-	private := folder.Path
+	scratch := folder.Path
 	for name, content := range map[string][]byte{"driver.py": driverScript, "wiring.json": wiring, "job": job} {
-		err = cmp.Or(err, os.WriteFile(filepath.Join(private, name), content, 0o600))
+		err = cmp.Or(err, os.WriteFile(filepath.Join(scratch, name), content, 0o600))
 	}
-	messages, createErr := os.Create(output)
+	messages, createErr := private.Create(output, os.O_WRONLY|os.O_TRUNC)
 	if err = cmp.Or(err, createErr); err != nil {
 		return err
 	}
-	arguments := slices.Concat(s.Arguments, []string{filepath.Join(private, "driver.py"), private})
+	arguments := slices.Concat(s.Arguments, []string{filepath.Join(scratch, "driver.py"), scratch})
 	if s.Master != "" {
 		arguments = slices.Insert(arguments, 0, "--master", s.Master)
 	}

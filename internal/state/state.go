@@ -1,18 +1,15 @@
 // Package state keeps the values that one run of a job saves for the next.
 //
-// Each job has a JSON file under state/ in Riffle's home, and a lock file beside
-// it that a run holds from its first use of the values until it ends.
+// Each job has an Entry under state/ in Riffle's home. A job is known by its name and its
+// file, so two files of one name never share values, and one that is moved keeps its own.
+// A run holds the entry's lock from its first use of the values until it ends.
 package state
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
-	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -21,133 +18,124 @@ import (
 	"github.com/riffle/riffle/internal/wholefile"
 )
 
-const (
-	format = 1
-	suffix = ".json"
-)
-
-// stored is the file's content. Values are written as mappings write them.
-type stored struct {
-	Version int               `json:"version"`
-	Name    string            `json:"name"`
-	Values  map[string]string `json:"values"`
-}
-
 // Store is one job's values. Names of jobs and values ignore letter case. It
 // serves one goroutine at a time, except that SaveNow may be called by several.
 type Store struct {
 	home     string
-	saving   sync.Mutex
-	path     string
+	job      Job
 	readOnly bool
-	lock     *flock.Flock
-	content  stored
-	loaded   bool
-	files    *wholefile.Set
-	pending  *wholefile.File
+
+	// entry is nil until it is found, and values until they are read.
+	entry  *Entry
+	lock   *flock.Flock
+	values map[string]string
+	notice string
+
+	saving  sync.Mutex
+	files   *wholefile.Set
+	pending *wholefile.File
 }
 
-func folder(home string) string { return filepath.Join(home, "state") }
-
 // Open names a job's values, and touches no file until they are used. A store
-// that is read only takes no lock.
-func Open(home, job string, readOnly bool) *Store {
-	path := filepath.Join(folder(home), wholefile.SafeName(strings.ToLower(job))+suffix)
-	return &Store{home: home, path: path, readOnly: readOnly, files: wholefile.NewSet(nil), content: stored{format, job, map[string]string{}}}
+// that is read only takes no lock, and saves nothing.
+func Open(home string, job Job, readOnly bool) *Store {
+	return &Store{home: home, job: job, readOnly: readOnly, files: wholefile.NewSet(nil)}
+}
+
+// Open returns the store of just this entry.
+func (e Entry) Open(readOnly bool) *Store {
+	s := Open(e.home, Job{Name: e.Name()}, readOnly)
+	s.entry = &e
+	return s
 }
 
 // Sibling opens another job's values in the same way.
-func (s *Store) Sibling(job string) *Store { return Open(s.home, job, s.readOnly) }
+func (s *Store) Sibling(job Job) *Store { return Open(s.home, job, s.readOnly) }
 
-// Jobs lists the jobs that have saved values.
-func Jobs(home string) ([]string, error) {
-	entries, err := os.ReadDir(folder(home))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+// Notice returns what the user should be told about whose values these are, or "".
+func (s *Store) Notice() string { return s.notice }
+
+// acquire finds the job's entry and, unless the store is read only, locks it and records
+// its owner. With afresh, a doubt about whose some values are leaves them alone.
+func (s *Store) acquire(afresh bool) error {
+	if s.lock != nil || s.readOnly && s.entry != nil {
+		return nil
 	}
-	var jobs []string
-	for _, entry := range entries {
-		if escaped, isState := strings.CutSuffix(entry.Name(), suffix); isState {
-			if job, malformed := url.PathUnescape(escaped); malformed == nil {
-				jobs = append(jobs, job)
-			}
+	if !s.readOnly {
+		folderLock, err := lockFolder(s.home)
+		if err != nil {
+			return cannotLock(s.job.Name, err)
 		}
+		defer func() { _ = folderLock.Close() }()
 	}
-	return jobs, err
+	f := &finder{home: s.home, job: s.job, current: describe(s.home, s.job)}
+	entry, err := s.find(f, afresh)
+	if err == nil && !s.readOnly {
+		s.lock, err = entry.lock()
+	}
+	if err != nil {
+		return err
+	}
+	s.entry, s.notice = &entry, f.notice(entry)
+	if s.readOnly || s.job.File == "" {
+		return nil
+	}
+	return s.entry.setOwner(f.current)
+}
+
+func (s *Store) find(f *finder, afresh bool) (Entry, error) {
+	if s.entry != nil {
+		return *s.entry, nil
+	}
+	entry, err := f.find()
+	if _, isInDoubt := errors.AsType[doubt](err); isInDoubt && afresh {
+		return f.unused(), nil
+	}
+	return entry, err
 }
 
 func (s *Store) load() error {
-	if s.loaded {
+	if s.values != nil {
 		return nil
 	}
-	if err := s.takeLock(); err != nil {
-		return err
-	}
-	data, err := os.ReadFile(s.path)
-	var found stored
+	err := s.acquire(false)
 	if err == nil {
-		err = json.Unmarshal(data, &found)
+		s.values, err = s.entry.Values()
 	}
-	if err == nil && found.Version <= format && found.Values == nil {
-		err = errors.New(`it has no "values"`)
-	}
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		return fmt.Errorf("the saved state in %s cannot be read: %w; mend the file, or start afresh with riffle state reset", s.path, err)
-	case found.Version > format:
-		return fmt.Errorf("the saved state in %s has version %d, and this Riffle reads up to %d; use a newer Riffle", s.path, found.Version, format)
-	default:
-		s.content.Values = found.Values
-	}
-	s.loaded = true
-	return nil
-}
-
-func (s *Store) takeLock() error {
-	if s.readOnly || s.lock != nil {
-		return nil
-	}
-	lock := flock.New(strings.TrimSuffix(s.path, suffix)+".lock", flock.SetPermissions(0o666))
-	err := os.MkdirAll(filepath.Dir(s.path), 0o777)
-	held := false
-	if err == nil {
-		held, err = lock.TryLock()
-	}
-	switch {
-	case err != nil:
-		return fmt.Errorf("the saved state of %s cannot be locked: %w; set RIFFLE_HOME to a folder that can be written", s.content.Name, err)
-	case !held:
-		return fmt.Errorf("the saved state of %s is in use by another run; wait until that has finished", s.content.Name)
-	}
-	s.lock = lock
-	return nil
+	return err
 }
 
 // Values returns a copy of all the values.
 func (s *Store) Values() (map[string]string, error) {
 	err := s.load()
-	return maps.Clone(s.content.Values), err
+	return maps.Clone(s.values), err
 }
 
 // Get returns one value, and whether there is one.
-func (s *Store) Get(name string) (value string, saved bool, err error) {
-	if err := s.load(); err != nil {
-		return "", false, err
-	}
-	for stored, value := range s.content.Values {
+func (s *Store) Get(name string) (value string, isSaved bool, err error) {
+	err = s.load()
+	value, isSaved = lookUp(s.values, name)
+	return value, isSaved, err
+}
+
+func lookUp(values map[string]string, name string) (value string, isSaved bool) {
+	for stored, value := range values {
 		if strings.EqualFold(stored, name) {
-			return value, true, nil
+			return value, true
 		}
 	}
-	return "", false, nil
+	return "", false
+}
+
+func remove(values map[string]string, name string) {
+	maps.DeleteFunc(values, func(stored, _ string) bool { return strings.EqualFold(stored, name) })
 }
 
 // Set changes a value, for Prepare to write.
 func (s *Store) Set(name, value string) error {
 	err := s.Delete(name)
 	if err == nil {
-		s.content.Values[name] = value
+		s.values[name] = value
 	}
 	return err
 }
@@ -155,30 +143,29 @@ func (s *Store) Set(name, value string) error {
 // Delete removes a value, for Prepare to write.
 func (s *Store) Delete(name string) error {
 	err := s.load()
-	maps.DeleteFunc(s.content.Values, func(stored, _ string) bool { return strings.EqualFold(stored, name) })
+	remove(s.values, name)
 	return err
 }
 
 // Reset removes all the values at once, even from a file that cannot be read.
 func (s *Store) Reset() error {
-	if err := s.takeLock(); err != nil {
+	if err := s.acquire(true); err != nil {
 		return err
 	}
-	return os.Remove(s.path)
+	s.values = nil
+	if err := os.Remove(s.entry.path(valuesSuffix)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // Prepare writes the values beside their file.
 func (s *Store) Prepare() error {
-	data, err := json.MarshalIndent(s.content, "", "  ")
-	if err == nil {
-		s.pending, err = s.files.Create(s.path)
+	err := s.load()
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = s.pending.Write(append(data, '\n'))
-	}
-	if err == nil {
-		err = s.pending.Prepare()
-	}
+	s.pending, err = prepareFile(s.files, s.entry.path(valuesSuffix), stored{format, s.job.Name, s.values})
 	return s.explain(err)
 }
 
@@ -202,23 +189,40 @@ func (s *Store) Save() error {
 
 // SaveNow puts one value on disk at once, and none of the changes that wait for Commit.
 func (s *Store) SaveNow(name, value string) error {
+	return s.changeNow(func(values map[string]string) {
+		remove(values, name)
+		values[name] = value
+	})
+}
+
+// DeleteNow is SaveNow for a value that is to go.
+func (s *Store) DeleteNow(name string) error {
+	return s.changeNow(func(values map[string]string) { remove(values, name) })
+}
+
+func (s *Store) changeNow(change func(values map[string]string)) error {
 	s.saving.Lock()
 	defer s.saving.Unlock()
-	if err := s.Set(name, value); err != nil {
+	if err := s.load(); err != nil {
 		return err
 	}
-	onDisk := Open(s.home, s.content.Name, true)
-	if err := onDisk.Set(name, value); err != nil {
+	change(s.values)
+	if s.readOnly {
+		return nil
+	}
+	onDisk, err := s.entry.Values()
+	if err != nil {
 		return err
 	}
-	return onDisk.Save()
+	change(onDisk)
+	return replaceFile(s.entry.path(valuesSuffix), stored{format, s.job.Name, onDisk})
 }
 
 func (s *Store) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot save the state in %s: %w", s.path, wholefile.Cause(err))
+	return cannotSave(s.entry.path(valuesSuffix), err)
 }
 
 // Close gives up the lock.

@@ -1,8 +1,11 @@
 package state
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,13 +13,13 @@ import (
 )
 
 func opened(t *testing.T, home, job string) *Store {
-	s := Open(home, job, false)
+	s := Open(home, Job{Name: job}, false)
 	t.Cleanup(func() { assert.NoError(t, s.Close()) })
 	return s
 }
 
 func onDisk(t *testing.T, home, job string) map[string]string {
-	values, err := Open(home, job, true).Values()
+	values, err := Open(home, Job{Name: job}, true).Values()
 	require.NoError(t, err)
 	return values
 }
@@ -40,7 +43,7 @@ func TestValuesChangeOnlyAtTheCommit(t *testing.T) {
 	assert.Equal(t, map[string]string{"SINCE": "2", "counter": "9"}, onDisk(t, home, "JOB"))
 	entries, err := os.ReadDir(folder(home))
 	require.NoError(t, err)
-	assert.Len(t, entries, 2, "the values and the lock")
+	assert.Len(t, entries, 3, "the values, their lock and the folder's")
 }
 
 func TestOneWriterAtATime(t *testing.T) {
@@ -64,8 +67,12 @@ func TestAnyNameStaysOneFile(t *testing.T) {
 		require.NoError(t, s.Set("name", name))
 		require.NoError(t, s.Save())
 	}
-	jobs, err := Jobs(home)
+	entries, err := Entries(home)
 	require.NoError(t, err)
+	var jobs []string
+	for _, entry := range entries {
+		jobs = append(jobs, entry.Name())
+	}
 	require.ElementsMatch(t, names, jobs)
 	for _, name := range names {
 		assert.Equal(t, name, onDisk(t, home, name)["name"])
@@ -96,4 +103,40 @@ func TestAFileThatWasCopiedBelongsToItsNewName(t *testing.T) {
 	require.NoError(t, opened(t, home, "new").SaveNow("b", "2"))
 	assert.Equal(t, map[string]string{"a": "1", "b": "2"}, onDisk(t, home, "new"))
 	assert.Empty(t, onDisk(t, home, "old"))
+}
+
+func TestAProjectThatIsCopiedWithItsHomeKeepsItsValues(t *testing.T) {
+	first, second := t.TempDir(), filepath.Join(t.TempDir(), "copy")
+	open := func(project string) *Store {
+		return Open(filepath.Join(project, ".riffle"), Job{"load", filepath.Join(project, "load.json")}, false)
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(first, "load.json"), []byte("{}"), 0o600))
+	s := open(first)
+	require.NoError(t, s.SaveNow("Since", "7"))
+	require.NoError(t, s.Close())
+	require.NoError(t, os.CopyFS(second, os.DirFS(first)))
+
+	s = open(second)
+	values, err := s.Values()
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{"Since": "7"}, values)
+	require.NoError(t, s.Close())
+}
+
+func TestJobsOfOneNameThatStartTogetherGetValuesOfTheirOwn(t *testing.T) {
+	home := t.TempDir()
+	job := func(i int) Job { return Job{"load", filepath.Join(home, strconv.Itoa(i), "load.json")} }
+	var running sync.WaitGroup
+	for i := range 8 {
+		running.Go(func() {
+			s := Open(home, job(i), false)
+			assert.NoError(t, errors.Join(s.SaveNow("n", strconv.Itoa(i)), s.Close()))
+		})
+	}
+	running.Wait()
+	for i := range 8 {
+		value, _, err := Open(home, job(i), true).Get("n")
+		require.NoError(t, err)
+		assert.Equal(t, strconv.Itoa(i), value)
+	}
 }

@@ -15,3 +15,18 @@ func TestOnlyLikelySlipsAreSuggested(t *testing.T) {
 		assert.Equal(t, want, Nearest(name, known), name)
 	}
 }
+
+func TestASlipIsToldFromASibling(t *testing.T) {
+	for _, pair := range [][2]string{
+		{"nightlyy", "nightly"}, {"nighty", "nightly"}, {"nigthly", "nightly"}, {"mightly", "Nightly"},
+		{"load-orders", "load_orders"}, {"s_laod_eu", "s_load_eu"}, {"Globl", "Global"}, {"NightlyLoadd", "nightlyload"},
+	} {
+		assert.True(t, IsMisspelling(pair[0], pair[1]), pair)
+	}
+	for _, pair := range [][2]string{
+		{"load_2", "load_1"}, {"nightly2", "nightly"}, {"load_uk", "load_us"}, {"loadA", "loadB"}, {"m_load", "s_load"},
+		{"load_east", "load_west"}, {"fortnightly", "nightly"}, {"load_12", "load_21"}, {"a", "b"},
+	} {
+		assert.False(t, IsMisspelling(pair[0], pair[1]), pair)
+	}
+}

@@ -15,6 +15,9 @@ const (
 	claimSuffix = ".lock"
 )
 
+// lockPermissions let other users see whether a lock is held.
+var lockPermissions = flock.SetPermissions(0o666)
+
 // A claim is a Set's lock file in one folder.
 type claim struct {
 	path string
@@ -31,9 +34,9 @@ func (s *Set) claim(folder string) error {
 			s.claims[folder] = c
 			return nil
 		}
-		c.lock = flock.New(c.path)
-		held, err := c.lock.TryLock()
-		if _, gone := os.Stat(c.path); held && gone == nil {
+		c.lock = flock.New(c.path, lockPermissions)
+		held, err := c.tryLock()
+		if held {
 			s.claims[folder], s.holder = c, c
 			return nil
 		}
@@ -43,14 +46,29 @@ func (s *Set) claim(folder string) error {
 	}
 }
 
+// tryLock holds the lock only if its file is still the one at the claim's path.
+func (c *claim) tryLock() (bool, error) {
+	if held, err := c.lock.TryLock(); !held {
+		return false, err
+	}
+	locked, err := c.lock.Stat()
+	if now, gone := os.Stat(c.path); err == nil && gone == nil && os.SameFile(locked, now) {
+		return true, nil
+	}
+	return false, c.lock.Close()
+}
+
 func (c *claim) stem() string { return strings.TrimSuffix(c.path, claimSuffix) }
 
 func (c *claim) temporary(n int) string { return fmt.Sprintf("%s-%d.tmp", c.stem(), n) }
 
 func (c *claim) release() {
 	if c.lock != nil {
-		c.remove()
+		isRemoved := os.Remove(c.path) == nil
 		_ = c.lock.Close()
+		if isRemoved {
+			return // The path may be another's from here on.
+		}
 	}
 	c.remove() // Windows removes no file that is open.
 }
@@ -66,8 +84,8 @@ func sweep(folder string) {
 			continue
 		}
 		dead := &claim{path: filepath.Join(folder, entry.Name())}
-		dead.lock = flock.New(dead.path)
-		if held, _ := dead.lock.TryLock(); !held {
+		dead.lock = flock.New(dead.path, flock.SetFlag(os.O_RDONLY))
+		if held, _ := dead.tryLock(); !held {
 			continue
 		}
 		left, _ := os.ReadDir(folder) // It may have written more before it died.

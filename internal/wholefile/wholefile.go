@@ -26,6 +26,8 @@ type Hook func(operation, path string) error
 type Set struct {
 	hook   Hook
 	claims map[string]*claim // by folder
+	// reserved holds the locks of single files, by their paths.
+	reserved map[string]*claim
 	// holder is the latest claim with a lock of its own.
 	holder *claim
 	files  []*File
@@ -51,7 +53,7 @@ func NewSet(hook Hook) *Set {
 	if hook == nil {
 		hook = func(string, string) error { return nil }
 	}
-	return &Set{hook: hook, claims: map[string]*claim{}}
+	return &Set{hook: hook, claims: map[string]*claim{}, reserved: map[string]*claim{}}
 }
 
 // Create starts new content for a path, which may be a symbolic link. An existing
@@ -121,6 +123,7 @@ func (s *Set) Close() error {
 			errs = append(errs, err)
 		}
 	}
+	s.endReservations()
 	for _, c := range s.claims {
 		c.release()
 	}
@@ -189,6 +192,9 @@ func (f *File) Prepare() error {
 	}
 	if err == nil {
 		_, err = os.Stat(f.temporary)
+	}
+	if err == nil {
+		err = f.checkNotReserved()
 	}
 	return err
 }

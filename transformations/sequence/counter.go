@@ -56,21 +56,78 @@ func (s *sequence) counterFor(b *operator.Binder) *counter {
 	return c
 }
 
+// load sets the first value from what was saved. A named counter is shared by all jobs,
+// and any other by the tasks of the mapping.
 func (c *counter) load(b *operator.Binder, named string) error {
-	if c.store = b.State; named != "" {
-		c.store, c.name = b.State.Sibling("counter."+named), savedName
+	c.store = b.MappingState
+	if named != "" {
+		c.store, c.name = b.State.Sibling(state.Job{Name: "counter." + named}), savedName
 		b.Closers = append(b.Closers, c.store)
-	} else if p := b.Parameters.Find(b.Name); p != nil && p.Variable != "" {
+		return c.loadOwn()
+	}
+	if p := b.Parameters.Find(b.Name); p != nil && p.Variable != "" {
 		b.Errorf(b.At("persist"), "this sequence and the variable %s would be saved under one name; rename one", p.Name)
 	}
-	text, saved, err := c.store.Get(c.name)
-	if !saved {
+	ofTask, isOfTask := "", false
+	if b.State != c.store {
+		var err error
+		if ofTask, isOfTask, err = b.State.Get(c.name); err != nil {
+			return err
+		}
+	}
+	if err := c.loadOwn(); err != nil {
 		return err
 	}
-	if c.first, err = strconv.ParseInt(strings.TrimSpace(text), 10, 64); err != nil {
-		return fmt.Errorf("the saved value of the sequence %s is %q, which is no bigint; correct it with riffle state set", b.Name, text)
+	// A task that raises start gets no value before it.
+	if b.State != c.store && c.precedes(c.first, c.start) {
+		c.first = c.start
 	}
-	return nil
+	// In format 1 a task may hold a value of its own.
+	others, err := c.store.UnownedValues(c.name)
+	if err != nil {
+		return err
+	}
+	for _, text := range others {
+		_ = c.advanceTo(text) // What is no bigint is a variable of another job.
+	}
+	if !isOfTask {
+		return nil
+	}
+	if err := c.advanceTo(ofTask); err != nil {
+		return err
+	}
+	if err := c.store.SaveNow(c.name, c.text(0)); err != nil {
+		return err
+	}
+	return b.State.DeleteNow(c.name)
+}
+
+func (c *counter) loadOwn() error {
+	text, isSaved, err := c.store.Get(c.name)
+	if isSaved {
+		c.first, err = c.parse(text)
+	}
+	return err
+}
+
+// advanceTo makes a saved value the first, if it is further on.
+func (c *counter) advanceTo(text string) error {
+	value, err := c.parse(text)
+	if err == nil && c.precedes(c.first, value) {
+		c.first = value
+	}
+	return err
+}
+
+func (c *counter) precedes(a, b int64) bool { return cmp.Compare(b, a) == cmp.Compare(c.increment, 0) }
+
+func (c *counter) parse(text string) (int64, error) {
+	value, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	if err != nil {
+		return 0, fmt.Errorf("the saved value of the sequence %s is %q, which is no bigint; "+
+			"correct it with riffle state set", c.owner, text)
+	}
+	return value, nil
 }
 
 // join returns a new sharer's turn.

@@ -17,6 +17,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/database/mysql"
 	"github.com/riffle/riffle/internal/connectors/database/postgres"
 	"github.com/riffle/riffle/internal/connectors/database/sqlite"
+	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/secret"
@@ -42,6 +43,9 @@ func bindConnection(b *operator.Binder, text property.Text) dialect.Dialect {
 	switch kind {
 	case "sqlite:":
 		d, err = sqlite.New(text.Value[len(prefix):])
+		if err == nil {
+			err = guardFiles(b, text.Value[len(prefix):])
+		}
 	case "postgres:", "postgresql:":
 		d, err = postgres.New(text.Value)
 	case "mysql:", "mariadb:":
@@ -56,6 +60,16 @@ func bindConnection(b *operator.Binder, text property.Text) dialect.Dialect {
 		return nil
 	}
 	return d
+}
+
+// guardFiles keeps the run's file targets from a SQLite database and its journals.
+func guardFiles(b *operator.Binder, path string) error {
+	for _, suffix := range []string{"", "-journal", "-wal", "-shm"} {
+		if err := files.Guard(b, path+suffix, "part of the database that "+b.Name+" uses"); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var qualifiedName = regexp.MustCompile(`(?s)^(?:("(?:[^"]|"")*"|[^".]*)\.)?("(?:[^"]|"")*"|.*)$`)

@@ -16,9 +16,11 @@ type file struct {
 	*wholefile.File
 	path   string
 	buffer []byte
-	// appended is the file as it was when it was copied, and copied its size.
-	appended fs.FileInfo
-	copied   int64
+	// isReserved is set if the new content is made from the old. old is then the file as it was.
+	isReserved bool
+	old        fs.FileInfo
+	// copied is the size of what was copied, to append to.
+	copied int64
 	// added counts the bytes after those, before compression, and complete is what
 	// it was at the end of the last transaction, or -1.
 	added, complete int64
@@ -35,11 +37,11 @@ func (f *file) copyExisting(ctx context.Context, format Format, c *compression) 
 		return nil, cannotRead(f.path, err)
 	}
 	defer func() { _ = existing.Close() }()
-	if f.appended, err = existing.Stat(); err != nil || f.appended.Size() == 0 {
+	if f.old, err = existing.Stat(); err != nil || f.old.Size() == 0 {
 		return format.Header, cannotWrite(f.path, err)
 	}
-	open := func() io.Reader { return cancellable{ctx, io.NewSectionReader(existing, 0, f.appended.Size())} }
-	content, start := io.NewSectionReader(existing, 0, f.appended.Size()), format.Header
+	open := func() io.Reader { return cancellable{ctx, io.NewSectionReader(existing, 0, f.old.Size())} }
+	content, start := io.NewSectionReader(existing, 0, f.old.Size()), format.Header
 	if c != nil {
 		content, err = contentOf(func() io.Reader { return c.decompress(open()) })
 	}
@@ -49,16 +51,32 @@ func (f *file) copyExisting(ctx context.Context, format Format, c *compression) 
 	if err != nil {
 		return nil, fmt.Errorf("cannot append to %s: %w", f.path, err)
 	}
-	f.copied, err = io.CopyBuffer(f, open(), make([]byte, min(f.appended.Size(), 256<<10)))
+	f.copied, err = io.CopyBuffer(f, open(), make([]byte, min(f.old.Size(), 256<<10)))
 	return start, cannotWrite(f.path, err)
 }
 
-func (f *file) isAsCopied() bool {
+var errChanged = errors.New("something else changed it during this run, and publishing now would undo that")
+
+// reserve keeps other runs from the file, and notes how it is.
+func (f *file) reserve() error {
+	err := f.Reserve()
+	f.isReserved = err == nil
+	f.old, _ = os.Stat(f.path) // There may be none.
+	return err
+}
+
+// checkUnchanged notices a program that takes no reservation.
+func (f *file) checkUnchanged() error {
 	now, err := os.Stat(f.path)
-	if err != nil || f.appended == nil {
-		return err != nil && f.appended == nil
+	switch {
+	case !f.isReserved, err != nil && f.old == nil:
+		return nil
+	case err != nil, f.old == nil:
+		return errChanged
+	case !os.SameFile(now, f.old), now.Size() != f.old.Size(), !now.ModTime().Equal(f.old.ModTime()):
+		return errChanged
 	}
-	return os.SameFile(now, f.appended) && now.Size() == f.appended.Size() && now.ModTime().Equal(f.appended.ModTime())
+	return nil
 }
 
 // dropIncomplete leaves the file with its complete transactions. An archive cannot

@@ -46,7 +46,8 @@ func (in *Inputs) readList(paths []string, list string) ([]string, error) {
 	text, _ := Encoding{}.Decode(file)
 	lines := bufio.NewScanner(text)
 	for line := 1; lines.Scan(); line++ {
-		folder, name := splitFolder(in.folder, strings.TrimSpace(lines.Text()))
+		written := strings.TrimSpace(lines.Text())
+		folder, name := splitFolder(in.folder, written)
 		path := folder + name
 		if name == "" {
 			continue
@@ -56,7 +57,14 @@ func (in *Inputs) readList(paths []string, list string) ([]string, error) {
 		if _, err := os.Stat(in.pending.current(path, in.after)); err != nil {
 			return nil, fmt.Errorf("line %d of the list %s: %w", line, list, cannotRead(path, err))
 		}
-		if paths = append(paths, path); len(paths) > mostListed {
+		if folder == "" {
+			written = path
+		}
+		if err := in.record(path, written, ""); err != nil {
+			return nil, fmt.Errorf("line %d of the list %s: %w", line, list, err)
+		}
+		paths = append(paths, path)
+		if len(paths) > mostListed {
 			return nil, fmt.Errorf("%s lists more than %d files, which is the limit; split it over several runs", list, mostListed)
 		}
 	}

@@ -72,6 +72,16 @@ func (s *fileSet) create(key string) (*file, error) {
 	if err := s.pending.add(pendingFile{target: s.name, path: path, temporary: whole.Temporary()}, whole.IgnoresCase); err != nil {
 		return nil, err
 	}
+	if s.template != nil {
+		if err := s.uses.addWrite(use{node: s.name, path: path, written: s.writtenFolder + strings.TrimPrefix(path, s.folder)}); err != nil {
+			return nil, err
+		}
+	}
+	if s.target.Append || s.uses.isRead(path, s.name) {
+		if err := f.reserve(); err != nil {
+			return nil, cannotWrite(path, err)
+		}
+	}
 	start := s.format.Header
 	if s.target.Append {
 		if start, err = f.copyExisting(s.env.Context(), s.format, s.compression); err != nil {
@@ -175,8 +185,8 @@ func (*fileSet) MayRefuse() bool { return false }
 func (s *fileSet) Prepare() error {
 	for _, f := range s.files {
 		err := f.Prepare()
-		if err == nil && s.target.Append && !f.isAsCopied() {
-			err = errors.New("something else changed it during this run, and appending now would undo that")
+		if err == nil {
+			err = f.checkUnchanged()
 		}
 		if err != nil {
 			return s.check(f, err)
@@ -195,7 +205,11 @@ func (s *fileSet) Commit() error {
 
 func (s *fileSet) publish() error {
 	for i, f := range s.files {
-		if err := f.Commit(); err != nil {
+		err := f.checkUnchanged() // Databases may have taken long to commit.
+		if err == nil {
+			err = f.Commit()
+		}
+		if err != nil {
 			s.failed = true
 			if i > 0 {
 				return fmt.Errorf("%w; %d of the target's %d files were already published", cannotWrite(f.path, err), i, len(s.files))
@@ -223,7 +237,13 @@ func (s *fileSet) publishComplete() error {
 	if err := s.flush(); err != nil {
 		return err
 	}
-	s.files = slices.DeleteFunc(s.files, func(f *file) bool { return f.complete < 0 })
+	s.files = slices.DeleteFunc(s.files, func(f *file) bool {
+		// The rows of a source that the run did not come to are nowhere else.
+		return f.complete < 0 || !s.target.Append && s.uses.isRead(f.path, s.name)
+	})
+	if len(s.files) == 0 {
+		return nil
+	}
 	for _, f := range s.files {
 		if err := s.dropIncomplete(f); err != nil {
 			return cannotWrite(f.path, err)

@@ -23,6 +23,9 @@ func splitFolder(folder, path string) (prefix, rest string) {
 	return strings.TrimSuffix(filepath.FromSlash(folder), separator) + separator, filepath.FromSlash(rest)
 }
 
+// replacedFolder returns the start of a path that splitFolder took away to leave rest.
+func replacedFolder(path, rest string) string { return path[:len(path)-len(rest)] }
+
 // isDescriptor reports a path that stands for a file the process already has open.
 func isDescriptor(path string) bool {
 	return path == "/dev/stdin" || path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")

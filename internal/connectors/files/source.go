@@ -24,6 +24,8 @@ import (
 // standardStream is the path of standard input or output.
 const standardStream = "-"
 
+const globCharacters = "*?["
+
 // Source is embedded by the definition of a file source.
 type Source struct {
 	operator.NoInput
@@ -38,6 +40,8 @@ type Inputs struct {
 	source  *Source
 	stdin   io.Reader
 	pending *pendingFiles
+	uses    *uses
+	node    string
 	cluster *operator.Cluster
 	after   []string
 	folder  string // replaces that of each path
@@ -48,7 +52,11 @@ type Inputs struct {
 // BindFiles checks the paths.
 func (s *Source) BindFiles(b *operator.Binder) *Inputs {
 	in := &Inputs{source: s, stdin: b.Stdin, pending: sharedPending(b), cluster: b.Cluster, after: b.After, folder: b.SourceFolder, Known: len(s.Path) > 0}
+	in.uses, in.node = sharedUses(b), b.Name
 	for _, path := range s.Path {
+		if err := in.declare(path); err != nil {
+			b.Errorf(path.At, "%v", err)
+		}
 		switch in.Known = in.Known && path.Known; {
 		case path.Known && path.Value == "":
 			b.Errorf(path.At, "the path is empty; name a file, or - for standard input")
@@ -68,6 +76,25 @@ func (s *Source) BindFiles(b *operator.Binder) *Inputs {
 		}
 	}
 	return in
+}
+
+// declare records a path with the run's other uses of files, before it is known what is there.
+func (in *Inputs) declare(path property.Text) error {
+	if file, isFile := in.stdin.(*os.File); isFile && path.Value == standardStream {
+		in.uses.stdin, _ = file.Stat() // It only serves to know the file again.
+	}
+	folder, name := splitFolder(in.folder, path.Value)
+	switch {
+	case !path.Known, name == "", name == standardStream, in.source.FileList:
+		return nil
+	case strings.ContainsAny(name, globCharacters) && !isFile(folder+name):
+		return in.uses.addGlob(use{node: in.node, glob: literally(folder) + name, after: in.after})
+	}
+	return in.record(folder+name, path.Value, "")
+}
+
+func (in *Inputs) record(path, written, glob string) error {
+	return in.uses.addRead(use{node: in.node, path: path, written: written, glob: glob, after: in.after})
 }
 
 // Stream describes a source's rows: the given fields, then those that it adds.
@@ -106,36 +133,65 @@ func (in *Inputs) Buffers() (bytes int64) {
 }
 
 // List returns the files in the order they are read. A glob gives its files in
-// name order, and one that matches nothing is an error.
+// name order, without those that came before it. One that matches nothing is an error.
 func (in *Inputs) List() ([]string, error) {
 	if in.source.FileList {
 		return in.listed()
 	}
 	var paths []string
+	isListed := map[string]bool{}
 	for _, path := range in.source.Path {
 		folder, name := splitFolder(in.folder, path.Value)
-		pattern := folder + name
-		_, err := os.Stat(in.pending.current(pattern, in.after))
-		if pattern == standardStream || err == nil {
-			paths = append(paths, pattern)
+		_, err := os.Stat(in.pending.current(folder+name, in.after))
+		if name == standardStream || err == nil {
+			paths = append(paths, folder+name)
+			isListed[identity(folder+name)] = true
 			continue
 		}
-		if !strings.ContainsAny(name, "*?[") {
-			return nil, cannotRead(pattern, err)
+		if !strings.ContainsAny(name, globCharacters) {
+			return nil, cannotRead(folder+name, err)
 		}
-		matches, err := in.pending.glob(literally(folder)+name, in.after)
-		if matches = slices.DeleteFunc(matches, func(match string) bool { return isSkipped(pattern, match) }); len(matches) == 0 {
-			return nil, errors.Join(fmt.Errorf("no file matches %s; check the pattern, which is relative to the current directory", pattern), err)
+		matches, err := in.match(path.Value)
+		if err != nil {
+			return nil, err
 		}
-		paths = append(paths, matches...)
+		for _, match := range matches {
+			if place := identity(match); !isListed[place] {
+				paths = append(paths, match)
+				isListed[place] = true
+			}
+		}
 	}
 	return paths, nil
 }
 
-// isSkipped leaves out folders, and hidden files as a shell does.
-func isSkipped(pattern, match string) bool {
-	info, err := os.Stat(match)
-	return err == nil && info.IsDir() || strings.HasPrefix(filepath.Base(match), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
+// match returns the files of a glob: no folders, and as in a shell no hidden files.
+func (in *Inputs) match(written string) ([]string, error) {
+	folder, name := splitFolder(in.folder, written)
+	glob := literally(folder) + name
+	matches, err := in.pending.glob(glob, in.after)
+	matches = slices.DeleteFunc(matches, func(match string) bool {
+		info, err := os.Stat(match)
+		return err == nil && info.IsDir() || isHidden(glob, match)
+	})
+	if len(matches) == 0 {
+		const advice = "check the pattern, which is relative to the current directory"
+		return nil, errors.Join(fmt.Errorf("no file matches %s; %s", folder+name, advice), err)
+	}
+	for _, match := range matches {
+		meant := match
+		if folder != "" {
+			meant = replacedFolder(written, name) + filepath.Base(match)
+		}
+		if err := in.record(match, meant, glob); err != nil {
+			return nil, err
+		}
+	}
+	return matches, nil
+}
+
+func isHidden(glob, path string) bool {
+	return strings.HasPrefix(filepath.Base(path), ".") && !strings.HasPrefix(filepath.Base(glob), ".")
 }
 
 func cannotRead(path string, err error) error {

@@ -83,6 +83,8 @@ func cannotWrite(name string, err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, wholefile.ErrReserved), errors.Is(err, errChanged):
+		advice = "run this again when the other has finished"
 	case errors.Is(err, syscall.EPIPE):
 		advice = "the program that reads it closed the pipe before the last row"
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):

@@ -40,6 +40,9 @@ type Destination struct {
 	template    *pathTemplate // nil for one file
 	stdout      io.Writer
 	pending     *pendingFiles
+	uses        *uses
+	// folder is what stands in path for the mapping's own writtenFolder.
+	folder, writtenFolder string
 	// keepsCommitted is set if a failed run still publishes its complete transactions.
 	keepsCommitted bool
 	makesFolders   bool
@@ -51,6 +54,7 @@ func (t *Target) BindFile(b *operator.Binder) *Destination {
 	folder, path := "", t.Path
 	folder, path.Value = splitFolder(b.TargetFolder, path.Value)
 	d.path, d.compression = folder+path.Value, compressionOf(path.Value)
+	d.uses, d.folder, d.writtenFolder = sharedUses(b), folder, replacedFolder(t.Path.Value, path.Value)
 	d.makesFolders = t.CreateFolder || folder != ""
 	switch {
 	case !path.Known:
@@ -67,7 +71,13 @@ func (t *Target) BindFile(b *operator.Binder) *Destination {
 		b.Claim("the file "+identity(d.path), path.At)
 		d.template = bindTemplate(b, folder, path)
 		b.HasStreamTarget = b.HasStreamTarget || isStream(d.path)
-		if d.template == nil && !t.Append && !isStream(d.path) {
+		if d.template != nil || isStream(d.path) {
+			break
+		}
+		if err := d.uses.addWrite(use{node: b.Name, path: d.path, written: t.Path.Value}); err != nil {
+			b.Errorf(path.At, "%v", err)
+		}
+		if !t.Append {
 			b.File = operator.TargetFile{Path: d.path, MakesFolder: d.makesFolders}
 		}
 	}
