@@ -43,7 +43,8 @@ func (f *family) prepareEarly(children []*target) error {
 
 func (f *family) earlyReadError(child *target, reader string) error {
 	return fmt.Errorf("table %s refers to %s, so it must be emptied first, but %s may read its old rows after that; "+
-		"do that work in the preSql of %s, or end that preSql with DELETE FROM %[1]s", child.table, f.table, reader, f.name)
+		"do that work in the preSql of %s, or end that preSql with DELETE FROM %[1]s",
+		child.table, f.table, reader, f.name)
 }
 
 // membersBefore lists this target, and all that work between it and a later one.
@@ -112,7 +113,10 @@ func hasName(sql string, names ...string) bool {
 		pieces := strings.Split(sql, strings.ToLower(name))
 		for i := 1; i < len(pieces) && name != ""; i++ {
 			before, after := pieces[i-1], pieces[i]
-			if before != "" && after != "" && !dialect.IsWordByte(before[len(before)-1]) && !dialect.IsWordByte(after[0]) {
+			if before == "" || after == "" {
+				continue
+			}
+			if !dialect.IsWordByte(before[len(before)-1]) && !dialect.IsWordByte(after[0]) {
 				return true
 			}
 		}

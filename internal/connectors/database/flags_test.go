@@ -95,7 +95,9 @@ func TestUpdatesAndDeletesNeedAMode(t *testing.T) {
 		assert.Contains(t, flaggedBy(flag).findings(t), finding, flag)
 		assert.Empty(t, flaggedBy(flag, object{"mode": "insert"}).findings(t), flag)
 	}
-	for _, flag := range []string{"DD_INSERT", "IIF(id = 1, DD_REJECT)", "DECODE(id, 1, DD_INSERT, 2, NULL, DD_REJECT)"} {
+	for _, flag := range []string{
+		"DD_INSERT", "IIF(id = 1, DD_REJECT)", "DECODE(id, 1, DD_INSERT, 2, NULL, DD_REJECT)",
+	} {
 		assert.Empty(t, flaggedBy(flag).findings(t), flag)
 	}
 

@@ -81,11 +81,13 @@ func TestSlowAllModesGiveWhatSQLiteGives(t *testing.T) {
 func TestSlowAnUpdateThatChangesNothingHasMatched(t *testing.T) {
 	onServers(t, everyServer, func(t *testing.T, d db) {
 		d.Ask("CREATE TABLE dst (id int PRIMARY KEY, name text); INSERT INTO dst VALUES (1, 'name 1'), (3, 'old')")
-		j := d.loading(numbered(t, 3), object{"input": "flagged", "mode": "dataDriven", "key": "id"}).under(neverStopping)
+		j := d.loading(numbered(t, 3), object{"input": "flagged", "mode": "dataDriven", "key": "id"})
+		j.Session = neverStopping
 		j.Transformations = []object{{"name": "flagged", "type": "updateStrategy", "input": "file", "expression": "1"}}
 		assert.Equal(t, []string{"2"}, rejectedIDs(t, j.ends(t, session.Rejected)))
 		if d.isPostgres() {
-			d.Ask("CREATE TRIGGER skip BEFORE UPDATE ON dst FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()")
+			d.Ask("CREATE TRIGGER skip BEFORE UPDATE ON dst FOR EACH ROW " +
+				"EXECUTE FUNCTION suppress_redundant_updates_trigger()")
 			assert.Equal(t, []string{"2"}, rejectedIDs(t, j.ends(t, session.Rejected)))
 		}
 		assert.Equal(t, "1|name 1;3|name 3", d.Ask("SELECT * FROM dst ORDER BY id"))

@@ -22,7 +22,8 @@ type site struct {
 // truncating is the job that loads each table, in that order, with rows that refer to row 2 by column up.
 func (s site) truncating(t *testing.T, tables ...string) job {
 	require.NoError(t, os.WriteFile("tree.csv", []byte("id,up\n2,2\n3,2\n"), 0o666))
-	j := job{Sources: []object{object{"name": "file", "type": "csv", "path": "tree.csv"}.with(fields("id integer", "up integer"))}}
+	tree := object{"name": "file", "type": "csv", "path": "tree.csv"}
+	j := job{Sources: []object{tree.with(fields("id integer", "up integer"))}}
 	for _, name := range tables {
 		j.Targets = append(j.Targets, target(name, "file", "", object{"connection": s.connection, "truncate": true}))
 	}
@@ -80,7 +81,8 @@ var truncations = map[string]func(*testing.T, site){
 	},
 	"cascade to a table that refuses": func(t *testing.T, s site) {
 		s.chain("CASCADE", "a", "b")
-		s.run(`CREATE TABLE c (id int, up int, b int, FOREIGN KEY (b) REFERENCES b (id)); INSERT INTO c VALUES (1, 1, 1)`)
+		s.run(`CREATE TABLE c (id int, up int, b int, FOREIGN KEY (b) REFERENCES b (id));
+			INSERT INTO c VALUES (1, 1, 1)`)
 		s.truncating(t, "a", "c").succeeds(t)
 		s.holds(t, newRows, "a", "c")
 	},
@@ -92,7 +94,8 @@ var truncations = map[string]func(*testing.T, site){
 				for id := 2; id < 50; id++ {
 					rows += fmt.Sprintf("; INSERT INTO %s VALUES (%d, %d)", name, id, id-1)
 				}
-				s.run(fmt.Sprintf(`CREATE TABLE %s (id int PRIMARY KEY, up %s, FOREIGN KEY (up) REFERENCES %[1]s (id) ON DELETE %[3]s);
+				s.run(fmt.Sprintf(`CREATE TABLE %s (id int PRIMARY KEY, up %s,
+					FOREIGN KEY (up) REFERENCES %[1]s (id) ON DELETE %[3]s);
 					INSERT INTO %[1]s VALUES %[4]s`, name, up, rule, rows))
 				s.truncating(t, name).succeeds(t)
 				s.holds(t, newRows, name)
@@ -169,7 +172,8 @@ func TestADeferredKeyAllowsEitherOrder(t *testing.T) {
 	s.truncating(t, "b", "a").succeeds(t)
 	s.truncating(t, "a", "b").succeeds(t)
 
-	s.run(`CREATE TABLE c (id int REFERENCES b DEFERRABLE INITIALLY DEFERRED, up int REFERENCES "A"); INSERT INTO c VALUES (2, 2)`)
+	s.run(`CREATE TABLE c (id int REFERENCES b DEFERRABLE INITIALLY DEFERRED, up int REFERENCES "A");
+		INSERT INTO c VALUES (2, 2)`)
 	s.truncating(t, "a", "c", "b").succeeds(t)
 	s.holds(t, newRows, "a", "b", "c")
 }

@@ -15,18 +15,22 @@ func (c *connection) texts(ctx context.Context, sql string, args ...driver.Value
 	return dialect.Texts(ctx, c.query, sql, args...)
 }
 
-// Describe wraps the query, because the driver reads the first row of any that it
-// starts. A statement that writes cannot be wrapped, and so is never run.
-func (c *connection) Describe(ctx context.Context, s dialect.Statement) ([]dialect.Column, error) {
-	// A fault is best reported in the user's own words.
-	err := c.patiently(ctx, func() error {
-		prepared, err := c.conn.Prepare(s.SQL)
+// check finds the faults of a statement without running it.
+func (c *connection) check(ctx context.Context, sql string) error {
+	return c.patiently(ctx, func() error {
+		prepared, err := c.conn.Prepare(sql)
 		if err != nil {
 			return err
 		}
 		return prepared.Close()
 	})
-	if err != nil {
+}
+
+// Describe wraps the query, because the driver reads the first row of any that it
+// starts. A statement that writes cannot be wrapped, and so is never run.
+func (c *connection) Describe(ctx context.Context, s dialect.Statement) ([]dialect.Column, error) {
+	// A fault is best reported in the user's own words.
+	if err := c.check(ctx, s.SQL); err != nil {
 		return nil, err
 	}
 	r, err := c.start(ctx, dialect.Statement{SQL: "SELECT * FROM (" + s.SQL + ") LIMIT 0", Args: s.Args})

@@ -30,8 +30,10 @@ type connection struct {
 	began bool
 	// oldViolations is what was wrong before the transaction, which a commit does not mind.
 	oldViolations map[string]int64
-	prepared      map[string]driver.Stmt
-	args          []driver.NamedValue
+	// misread is set once a statement has compared dates in different forms.
+	misread  error
+	prepared map[string]driver.Stmt
+	args     []driver.NamedValue
 }
 
 // start takes a statement's first step. It goes the driver's way for queries
@@ -66,7 +68,10 @@ func (c *connection) start(ctx context.Context, s dialect.Statement) (*rows, err
 }
 
 func (c *connection) Execute(ctx context.Context, s dialect.Statement) error {
-	_, err := c.run(ctx, s)
+	s, err := c.byValue(ctx, s, nil)
+	if err == nil {
+		_, err = c.run(ctx, s)
+	}
 	return err
 }
 
@@ -86,11 +91,28 @@ func (c *connection) run(ctx context.Context, s dialect.Statement) (gaveRow bool
 
 // Query describes the statement first, which refuses one that writes.
 func (c *connection) Query(ctx context.Context, s dialect.Statement) (dialect.Rows, error) {
-	if _, err := c.Describe(ctx, s); err != nil {
+	columns, err := c.Describe(ctx, s)
+	if err != nil {
 		return nil, err
 	}
-	return c.query(ctx, s)
+	rewritten, err := c.byValue(ctx, s, columns)
+	if err != nil {
+		return nil, err
+	}
+	r, err := c.query(ctx, rewritten)
+	if err != nil || rewritten.SQL == s.SQL {
+		return r, err
+	}
+	return namedRows{r, dialect.ColumnNames(columns)}, nil
 }
+
+// namedRows are those of a rewritten query. A column with no alias is named after its SQL as the user wrote it.
+type namedRows struct {
+	dialect.Rows
+	names []string
+}
+
+func (r namedRows) Columns() []string { return r.names }
 
 func (c *connection) query(ctx context.Context, s dialect.Statement) (dialect.Rows, error) {
 	r, err := c.start(ctx, s)
@@ -116,6 +138,9 @@ func (r *rows) declaredTypes() []string {
 
 func (r *rows) Next(row []driver.Value) (bool, error) {
 	err := r.Rows.Next(row)
+	if r.conn.misread != nil {
+		return false, r.conn.misread
+	}
 	if err == nil || errors.Is(err, io.EOF) {
 		return err == nil, nil
 	}

@@ -82,7 +82,11 @@ func (s *sqlite) Open(ctx context.Context, mode dialect.Access) (dialect.Connect
 
 func (c *connection) connect(ctx context.Context) error {
 	opener := sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
-		return errors.Join(conn.RegisterCollation(numberCollation, dialect.CompareNumbers), conn.RegisterCollation(timeCollation, compareTimes))
+		return errors.Join(
+			conn.RegisterCollation(numberCollation, dialect.CompareNumbers),
+			conn.RegisterCollation(timeCollation, c.collateTimes),
+			conn.RegisterFunc(spellingFunction, spellingBound, true),
+		)
 	}}
 	return c.patiently(ctx, func() error {
 		c.file, _ = os.Stat(c.path) // There may be none yet.

@@ -14,7 +14,11 @@ func (w *writer) allowForSpellings(ctx context.Context) error {
 		if f := w.Fields[i]; !f.Type.IsTime() || f.Rules.Layout != nil {
 			continue
 		}
-		may, err := w.mayHoldOtherSpellings(ctx, i)
+		isOther := "length(v) < 19 OR instr(v, 'T') OR length(v) > 19 AND v GLOB '*0'"
+		if w.Fields[i].Type.Kind == column.Date {
+			isOther = "length(v) > 10"
+		}
+		may, err := w.mayHold(ctx, i, isOther)
 		if err != nil {
 			return err
 		}
@@ -25,14 +29,11 @@ func (w *writer) allowForSpellings(ctx context.Context) error {
 	return nil
 }
 
-// mayHoldOtherSpellings spares most tables the second search for each new key, which takes
-// longer than the first. It reads so many rows at most, so that a small load stays quick.
-func (w *writer) mayHoldOtherSpellings(ctx context.Context, key int) (bool, error) {
+// mayHold reports whether a condition may be true of some value v of a key's column. That spares most
+// tables the second search for each new key, which takes longer than the first. It reads so many rows
+// at most, so that a small load stays quick.
+func (w *writer) mayHold(ctx context.Context, key int, isOther string) (bool, error) {
 	const mostRead = 2_000_000
-	isOther := "length(v) < 19 OR instr(v, 'T') OR length(v) > 19 AND v GLOB '*0'"
-	if w.Fields[key].Type.Kind == column.Date {
-		isOther = "length(v) > 10"
-	}
 	found, err := w.conn.texts(ctx, fmt.Sprintf("SELECT 1 FROM (SELECT count(*) AS n, max(%s) AS other FROM (SELECT %s AS v FROM %s LIMIT %d)) WHERE other OR n = %[4]d",
 		isOther, w.conn.Quote(w.Columns[key].Name), w.Table.Quoted(w.conn), mostRead))
 	return found != nil, err

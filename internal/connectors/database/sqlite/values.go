@@ -19,14 +19,18 @@ import (
 func (s *sqlite) encoder(c operator.TargetColumn, declared string) dialect.Encoder {
 	t, stored := c.Type, storage{declared: declared, affinity: affinityOf(declared)}
 	readAs, stated := s.FieldType(declared)
-	stored.holdsNumbers = readAs.IsNumber() || readAs.Kind == column.Boolean || !stated
+	isBareNumber := !stated && !strings.EqualFold(declared, "ANY")
+	stored.holdsNumbers = readAs.IsNumber() || readAs.Kind == column.Boolean || isBareNumber
+	isDecimalText := stored.affinity == textAffinity && readAs.Kind == column.Decimal
 	switch {
 	case t.Kind == column.Binary:
 		return encodeBinary
-	case stored.affinity == textAffinity && readAs.Kind == column.Decimal && (t.IsWhole() || t.Kind == column.Decimal) && t.Scale != readAs.Scale:
+	case isDecimalText && (t.IsWhole() || t.Kind == column.Decimal) && t.Scale != readAs.Scale:
 		return func(v *column.Vector, row int, store *dialect.Store) (driver.Value, error) {
 			return store.Text(store.Keep(withScale(v.AppendText(store.Spare(), row), t.Scale, readAs.Scale))), nil
 		}
+	case isDecimalText && (t.Kind == column.String || t.Kind == column.Double):
+		return decimalTextEncoder(readAs.Scale)
 	case t.IsWhole(), t.Kind == column.Boolean:
 		return stored.encodeWhole
 	case t.Kind == column.String:
@@ -45,6 +49,20 @@ func (s *sqlite) encoder(c operator.TargetColumn, declared string) dialect.Encod
 		return encodeFloat
 	}
 	return stored.encodeDecimal
+}
+
+// decimalTextEncoder is withScale for strings and doubles. A text that is no plain number stays as it is.
+func decimalTextEncoder(scale int) dialect.Encoder {
+	return func(v *column.Vector, row int, store *dialect.Store) (driver.Value, error) {
+		text := v.AppendText(store.Spare(), row)
+		written := column.View(text)
+		n, used := column.ScanNumber(written)
+		isNumber := used == len(text) && n.Whole != ""
+		if isNumber && !strings.ContainsAny(written, "eE") && !dialect.IsCode(written, n) {
+			text = withScale(bytes.TrimSuffix(text, []byte(".")), len(n.Fraction), scale)
+		}
+		return store.Text(store.Keep(text)), nil
+	}
 }
 
 // withScale gives a number's text a column's decimals, so that equal values are equal texts. Only zeros are cut.
@@ -145,6 +163,13 @@ const (
 	timeCollation   = "riffle_time"
 )
 
+// The placeholders of values that compare by value.
+const (
+	boundNumber  = "CAST(? AS NUMERIC)"
+	boundDecimal = "CAST(? AS TEXT) COLLATE " + numberCollation
+	boundTime    = "? COLLATE " + timeCollation
+)
+
 func (syntax) Bind(v *column.Vector, _ int) (string, driver.Value, error) {
 	placeholder, value := bind(v)
 	return placeholder, value, nil
@@ -154,7 +179,6 @@ func (syntax) Bind(v *column.Vector, _ int) (string, driver.Value, error) {
 // a number changes nothing in it, but has SQLite read a decimal stored as text as
 // a number too. One moment has many texts, which are equal only under the collation.
 func bind(v *column.Vector) (string, driver.Value) {
-	const asNumber = "CAST(? AS NUMERIC)"
 	switch t := v.Type; {
 	case v.Nulls[0]:
 		return "?", nil
@@ -163,18 +187,18 @@ func bind(v *column.Vector) (string, driver.Value) {
 	case t.Kind == column.Boolean:
 		return "?", v.Ints[0]
 	case t.IsWhole():
-		return asNumber, v.Ints[0]
+		return boundNumber, v.Ints[0]
 	case t.Kind == column.Decimal && dialect.SignificantDigits(v.Text(0)) > column.FloatDigits:
-		return "CAST(? AS TEXT) COLLATE " + numberCollation, v.Text(0)
+		return boundDecimal, v.Text(0)
 	case t.Kind == column.Decimal && t.Scale == 0:
 		if whole, narrow := v.Exact(0).Int64(); narrow {
-			return asNumber, whole
+			return boundNumber, whole
 		}
-		return asNumber, v.Float(0)
+		return boundNumber, v.Float(0)
 	case t.IsNumber():
-		return asNumber, v.Float(0)
+		return boundNumber, v.Float(0)
 	case t.IsTime():
-		return "? COLLATE " + timeCollation, v.Text(0)
+		return boundTime, v.Text(0)
 	}
 	return "?", v.Text(0)
 }

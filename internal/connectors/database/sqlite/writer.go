@@ -31,6 +31,9 @@ func (c *connection) NewWriter(ctx context.Context, load dialect.Load) (dialect.
 	if err := w.allowForSpellings(ctx); err != nil {
 		return nil, err
 	}
+	if err := w.allowForZeros(ctx); err != nil {
+		return nil, err
+	}
 	if w.Compose(); len(load.Key) > 0 {
 		err = w.indexKey(ctx)
 	}
