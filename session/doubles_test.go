@@ -85,7 +85,8 @@ func TestDigitsThatADoubleWouldLoseAreARowError(t *testing.T) {
 	}
 	for _, one := range jobs {
 		require.ErrorContains(t, one.try(setting{}).err, "has more digits than a double holds", one.String())
-		one.session = `"highPrecision": false`
-		one.run(setting{})
+		for _, one.session = range []string{`"highPrecision": false`, `"roundToDouble": true`} {
+			one.run(setting{})
+		}
 	}
 }

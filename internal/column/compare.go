@@ -13,8 +13,8 @@ import (
 // decimal 0.1. A whole double in the range of bigint stands for just that whole number, as it does in databases.
 
 // Compared returns the type in which values of the given types are compared, or false if they cannot be.
-// In low precision, a number beside a double is compared as a double.
-func Compared(lowPrecision bool, types ...Type) (Type, bool) {
+// With rounds, a number beside a double is compared as a double.
+func Compared(rounds bool, types ...Type) (Type, bool) {
 	var common Type
 	for _, t := range types {
 		var ok bool
@@ -22,7 +22,7 @@ func Compared(lowPrecision bool, types ...Type) (Type, bool) {
 			return Type{}, false
 		}
 	}
-	if common.Kind == Double && !lowPrecision && slices.ContainsFunc(types, Type.ExceedsDouble) {
+	if common.Kind == Double && !rounds && slices.ContainsFunc(types, Type.ExceedsDouble) {
 		return Of(AnyNumber), true
 	}
 	// Widen gives one value to all that a decimal cannot hold, which is right only while they are on one side.

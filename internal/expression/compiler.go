@@ -43,7 +43,9 @@ type Parameter struct {
 
 // Environment is what all the expressions of a run share.
 type Environment struct {
-	LowPrecision    bool
+	LowPrecision bool
+	// RoundToDouble makes a number beside a double the nearest double, with no row error. LowPrecision implies it.
+	RoundToDouble   bool
 	TruncateStrings bool
 	DateFormat      *column.Layout
 	Parameters      []Parameter
@@ -55,6 +57,9 @@ type Environment struct {
 	// MadeFromSecrets gathers the constant texts that expressions have computed from secret parameters.
 	MadeFromSecrets []string
 }
+
+// KeepsDigits reports whether numbers compare exactly with doubles, and must fit a double that they go into.
+func (e *Environment) KeepsDigits() bool { return !e.LowPrecision && !e.RoundToDouble }
 
 // Compiler compiles the expressions of one node.
 type Compiler struct {

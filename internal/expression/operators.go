@@ -235,7 +235,7 @@ func (c *Compiler) numbersComparedAs(operands []*Expression) column.Type {
 			types[i] = integerType
 		}
 	}
-	common, _ := column.Compared(c.LowPrecision, types...)
+	common, _ := column.Compared(!c.KeepsDigits(), types...)
 	return common
 }
 

@@ -123,7 +123,7 @@ func (c *Compiler) convert(e *Expression, t column.Type) *Expression {
 }
 
 func (c *Compiler) rules() column.Rules {
-	return column.Rules{Truncate: c.TruncateStrings, KeepDigits: !c.LowPrecision}
+	return column.Rules{Truncate: c.TruncateStrings, KeepDigits: c.KeepsDigits()}
 }
 
 // nearestDouble returns a number as a double, even if that loses digits.

@@ -19,7 +19,7 @@ func (s *Spec) AddCondition(b *operator.Binder, built, probing property.Text, co
 	s.Build.Schema = keepingDigits(b, s.Build.Schema)
 	x, y := s.Build.Schema[i], s.Probe.Schema[j]
 	// Each type counts twice, since the values of one side are also compared with each other.
-	common, ok := column.Compared(b.Expressions.LowPrecision, x.Type, x.Type, y.Type, y.Type)
+	common, ok := column.Compared(!b.KeepsDigits(), x.Type, x.Type, y.Type, y.Type)
 	if !ok {
 		b.Errorf(probing.At, "%s of %s is %s, and %s of %s is %s, which cannot be compared; declare both with one type, or convert one in an expression first",
 			x.Name, s.Build.Name, x.Type, y.Name, s.Probe.Name, y.Type)

@@ -18,8 +18,8 @@ type Field struct {
 	Description string        `json:"description" help:"A note for readers."`
 }
 
-// KeepsDigits reports whether digits that a double would lose are a row error. In low precision they are rounded.
-func (b *Binder) KeepsDigits() bool { return !b.Expressions.LowPrecision }
+// KeepsDigits reports whether digits that a double would lose are a row error.
+func (b *Binder) KeepsDigits() bool { return b.Expressions.KeepsDigits() }
 
 // FieldRules returns the rules for a field of type t, with its date format.
 func (b *Binder) FieldRules(f Field, t column.Type) column.Rules {

@@ -53,6 +53,7 @@ type settings struct {
 	WorkDirectory      []string      `json:"workDirectory" help:"The folder, or folders in turn, that caches spill to. By default $TMPDIR, else /tmp."`
 	Commit             string        `json:"commit" enum:"end,transaction" default:"end" help:"end changes targets only when the whole run succeeds. transaction commits at each boundary."`
 	HighPrecision      bool          `json:"highPrecision" default:"true" help:"false computes decimals as doubles, as PowerCenter does by default."`
+	RoundToDouble      bool          `json:"roundToDouble" default:"false" help:"A bigint or decimal beside a double becomes the nearest one, as in PowerCenter."`
 	TruncateStrings    bool          `json:"truncateStrings" default:"false" help:"Cut a string that is too long for its type, which is otherwise a row error."`
 	DateFormat         property.Text `json:"dateFormat" default:"MM/DD/YYYY HH24:MI:SS.US" help:"The format of TO_CHAR and TO_DATE when they are given none."`
 	Partitions         int           `json:"partitions" least:"1" help:"How many partitions an explicit partition makes. By default 1, or the nodes in APT_CONFIG_FILE."`

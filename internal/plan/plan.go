@@ -236,7 +236,8 @@ func (b *builder) environment() *expression.Environment {
 	}
 	env := &expression.Environment{
 		LowPrecision: !b.settings.HighPrecision, TruncateStrings: b.settings.TruncateStrings,
-		DateFormat: layout, Started: time.Now(),
+		RoundToDouble: b.settings.RoundToDouble,
+		DateFormat:    layout, Started: time.Now(),
 		BuiltIns: map[string]string{"$PMMappingName": b.document.Name, "$PMSessionName": b.Name, "$PMWorkflowName": b.workflowName()},
 	}
 	for _, p := range b.Parameters.List {

@@ -150,6 +150,8 @@ func (t *translation) sessionSettings() compose.Object {
 	o := compose.NewObject()
 	if !t.highPrecision {
 		o.Set("highPrecision", compose.Bool(false))
+	} else {
+		o.Set("roundToDouble", compose.Bool(true))
 	}
 	o.Set("truncateStrings", compose.Bool(true))
 	if limit := t.session.get("Stop on errors"); strings.HasPrefix(limit, "$") {

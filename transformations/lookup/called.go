@@ -21,8 +21,8 @@ type calledLookup struct {
 	// arguments has an untyped field for each argument, in order.
 	arguments column.Schema
 	// given lists, for each argument, the types that the calls give it.
-	given                  [][]column.Type
-	lowPrecision, isFaulty bool
+	given            [][]column.Type
+	rounds, isFaulty bool
 
 	ready    chan struct{} // closed once index is set, or cannot be
 	index    *match.Index
@@ -49,7 +49,7 @@ func (l *lookup) bindCalled(b *operator.Binder) operator.Binding {
 		l.spec.Probe.Schema = c.arguments
 		l.spec.AddCondition(b, on.Lookup, on.Input, comparisons[on.Op], !l.CaseSensitive)
 	}
-	c.given, c.lowPrecision = make([][]column.Type, len(c.arguments)), b.Expressions.LowPrecision
+	c.given, c.rounds = make([][]column.Type, len(c.arguments)), !b.KeepsDigits()
 	c.checkProperties(b)
 	c.isFaulty = b.Errors() > errorsBefore || b.HasFaults
 	return operator.Binding{Callable: c, Run: c.run, Absorbs: []int{table}}
@@ -102,14 +102,16 @@ func (c *calledLookup) Callee(types []column.Type) (*expression.Callee, error) {
 	return &expression.Callee{Type: returned.Type, Origin: returned.Origin, NewCaller: func() expression.Caller { return c.newCaller(types) }}, nil
 }
 
+func isExact(t column.Type) bool { return t.IsNumber() && t.Kind != column.Double }
+
 // compared adds a type to those of an argument, and returns the type in which a key compares with them all.
 func (c *calledLookup) compared(key column.Type, argument int, t column.Type) (column.Type, bool) {
 	given := c.given[argument]
 	if !slices.Contains(given, t) {
 		given = append(slices.Clip(given), t)
 	}
-	// In low precision a double rounds a key, which it must not do for the calls that give an exact number.
-	rounds := c.lowPrecision && (key.Kind == column.Double || !slices.ContainsFunc(given, column.Type.IsWhole))
+	// Where a double may round a key, it must not do so for the calls that give an exact number.
+	rounds := c.rounds && (key.Kind == column.Double || !slices.ContainsFunc(given, isExact))
 	common, ok := column.Compared(rounds, append([]column.Type{key, key}, given...)...)
 	if ok {
 		c.given[argument] = given

@@ -88,7 +88,9 @@ func (l *lookup) Bind(b *operator.Binder) operator.Binding {
 	default:
 		l.spec.Presort(b, promise)
 	}
-	if l.bindReturned(b); l.Dynamic != nil {
+	l.bindReturned(b)
+	l.spec.CheckRanked(b)
+	if l.Dynamic != nil {
 		return l.bindDynamic(b)
 	}
 	l.spec.SinkTakesTurn = l.compiler.Sequential

@@ -40,6 +40,8 @@ func comparisonsOfX() map[string][]object {
 		"rank group": {{"type": "rank", "groupBy": "x", "keys": "n", "count": 1}},
 		"join":       {{"type": "joiner", "master": "src", "detail": "src", "on": "x", "masterPrefix": "m"}},
 		"lookup":     {{"type": "lookup", "lookup": "src", "on": "x"}},
+		"last match": {{"type": "lookup", "lookup": "src", "on": "n", "multipleMatch": "last",
+			"return": []object{{"field": "x", "as": "y"}}}},
 		"partition":  {{"type": "copy", "partition": object{"method": "range", "keys": "x"}}},
 		"merge":      {{"type": "union", "inputs": []string{"src", "src"}, "mode": "sortMerge", "keys": "x"}},
 		"filter":     {{"type": "filter", "condition": "x > '5'"}},
