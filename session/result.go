@@ -61,7 +61,7 @@ func nodeResult(f engine.Figures, finished bool) NodeResult {
 		Seconds: seconds(f.Busy), PeakBytes: f.Memory.Peak, SpillBytes: f.Memory.Spilled,
 	}
 	if finished {
-		result.Filtered = max(f.RowsIn-f.RowsOut-f.Rejected, 0)
+		result.Filtered = max(f.RowsIn-f.RowsOut-f.Rejected, f.Dropped)
 	}
 	return result
 }

@@ -25,4 +25,5 @@ func TestRowsOfARouterOutputThatNothingReadsAreFiltered(t *testing.T) {
 	checkRouted(t, 1000, 2000, "r.default")
 	checkRouted(t, 2000, 1000, "r.third", "r.default")
 	checkRouted(t, 3500, 0, "r.even", "r.third", "r.default")
+	checkRouted(t, 2500, 1000, "r.even", "r.third")
 }
