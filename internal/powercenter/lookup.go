@@ -72,6 +72,7 @@ func (t *translation) lookupRows(i *instance, conditions []comparison, returned 
 	} else {
 		n.Set("table", t.text(i, table))
 	}
+	keepPadding(n, ports)
 	n.Objects("fields", columns...)
 	return out, filled
 }

@@ -148,8 +148,16 @@ func (t *translation) tableSource(i *instance, linked []*port) *stream {
 		n.Set("table", t.text(i, i.sources[0].table()))
 	}
 	t.scripts(n, i)
+	keepPadding(n, read)
 	n.Objects("fields", columns...)
 	return out
+}
+
+// keepPadding has a database source that reads strings keep the blanks of a CHAR, as PowerCenter does.
+func keepPadding(n *node, read []*port) {
+	if slices.ContainsFunc(read, func(p *port) bool { return p.typ.Kind == column.String }) {
+		n.Set("keepPadding", compose.Bool(true))
+	}
 }
 
 var (

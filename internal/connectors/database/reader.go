@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/riffle/riffle/internal/column"
@@ -20,6 +21,8 @@ type reader struct {
 	rules      []column.Rules
 	nullValues []string
 	rows       dialect.Rows
+	// inUse is held while rows are taken, since other sources may share the connection.
+	inUse *sync.Mutex
 	// places gives the query's column for each field.
 	places     []int
 	longestRow int
@@ -33,10 +36,11 @@ type reader struct {
 	failure error
 }
 
-func newReader(s *source, found dialect.Rows, places []int, longestRow int) *reader {
+func newReader(s *source, found dialect.Rows, inUse *sync.Mutex, places []int, longestRow int) *reader {
 	return &reader{
 		schema: s.schema, rules: s.rules, nullValues: s.nullValues, textOnly: textOnlyFields(s.schema),
-		rows: found, places: places, longestRow: longestRow, row: make([]driver.Value, len(found.Columns())),
+		rows: found, inUse: inUse, places: places, longestRow: longestRow,
+		row: make([]driver.Value, len(found.Columns())),
 	}
 }
 
@@ -55,6 +59,8 @@ func (r *reader) producer(lane operator.Lane) operator.Producer {
 
 // take appends a batch of rows, each with a value for each field.
 func (r *reader) take(values []driver.Value) []driver.Value {
+	r.inUse.Lock()
+	defer r.inUse.Unlock()
 	most := column.BatchRows(len(r.places)) * len(r.places)
 	for size := 0; !r.ended && size < column.BatchBytes && len(values) < most; {
 		var more bool
@@ -168,6 +174,11 @@ func decode(v *column.Vector, row int, value driver.Value, rules column.Rules) e
 		return decodeText(v, row, stored, rules)
 	case []byte:
 		return decodeText(v, row, column.View(stored), rules)
+	case dialect.Ambiguous:
+		if t.Kind == column.String && stored.HasOffset {
+			return decodeText(v, row, stored.Text, rules)
+		}
+		return stored.Err
 	case bool:
 		if t.IsNumber() {
 			value = int64(0)

@@ -143,11 +143,16 @@ func TestSlowPacketsStayWithinTheServersLimit(t *testing.T) {
 	})
 }
 
-func TestSlowATableThatCannotRollBackGetsNoRowTwice(t *testing.T) {
+func TestSlowATableThatCannotRollBackIsWrittenOnlyOnRequest(t *testing.T) {
 	onServers(t, "mysql", func(t *testing.T, d db) {
-		d.Ask("CREATE TABLE dst (id int CHECK (id <> 50), name text) ENGINE = MyISAM")
-		o := d.loading(numbered(t, 100)).under(neverStopping).ends(t, session.Rejected)
-		assert.Contains(t, fmt.Sprint(o.Warnings), "MyISAM table, which cannot roll back")
-		assert.Equal(t, "99", d.Ask("SELECT count(*) FROM dst"))
+		d.Ask(`CREATE TABLE dst (id int CHECK (id <> 50), name text) ENGINE = MyISAM; INSERT INTO dst VALUES (0, 'old');
+			CREATE VIEW inner_view AS SELECT * FROM dst; CREATE VIEW outer_view AS SELECT * FROM inner_view`)
+		for _, properties := range []object{{}, {"truncate": true}, {"table": "outer_view"}} {
+			d.loading(numbered(t, 3), properties).fails(t, "dst is a MyISAM table", "rollback=optional")
+		}
+		assert.Equal(t, "0|old", d.Ask("SELECT * FROM dst"))
+		willing := object{"connection": d.URL + "?rollback=optional"}
+		d.loading(numbered(t, 100), willing).under(neverStopping).ends(t, session.Rejected)
+		assert.Equal(t, "100", d.Ask("SELECT count(*) FROM dst"))
 	})
 }

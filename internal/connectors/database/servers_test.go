@@ -34,18 +34,6 @@ func TestOneDatabaseIsKnownHoweverItIsSpelt(t *testing.T) {
 	}
 }
 
-func TestPasswordsAreFound(t *testing.T) {
-	for text, want := range map[string][]string{
-		"postgres://me@host:5432/shop":                      nil,
-		"mysql://me@corp:a/b@c%21@host/shop":                {"a/b@c%21", "a/b@c!"},
-		"postgres://host/shop?password=one&sslpassword=two": {"one", "two"},
-		"host=h password='one two'":                         {"one two"},
-		"me:one@tcp(host)/shop":                             {"one"},
-	} {
-		assert.Equal(t, want, passwordsIn(text), text)
-	}
-}
-
 func TestStatementsThatWouldEndTheTransactionAreRefused(t *testing.T) {
 	all := dialects(t)
 	for d, verdicts := range map[dialect.Dialect]map[string]string{

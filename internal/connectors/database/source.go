@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
@@ -23,14 +24,15 @@ var Source = operator.Declaration{
 
 type sourceDefinition struct {
 	operator.NoInput
-	Connection property.Text    `json:"connection,required" help:"The database, as in \"sqlite:shop.db\", \"postgres://user:password@host/shop\" or \"mysql://user:password@host/shop\"."`
-	Table      property.Text    `json:"table" help:"The table or view to read, as in \"orders\" or \"sales.orders\"."`
-	Query      property.Code    `json:"query" help:"One SELECT, in place of a table. Parameters in it are bound as values."`
-	Fields     []operator.Field `json:"fields" help:"The columns to read, found by name. Left out, they are all columns, with the database's types."`
-	ByPosition bool             `json:"byPosition" default:"false" help:"The fields take the query's columns in order, whatever their names."`
-	NullValues []string         `json:"nullValues" help:"Stored values that mean NULL, such as \"0000-00-00\"."`
-	PreSQL     []property.Code  `json:"preSql" help:"SQL to run before reading, in the transaction of the database's targets."`
-	PostSQL    []property.Code  `json:"postSql" help:"SQL to run once all targets are written, in the transaction of the database's targets."`
+	Connection  property.Text    `json:"connection,required" help:"The database, as in \"sqlite:shop.db\", \"postgres://user:password@host/shop\" or \"mysql://user:password@host/shop\"."`
+	Table       property.Text    `json:"table" help:"The table or view to read, as in \"orders\" or \"sales.orders\"."`
+	Query       property.Code    `json:"query" help:"One SELECT, in place of a table. Parameters in it are bound as values."`
+	Fields      []operator.Field `json:"fields" help:"The columns to read, found by name. Left out, they are all columns, with the database's types."`
+	ByPosition  bool             `json:"byPosition" default:"false" help:"The fields take the query's columns in order, whatever their names."`
+	NullValues  []string         `json:"nullValues" help:"Stored values that mean NULL, such as \"0000-00-00\"."`
+	KeepPadding bool             `json:"keepPadding" default:"false" help:"Keep the blanks with which PostgreSQL fills a char(n)."`
+	PreSQL      []property.Code  `json:"preSql" help:"SQL to run before reading, in the transaction of the database's targets."`
+	PostSQL     []property.Code  `json:"postSql" help:"SQL to run once all targets are written, in the transaction of the database's targets."`
 }
 
 // A source is a sourceDefinition that is bound.
@@ -38,16 +40,20 @@ type source struct {
 	*member
 	table dialect.TableName
 	// query has no SQL when a table is read.
-	query      dialect.Statement
-	preSQL     script
-	byPosition bool
-	nullValues []string
-	schema     column.Schema
-	rules      []column.Rules
+	query       dialect.Statement
+	preSQL      script
+	byPosition  bool
+	nullValues  []string
+	keepPadding bool
+	schema      column.Schema
+	rules       []column.Rules
+	// snapshot is that of a plain source, and hasRead is closed when it has done with it.
+	snapshot *snapshot
+	hasRead  chan struct{}
 }
 
 func (d *sourceDefinition) Bind(b *operator.Binder) operator.Binding {
-	s := &source{byPosition: d.ByPosition, nullValues: d.NullValues}
+	s := &source{byPosition: d.ByPosition, nullValues: d.NullValues, keepPadding: d.KeepPadding}
 	if d.ByPosition && (d.Table.Given || len(d.Fields) == 0) && !b.HasFaults {
 		b.Errorf(b.At("byPosition"), `byPosition needs a "query", and the "fields" that its columns fill; give both, or remove this`)
 	}
@@ -59,7 +65,11 @@ func (d *sourceDefinition) Bind(b *operator.Binder) operator.Binding {
 	}
 	binding := operator.Binding{Outputs: []operator.Stream{{Schema: s.schema}}}
 	if located {
-		binding.Run, binding.Interleaves, binding.Awaited = s.run, true, s.isAwaited
+		if s.stage == apart {
+			s.snapshot, s.hasRead = joinSnapshot(b, s), make(chan struct{})
+		}
+		binding.Run, binding.Interleaves = s.run, true
+		binding.Awaited = func() bool { return s.isAwaited() || s.snapshot.takesTurns() }
 		binding.Skipped = func() { s.leave(true) }
 	}
 	return binding
@@ -225,6 +235,11 @@ func (s *source) run(env operator.Env) (err error) {
 	// commit at boundaries may go on to the last that it passed.
 	prepared, read := s.preSQL.isEmpty(), false
 	defer func() { s.leave(read || prepared && s.db.commitsTransactions) }()
+	if s.snapshot.isShared() {
+		err = s.snapshot.read(env, s)
+		read = err == nil
+		return err
+	}
 	var conn dialect.Connection
 	if s.stage == apart || !s.db.isWritten {
 		if conn, err = s.dialect.Open(env.Context(), dialect.ReadOnly); err != nil {
@@ -235,7 +250,7 @@ func (s *source) run(env operator.Env) (err error) {
 		return err
 	}
 	prepared = true
-	err = s.read(env, conn)
+	err = s.read(env, conn, new(sync.Mutex))
 	read = err == nil
 	return err
 }
@@ -252,24 +267,19 @@ func (s *source) enter(env operator.Env) (dialect.Connection, error) {
 	return conn, s.preSQL.run(env.Context(), conn)
 }
 
-func (s *source) read(env operator.Env, conn dialect.Connection) error {
-	query := s.query
-	if query.SQL == "" {
-		table, err := s.findTable(env.Context(), conn)
-		if err != nil {
-			return err
-		}
-		places, err := s.placesIn(table.Columns)
-		if err != nil {
-			return err
-		}
-		query = conn.SelectFrom(table.Name, dialect.ColumnNames(column.Pick(table.Columns, places)))
-	}
-	found, err := conn.Query(env.Context(), query)
+// read holds inUse whenever it uses the connection.
+func (s *source) read(env operator.Env, conn dialect.Connection, inUse *sync.Mutex) error {
+	inUse.Lock()
+	found, err := s.startQuery(env.Context(), conn)
+	inUse.Unlock()
 	if err != nil {
 		return err
 	}
-	defer found.Close()
+	defer func() {
+		inUse.Lock()
+		defer inUse.Unlock()
+		found.Close()
+	}()
 	places := operator.Range(len(s.schema))
 	if s.query.SQL != "" {
 		var columns []dialect.Column
@@ -280,7 +290,24 @@ func (s *source) read(env operator.Env, conn dialect.Connection) error {
 			return err
 		}
 	}
-	return env.Produce(newReader(s, found, places, env.LongestRow()).producer)
+	return env.Produce(newReader(s, found, inUse, places, env.LongestRow()).producer)
+}
+
+func (s *source) startQuery(ctx context.Context, conn dialect.Connection) (dialect.Rows, error) {
+	query := s.query
+	if query.SQL == "" {
+		table, err := s.findTable(ctx, conn)
+		if err != nil {
+			return nil, err
+		}
+		places, err := s.placesIn(table.Columns)
+		if err != nil {
+			return nil, err
+		}
+		query = conn.SelectFrom(table.Name, dialect.ColumnNames(column.Pick(table.Columns, places)))
+	}
+	query.KeepsPadding = s.keepPadding
+	return conn.Query(ctx, query)
 }
 
 // placesIn returns the column of each field.

@@ -21,6 +21,8 @@ type Dialect interface {
 	// Login tells apart the connections to one database that are not alike.
 	Login() string
 	Open(ctx context.Context, mode Access) (Connection, error)
+	// Sharing says how several sources come to see the database at one moment.
+	Sharing() Sharing
 
 	// FieldType returns the type that a column is read as. It is not stated if the
 	// declaration leaves open what the column holds.
@@ -39,6 +41,26 @@ const (
 	ReadWrite
 	CreateIfMissing
 )
+
+// Sharing is a way for several queries to read one snapshot.
+type Sharing uint8
+
+// The ways of sharing.
+const (
+	// ByCloning gives each a connection of its own. Every Connection is a Cloner.
+	ByCloning Sharing = iota
+	// ByInterleaving has them open on one connection at once.
+	ByInterleaving
+	// ByTurns has them run on one connection, one after the other.
+	ByTurns
+)
+
+// A Cloner is a Connection that can hand its snapshot on.
+type Cloner interface {
+	Connection
+	// Clone opens a connection that sees what this one does. It is called after Freeze, and before any query.
+	Clone(ctx context.Context, as Dialect) (Connection, error)
+}
 
 // A Connection serves one goroutine at a time. Its errors give cause and cure.
 type Connection interface {
@@ -61,6 +83,8 @@ type Connection interface {
 	Empty(ctx context.Context, name TableName) error
 	NewWriter(ctx context.Context, load Load) (Writer, error)
 
+	// Freeze has all further queries of a ReadOnly connection see the database at one moment.
+	Freeze(ctx context.Context) error
 	// Begin starts a transaction. If it is checked, CheckDeferred will be called on it.
 	Begin(ctx context.Context, checked bool) error
 	InTransaction() bool
@@ -71,13 +95,22 @@ type Connection interface {
 	Close() error
 }
 
-// Rows is a running query. Its values are nil, bool, int64, float64, string or
-// []byte, and are the caller's to keep.
+// Rows is a running query. Its values are nil, bool, int64, float64, string,
+// []byte or Ambiguous, and are the caller's to keep.
 type Rows interface {
 	Columns() []string
 	// Next fills row, which has a place for each column, or reports the end.
 	Next(row []driver.Value) (bool, error)
 	Close()
+}
+
+// Ambiguous is an instant whose local time is also that of another.
+type Ambiguous struct {
+	// Text is exact if it HasOffset.
+	Text      string
+	HasOffset bool
+	// Err says why no datetime can hold it.
+	Err error
 }
 
 // A Statement is SQL with the values of its placeholders.
@@ -86,6 +119,8 @@ type Statement struct {
 	Args []driver.Value
 	// Reused is set if it is worth keeping prepared.
 	Reused bool
+	// KeepsPadding has a query give the blanks with which the server fills a char(n).
+	KeepsPadding bool
 }
 
 // A Column belongs to a table or a query. Declared is its type, in the product's words.

@@ -78,6 +78,8 @@ func AsText(value driver.Value) string {
 		return string(column.AppendDouble(nil, value))
 	case []byte:
 		return hex.EncodeToString(value)
+	case Ambiguous:
+		return value.Text
 	}
 	return ""
 }

@@ -48,7 +48,7 @@ func (c *connection) SelectFrom(name dialect.TableName, columns []string) dialec
 // The places of what SHOW COLUMNS and SHOW INDEX give. Unlike information_schema,
 // they know temporary tables.
 const (
-	columnName, columnDeclared, columnNullable                    = 0, 1, 2
+	columnName, columnDeclared, columnNullable, columnDefault     = 0, 1, 2, 4
 	indexRepeats, indexName, indexPlace, indexColumn, indexPrefix = 1, 2, 3, 4, 7
 )
 
@@ -86,5 +86,11 @@ func (c *connection) TableNames(ctx context.Context, schema string) ([]string, e
 
 // Empty deletes, because TRUNCATE would commit.
 func (c *connection) Empty(ctx context.Context, name dialect.TableName) error {
+	if err := c.checkRollback(ctx, name); err != nil {
+		return err
+	}
+	if err := c.lock(ctx, name); err != nil {
+		return err
+	}
 	return c.execute(ctx, "DELETE FROM "+name.Quoted(c))
 }

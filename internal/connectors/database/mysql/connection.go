@@ -10,6 +10,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
+	"github.com/riffle/riffle/internal/connectors/database/server"
 )
 
 // A connection uses the driver directly: database/sql would copy every value once
@@ -30,10 +31,18 @@ type connection struct {
 	created  []dialect.TableName
 	prepared map[string]driver.Stmt
 	args     []driver.NamedValue
+	// locked lists the tables that other runs are kept from.
+	locked []string
+	// sequences are those of all the writers.
+	sequences []*server.Sequence
+
+	zone     *server.Zone
+	zoneName string
 }
 
 func (c *connection) setUp(ctx context.Context) error {
-	facts, err := c.texts(ctx, "SELECT CONNECTION_ID(), @@max_allowed_packet, VERSION()")
+	facts, err := c.texts(ctx, `SELECT CONNECTION_ID(), @@max_allowed_packet, VERSION(),
+		@@log_bin AND @@sql_log_bin AND @@binlog_format = 'STATEMENT'`)
 	if err != nil {
 		return err
 	}
@@ -44,8 +53,13 @@ func (c *connection) setUp(ctx context.Context) error {
 	if c.readOnly {
 		return c.execute(ctx, "SET SESSION TRANSACTION READ ONLY")
 	}
-	// An older snapshot could not read a table that is created during the transaction.
-	return c.execute(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
+	// Neither level keeps a snapshot, which could not read a table that is created during the
+	// transaction, nor the rows of a load that was waited for.
+	level := "READ COMMITTED"
+	if logsStatements := facts[0][3] == "1"; logsStatements {
+		level = "SERIALIZABLE" // InnoDB refuses to write at the other.
+	}
+	return c.execute(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL "+level)
 }
 
 func (c *connection) execute(ctx context.Context, sql string) error {
@@ -72,7 +86,7 @@ func (c *connection) prepare(ctx context.Context, s dialect.Statement) (driver.S
 // run executes a statement, and reports whether it gave or matched a row.
 func (c *connection) run(ctx context.Context, s dialect.Statement) (bool, error) {
 	if strings.HasPrefix(s.SQL, "SELECT") {
-		r, err := c.Query(ctx, s)
+		r, err := c.start(ctx, s)
 		if err != nil {
 			return false, err
 		}
@@ -122,6 +136,9 @@ func (c *connection) executeOnce(ctx context.Context, s dialect.Statement) error
 }
 
 func (c *connection) Query(ctx context.Context, s dialect.Statement) (dialect.Rows, error) {
+	if err := c.learnZone(ctx); err != nil {
+		return nil, err
+	}
 	r, err := c.start(ctx, s)
 	if err != nil {
 		return nil, err
@@ -174,6 +191,11 @@ func (r *rows) Next(row []driver.Value) (bool, error) {
 			row[i], _ = strconv.ParseFloat(strconv.FormatFloat(float64(value), 'g', -1, 32), 64)
 		case []byte:
 			row[i] = valueOf(value, r.types[i])
+			if r.conn.zone != nil && r.types[i] == "TIMESTAMP" {
+				if err := r.conn.zone.CheckRead(column.View(value)); err != nil {
+					row[i] = dialect.Ambiguous{Text: string(value), Err: err}
+				}
+			}
 		}
 	}
 	return true, nil

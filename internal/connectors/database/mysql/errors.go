@@ -17,6 +17,7 @@ import (
 // The numbers of the errors that are looked for.
 const (
 	duplicateName = 1060
+	duplicateKey  = 1062
 	noSuchTable   = 1146
 	noSavepoint   = 1305
 )
@@ -24,7 +25,8 @@ const (
 var cures = map[uint16]string{
 	1044: server.CurePrivileges, 1142: server.CurePrivileges, 1143: server.CurePrivileges, 1227: server.CurePrivileges,
 	1045: server.CureLogin, 1130: server.CureLogin, 1698: server.CureLogin, 1049: server.CureNoDatabase,
-	1205: server.CureLocked, 1213: server.CureConflict, 1021: server.CureFull, 1114: server.CureFull,
+	1205: server.CureLocked, 1213: server.CureConflict, 1412: server.CureConflict,
+	1021: server.CureFull, 1114: server.CureFull,
 	1290: server.CureReadOnly, 1792: server.CureReadOnly, 1053: server.CureLost, 1927: server.CureLost,
 	1071: "give the key's strings a length, as in string(100); together they may have about 750 characters",
 	1153: packetCure, 1301: packetCure,
@@ -63,6 +65,10 @@ func (m *mysql) explainConnect(ctx context.Context, err error) error {
 	}
 	if e, ok := errors.AsType[*gomysql.MySQLError](err); ok {
 		return server.Cured(m.name, answer{e}, cures[e.Number])
+	}
+	if errors.Is(err, gomysql.ErrNoTLS) && !m.choseTLS {
+		return server.Cured(m.name, errors.New("the server is on another host, and has no TLS"),
+			"turn TLS on in the server or, to send the login and the rows unencrypted, add tls=false to the connection")
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("no answer within %v", m.config.Timeout)

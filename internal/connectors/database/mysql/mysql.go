@@ -28,6 +28,11 @@ type mysql struct {
 	config  *gomysql.Config
 	address server.Address
 	name    string
+	// choseTLS is set if the connection says whether to use it.
+	choseTLS bool
+	// needsNoRollback allows targets that cannot roll back.
+	needsNoRollback bool
+	dial            func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // sqlMode has the server refuse what it would else cut, zero or put in another engine.
@@ -72,14 +77,22 @@ func New(text string) (dialect.Dialect, error) {
 	if config.Net == "unix" {
 		host, port = config.Addr, ""
 	}
-	return &mysql{config: config, address: server.NewAddress(host, port, config.DBName), name: server.Name("mysql", host, port, config.DBName)},
-		config.Apply(gomysql.Charset("utf8mb4", ""))
+	return &mysql{
+		config:          config,
+		address:         server.NewAddress(host, port, config.DBName),
+		name:            server.Name("mysql", host, port, config.DBName),
+		choseTLS:        options.Has("tls"),
+		needsNoRollback: options.Get("rollback") == "optional",
+		dial:            new(net.Dialer).DialContext,
+	}, config.Apply(gomysql.Charset("utf8mb4", ""))
 }
 
 var (
 	tlsModes    = []string{"true", "false", "skip-verify", "preferred"}
-	optionNames = []string{"tls", "socket", "timezone", "connect_timeout", "lock_timeout", "user", "password"}
-	zoneName    = regexp.MustCompile(`^[\w/:+-]+$`)
+	optionNames = []string{
+		"tls", "socket", "timezone", "connect_timeout", "lock_timeout", "rollback", "user", "password",
+	}
+	zoneName = regexp.MustCompile(`^[\w/:+-]+$`)
 )
 
 func setOption(config *gomysql.Config, name, value string) error {
@@ -93,6 +106,10 @@ func setOption(config *gomysql.Config, name, value string) error {
 	case "tls":
 		if config.TLSConfig = value; !slices.Contains(tlsModes, value) {
 			return fmt.Errorf("the connection's tls cannot be %q; %s", value, suggest.Advice(value, tlsModes, "choices"))
+		}
+	case "rollback":
+		if value != "required" && value != "optional" {
+			return fmt.Errorf("the connection's rollback cannot be %q; write required or optional", value)
 		}
 	case "timezone":
 		// In a URL, a plus stands for a blank.
@@ -127,7 +144,11 @@ func (m *mysql) Is(other dialect.Dialect) bool {
 	return isMySQL && o.address == m.address
 }
 
-func (m *mysql) Login() string { return fmt.Sprint(m.config.User, m.config.TLSConfig, m.config.Params) }
+func (m *mysql) Login() string {
+	return fmt.Sprint(m.config.User, m.config.TLSConfig, m.config.Params, m.needsNoRollback)
+}
+
+func (*mysql) Sharing() dialect.Sharing { return dialect.ByTurns }
 
 func (m *mysql) Open(ctx context.Context, mode dialect.Access) (dialect.Connection, error) {
 	c, err := m.open(ctx, mode)
@@ -138,19 +159,7 @@ func (m *mysql) Open(ctx context.Context, mode dialect.Access) (dialect.Connecti
 }
 
 func (m *mysql) open(ctx context.Context, mode dialect.Access) (*connection, error) {
-	config := m.config.Clone()
-	// The option is the driver's only way to tell a BOOLEAN, but it also reads 2 as true.
-	err := config.Apply(gomysql.TinyInt1IsBool(mode == dialect.Inspect))
-	var connector driver.Connector
-	if err == nil {
-		connector, err = gomysql.NewConnector(config)
-	}
-	if err != nil {
-		return nil, err
-	}
-	limited, cancel := context.WithTimeout(ctx, config.Timeout)
-	defer cancel()
-	conn, err := connector.Connect(limited)
+	conn, err := m.connect(ctx, mode)
 	if err != nil {
 		return nil, m.explainConnect(ctx, err)
 	}
@@ -159,4 +168,28 @@ func (m *mysql) open(ctx context.Context, mode dialect.Access) (*connection, err
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+// connect dials for the driver, because the address that is reached decides whether TLS is a must.
+func (m *mysql) connect(ctx context.Context, mode dialect.Access) (driver.Conn, error) {
+	config := m.config.Clone()
+	// The option is the driver's only way to tell a BOOLEAN, but it also reads 2 as true.
+	if err := config.Apply(gomysql.TinyInt1IsBool(mode == dialect.Inspect)); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, config.Timeout)
+	defer cancel()
+	socket, err := m.dial(ctx, config.Net, config.Addr)
+	if err != nil {
+		return nil, err
+	}
+	config.DialFunc = func(context.Context, string, string) (net.Conn, error) { return socket, nil }
+	if !m.choseTLS && !server.IsLocal(socket) {
+		config.TLSConfig = "skip-verify"
+	}
+	connector, err := gomysql.NewConnector(config)
+	if err != nil {
+		return nil, errors.Join(err, socket.Close())
+	}
+	return connector.Connect(ctx)
 }

@@ -11,6 +11,13 @@ import (
 	"github.com/riffle/riffle/internal/operator"
 )
 
+func (c *connection) Freeze(ctx context.Context) error {
+	if err := c.execute(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"); err != nil {
+		return err
+	}
+	return c.execute(ctx, "START TRANSACTION WITH CONSISTENT SNAPSHOT")
+}
+
 // Begin turns autocommit off, so that nothing after a routine's own COMMIT stays either.
 func (c *connection) Begin(ctx context.Context, _ bool) error {
 	err := c.execute(ctx, "SET autocommit = 0")
@@ -29,6 +36,9 @@ func (*connection) CheckDeferred(context.Context) error { return nil }
 func (c *connection) Commit(ctx context.Context) error {
 	if !c.began {
 		return operator.ErrStopped // After a rollback, COMMIT would report no error.
+	}
+	if err := c.advanceSequences(ctx); err != nil {
+		return err
 	}
 	return server.Commit(ctx, c.name, func(ctx context.Context) (bool, error) {
 		err := c.execute(ctx, "COMMIT AND NO CHAIN NO RELEASE")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,48 +17,63 @@ import (
 
 type writer struct {
 	dialect.BoundWriter
+	conn    *connection
 	canUndo bool
+	// isKeyUnique is set if an index refuses a second row with the same key.
+	isKeyUnique bool
+	sequences   []*server.Sequence
 }
 
 // packetOverhead bounds what a packet holds beside its values.
 const packetOverhead = 64
 
 func (c *connection) NewWriter(ctx context.Context, load dialect.Load) (dialect.Writer, error) {
-	w := &writer{BoundWriter: dialect.BoundWriter{
+	if err := c.checkRollback(ctx, load.Table); err != nil {
+		return nil, err
+	}
+	if err := c.learnZone(ctx); err != nil {
+		return nil, err
+	}
+	w := &writer{conn: c, BoundWriter: dialect.BoundWriter{
 		Load: load, Syntax: c, Run: c.run, CountsMatches: true, Packet: c.packet - packetOverhead, PacketCure: packetCure,
 	}}
 	for i, f := range load.Fields {
-		w.Bindings = append(w.Bindings, bindingOf(f, load.Columns[i].Declared))
+		w.Bindings = append(w.Bindings, bindingOf(f, load.Columns[i].Declared, c.zone))
 	}
-	// A view has no engine, and a temporary table is not listed.
-	schema := cmp.Or(load.Table.Schema, c.config.DBName)
-	facts, err := c.texts(ctx, `
-		SELECT t.engine, e.transactions, EXISTS (SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?)
-		FROM information_schema.tables t LEFT JOIN information_schema.engines e ON e.engine = t.engine WHERE t.table_schema = ? AND t.table_name = ?`,
-		schema, load.Table.Table, schema, load.Table.Table)
+	engine, canUndo, err := c.engineOf(ctx, load.Table)
 	if err != nil {
 		return nil, err
 	}
-	var engine string
-	var hasTriggers bool
-	if facts != nil {
-		engine, w.canUndo, hasTriggers = facts[0][0], facts[0][1] == "YES", facts[0][2] == "1"
-	}
-	if engine != "" && !w.canUndo {
-		load.Log.Warn(nil, "%s is a %s table, which cannot roll back: it is written a row at a time, and a run that fails leaves its changes there; "+
-			"ALTER TABLE with ENGINE = InnoDB mends both", load.Table, engine)
-	}
+	w.canUndo = canUndo
 	if len(load.Key) > 0 && engine != "" {
-		err = w.useIndexes(ctx, c, hasTriggers)
+		if err := w.useIndexes(ctx, c); err != nil {
+			return nil, err
+		}
 	}
 	w.Compose()
+	w.sequences, err = c.findSequences(ctx, load)
+	c.sequences = append(c.sequences, w.sequences...)
 	return w, err
+}
+
+func (w *writer) NewBuffer() dialect.Buffer {
+	buffer := w.BoundWriter.NewBuffer()
+	if len(w.Key) > 0 && w.OnConflict == "" {
+		buffer = upsertBuffer{buffer, w}
+	}
+	return server.NoteIDs(buffer, w.sequences)
 }
 
 // useIndexes has upserts go many to a statement where ON DUPLICATE KEY UPDATE does just
 // what an update or an insert would: the key is the one unique index and holds no NULL,
 // and no trigger or unfed column can tell that an insert was tried first.
-func (w *writer) useIndexes(ctx context.Context, c *connection, hasTriggers bool) error {
+func (w *writer) useIndexes(ctx context.Context, c *connection) error {
+	triggers, err := c.texts(ctx,
+		"SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?",
+		cmp.Or(w.Table.Schema, c.config.DBName), w.Table.Table)
+	if err != nil {
+		return err
+	}
 	indexes, err := c.show(ctx, "INDEX", w.Table)
 	if err != nil {
 		return err
@@ -71,6 +87,7 @@ func (w *writer) useIndexes(ctx context.Context, c *connection, hasTriggers bool
 		w.WarnOfNoIndex()
 	}
 	unique := slices.DeleteFunc(indexes, func(part []string) bool { return part[indexRepeats] != "0" })
+	w.isKeyUnique = isUnique(key, unique, columns)
 	differs := func(part []string) bool {
 		return part[indexName] != unique[0][indexName] || part[indexPrefix] != "" || !slices.Contains(key, part[indexColumn])
 	}
@@ -78,7 +95,8 @@ func (w *writer) useIndexes(ctx context.Context, c *connection, hasTriggers bool
 		nullable := column[columnNullable] == "YES"
 		return slices.Contains(key, column[columnName]) && nullable || dialect.FindColumn(w.Columns, column[columnName]) < 0 && !nullable
 	}
-	if hasTriggers || len(unique) != len(key) || slices.ContainsFunc(unique, differs) || slices.ContainsFunc(columns, hinders) {
+	if triggers != nil || len(unique) != len(key) ||
+		slices.ContainsFunc(unique, differs) || slices.ContainsFunc(columns, hinders) {
 		return nil
 	}
 	var set []string
@@ -89,15 +107,31 @@ func (w *writer) useIndexes(ctx context.Context, c *connection, hasTriggers bool
 	return nil
 }
 
+// isUnique reports whether one of the unique indexes has only columns of the key, which hold no NULL.
+func isUnique(key []string, uniqueParts, columns [][]string) bool {
+	covered := map[string]bool{}
+	for _, part := range uniqueParts {
+		isFilled := slices.ContainsFunc(columns, func(column []string) bool {
+			return column[columnName] == part[indexColumn] && column[columnNullable] == "NO"
+		})
+		soFar := part[indexPlace] == "1" || covered[part[indexName]]
+		covered[part[indexName]] = soFar && isFilled && slices.Contains(key, part[indexColumn])
+	}
+	return slices.Contains(slices.Collect(maps.Values(covered)), true)
+}
+
 func (w *writer) CanUndo() bool { return w.canUndo }
 
-func (*writer) Finish(context.Context) error { return nil }
+func (w *writer) Finish(ctx context.Context) error { return w.conn.advanceSequences(ctx) }
 
 // bindingOf sends every value as text. A key is cast, because MySQL would compare a
 // number and a text as doubles.
-func bindingOf(f operator.TargetColumn, declared string) dialect.Binding {
+func bindingOf(f operator.TargetColumn, declared string, zone *server.Zone) dialect.Binding {
 	t := typeOf(declared)
 	name, _ := server.Parts(declared)
+	if name == "timestamp" {
+		t.Zone = zone
+	}
 	format := server.NewFormatter(f, t)
 	b := dialect.Binding{Stored: "?", Matches: "<=> ?"}
 	switch {

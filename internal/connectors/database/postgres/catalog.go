@@ -40,7 +40,7 @@ func (c *connection) Table(ctx context.Context, name dialect.TableName) (dialect
 		spellings = append(spellings, dialect.TableName{Schema: schema, Table: name.Table}, dialect.TableName{Schema: schema, Table: table})
 	}
 	for _, spelling := range spellings {
-		found, err := dialect.Texts(ctx, c.Query, "SELECT 1 WHERE to_regclass($1) IS NOT NULL", spelling.Quoted(c))
+		found, err := c.texts(ctx, "SELECT 1 WHERE to_regclass($1) IS NOT NULL", spelling.Quoted(c))
 		if err != nil {
 			return dialect.Table{}, err
 		}
@@ -53,7 +53,7 @@ func (c *connection) Table(ctx context.Context, name dialect.TableName) (dialect
 }
 
 func (c *connection) TableNames(ctx context.Context, schema string) ([]string, error) {
-	return dialect.Firsts(dialect.Texts(ctx, c.Query, `
+	return dialect.Firsts(c.texts(ctx, `
 		SELECT relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 		WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND (nspname = $1 OR $1 = '' AND nspname = ANY (current_schemas(false))) ORDER BY 1`, schema))
 }
@@ -70,7 +70,7 @@ func (c *connection) Create(ctx context.Context, name dialect.TableName, columns
 // holds reports whether a condition on pg_class c is true of a table. Further
 // arguments begin at $2.
 func (c *connection) holds(ctx context.Context, name dialect.TableName, condition string, args ...driver.Value) (bool, error) {
-	found, err := dialect.Texts(ctx, c.Query, "SELECT 1 FROM pg_catalog.pg_class c WHERE c.oid = to_regclass($1) AND "+condition,
+	found, err := c.texts(ctx, "SELECT 1 FROM pg_catalog.pg_class c WHERE c.oid = to_regclass($1) AND "+condition,
 		append([]driver.Value{name.Quoted(c)}, args...)...)
 	return found != nil, err
 }
@@ -79,8 +79,6 @@ func (c *connection) holds(ctx context.Context, name dialect.TableName, conditio
 const (
 	// isPlain is true if no rule or policy stands between a statement and the table.
 	isPlain = "relkind IN ('r', 'p') AND NOT relhasrules AND NOT row_security_active(c.oid)"
-	// mayTruncate is true if TRUNCATE does just what DELETE would. Foreign keys have triggers too.
-	mayTruncate = isPlain + " AND NOT relhastriggers AND NOT relhassubclass AND has_table_privilege(c.oid, 'TRUNCATE')"
 	// mayCopy leaves out a table that refers to itself. Foreign keys are checked when a statement
 	// ends, so a row could refer to a later one or not, as the batches happened to fall.
 	mayCopy = isPlain + " AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE contype = 'f' AND conrelid = c.oid AND confrelid = c.oid)"
@@ -88,13 +86,3 @@ const (
 	isIndexedBy = `(relkind <> 'r' OR EXISTS (SELECT FROM pg_catalog.pg_index JOIN pg_catalog.pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
 		WHERE indrelid = c.oid AND attname = $2))`
 )
-
-func (c *connection) Empty(ctx context.Context, name dialect.TableName) error {
-	switch truncates, err := c.holds(ctx, name, mayTruncate); {
-	case err != nil:
-		return err
-	case truncates:
-		return c.execute(ctx, "TRUNCATE "+name.Quoted(c))
-	}
-	return c.execute(ctx, "DELETE FROM "+name.Quoted(c))
-}

@@ -1,12 +1,12 @@
 package postgres
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql/driver"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -16,7 +16,6 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/connectors/database/server"
-	"github.com/riffle/riffle/internal/operator"
 )
 
 type connection struct {
@@ -25,8 +24,19 @@ type connection struct {
 	readOnly bool
 	// abandoned is set if the server may still be at work on a statement.
 	abandoned bool
-	// prepared counts the statements that have names.
+	// began is set from Begin to Commit.
+	began                            bool
+	isSerializable, holdsSessionLock bool
+	// snapshot names the one that is shared with other sources.
+	snapshot string
+	// prepared counts the statements that have names. id keeps those from any that a pool's session still has.
 	prepared int
+	id       string
+
+	zone     *server.Zone
+	zoneName string
+	// sequences are those of all the writers.
+	sequences []*server.Sequence
 }
 
 // start sends a statement, whose arguments are strings or nil.
@@ -50,7 +60,26 @@ func (c *connection) execute(ctx context.Context, sql string) error {
 }
 
 func (c *connection) Query(ctx context.Context, s dialect.Statement) (dialect.Rows, error) {
-	r := &rows{ctx: ctx, conn: c, result: c.start(ctx, s)}
+	if err := c.learnZone(ctx, func() ([]dialect.Column, error) { return c.Describe(ctx, s) }); err != nil {
+		return nil, err
+	}
+	r, err := c.query(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	r.checksSnapshot = c.snapshot != ""
+	return r, nil
+}
+
+// texts returns all the rows of a small query of Riffle's own.
+func (c *connection) texts(ctx context.Context, sql string, args ...driver.Value) ([][]string, error) {
+	return dialect.Texts(ctx, func(ctx context.Context, s dialect.Statement) (dialect.Rows, error) {
+		return c.query(ctx, s)
+	}, sql, args...)
+}
+
+func (c *connection) query(ctx context.Context, s dialect.Statement) (*rows, error) {
+	r := &rows{ctx: ctx, conn: c, result: c.start(ctx, s), keepsPadding: s.KeepsPadding}
 	for _, f := range r.result.FieldDescriptions() {
 		r.names, r.types = append(r.names, f.Name), append(r.types, f.DataTypeOID)
 	}
@@ -71,6 +100,8 @@ type rows struct {
 	names  []string
 	types  []uint32
 	ended  bool
+
+	keepsPadding, checksSnapshot bool
 }
 
 func (r *rows) Columns() []string { return r.names }
@@ -78,16 +109,19 @@ func (r *rows) Columns() []string { return r.names }
 func (r *rows) Next(row []driver.Value) (bool, error) {
 	if r.ended = !r.result.NextRow(); r.ended {
 		_, err := r.result.Close()
+		if err == nil && r.checksSnapshot {
+			return false, r.conn.checkSnapshot(r.ctx)
+		}
 		return false, r.conn.explain(r.ctx, err)
 	}
 	for i, text := range r.result.Values() {
-		row[i] = valueOf(text, r.types[i])
+		row[i] = r.valueOf(text, r.types[i])
 	}
 	return true, nil
 }
 
 // valueOf relies on the fixed settings. What does not parse stays a text.
-func valueOf(text []byte, oid uint32) driver.Value {
+func (r *rows) valueOf(text []byte, oid uint32) driver.Value {
 	if text == nil {
 		return nil
 	}
@@ -99,13 +133,22 @@ func valueOf(text []byte, oid uint32) driver.Value {
 			return n
 		}
 	case pgtype.ByteaOID:
-		if bytes, err := hex.DecodeString(strings.TrimPrefix(view, `\x`)); err == nil {
-			return bytes
+		if decoded, err := hex.DecodeString(strings.TrimPrefix(view, `\x`)); err == nil {
+			return decoded
 		}
 	case pgtype.TimestamptzOID:
 		// What stands before the offset is the time in the session's zone.
 		if sign := strings.LastIndexAny(view, "+-"); sign > len("2006-01-02") && !strings.HasSuffix(view, "BC") {
-			return string(text[:sign])
+			local := string(text[:sign])
+			if err := r.conn.zone.CheckRead(local); err != nil {
+				return dialect.Ambiguous{Text: string(text), HasOffset: true, Err: err}
+			}
+			return local
+		}
+	case pgtype.BPCharOID:
+		// The server ignores these blanks when it compares, and drops them when it converts.
+		if !r.keepsPadding {
+			return string(bytes.TrimRight(text, " "))
 		}
 	}
 	return string(text)
@@ -121,38 +164,4 @@ func (r *rows) Close() {
 		_, err := r.result.Close()
 		_ = r.conn.explain(r.ctx, err) // The reader has a failure of its own to report.
 	}
-}
-
-func (c *connection) Begin(ctx context.Context, _ bool) error { return c.execute(ctx, "BEGIN") }
-
-func (c *connection) InTransaction() bool { return !c.conn.IsClosed() && c.conn.TxStatus() == 'T' }
-
-func (c *connection) CheckDeferred(ctx context.Context) error {
-	err := c.execute(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
-	if dialect.IsRefusal(err) {
-		return fmt.Errorf("%s: a deferred constraint fails: %w; load the rows that it needs in the same run, or filter out those that break it", c.name, err)
-	}
-	return err
-}
-
-func (c *connection) Commit(ctx context.Context) error {
-	if !c.InTransaction() {
-		return operator.ErrStopped // COMMIT would roll back, and report no error.
-	}
-	return server.Commit(ctx, c.name, func(ctx context.Context) (bool, error) {
-		err := c.execute(ctx, "COMMIT")
-		return !c.conn.IsClosed(), err
-	})
-}
-
-// Close leaves the rollback to the server, which notices only between statements
-// that its client has gone. So one that still runs is cancelled.
-func (c *connection) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), server.ClosingWait)
-	defer cancel()
-	if c.abandoned {
-		_ = c.conn.CancelRequest(ctx) // Without it, the statement runs to its end and is rolled back then.
-	}
-	_ = c.conn.Close(ctx) // The transaction ends however the socket does.
-	return nil
 }

@@ -52,7 +52,15 @@ func (p *postgres) explainConnect(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return operator.ErrStopped
 	}
-	if answer, ok := errors.AsType[*pgconn.PgError](err); ok {
+	answer, answered := errors.AsType[*pgconn.PgError](err)
+	// pg_hba.conf may turn away with TLS a user whom it would let in without.
+	const notInHBA = "28000"
+	switch lacksTLS := errors.Is(err, errNoTLS); {
+	case lacksTLS && !answered:
+		return server.Cured(p.name, errNoTLS, cureNoTLS)
+	case lacksTLS && answer.Code == notInHBA:
+		return server.Cured(p.name, message(answer), server.CureLogin+" with TLS; sslmode=disable would go without")
+	case answered:
 		return p.cured(answer)
 	}
 	// There is a line for each try: with TLS and without, and at each address.
@@ -64,6 +72,14 @@ func (p *postgres) explainConnect(ctx context.Context, err error) error {
 		cure = "check sslmode and sslrootcert in the connection"
 	}
 	return server.Cured(p.name, errors.New(last), cure)
+}
+
+// explainFatal is explain for a statement that has nothing to do with a row.
+func (c *connection) explainFatal(ctx context.Context, err error) error {
+	if answer, ok := errors.AsType[*pgconn.PgError](err); ok && ctx.Err() == nil {
+		return c.cured(answer)
+	}
+	return c.explain(ctx, err)
 }
 
 // explain adds the cure to an error of the driver.

@@ -4,12 +4,8 @@ package postgres
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -24,12 +20,18 @@ type postgres struct {
 	config  *pgconn.Config
 	address server.Address
 	name    string
+	// settings are made once a session has begun.
+	settings     map[string]string
+	balancesLoad bool
 }
 
 // fixed holds the settings on which the texts of values and of SQL depend.
 var fixed = map[string]string{
 	"client_encoding": "UTF8", "datestyle": "ISO", "extra_float_digits": "3", "bytea_output": "hex", "standard_conforming_strings": "on",
 }
+
+// sentWithLogin lists the settings that cannot wait until a session has begun.
+var sentWithLogin = []string{"application_name", "client_encoding", "options"}
 
 // longestMessage has room for the longest row that Riffle takes, written in hexadecimal.
 const longestMessage = 129 << 20
@@ -40,18 +42,20 @@ func New(text string) (dialect.Dialect, error) {
 	if err != nil {
 		return nil, err
 	}
-	login := ""
-	if u.User != "" {
-		login = url.User(u.User).String() + "@"
+	given := readOptions(u.Rest)
+	if err := given.check(); err != nil {
+		return nil, err
 	}
-	config, err := pgconn.ParseConfig("postgres://" + login + u.Rest)
-	if faulty, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
-		faulty.ConnString = "postgres://…"
-	}
+	config, err := given.parse(u)
 	if err != nil {
-		return nil, fmt.Errorf(`%w; write the connection as in "postgres://user:password@host:5432/shop?sslmode=require"`, err)
+		return nil, err
 	}
-	settings := map[string]string{"application_name": "riffle"}
+	if err := given.setNetwork(config); err != nil {
+		return nil, err
+	}
+	settings := map[string]string{
+		"application_name": cmp.Or(given["fallback_application_name"], "riffle"), "timezone": "UTC",
+	}
 	for name, value := range config.RuntimeParams {
 		name = strings.ToLower(name)
 		if needed, isFixed := fixed[name]; isFixed && !strings.EqualFold(value, needed) {
@@ -59,13 +63,21 @@ func New(text string) (dialect.Dialect, error) {
 		}
 		settings[name] = value
 	}
-	settings["client_encoding"] = fixed["client_encoding"]
-	config.RuntimeParams, config.MaxProtocolMessageBodyLen = settings, longestMessage
+	maps.Copy(settings, fixed)
+	config.RuntimeParams, config.MaxProtocolMessageBodyLen = map[string]string{}, longestMessage
+	for _, name := range sentWithLogin {
+		if value, chosen := settings[name]; chosen {
+			config.RuntimeParams[name] = value
+			delete(settings, name)
+		}
+	}
 	config.Password, config.Database = cmp.Or(u.Password, config.Password), cmp.Or(config.Database, config.User)
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, server.ConnectWait)
 	port := strconv.Itoa(int(config.Port))
 	return &postgres{
-		config: config, address: server.NewAddress(config.Host, port, config.Database), name: server.Name("postgres", config.Host, port, config.Database),
+		config: config, settings: settings, balancesLoad: given["load_balance_hosts"] == "random",
+		address: server.NewAddress(config.Host, port, config.Database),
+		name:    server.Name("postgres", config.Host, port, config.Database),
 	}, nil
 }
 
@@ -77,36 +89,6 @@ func (p *postgres) Is(other dialect.Dialect) bool {
 }
 
 func (p *postgres) Login() string {
-	return fmt.Sprint(p.config.User, p.config.RuntimeParams, p.config.TLSConfig != nil, len(p.config.Fallbacks))
-}
-
-func (p *postgres) Open(ctx context.Context, mode dialect.Access) (dialect.Connection, error) {
-	conn, err := pgconn.ConnectConfig(ctx, p.config)
-	if err != nil {
-		return nil, p.explainConnect(ctx, err)
-	}
-	c := &connection{postgres: p, conn: conn, readOnly: mode < dialect.ReadWrite}
-	if _, err := conn.Exec(ctx, p.setUp(c.readOnly)).ReadAll(); err != nil {
-		return nil, errors.Join(c.explain(ctx, err), c.Close())
-	}
-	return c, nil
-}
-
-// setUp returns the SQL that a session begins with. Connection pools refuse most
-// settings when they are sent with the login.
-func (p *postgres) setUp(readOnly bool) string {
-	var sql strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(fixed)) {
-		fmt.Fprintf(&sql, "SET %s = '%s';", name, fixed[name])
-	}
-	if _, chosen := p.config.RuntimeParams["timezone"]; !chosen {
-		sql.WriteString("SET timezone = 'UTC';")
-	}
-	if _, chosen := p.config.RuntimeParams["lock_timeout"]; !chosen {
-		fmt.Fprintf(&sql, "SELECT set_config('lock_timeout', '%d', false) WHERE current_setting('lock_timeout') = '0';", server.LockWait.Milliseconds())
-	}
-	if readOnly {
-		sql.WriteString("BEGIN READ ONLY")
-	}
-	return sql.String()
+	return fmt.Sprint(p.config.User, p.config.RuntimeParams, p.settings,
+		p.config.TLSConfig != nil, len(p.config.Fallbacks))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -32,6 +33,9 @@ type writer struct {
 	copying string
 	updated []int
 	steps   [len(stepsOf)][]step
+	// locking is run before upserts that no unique index guards.
+	locking   []string
+	sequences []*server.Sequence
 	// prepared holds the statements that have been needed so far.
 	prepared map[shape]*prepared
 }
@@ -45,6 +49,8 @@ const (
 	updating
 	deleting
 	finding
+	// upserting is for a key that is unique.
+	upserting
 )
 
 var stepsOf = [...][]step{dialect.Insert: {inserting}, dialect.Upsert: {updating, insertingIfMissing}, dialect.Update: {updating}, dialect.Delete: {deleting}}
@@ -64,10 +70,17 @@ type prepared struct {
 }
 
 func (c *connection) NewWriter(ctx context.Context, load dialect.Load) (dialect.Writer, error) {
+	if err := c.learnZone(ctx, func() ([]dialect.Column, error) { return load.Columns, nil }); err != nil {
+		return nil, err
+	}
 	w := &writer{Load: load, conn: c, updated: load.Updated(), prepared: map[shape]*prepared{}}
 	for i, f := range load.Fields {
 		declared := load.Columns[i].Declared
-		w.formats = append(w.formats, newFormat(f, typeOf(declared)))
+		t := typeOf(declared)
+		if t.Zoned {
+			t.Zone = c.zone
+		}
+		w.formats = append(w.formats, newFormat(f, t))
 		if format := newBinaryFormat(f.Type, declared, w.formats[i].append); format != nil {
 			w.binaryFormats = append(w.binaryFormats, format)
 		}
@@ -88,6 +101,13 @@ func (c *connection) NewWriter(ctx context.Context, load dialect.Load) (dialect.
 	if err == nil && !indexed {
 		load.WarnOfNoIndex()
 	}
+	if err == nil && len(load.Key) > 0 {
+		err = w.guardUpserts(ctx)
+	}
+	if err == nil {
+		w.sequences, err = c.findSequences(ctx, load)
+		c.sequences = append(c.sequences, w.sequences...)
+	}
 	return w, err
 }
 
@@ -97,13 +117,13 @@ func (w *writer) tableAndColumns() string {
 
 func (*writer) CanUndo() bool { return true }
 
-func (*writer) Finish(context.Context) error { return nil }
+func (w *writer) Finish(ctx context.Context) error { return w.conn.advanceSequences(ctx) }
 
 func (w *writer) NewBuffer() dialect.Buffer {
 	if w.copying != "" && len(w.Key) == 0 && len(w.binaryFormats) == len(w.Fields) {
-		return &tuples{writer: w}
+		return server.NoteIDs(&tuples{writer: w}, w.sequences)
 	}
-	return &lines{writer: w}
+	return server.NoteIDs(&lines{writer: w}, w.sequences)
 }
 
 // compose returns the SQL for a shape, and the column for each of its placeholders.
@@ -122,26 +142,42 @@ func (w *writer) compose(s shape) (sql string, columns []int) {
 		}
 	}
 	byKey := " WHERE " + strings.Join(where, " AND ")
+	assignments := func() string {
+		var set []string
+		for _, i := range w.updated {
+			set = append(set, w.conn.Quote(w.Columns[i].Name)+" = "+placeholder(i))
+		}
+		return " SET " + strings.Join(set, ", ")
+	}
 	switch {
 	case s.step == deleting:
 		return "DELETE FROM " + table + byKey, columns
 	case s.step == finding, s.step == updating && len(w.updated) == 0:
 		return "SELECT FROM " + table + byKey + " LIMIT 1", columns
 	case s.step == updating:
-		for _, i := range w.updated {
-			parts = append(parts, w.conn.Quote(w.Columns[i].Name)+" = "+placeholder(i))
-		}
-		return "UPDATE " + table + " SET " + strings.Join(parts, ", ") + byKey, columns
+		sql = "UPDATE " + table + assignments() + byKey
+		return sql, columns
 	}
 	for i := range w.Columns {
 		parts = append(parts, placeholder(i))
 	}
 	// COPY takes the values given for an identity column too.
 	sql = "INSERT INTO " + w.tableAndColumns() + " OVERRIDING SYSTEM VALUE SELECT " + strings.Join(parts, ", ")
-	if s.step == insertingIfMissing {
-		sql += " WHERE NOT EXISTS (SELECT FROM " + table + byKey + ")"
+	if s.step == inserting {
+		return sql, columns
 	}
-	return sql, columns
+	sql += " WHERE NOT EXISTS (SELECT FROM " + table + byKey + ")"
+	if s.step == insertingIfMissing {
+		return sql, columns
+	}
+	// ON CONFLICT is only for a row that another load has yet to commit. By itself, it would try
+	// an insert for every row, which triggers, defaults and NOT NULL can tell.
+	sql += " ON CONFLICT (" + dialect.QuoteAll(w.conn, w.KeyNames()) + ") DO "
+	if len(w.updated) == 0 {
+		return sql + "NOTHING", columns
+	}
+	set := assignments()
+	return "WITH riffle_update AS (UPDATE " + table + set + byKey + ") " + sql + "UPDATE" + set, columns
 }
 
 func (w *writer) prepare(ctx context.Context, s step, nulls []byte) (*prepared, error) {
@@ -152,7 +188,7 @@ func (w *writer) prepare(ctx context.Context, s step, nulls []byte) (*prepared, 
 		return p, nil
 	}
 	w.conn.prepared++
-	wanted, p := shape{s, string(nulls)}, &prepared{name: fmt.Sprint("riffle", w.conn.prepared)}
+	wanted, p := shape{s, string(nulls)}, &prepared{name: fmt.Sprint("riffle", w.conn.id, w.conn.prepared)}
 	var sql string
 	sql, p.columns = w.compose(wanted)
 	if _, err := w.conn.conn.Prepare(ctx, p.name, sql, nil); err != nil {
@@ -184,6 +220,13 @@ func (l *lines) send(ctx context.Context, start int, actions []dialect.Action, m
 		// A plan made while the table was small would go on reading all of it.
 		batch.ExecParams("DISCARD PLANS", nil, nil, nil, nil)
 		tellers = append(tellers, -1)
+	}
+	if slices.Contains(actions, dialect.Upsert) {
+		// A commit, or a rollback to a savepoint, may have released the locks.
+		for _, sql := range l.locking {
+			batch.ExecParams(sql, nil, nil, nil, nil)
+			tellers = append(tellers, -1)
+		}
 	}
 	var values, args [][]byte
 	nulls := make([]byte, len(l.Key))

@@ -41,11 +41,11 @@ func SplitURL(text string) (URL, error) {
 		return URL{}, errors.New("it is unclear where the connection's login ends; write an @ in an option as %40, and a ? in a password as %3F")
 	}
 	user, password, _ := strings.Cut(rest[:at], ":")
-	return URL{User: unescape(user), Password: unescape(password), Rest: rest[at+1:]}, nil
+	return URL{User: Unescape(user), Password: Unescape(password), Rest: rest[at+1:]}, nil
 }
 
-// unescape leaves a text alone if it has a % that begins no escape.
-func unescape(text string) string {
+// Unescape leaves a text alone if it has a % that begins no escape.
+func Unescape(text string) string {
 	if plain, err := url.PathUnescape(text); err == nil {
 		return plain
 	}

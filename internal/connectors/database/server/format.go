@@ -138,6 +138,11 @@ func (t Type) checkFloat(dst []byte, text string) ([]byte, error) {
 
 // appendTime writes a date or a datetime.
 func (t Type) appendTime(dst []byte, v *column.Vector, row int) ([]byte, error) {
+	if t.Zone != nil {
+		if err := t.Zone.checkWritten(v, row); err != nil {
+			return nil, err
+		}
+	}
 	if v.Type.Kind == column.Date {
 		return v.AppendText(dst, row), nil
 	}
@@ -171,6 +176,7 @@ func (t Type) checkTime(dst []byte, text string) ([]byte, error) {
 	if t.Zoned {
 		if found := offset.FindStringSubmatchIndex(trimmed); found != nil {
 			trimmed, zone = trimmed[:found[2]], strings.Clone(trimmed[found[2]:])
+			t.Zone = nil
 		}
 	}
 	if v.Parse(0, trimmed, column.Rules{}, nil) != nil {

@@ -43,6 +43,8 @@ type Type struct {
 	Scale int
 	// Zoned is set if the column takes a time with an offset.
 	Zoned bool
+	// Zone is that in which the column takes a time without one, if it stores instants.
+	Zone *Zone
 }
 
 // Field returns the type that the column is read as, and whether it is stated.
@@ -87,4 +89,16 @@ func (t Type) With(declared string, numbers []int) Type {
 		t.Scale = numbers[1]
 	}
 	return t
+}
+
+// Integers reads the whole numbers that a server has given.
+func Integers(texts []string) ([]int64, error) {
+	numbers := make([]int64, len(texts))
+	for i, text := range texts {
+		var err error
+		if numbers[i], err = strconv.ParseInt(text, 10, 64); err != nil {
+			return nil, err
+		}
+	}
+	return numbers, nil
 }

@@ -106,7 +106,7 @@ func startMySQL(s *Server) error {
 	if err := s.process.run(server, "--no-defaults", "--initialize-insecure", "--datadir="+s.process.path("data")); err != nil {
 		return err
 	}
-	return s.serveMySQL(server, "--mysqlx=0", "--skip-log-bin")
+	return s.serveMySQL(server, "--mysqlx=0")
 }
 
 func (s *Server) serveMySQL(server string, options ...string) error {
@@ -119,6 +119,8 @@ func (s *Server) serveMySQL(server string, options ...string) error {
 	return p.serve("KILL", s.ready, append([]string{
 		server, "--no-defaults", "--datadir=" + p.path("data"), "--init-file=" + p.path("init.sql"), "--socket=socket", "--skip-name-resolve",
 		"--bind-address=127.0.0.1", "--port=" + p.port, "--innodb-flush-log-at-trx-commit=0",
+		"--log-bin=binlog", "--server-id=1", "--binlog-format=ROW", "--sync-binlog=0",
+		"--log-bin-trust-function-creators",
 		"--sql-mode=", "--character-set-server=latin1", "--default-time-zone=+05:30", "--default-storage-engine=MyISAM", "--max-allowed-packet=1M",
 	}, options...)...)
 }
