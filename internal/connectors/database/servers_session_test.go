@@ -57,13 +57,18 @@ func TestSlowAServerThatLogsStatementsIsWritten(t *testing.T) {
 		d.loading(numbered(t, 3)).succeeds(t)
 		d.loading(numbered(t, 4), object{"truncate": true}).succeeds(t)
 		// The table made is read in a transaction that has read before it was there.
-		job{
+		j := job{
 			Sources: []object{numbered(t, 5), d.source("later", object{"table": "made", "after": "made"})},
 			Targets: []object{
 				d.target("dst", "file", upsert, object{"postSql": "SELECT count(*) FROM dst"}),
 				d.target("made", "file", upsert), d.target("again", "later"),
 			},
-		}.succeeds(t)
+		}
+		if d.Server == servertest.MySQL {
+			j.fails(t, "create a new table first")
+			d.Ask("CREATE TABLE made LIKE dst; CREATE TABLE again LIKE dst")
+		}
+		j.succeeds(t)
 		assert.Equal(t, "5|5", d.Ask("SELECT count(*), (SELECT count(*) FROM again) FROM dst"))
 	})
 }

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"strings"
+
+	gomysql "github.com/go-sql-driver/mysql"
 
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 )
@@ -69,6 +72,9 @@ func (c *connection) texts(ctx context.Context, sql string, args ...driver.Value
 }
 
 func (c *connection) Table(ctx context.Context, name dialect.TableName) (dialect.Table, error) {
+	if c.isMissing(ctx, name) {
+		return dialect.Table{Name: name}, nil
+	}
 	found, err := c.show(ctx, "COLUMNS", name)
 	if numberOf(err) == noSuchTable {
 		err = nil
@@ -78,6 +84,17 @@ func (c *connection) Table(ctx context.Context, name dialect.TableName) (dialect
 		table.Columns = append(table.Columns, dialect.Column{Name: row[columnName], Declared: row[columnDeclared]})
 	}
 	return table, err
+}
+
+// isMissing only prepares a query. In MySQL, SHOW COLUMNS locks even a missing table's name
+// until the transaction ends, and Create would wait for that.
+func (c *connection) isMissing(ctx context.Context, name dialect.TableName) bool {
+	prepared, err := c.conn.(driver.ConnPrepareContext).PrepareContext(ctx, "SELECT 1 FROM "+name.Quoted(c))
+	if err == nil {
+		_ = prepared.Close() // A broken connection shows at its next use.
+	}
+	refusal, answered := errors.AsType[*gomysql.MySQLError](err)
+	return answered && refusal.Number == noSuchTable
 }
 
 func (c *connection) TableNames(ctx context.Context, schema string) ([]string, error) {

@@ -25,11 +25,12 @@ const (
 var cures = map[uint16]string{
 	1044: server.CurePrivileges, 1142: server.CurePrivileges, 1143: server.CurePrivileges, 1227: server.CurePrivileges,
 	1045: server.CureLogin, 1130: server.CureLogin, 1698: server.CureLogin, 1049: server.CureNoDatabase,
-	1205: server.CureLocked, 1213: server.CureConflict, 1412: server.CureConflict,
+	1205: server.CureLocked, 1213: server.CureConflict,
 	1021: server.CureFull, 1114: server.CureFull,
 	1290: server.CureReadOnly, 1792: server.CureReadOnly, 1053: server.CureLost, 1927: server.CureLost,
 	1071: "give the key's strings a length, as in string(100); together they may have about 750 characters",
 	1153: packetCure, 1301: packetCure,
+	1412: "it was made or altered during the run, so run again; with binlog_format=STATEMENT, create a new table first",
 	1425: "write the field as a string, or with fewer decimals",
 	1298: "load the server's time zone tables, or give an offset such as +01:00",
 }
