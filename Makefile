@@ -19,7 +19,7 @@ dist:
 	rm -rf bin/$(DIST)
 	mkdir -p bin/$(DIST)/completions
 	go build -o bin/$(DIST)/ ./cmd/riffle
-	cp -R README.md CONTRIBUTING.md docs mappings bin/$(DIST)
+	cp -R README.md CHANGELOG.md CONTRIBUTING.md docs mappings bin/$(DIST)
 	cd bin/$(DIST) && ./riffle schema > riffle.schema.json
 	cd bin/$(DIST) && for shell in bash zsh fish powershell; do ./riffle completion $$shell > completions/riffle.$$shell || exit; done
 	tar -czf bin/$(DIST).tar.gz -C bin $(DIST)

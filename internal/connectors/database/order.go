@@ -2,6 +2,7 @@ package database
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -166,3 +167,28 @@ func (db *database) mayJoin(team []*member, target *member) bool {
 	return !slices.ContainsFunc(db.members, func(m *member) bool { return m.stage == following && m.slot == last.slot }) &&
 		!slices.ContainsFunc(target.follows, func(name string) bool { return !slices.Contains(team[0].follows, name) })
 }
+
+// checkRewriting refuses to commit at boundaries where a target empties a table that a source
+// reads first. After a failure, the rows that the run had not come to would be nowhere.
+func (m *member) checkRewriting(b *operator.Binder) {
+	for _, other := range m.db.members {
+		for _, pair := range [][2]*member{{m, other}, {other, m}} {
+			s, t := pair[0].asSource, pair[1].asTarget
+			if m.db.commitsTransactions && s != nil && t != nil && s.precedes(t.member) && t.empties(s) {
+				b.Errorf(b.Node.Position, `%s empties %s, which %s reads, so a failure after the first commit `+
+					`would lose rows; set "commit" to "end", or load another table`, t.name, t.table, s.name)
+			}
+		}
+	}
+}
+
+// empties reports whether the target removes the rows of a table that a source reads. It goes by names.
+func (t *target) empties(s *source) bool {
+	isOtherSchema := s.table.Schema != "" && t.table.Schema != "" && !strings.EqualFold(s.table.Schema, t.table.Schema)
+	isRead := strings.EqualFold(s.table.Table, t.table.Table) && !isOtherSchema || hasName(s.query.SQL, t.table.Table)
+	return isRead && (t.truncate || slices.ContainsFunc(t.preSQL.statements, func(one dialect.Statement) bool {
+		return deletion.MatchString(one.SQL) && hasName(one.SQL, t.table.Table)
+	}))
+}
+
+var deletion = regexp.MustCompile(`(?i)^(delete|truncate|drop\s+table)\b`)

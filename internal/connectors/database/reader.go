@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -27,6 +28,7 @@ type reader struct {
 	places     []int
 	longestRow int
 	textOnly   []textOnly
+	unenforced []int
 
 	row   []driver.Value
 	count int64
@@ -39,7 +41,7 @@ type reader struct {
 func newReader(s *source, found dialect.Rows, inUse *sync.Mutex, places []int, longestRow int) *reader {
 	return &reader{
 		schema: s.schema, rules: s.rules, nullValues: s.nullValues, textOnly: textOnlyFields(s.schema),
-		rows: found, inUse: inUse, places: places, longestRow: longestRow,
+		rows: found, inUse: inUse, places: places, longestRow: longestRow, unenforced: s.unenforced,
 		row: make([]driver.Value, len(found.Columns())),
 	}
 }
@@ -104,12 +106,17 @@ func (d *decoder) emit() error {
 	d.batch.Resize(len(d.values) / width)
 	d.errs = d.errs[:0]
 	for i, v := range d.batch.Columns {
+		checksScale := slices.Contains(d.unenforced, i)
 		for row := range d.batch.Rows {
 			value := d.values[row*width+i]
 			if len(d.nullValues) > 0 && d.meansNull(value, v.Type) {
 				value = nil
 			}
-			if err := decode(v, row, value, d.rules[i]); err != nil {
+			err := decode(v, row, value, d.rules[i])
+			if err == nil && checksScale {
+				err = checkScale(value, v.Type)
+			}
+			if err != nil {
 				v.SetNull(row)
 				d.errs = append(d.errs, operator.RowError{Row: row, Field: d.schema[i].Name, Err: err})
 			}
@@ -119,6 +126,20 @@ func (d *decoder) emit() error {
 		return d.lane.Emit(d.batch)
 	}
 	return d.sift(operator.FirstOfEachRow(d.errs))
+}
+
+// checkScale refuses a value that reading has rounded. A double's digits beyond those that it is sure of do not count.
+func checkScale(value driver.Value, t column.Type) error {
+	text := strings.TrimSpace(dialect.AsText(value))
+	if f, isDouble := value.(float64); isDouble {
+		text = strconv.FormatFloat(f, 'g', column.FloatDigits, 64)
+	}
+	n, _ := column.ScanNumber(text)
+	if _, isExact, _ := n.Scaled(t.Scale); isExact {
+		return nil
+	}
+	return fmt.Errorf(`%s has more decimals than its column's %s; declare the field's type in "fields", `+
+		`with more decimals to keep them, or with these to round`, text, t)
 }
 
 // meansNull reports whether nullValues lists a value. A day that is listed stands for its midnight too.

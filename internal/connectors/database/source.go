@@ -47,6 +47,8 @@ type source struct {
 	keepPadding bool
 	schema      column.Schema
 	rules       []column.Rules
+	// unenforced lists the decimals whose scale is the database's, which does not hold its values to it.
+	unenforced []int
 	// snapshot is that of a plain source, and hasRead is closed when it has done with it.
 	snapshot *snapshot
 	hasRead  chan struct{}
@@ -106,6 +108,7 @@ func (d *sourceDefinition) locate(b *operator.Binder, s *source) (located bool) 
 	s.member = join(b, product, stage)
 	s.asSource = s
 	s.postSQL, s.db.isWritten = postSQL, s.db.isWritten || hasSQL
+	s.checkRewriting(b)
 	return located
 }
 
@@ -154,6 +157,9 @@ func (d *sourceDefinition) learnFields(b *operator.Binder, s *source) bool {
 				return false
 			} else if learnt, stated := s.db.dialect.FieldType(columns[i].Declared); stated {
 				t = b.InPrecision(learnt)
+				if _, holdsAny := s.db.dialect.(typedByValue); holdsAny && t.Kind == column.Decimal {
+					s.unenforced = append(s.unenforced, place)
+				}
 			} else {
 				t, unstated = learnt, append(unstated, place)
 			}

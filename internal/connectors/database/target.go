@@ -85,6 +85,7 @@ func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
 	t.member = join(b, product, writing)
 	t.asTarget = t
 	t.table, t.db.isWritten = table, true
+	t.checkRewriting(b)
 	t.columns = product.Declare(columns, t.keyNames())
 	return binding
 }
