@@ -168,15 +168,16 @@ func (db *database) mayJoin(team []*member, target *member) bool {
 		!slices.ContainsFunc(target.follows, func(name string) bool { return !slices.Contains(team[0].follows, name) })
 }
 
-// checkRewriting refuses to commit at boundaries where a target empties a table that a source
-// reads first. After a failure, the rows that the run had not come to would be nowhere.
+// checkRewriting has a database commit only at the end if a target empties a table that a source
+// reads first. After a failure between two commits, the rows not yet loaded would be nowhere.
 func (m *member) checkRewriting(b *operator.Binder) {
 	for _, other := range m.db.members {
 		for _, pair := range [][2]*member{{m, other}, {other, m}} {
 			s, t := pair[0].asSource, pair[1].asTarget
 			if m.db.commitsTransactions && s != nil && t != nil && s.precedes(t.member) && t.empties(s) {
-				b.Errorf(b.Node.Position, `%s empties %s, which %s reads, so a failure after the first commit `+
-					`would lose rows; set "commit" to "end", or load another table`, t.name, t.table, s.name)
+				m.db.commitsTransactions = false
+				b.Warnf(b.Node.Position, `%s commits only at the end, since %s empties %s, which %s reads; `+
+					`to commit at each boundary, load another table`, m.db.dialect, t.name, t.table, s.name)
 			}
 		}
 	}
