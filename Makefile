@@ -44,7 +44,7 @@ test-all:
 
 # Starts a master and two workers on loopback. Spark and a Python with PyArrow must be on PATH.
 test-spark:
-	go test -tags spark -timeout 30m -count 1 -run '^TestOnACluster' ./internal/spark
+	go test -tags spark -timeout 30m -count 1 -run '^TestOnACluster' ./internal/engine/spark
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
@@ -53,7 +53,7 @@ lint: $(GOLANGCI_LINT)
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet ./...
 	$(GOLANGCI_LINT) run --build-tags slow,spark ./...
 
-PYTHON_SOURCES := internal/spark/driver.py internal/bench/run_polars.py
+PYTHON_SOURCES := internal/engine/spark/driver.py internal/bench/run_polars.py
 
 lint-python:
 	ruff format --no-cache --check $(PYTHON_SOURCES)

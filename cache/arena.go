@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"unsafe"
 
-	"github.com/riffle/riffle/internal/kv"
+	"github.com/riffle/riffle/internal/memory/kv"
 )
 
 // An entry stands for one record while an arena is sorted: five bytes of its key

@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/budget"
-	"github.com/riffle/riffle/internal/spill/spilltest"
+	"github.com/riffle/riffle/internal/memory/budget"
+	"github.com/riffle/riffle/internal/testkit/spilltest"
 )
 
 const kb, mb = 1 << 10, 1 << 20

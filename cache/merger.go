@@ -5,9 +5,9 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/riffle/riffle/internal/budget"
-	"github.com/riffle/riffle/internal/kv"
-	"github.com/riffle/riffle/internal/spill"
+	"github.com/riffle/riffle/internal/memory/budget"
+	"github.com/riffle/riffle/internal/memory/kv"
+	"github.com/riffle/riffle/internal/memory/spill"
 )
 
 // Merger gives the records of sorted runs in one order, through a tree of losers.

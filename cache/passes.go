@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/riffle/riffle/internal/spill"
+	"github.com/riffle/riffle/internal/memory/spill"
 )
 
 // Merge buffers are no smaller than a run's widest frame. Beyond idealBuffer

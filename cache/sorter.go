@@ -10,9 +10,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/riffle/riffle/internal/budget"
-	"github.com/riffle/riffle/internal/kv"
-	"github.com/riffle/riffle/internal/spill"
+	"github.com/riffle/riffle/internal/memory/budget"
+	"github.com/riffle/riffle/internal/memory/kv"
+	"github.com/riffle/riffle/internal/memory/spill"
 )
 
 const (

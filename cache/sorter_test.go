@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/budget"
-	"github.com/riffle/riffle/internal/kv"
-	"github.com/riffle/riffle/internal/spill"
-	"github.com/riffle/riffle/internal/spill/spilltest"
+	"github.com/riffle/riffle/internal/memory/budget"
+	"github.com/riffle/riffle/internal/memory/kv"
+	"github.com/riffle/riffle/internal/memory/spill"
+	"github.com/riffle/riffle/internal/testkit/spilltest"
 )
 
 // word returns up to longest letters and an end mark, so that none is a prefix of another.

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/textfile"
-	"github.com/riffle/riffle/internal/textfile/textfiletest"
+	"github.com/riffle/riffle/internal/base/textfile"
+	"github.com/riffle/riffle/internal/testkit/textfiletest"
 )
 
 func at(line, column int) Position { return Position{"f", line, column} }

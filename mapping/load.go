@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/riffle/riffle/internal/textfile"
+	"github.com/riffle/riffle/internal/base/textfile"
 )
 
 // Mapping is a mapping as it was written, with the task that runs it, if any.

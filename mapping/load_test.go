@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/textfile"
+	"github.com/riffle/riffle/internal/base/textfile"
 )
 
 func writeFile(t *testing.T, path, text string) string {

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/history"
 	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/tools/history"
 )
 
 // digested returns the run as `riffle log` reads it.

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/riffle/riffle/internal/base/host"
+	"github.com/riffle/riffle/internal/config/property"
+	"github.com/riffle/riffle/internal/config/secret"
 	"github.com/riffle/riffle/internal/engine"
-	"github.com/riffle/riffle/internal/host"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/property"
-	"github.com/riffle/riffle/internal/secret"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"
 )

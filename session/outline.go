@@ -5,7 +5,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/riffle/riffle/internal/compose"
+	"github.com/riffle/riffle/internal/config/compose"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"

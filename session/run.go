@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/riffle/riffle/internal/host"
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"

@@ -13,12 +13,12 @@ import (
 	"io"
 	"slices"
 
+	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/catalog"
 	"github.com/riffle/riffle/internal/engine"
-	"github.com/riffle/riffle/internal/explain"
 	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/plan/explain"
 	"github.com/riffle/riffle/internal/sessionlog"
-	"github.com/riffle/riffle/internal/suggest"
 	"github.com/riffle/riffle/mapping"
 )
 

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/engine"
+	"github.com/riffle/riffle/internal/engine/spark"
+	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/spark"
 )
 
 // Spark has Apache Spark run a mapping. See docs/spark.md.

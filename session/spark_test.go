@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/spark/sparktest"
+	"github.com/riffle/riffle/internal/testkit/sparktest"
 	"github.com/riffle/riffle/mapping"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/secret"
+	"github.com/riffle/riffle/internal/config/state"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/secret"
 	"github.com/riffle/riffle/internal/sessionlog"
-	"github.com/riffle/riffle/internal/state"
 )
 
 // variables saves the mapping's variables. It commits after the targets, so a

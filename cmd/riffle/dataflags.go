@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/riffle/riffle/internal/base/display"
 	"github.com/riffle/riffle/internal/catalog"
-	"github.com/riffle/riffle/internal/compose"
-	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/mapping"
 )
 

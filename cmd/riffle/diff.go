@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/differ"
-	"github.com/riffle/riffle/internal/infer"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/tools/differ"
+	"github.com/riffle/riffle/internal/tools/infer"
 )
 
 // exitDiffers is the exit of a diff that found something. Any trouble is exitInvalid.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/riffle/riffle/internal/base/display"
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/display"
 	"github.com/riffle/riffle/internal/expression"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/display"
-	"github.com/riffle/riffle/internal/explain"
-	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/internal/base/display"
+	"github.com/riffle/riffle/internal/base/suggest"
+	"github.com/riffle/riffle/internal/plan/explain"
 	"github.com/riffle/riffle/mapping"
 	"github.com/riffle/riffle/session"
 )

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/compose"
-	"github.com/riffle/riffle/internal/display"
-	"github.com/riffle/riffle/internal/infer"
+	"github.com/riffle/riffle/internal/base/display"
+	"github.com/riffle/riffle/internal/config/compose"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/tools/infer"
 )
 
 func newInit() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/internal/base/display"
+	"github.com/riffle/riffle/internal/importer/powercenter"
 	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/powercenter"
 	"github.com/riffle/riffle/mapping"
 )
 

@@ -57,7 +57,7 @@ func TestImportsFollowTheLayers(t *testing.T) {
 	for line := range strings.Lines(string(listing)) {
 		paths := strings.Fields(line)
 		importer := strings.TrimPrefix(paths[0], module)
-		if strings.HasSuffix(importer, "test") {
+		if strings.HasPrefix(importer, "internal/testkit") {
 			continue
 		}
 		own, entry := place(t, layers, importer)

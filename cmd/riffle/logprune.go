@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/display"
-	"github.com/riffle/riffle/internal/history"
-	"github.com/riffle/riffle/internal/host"
+	"github.com/riffle/riffle/internal/base/display"
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/tools/history"
 )
 
 type logPrune struct {

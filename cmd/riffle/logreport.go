@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/display"
-	"github.com/riffle/riffle/internal/history"
-	"github.com/riffle/riffle/internal/report"
-	"github.com/riffle/riffle/internal/wholefile"
+	"github.com/riffle/riffle/internal/base/display"
+	"github.com/riffle/riffle/internal/base/wholefile"
+	"github.com/riffle/riffle/internal/tools/history"
+	"github.com/riffle/riffle/internal/tools/report"
 )
 
 func newLogReport() *cobra.Command {

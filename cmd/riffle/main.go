@@ -15,9 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/internal/base/display"
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/engine"
-	"github.com/riffle/riffle/internal/host"
 )
 
 // The exit codes.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/adhoc"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/tools/adhoc"
 	"github.com/riffle/riffle/session"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/adhoc"
+	"github.com/riffle/riffle/internal/base/display"
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/internal/tools/adhoc"
 	"github.com/riffle/riffle/mapping"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/display"
-	"github.com/riffle/riffle/internal/history"
+	"github.com/riffle/riffle/internal/base/display"
 	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/tools/history"
 	"github.com/riffle/riffle/mapping"
 	"github.com/riffle/riffle/session"
 )

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/riffle/riffle/internal/host"
+	"github.com/riffle/riffle/internal/base/host"
+	"github.com/riffle/riffle/internal/base/suggest"
+	"github.com/riffle/riffle/internal/config/state"
+	"github.com/riffle/riffle/internal/importer/powercenter"
 	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/powercenter"
-	"github.com/riffle/riffle/internal/state"
-	"github.com/riffle/riffle/internal/suggest"
 	"github.com/riffle/riffle/mapping"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/compose"
-	"github.com/riffle/riffle/internal/display"
-	"github.com/riffle/riffle/internal/infer"
+	"github.com/riffle/riffle/internal/base/display"
+	"github.com/riffle/riffle/internal/config/compose"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/sortfile"
+	"github.com/riffle/riffle/internal/tools/infer"
+	"github.com/riffle/riffle/internal/tools/sortfile"
 )
 
 func newSort() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/spark"
-	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/internal/base/suggest"
+	"github.com/riffle/riffle/internal/engine/spark"
 	"github.com/riffle/riffle/session"
 )
 

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/display"
-	"github.com/riffle/riffle/internal/host"
+	"github.com/riffle/riffle/internal/base/display"
+	"github.com/riffle/riffle/internal/base/host"
+	"github.com/riffle/riffle/internal/base/suggest"
+	"github.com/riffle/riffle/internal/config/secret"
+	"github.com/riffle/riffle/internal/config/state"
 	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/secret"
-	"github.com/riffle/riffle/internal/state"
-	"github.com/riffle/riffle/internal/suggest"
 	"github.com/riffle/riffle/mapping"
 )
 

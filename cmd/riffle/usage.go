@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/internal/base/suggest"
 )
 
 // needs is the check of a command that takes at least one argument.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/display"
+	"github.com/riffle/riffle/internal/base/display"
 	"github.com/riffle/riffle/mapping"
 	"github.com/riffle/riffle/session"
 )

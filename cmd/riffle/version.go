@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/host"
+	"github.com/riffle/riffle/internal/base/host"
 )
 
 func newVersion() *cobra.Command {

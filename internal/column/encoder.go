@@ -1,6 +1,6 @@
 package column
 
-import "github.com/riffle/riffle/internal/kv"
+import "github.com/riffle/riffle/internal/memory/kv"
 
 // encodeSlack is the room that writers may overwrite past a value.
 const encodeSlack = 8

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/kv"
+	"github.com/riffle/riffle/internal/memory/kv"
 )
 
 func plainCompare(key Key, a *Vector, i int, b *Vector, j int) int {

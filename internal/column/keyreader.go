@@ -6,7 +6,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/riffle/riffle/internal/kv"
+	"github.com/riffle/riffle/internal/memory/kv"
 )
 
 // A KeyReader gives back the values that keys hold whole, so that a payload need not

@@ -2,11 +2,11 @@
 package connectors
 
 import (
-	"github.com/riffle/riffle/internal/connectors/csv"
 	"github.com/riffle/riffle/internal/connectors/database"
-	"github.com/riffle/riffle/internal/connectors/fixed"
-	"github.com/riffle/riffle/internal/connectors/jsonl"
-	"github.com/riffle/riffle/internal/connectors/parquet"
+	"github.com/riffle/riffle/internal/connectors/files/csv"
+	"github.com/riffle/riffle/internal/connectors/files/fixed"
+	"github.com/riffle/riffle/internal/connectors/files/jsonl"
+	"github.com/riffle/riffle/internal/connectors/files/parquet"
 	"github.com/riffle/riffle/internal/operator"
 )
 

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/riffle/riffle/internal/budget"
+	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/sessionlog"

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/riffle/riffle/internal/budget"
+	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 )

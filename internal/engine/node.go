@@ -9,12 +9,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/riffle/riffle/internal/budget"
+	"github.com/riffle/riffle/internal/memory/budget"
+	"github.com/riffle/riffle/internal/memory/spill"
+	"github.com/riffle/riffle/internal/memory/workdir"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/sessionlog"
-	"github.com/riffle/riffle/internal/spill"
-	"github.com/riffle/riffle/internal/workdir"
 )
 
 // A node is one part of a plan's node at work. It is the operator.Env of its Run.

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/memory/spill"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/spill"
 )
 
 // A port is one input of a node. Its batches are either handed straight to the

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/secret"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/secret"
 	"github.com/riffle/riffle/internal/sessionlog"
-	"github.com/riffle/riffle/internal/wholefile"
 )
 
 // rejects counts a run's row errors, and keeps their rows. Each node has its own

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/fold"
+	"github.com/riffle/riffle/internal/expression/fold"
 )
 
 // Group collects what an Aggregator must compute for its expressions. In them,

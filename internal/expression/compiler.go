@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/suggest"
 )
 
 // Expression is a checked expression, ready to evaluate.

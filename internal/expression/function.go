@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/suggest"
 )
 
 // A function is declared once. Its signature gives its name and how many

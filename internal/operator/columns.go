@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/property"
-	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/internal/config/property"
 )
 
 // Field is one item of a source's or target's fields.

@@ -37,10 +37,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/memory/budget"
+	"github.com/riffle/riffle/internal/memory/workdir"
 	"github.com/riffle/riffle/internal/sessionlog"
-	"github.com/riffle/riffle/internal/workdir"
 )
 
 // ErrStopped is what a node gets from a neighbour that failed, or from a run that

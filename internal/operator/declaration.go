@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/config/property"
 )
 
 // Role is the list of a mapping in which a node stands.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/expression"
-	"github.com/riffle/riffle/internal/property"
 )
 
 // Compiler returns a compiler of expressions over those fields.

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/kv"
-	"github.com/riffle/riffle/internal/spill"
+	"github.com/riffle/riffle/internal/memory/kv"
+	"github.com/riffle/riffle/internal/memory/spill"
 )
 
 // Packer turns whole batches into messages for a queue: the number of commits,

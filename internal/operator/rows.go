@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/kv"
+	"github.com/riffle/riffle/internal/memory/kv"
 )
 
 // Rows gathers encoded rows, and commits between them, into a batch. It serves

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/riffle/riffle/internal/aptconfig"
-	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/internal/base/suggest"
+	"github.com/riffle/riffle/internal/config/aptconfig"
 	"github.com/riffle/riffle/mapping"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/riffle/riffle/internal/exchange"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/exchange"
 	"github.com/riffle/riffle/mapping"
 )
 

@@ -5,8 +5,8 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"
 )

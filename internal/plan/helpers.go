@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/exchange"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/operator/exchange"
 )
 
 // The nodes that the plan puts before a listed one.

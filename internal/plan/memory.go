@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
-	"github.com/riffle/riffle/internal/suggest"
 )
 
 const (

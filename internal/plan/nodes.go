@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/riffle/riffle/internal/base/suggest"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
-	"github.com/riffle/riffle/internal/suggest"
 	"github.com/riffle/riffle/mapping"
 )
 

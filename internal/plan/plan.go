@@ -11,11 +11,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/expression"
-	"github.com/riffle/riffle/internal/host"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/mapping"
 )
 

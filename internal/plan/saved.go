@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/property"
-	"github.com/riffle/riffle/internal/state"
-	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/internal/config/property"
+	"github.com/riffle/riffle/internal/config/state"
 	"github.com/riffle/riffle/mapping"
 )
 

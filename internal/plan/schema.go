@@ -1,8 +1,8 @@
 package plan
 
 import (
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
 )
 
 // Schema returns the JSON Schema of mappings and tasks, from the same

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/riffle/riffle/internal/property"
-	"github.com/riffle/riffle/internal/secret"
+	"github.com/riffle/riffle/internal/config/property"
+	"github.com/riffle/riffle/internal/config/secret"
 	"github.com/riffle/riffle/mapping"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/riffle/riffle/internal/private"
+	"github.com/riffle/riffle/internal/base/private"
 )
 
 const (

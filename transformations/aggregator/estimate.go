@@ -3,7 +3,7 @@ package aggregator
 import (
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/inmemory"
+	"github.com/riffle/riffle/internal/memory/inmemory"
 )
 
 // An overflow holds what a hashedRun must know to tell what cache would have spared it a spill.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/riffle/riffle/cache"
-	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/operator"
 )
 

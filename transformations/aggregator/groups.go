@@ -1,8 +1,8 @@
 package aggregator
 
 import (
-	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/operator"
 )
 

@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/riffle/riffle/cache"
-	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/inmemory"
+	"github.com/riffle/riffle/internal/memory/budget"
+	"github.com/riffle/riffle/internal/memory/inmemory"
 	"github.com/riffle/riffle/internal/operator"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
-	"github.com/riffle/riffle/internal/kv"
+	"github.com/riffle/riffle/internal/memory/kv"
 )
 
 // rankedValues sorts the arguments of MEDIAN and PERCENTILE, by group, aggregate

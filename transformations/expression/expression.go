@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/property"
 	language "github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
 )
 
 // Declaration declares the Expression.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/match"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/operator/match"
 )
 
 // Declaration declares the Joiner.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
-	"github.com/riffle/riffle/internal/match"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/match"
 )
 
 // A calledLookup has no input: expressions call it. It builds its index, and

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/expression"
-	"github.com/riffle/riffle/internal/match"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/operator/match"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
 

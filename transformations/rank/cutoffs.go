@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"container/heap"
 
-	"github.com/riffle/riffle/internal/budget"
-	"github.com/riffle/riffle/internal/inmemory"
+	"github.com/riffle/riffle/internal/memory/budget"
+	"github.com/riffle/riffle/internal/memory/inmemory"
 )
 
 // cutoffs keeps the best keys so far of each group, so that a row which can no

@@ -9,11 +9,11 @@ import (
 	"sync"
 
 	"github.com/riffle/riffle/cache"
-	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/kv"
+	"github.com/riffle/riffle/internal/config/property"
+	"github.com/riffle/riffle/internal/memory/budget"
+	"github.com/riffle/riffle/internal/memory/kv"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
 )
 
 // Declaration declares the Rank.

@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/state"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/sessionlog"
-	"github.com/riffle/riffle/internal/state"
 )
 
 // A counter deals its values in turn among the nodes and partitions that share

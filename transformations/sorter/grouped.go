@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/riffle/riffle/cache"
-	"github.com/riffle/riffle/internal/budget"
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/kv"
+	"github.com/riffle/riffle/internal/memory/budget"
+	"github.com/riffle/riffle/internal/memory/kv"
 	"github.com/riffle/riffle/internal/operator"
 )
 

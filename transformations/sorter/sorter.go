@@ -7,8 +7,8 @@ import (
 
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
 )
 
 // Declaration declares the Sorter.

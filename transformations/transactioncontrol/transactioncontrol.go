@@ -11,10 +11,10 @@ import (
 	"fmt"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/memory/spill"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
-	"github.com/riffle/riffle/internal/spill"
 )
 
 // Declaration declares the Transaction Control.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/exchange"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
-	"github.com/riffle/riffle/internal/suggest"
+	"github.com/riffle/riffle/internal/operator/exchange"
 	"github.com/riffle/riffle/mapping"
 )
 

@@ -13,14 +13,14 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/riffle/riffle/internal/config/property"
+	"github.com/riffle/riffle/internal/config/secret"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/connectors/database/mysql"
 	"github.com/riffle/riffle/internal/connectors/database/postgres"
 	"github.com/riffle/riffle/internal/connectors/database/sqlite"
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
-	"github.com/riffle/riffle/internal/secret"
 )
 
 var scheme = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+]+):`)

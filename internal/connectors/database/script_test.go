@@ -7,11 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/connectors/database/mysql"
 	"github.com/riffle/riffle/internal/connectors/database/postgres"
 	"github.com/riffle/riffle/internal/connectors/database/sqlite"
-	"github.com/riffle/riffle/internal/property"
 	"github.com/riffle/riffle/mapping"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/riffle/riffle/internal/connectors/database/servertest"
+	"github.com/riffle/riffle/internal/testkit/servertest"
 	"github.com/riffle/riffle/session"
 )
 

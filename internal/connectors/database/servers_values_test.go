@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/connectors/database/servertest"
+	"github.com/riffle/riffle/internal/testkit/servertest"
 )
 
 func TestSlowEveryTypeSurvivesARoundTrip(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/connectors/database/servertest"
+	"github.com/riffle/riffle/internal/testkit/servertest"
 )
 
 const (

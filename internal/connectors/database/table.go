@@ -3,8 +3,8 @@ package database
 import (
 	"fmt"
 
+	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
-	"github.com/riffle/riffle/internal/suggest"
 )
 
 // setUp runs preSql, makes the table ready, and returns what loads it.

@@ -10,7 +10,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/riffle/riffle/internal/property"
+	"github.com/riffle/riffle/internal/config/property"
 )
 
 const (

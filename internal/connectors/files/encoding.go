@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
 )
 
 const byteOrderMark = "\ufeff"

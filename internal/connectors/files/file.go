@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/riffle/riffle/internal/wholefile"
+	"github.com/riffle/riffle/internal/base/wholefile"
 )
 
 // A file is one of a fileSet.

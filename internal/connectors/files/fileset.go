@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/wholefile"
 )
 
 const (

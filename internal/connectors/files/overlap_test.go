@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/connectors/files/filestest"
-	"github.com/riffle/riffle/internal/wholefile"
+	"github.com/riffle/riffle/internal/base/wholefile"
+	"github.com/riffle/riffle/internal/testkit/filestest"
 )
 
 const appendToAll = `"path": "all.csv", "append": true`

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/wholefile"
 )
 
 // pendingFiles records where the run's targets keep what they have not yet

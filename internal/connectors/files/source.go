@@ -14,11 +14,11 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/riffle/riffle/internal/base/suggest"
+	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
-	"github.com/riffle/riffle/internal/suggest"
-	"github.com/riffle/riffle/internal/wholefile"
 )
 
 // standardStream is the path of standard input or output.

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"syscall"
 
+	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/sessionlog"
-	"github.com/riffle/riffle/internal/wholefile"
 )
 
 // A stream is an Output that is written as the rows come, and cannot be taken back.

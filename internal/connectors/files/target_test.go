@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/connectors/files/filestest"
+	"github.com/riffle/riffle/internal/testkit/filestest"
 	"github.com/riffle/riffle/session"
 )
 

@@ -4,10 +4,10 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/property"
-	"github.com/riffle/riffle/internal/wholefile"
 )
 
 // SafeName escapes every %, so no value can be taken for these two.

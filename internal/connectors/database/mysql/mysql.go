@@ -18,9 +18,9 @@ import (
 
 	gomysql "github.com/go-sql-driver/mysql"
 
+	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/connectors/database/server"
-	"github.com/riffle/riffle/internal/suggest"
 )
 
 type mysql struct {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/mattn/go-sqlite3"
 
+	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
-	"github.com/riffle/riffle/internal/wholefile"
 )
 
 // sqlite is the dialect of one SQLite file.

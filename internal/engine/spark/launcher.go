@@ -1,0 +1,322 @@
+package spark
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/riffle/riffle/internal/base/host"
+	"github.com/riffle/riffle/internal/base/private"
+	"github.com/riffle/riffle/internal/base/wholefile"
+	"github.com/riffle/riffle/internal/config/property"
+	"github.com/riffle/riffle/internal/connectors/files"
+	"github.com/riffle/riffle/internal/engine"
+	"github.com/riffle/riffle/internal/memory/budget"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/sessionlog"
+)
+
+// SmallTable is the usual plan.CutOptions.SmallTable.
+const SmallTable = 64 << 20
+
+// sharedWithGroup keeps a job's rows from other users, and lets executors in as the umask allows.
+const sharedWithGroup = 0o770
+
+// pollInterval is how often the job's folder is looked at for a step that has ended.
+const pollInterval = 200 * time.Millisecond
+
+// Options are what a Launcher needs beside its plan.
+type Options struct {
+	Submission
+	Log *sessionlog.Logger
+	// Tasks is about how many each stage is to have, or 0 for as many as its bytes need.
+	Tasks int
+	// Home is Riffle's, Run the run's id, and Rejects the folder for its rejected rows.
+	Home, Run, Rejects string
+	Stdout             io.Writer
+	// Drive, if set, is called in place of spark-submit. It is for tests.
+	Drive func(ctx context.Context, wiring, job []byte) error
+}
+
+// Launcher is one execution of a plan on Spark. Its methods are those of engine.Run.
+type Launcher struct {
+	Options
+	plan *plan.Plan
+	job  job
+	// gathered counts the steps whose reports have been taken in.
+	gathered  int
+	rowErrors int
+	parts     []*partFolder
+
+	mu     sync.Mutex
+	totals totals
+	local  *engine.Run // the last stage, once it runs
+}
+
+// NewLauncher takes a plan for a cluster that has no errors.
+func NewLauncher(p *plan.Plan, options Options) *Launcher {
+	return &Launcher{Options: options, plan: p, totals: totals{}, job: job{Version: host.Version(), Settled: p.Settled, Staging: map[string]string{}}}
+}
+
+// Execute runs every stage and, if all succeed, publishes the targets and then the saved values.
+func (l *Launcher) Execute(ctx context.Context, saved func() (operator.Publisher, error)) error {
+	home, err := filepath.Abs(filepath.Join(l.Home, "spark"))
+	var scratch *wholefile.Folder
+	if err == nil {
+		_, err = private.MakeFolder(l.Home, "spark")
+	}
+	if err == nil {
+		scratch, err = wholefile.NewFolder(home, sharedWithGroup)
+	}
+	if err != nil {
+		return cannotShare(err)
+	}
+	defer scratch.Remove()
+	defer func() {
+		for _, part := range l.parts {
+			part.staging.Remove()
+		}
+	}()
+	l.job.Folder = scratch.Path
+	err = cmp.Or(cannotShare(os.Mkdir(filepath.Join(scratch.Path, failuresFolder), 0o777)), l.job.addSteps(ctx, l.plan, l.Tasks))
+	if err == nil {
+		err = l.prepareTargets()
+	}
+	if err == nil {
+		err = l.runTasks(ctx, filepath.Join(home, l.Run+".txt"))
+	}
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return l.runLastStage(ctx, saved)
+}
+
+// prepareTargets stages the parts, and finds now a file that could not be written at the end.
+func (l *Launcher) prepareTargets() error {
+	for _, n := range l.plan.Nodes {
+		file := n.Parts[0].File
+		if file.Path == "" {
+			continue
+		}
+		var err error
+		stage := slices.IndexFunc(l.plan.Cut.Stages, func(s *plan.Stage) bool { return s.PartFiles[n.Name] != "" })
+		if stage >= 0 {
+			err = l.stageParts(n.Name, file, stage)
+		} else {
+			err = files.CheckWritable(file)
+		}
+		if err != nil {
+			return &operator.NodeError{Node: n.Name, Err: err}
+		}
+	}
+	return nil
+}
+
+func (l *Launcher) stageParts(target string, file operator.TargetFile, stage int) error {
+	part, err := newPartFolder(file)
+	if err != nil {
+		return err
+	}
+	part.target, part.step = target, l.job.stepOf(stage)
+	l.parts, l.job.Staging[target] = append(l.parts, part), part.staging.Path
+	return nil
+}
+
+func (l *Launcher) encode() (forDriver, forTasks []byte, err error) {
+	w := wiring{
+		Name: "riffle " + l.Log.Redact(l.plan.Name), Launcher: os.Getpid(), Folder: l.job.Folder,
+		Steps: l.job.Steps, StopOnErrors: l.plan.StopOnErrors, TaskBytes: mostTaskBytes,
+	}
+	if w.Directory, err = os.Getwd(); err != nil {
+		return nil, nil, err
+	}
+	if w.Program = l.Program; w.Program == "" && l.Drive == nil {
+		if w.Program, err = exec.LookPath("riffle"); err != nil {
+			return nil, nil, errors.New("the executors need the riffle binary, and there is none on PATH; set Spark.Program")
+		}
+	}
+	if !filepath.IsAbs(w.Program) {
+		w.Program = filepath.Join(w.Directory, w.Program)
+	}
+	var job bytes.Buffer
+	forDriver, err = json.Marshal(w)
+	err = cmp.Or(err, gob.NewEncoder(&job).Encode(l.job))
+	return forDriver, job.Bytes(), err
+}
+
+// runTasks takes in each step's reports as it ends.
+func (l *Launcher) runTasks(ctx context.Context, output string) error {
+	wiring, job, err := l.encode()
+	if err != nil {
+		return err
+	}
+	l.Log.Log(sessionlog.SparkStart, sessionlog.Fields{"master": l.Master, "stages": len(l.plan.Cut.Stages), "output": output},
+		"%d stage(s) go to Spark, whose own messages are in %s", len(l.plan.Cut.Stages)-1, output)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	ended := make(chan error, 1)
+	go func() {
+		if l.Drive != nil {
+			ended <- l.Drive(ctx, wiring, job)
+		} else {
+			ended <- l.submit(ctx, wiring, job, output)
+		}
+	}()
+	for poll := time.Tick(pollInterval); ; {
+		select {
+		case <-poll:
+			if err := l.gather(); err != nil {
+				cancel()
+				<-ended //nolint:errcheck // It can only say that it was cancelled.
+				return err
+			}
+		case failure := <-ended:
+			if err := cmp.Or(l.gather(), failure); err != nil || l.gathered == len(l.job.Steps) {
+				return err
+			}
+			return errors.New("spark-submit ended before the job did; its driver must run on this machine, so leave out --deploy-mode cluster")
+		}
+	}
+}
+
+// gather takes in the steps that have ended since it last did, up to the first task that failed.
+func (l *Launcher) gather() error {
+	for ; l.gathered < len(l.job.Steps); l.gathered++ {
+		reports, err := l.job.reports(l.gathered)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return cannotShare(err)
+		}
+		var shuffled int64
+		for _, r := range reports {
+			if err := l.adopt(r); err != nil {
+				return err
+			}
+			for _, bytes := range r.Shuffled {
+				shuffled += bytes
+			}
+		}
+		if s := l.job.Steps[l.gathered]; !s.IsSurvey {
+			nodes := strings.Join(l.plan.Cut.Stages[s.Stage].Nodes, ", ")
+			l.Log.Log(sessionlog.SparkStage, sessionlog.Fields{"stage": s.Stage + 1, "nodes": nodes, "tasks": len(reports), "shuffleBytes": shuffled},
+				"%s (%s) ended, in %d task(s) that gave %s to be shuffled", s.Name, nodes, len(reports), property.Size(shuffled))
+		}
+	}
+	return nil
+}
+
+func (l *Launcher) adopt(r report) error {
+	l.mu.Lock()
+	l.totals.add(r.Nodes)
+	l.mu.Unlock()
+	folder := filepath.Join(l.job.Folder, r.Attempt)
+	lines, err := os.Open(filepath.Join(folder, logFile))
+	if err == nil {
+		err = errors.Join(l.Log.Adopt(lines, r.Warnings), lines.Close())
+	}
+	for name, frame := range r.RejectFrames {
+		err = cmp.Or(err, appendRejects(filepath.Join(l.Rejects, name), filepath.Join(folder, rejectsFolder, name), frame))
+	}
+	for _, p := range l.plan.Expressions.Parameters {
+		for node, text := range r.Variables[p.Name] {
+			err = cmp.Or(err, p.Variable.SetInNode(node, text))
+		}
+	}
+	switch l.rowErrors += r.RowErrors; {
+	case r.Error != "":
+		return errors.New(r.Error)
+	case err != nil:
+		return cannotShare(err)
+	case l.plan.StopOnErrors > 0 && l.rowErrors >= l.plan.StopOnErrors:
+		return fmt.Errorf("the tasks have met %d row errors, and stopOnErrors is %d; the rows and their faults are in %s", l.rowErrors, l.plan.StopOnErrors, l.Rejects)
+	}
+	return nil
+}
+
+func (l *Launcher) runLastStage(ctx context.Context, saved func() (operator.Publisher, error)) error {
+	stage := &stageRun{job: l.job, stage: len(l.plan.Cut.Stages) - 1}
+	p, err := stage.plan(ctx, nil, l.Stdout)
+	defer func() { _ = p.Close() }() // The outcome is settled by then.
+	if err != nil {
+		return err
+	}
+	run := engine.New(p, engine.Options{Log: l.Log, Workers: p.Workers(), Rejects: l.Rejects, ErrorsBefore: l.rowErrors})
+	for _, part := range l.parts {
+		if part.reports, err = l.job.reports(part.step); err != nil {
+			return cannotShare(err)
+		}
+		for _, n := range l.plan.Nodes {
+			if n.Name == part.target {
+				part.log, part.rows = l.Log.Node(n.Name, n.Tracing), l.totals.figures(n).RowsOut
+			}
+		}
+		run.Enlist(part)
+	}
+	l.mu.Lock()
+	l.local = run
+	l.mu.Unlock()
+	err = run.Execute(ctx, saved)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.totals.add(talliesOf(run))
+	return err
+}
+
+// Figures returns each node's totals over all tasks, once Execute has returned.
+func (l *Launcher) Figures() (all []engine.Figures) {
+	for _, n := range l.plan.Nodes {
+		all = append(all, l.totals.figures(n))
+	}
+	return all
+}
+
+// Rows returns how many rows went along a link, once Execute has returned.
+func (l *Launcher) Rows(link plan.Link) (rows int64) {
+	for _, edge := range link.Edges {
+		rows += l.totals.rowsOn(edge)
+	}
+	return rows
+}
+
+// Memory returns the figures of this process's own budget.
+func (l *Launcher) Memory() budget.Usage {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.local == nil {
+		return budget.Usage{}
+	}
+	return l.local.Memory()
+}
+
+// RecentMemory returns what that budget holds.
+func (l *Launcher) RecentMemory() int64 { return l.Memory().Used }
+
+// Progress counts the sources whose stages have ended.
+func (l *Launcher) Progress() (bytesRead, rowsRead, rowsWritten int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, n := range l.plan.Nodes {
+		if n.Role == operator.Source && l.totals[n.Name] != nil {
+			bytesRead, rowsRead = bytesRead+n.Parts[0].Outputs[0].Bytes, rowsRead+l.totals.figures(n).RowsOut
+		}
+	}
+	if l.local != nil {
+		_, _, rowsWritten = l.local.Progress()
+	}
+	return bytesRead, rowsRead, rowsWritten
+}

@@ -1,0 +1,278 @@
+package powercenter
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/mapping"
+)
+
+func setScope(n *node, i *instance) {
+	if i.choice("Transformation Scope", "All Input", "", "Transaction", "each", "Row", "each") != "" {
+		n.Text("scope", "transaction")
+	} else {
+		n.hasTransactions = false
+	}
+}
+
+// keyList writes keys as one text where their names allow that.
+func keyList(ports []*port, isDescending func(*port) bool) *mapping.Value {
+	texts, list, isPlain := make([]string, len(ports)), compose.List(), true
+	for k, p := range ports {
+		key := compose.NewObject().Text("field", p.in.name)
+		if texts[k], isPlain = p.in.name, isPlain && plainName().MatchString(p.in.name); isDescending(p) {
+			texts[k] += " DESC"
+			key.Text("order", "desc")
+		}
+		list.Items = append(list.Items, key.Value)
+	}
+	if isPlain {
+		return compose.Text(strings.Join(texts, ", "))
+	}
+	return list
+}
+
+func (t *translation) sorter(i *instance) {
+	needed, isDistinct := t.needs(i), i.yes("Distinct")
+	var keys []*port
+	for _, p := range i.ports {
+		if p.is("ISSORTKEY", "YES") && p.has("INPUT") {
+			keys = append(keys, p)
+		}
+		needed[p] = needed[p] || isDistinct || p.is("ISSORTKEY", "YES")
+	}
+	n, out := t.step(i, "", "sorter", t.project(i, "ports", t.enter(i, "", needed).finish("in"), needed.inputs(i, ""), ownNames()))
+	if keys != nil {
+		n.Set("keys", keyList(keys, func(p *port) bool { return p.is("SORTDIRECTION", "DESCENDING") }))
+	}
+	if isDistinct {
+		n.Set("distinct", compose.Bool(true))
+	}
+	if i.no("Case Sensitive") {
+		n.Set("caseSensitive", compose.Bool(false))
+	}
+	if i.yes("Null Treated Low") {
+		n.Set("nullTreatedLow", compose.Bool(true))
+	}
+	setScope(n, i)
+	passThrough(i)
+	i.outlet("").stream = out
+}
+
+// enterGroups is enter for an Aggregator or Rank. What it computes for each row is
+// done before it: its variables, and the outputs that isEarly picks. It returns the other outputs.
+func (t *translation) enterGroups(i *instance, isEarly func(*port) bool) (in *stream, held, outputs []*port) {
+	variables, outputs, texts := i.formulas()
+	needed := t.needs(i, texts...)
+	for _, p := range i.ports {
+		if isEarly(p) && !p.has("INPUT") && !p.isVariable() && !slices.Contains(outputs, p) {
+			outputs = append(outputs, p)
+			for _, used := range t.mentions(i, p.get("EXPRESSION")) {
+				needed[used] = true
+			}
+		}
+		needed[p] = needed[p] || isEarly(p)
+	}
+	c := t.enter(i, "", needed).withVariables(variables)
+	early := map[*port]*field{}
+	for _, p := range outputs {
+		if isEarly(p) {
+			t.checkType(p)
+			f, written := c.add(p.fieldName(), t.code(i, p.name(), p.get("EXPRESSION"), false), p.typ)
+			t.annotate(written, p)
+			early[p] = f
+		}
+	}
+	c.expose(variables, needed)
+	for _, p := range i.ports {
+		if early[p] != nil {
+			p.in = early[p]
+		}
+		if p.in != nil && needed[p] {
+			held = append(held, p)
+		}
+	}
+	return c.finish("in"), held, slices.DeleteFunc(outputs, isEarly)
+}
+
+func (t *translation) aggregator(i *instance) {
+	in, held, outputs := t.enterGroups(i, (*port).isGroupKey)
+	n, out := t.step(i, "", "aggregator", in)
+	out.fields = nil
+	// No result takes the name of an input that another expression might read.
+	taken, results := names{}, map[*field]*field{}
+	for _, p := range held {
+		taken[strings.ToLower(p.in.name)] = 1
+	}
+	var keys []string
+	var fields []compose.Object
+	for _, isKey := range []bool{true, false} {
+		for _, p := range held {
+			if p.isGroupKey() != isKey || !isKey && p.links == 0 {
+				continue
+			}
+			if results[p.in] == nil {
+				f := &field{name: p.in.name, typ: p.in.typ, hasFraction: p.in.hasFraction}
+				if results[p.in], out.fields = f, append(out.fields, f); isKey {
+					keys = append(keys, f.name)
+				} else {
+					fields = append(fields, compose.NewObject().Text("name", f.name).Set("expression", compose.Code(spelling(f.name))))
+				}
+			}
+			p.give(results[p.in])
+		}
+	}
+	for _, p := range outputs {
+		t.checkType(p)
+		value := t.code(i, p.name(), p.get("EXPRESSION"), true)
+		p.give(&field{name: taken.claim(p.fieldNames()...), typ: p.typ, hasFraction: value.hasFraction})
+		fields, out.fields = append(fields, formula(p.out, t.assigned(value, p.typ))), append(out.fields, p.out)
+		t.annotate(fields[len(fields)-1], p)
+	}
+	if keys != nil {
+		n.Set("groupBy", compose.Texts(keys...))
+	}
+	// PowerCenter does not rely on the order of rows that are data driven.
+	if i.yes("Sorted Input") && keys != nil && t.rowType != "dataDriven" {
+		n.Set("sortedInput", compose.Bool(true))
+	}
+	if setScope(n, i); fields != nil {
+		n.Objects("fields", fields...)
+	}
+	i.outlet("").stream = out
+}
+
+func (t *translation) rank(i *instance) {
+	isRanked := func(p *port) bool { return strings.Contains(strings.ToUpper(p.get("EXPRESSIONTYPE")), "RANKPORT") }
+	in, held, outputs := t.enterGroups(i, func(p *port) bool { return p.isGroupKey() || isRanked(p) })
+	n, out := t.step(i, "", "rank", t.project(i, "ports", in, held, ownNames()))
+	var groups []string
+	var keys []*port
+	for _, p := range held {
+		if p.give(p.in); isRanked(p) {
+			keys = append(keys, p)
+		} else if p.isGroupKey() {
+			groups = append(groups, p.in.name)
+		}
+	}
+	if len(keys) != 1 {
+		t.giveUp("%s has %d rank ports, and needs one", i.path, len(keys))
+	}
+	if groups != nil {
+		n.Set("groupBy", compose.Texts(groups...))
+	}
+	order := i.choice("Top/Bottom", "Top", "desc", "Bottom", "asc")
+	n.Set("keys", keyList(keys, func(*port) bool { return order == "desc" }))
+	if i.no("Case Sensitive String Comparison") {
+		if keys[0].in.typ.Kind == column.String {
+			n.Objects("keys", compose.NewObject().Text("field", keys[0].in.name).Text("order", order).Set("caseSensitive", compose.Bool(false)))
+		}
+		if slices.ContainsFunc(held, func(p *port) bool { return p.isGroupKey() && p.in.typ.Kind == column.String }) {
+			i.unsupported("Case Sensitive String Comparison")
+		}
+	}
+	if count := i.get("Number of Ranks"); strings.HasPrefix(count, "$") {
+		n.Set("count", t.text(i, count))
+	} else {
+		n.Set("count", compose.Number(i.number("Number of Ranks", 1)))
+	}
+	index := &field{name: out.names().claim("RANKINDEX"), typ: column.Of(column.Integer)}
+	if out.fields = append(out.fields, index); index.name != "RANKINDEX" {
+		n.Text("rankField", index.name)
+	}
+	for _, p := range i.ports {
+		if p.is("EXPRESSIONTYPE", "RANKINDEX") {
+			p.give(index)
+			p.in = index
+			index.waiting++
+		}
+	}
+	setScope(n, i)
+	c := t.calculate(i, out)
+	c.compute(outputs)
+	i.outlet("").stream = c.finish("out")
+}
+
+// A comparison is one condition of a Joiner or Lookup.
+type comparison struct {
+	left, right *port
+	op          string
+}
+
+var (
+	conjunction    = pattern(`(?i)\s+AND\s+`)
+	comparisonText = pattern(`^\s*([^\s<>=!^]+)\s*(<=|>=|<>|!=|\^=|=|<|>)\s*([^\s<>=!^]+)\s*$`)
+)
+
+// comparisons reads a condition, and puts on the left the ports that have a role.
+func (t *translation) comparisons(i *instance, attribute, role string) (list []comparison) {
+	for _, text := range conjunction().Split(i.get(attribute), -1) {
+		var c comparison
+		if match := comparisonText().FindStringSubmatch(text); match != nil {
+			c = comparison{i.port(match[1]), i.port(match[3]), strings.NewReplacer("<>", "!=", "^=", "!=").Replace(match[2])}
+		}
+		if c.left != nil && c.right != nil && !c.left.has(role) {
+			c = comparison{c.right, c.left, strings.NewReplacer("<", ">", ">", "<").Replace(c.op)}
+		}
+		if c.left == nil || c.right == nil || !c.left.has(role) || c.right.has(role) || !c.right.has("INPUT") || i.kind == kindJoiner && (c.op != "=" || !c.left.has("INPUT")) {
+			t.giveUp("%s = %s is not honoured (%s)", attribute, column.Quote(text), i.path)
+		}
+		list = append(list, c)
+	}
+	return list
+}
+
+func (t *translation) joiner(i *instance) {
+	conditions, needed := t.comparisons(i, "Join Condition", "MASTER"), t.needs(i)
+	for _, c := range conditions {
+		needed[c.left], needed[c.right] = true, true
+	}
+	name := ownNames()
+	master := t.project(i, "master", t.enter(i, "master", needed).finish("master_in"), needed.inputs(i, "master"), name)
+	detail := t.project(i, "detail", t.enter(i, "", needed).finish("detail_in"), needed.inputs(i, ""), name)
+	n := t.newNode(i, "", "joiner", operator.Transformation)
+	n.Set("master", n.read(master)).Set("detail", n.read(detail))
+	var on []compose.Object
+	for _, c := range conditions {
+		on = append(on, compose.NewObject().Text("master", c.left.in.name).Text("detail", c.right.in.name))
+	}
+	n.Objects("on", on...)
+	kind := i.choice("Join Type", "Normal Join", "", "Master Outer Join", "masterOuter", "Detail Outer Join", "detailOuter", "Full Outer Join", "fullOuter")
+	if kind != "" {
+		n.Text("joinType", kind)
+	}
+	if i.no("Case Sensitive String Comparison") {
+		n.Set("caseSensitive", compose.Bool(false))
+	}
+	if i.yes("Sorted Input") {
+		setSortedJoin(n, i, kind)
+	}
+	setScope(n, i)
+	c := t.calculate(i, n.output(slices.Concat(detail.fields, master.fields)))
+	for _, p := range i.ports {
+		mayBeMissing := kind == "fullOuter" || kind == "masterOuter" && p.has("MASTER") || kind == "detailOuter" && !p.has("MASTER")
+		if fallback, hasDefault := t.defaultOf(p); hasDefault && mayBeMissing && p.links > 0 && p.in != nil {
+			p.in.waiting--
+			p.in, _ = c.add(p.in.name, t.orDefault(p.in, fallback, p.typ), p.typ)
+		}
+	}
+	passThrough(i)
+	i.outlet("").stream = c.finish("out")
+}
+
+// setSortedJoin promises the usual order. In any other, a join that keeps no lone
+// master row gives the same rows, in the same order, without the promise.
+func setSortedJoin(n *node, i *instance, kind string) {
+	for _, usual := range [][2]string{{"Null ordering in master", nullIsHighest}, {"Null ordering in detail", nullIsHighest}, {"Master Sort Order", "Auto|Ascending"}} {
+		if value := i.get(usual[0]); value != "" && !lists(usual[1], value) {
+			if kind == "detailOuter" || kind == "fullOuter" {
+				i.unsupported(usual[0])
+			}
+			return
+		}
+	}
+	n.Set("sortedInput", compose.Bool(true))
+}

@@ -1,0 +1,232 @@
+package powercenter
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/catalog"
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/mapping"
+)
+
+// A translation turns one mapping, with the settings of one job, into Riffle's.
+type translation struct {
+	*assessment
+	library *library
+	mapping object
+	job     *job
+
+	session                                              *settings
+	highPrecision, overridesTracing, commitsTransactions bool
+	commitInterval                                       int
+	rowType                                              string
+	// assignments gives the workflow's variable that each of the mapping's starts from.
+	assignments map[string]string
+
+	instances   []*instance
+	size, ports int
+	loadOrder   map[string]int
+
+	nodes     []*node
+	nodeNames names
+	// callees gives the type of each called Lookup, and calls those that the instance in hand has called.
+	callees map[string]column.Type
+	calls   []*node
+
+	parameters     []*parameter
+	parameterNames names
+	variablesOf    map[*element]map[string]*parameter
+	// outside holds the parameters that no mapping declares, and inSQL the texts that SQL has without quotes.
+	outside map[string]*parameter
+	inSQL   []*parameter
+
+	// commands lists the shell commands that would have shaped a target.
+	commands []string
+	// root is the result, unless there are reasons.
+	root compose.Object
+}
+
+// builders has what writes the nodes of each kind of instance.
+var builders map[string]func(*translation, *instance)
+
+func init() {
+	builders = map[string]func(*translation, *instance){
+		kindQualifier: (*translation).qualifier, kindTarget: (*translation).target,
+		kindExpression: (*translation).expression, kindInput: (*translation).expression, kindOutput: (*translation).expression,
+		kindFilter: (*translation).filter, kindRouter: (*translation).router, kindUnion: (*translation).union,
+		kindSorter: (*translation).sorter, kindAggregator: (*translation).aggregator, kindRank: (*translation).rank,
+		kindJoiner: (*translation).joiner, kindLookup: (*translation).lookup, kindNormalizer: (*translation).normalizer,
+		kindStrategy: (*translation).updateStrategy, kindTransaction: (*translation).transactionControl,
+	}
+}
+
+// translate gives a mapping that is valid, or else reasons.
+func (l *library) translate(ctx context.Context, m object, j *job) *translation {
+	t := &translation{
+		assessment: &assessment{}, library: l, mapping: m, job: j, assignments: map[string]string{}, loadOrder: map[string]int{},
+		nodeNames: names{}, callees: map[string]column.Type{}, parameterNames: names{},
+		variablesOf: map[*element]map[string]*parameter{}, outside: map[string]*parameter{},
+	}
+	t.readSession()
+	faults := len(t.reasons)
+	t.readScope(m, "")
+	isWhole := len(t.reasons) == faults
+	t.applySession()
+	for _, i := range t.instances {
+		if len(i.ports) > 0 {
+			i.check(ofInstance, i.kind)
+		}
+	}
+	if isWhole {
+		t.buildAll()
+	}
+	if t.reasons == nil {
+		t.write()
+	}
+	if t.reasons == nil {
+		t.validate(ctx)
+	}
+	return t
+}
+
+func (t *translation) buildAll() {
+	faults, targets := len(t.reasons), t.fedTargets()
+	if targets == nil {
+		t.refuse("the mapping has no target that anything feeds")
+	}
+	order := t.arrange(targets)
+	if len(t.reasons) > faults {
+		return
+	}
+	// Targets and sources keep their names, should a transformation have the same.
+	for _, kind := range []string{kindTarget, kindSource, ""} {
+		for _, i := range t.instances {
+			if i.kind == kind || kind == "" && i.kind != kindTarget && i.kind != kindSource {
+				name := strings.TrimSpace(i.name)
+				i.name = t.nodeNames.claim(name, name+"_"+strings.Fields(i.kind)[0])
+			}
+		}
+	}
+	for _, i := range order {
+		t.build(i)
+	}
+}
+
+// gaveUp unwinds the building of one instance.
+type gaveUp struct{}
+
+// giveUp adds a reason that leaves nothing to build on, and does not return.
+func (t *translation) giveUp(format string, args ...any) {
+	t.refuse(format, args...)
+	panic(gaveUp{})
+}
+
+// spend counts text that the translation repeats.
+func (t *translation) spend(bytes int) {
+	if t.library.spent += bytes; !t.library.affords() {
+		t.giveUp("%s", tooExpanded)
+	}
+}
+
+// build writes the nodes of an instance. If it gives up, so do those that it feeds, and the others go on.
+func (t *translation) build(i *instance) {
+	if i.isBuilt || builders[i.kind] == nil {
+		return
+	}
+	i.isBuilt = true
+	for _, p := range i.ports {
+		if feed := i.feed(p.group()); feed != nil {
+			t.build(feed.owner)
+		}
+	}
+	defer func() {
+		if cause := recover(); cause != nil && cause != (gaveUp{}) {
+			panic(cause)
+		} else if cause != nil {
+			i.hasFailed = true
+		}
+	}()
+	first := len(t.nodes)
+	t.calls = nil
+	builders[i.kind](t, i)
+	for _, n := range t.nodes[first:] {
+		if n.role != operator.Source && !slices.Contains(t.calls, n) {
+			n.reads = append(n.reads, t.calls...)
+		}
+	}
+	for _, p := range i.ports {
+		p.release()
+	}
+}
+
+// streamOf returns the rows that an outlet gives an instance.
+func (t *translation) streamOf(i *instance, feed *outlet) *stream {
+	switch {
+	case feed != nil && feed.owner.hasFailed:
+		panic(gaveUp{})
+	case feed == nil || feed.stream == nil:
+		t.giveUp("broken link: no source feeds %s", i.path)
+	case len(feed.stream.fields) > column.MaxFields:
+		t.giveUp("more than %d fields reach %s, which is the limit", column.MaxFields, i.path)
+	}
+	return feed.stream
+}
+
+func (t *translation) write() {
+	t.settleSQLParameters()
+	t.orderLoads()
+	t.foldSelections()
+	slices.Sort(t.commands)
+	session := t.sessionSettings()
+	t.declareUnused()
+	t.root = compose.NewObject().Set("version", compose.Number(1)).Text("name", t.mapping.name())
+	describe(t.root, t.mapping.get("DESCRIPTION"))
+	var parameters []compose.Object
+	for _, p := range t.parameters {
+		parameters = append(parameters, p.declaration())
+	}
+	if parameters != nil {
+		t.root.Objects("parameters", parameters...)
+	}
+	for role, name := range []string{operator.Source: "sources", operator.Transformation: "transformations", operator.Target: "targets"} {
+		var nodes []compose.Object
+		for _, n := range t.nodes {
+			if n.role == operator.Role(role) {
+				nodes = append(nodes, n.Object)
+			}
+		}
+		if nodes != nil {
+			t.root.Objects(name, nodes...)
+		}
+	}
+	place(t.root.Set("session", session.Value).Value, t.mapping.at)
+}
+
+// place gives values the position of what they were made from, so that findings point into the export.
+func place(v *mapping.Value, at mapping.Position) {
+	if v.Position.File == "" {
+		v.Position = at
+	}
+	for _, item := range v.Items {
+		place(item, v.Position)
+	}
+	for k, m := range v.Members {
+		v.Members[k].Position = v.Position
+		place(m.Value, v.Position)
+	}
+}
+
+// validate makes a reason of whatever the engine would refuse, on any machine.
+func (t *translation) validate(ctx context.Context) {
+	p := plan.Build(ctx, &mapping.Mapping{Root: t.root.Value}, plan.Options{Declarations: catalog.All(), Validating: true, KeepsNoState: true, Memory: 1 << 40})
+	defer func() { _ = p.Close() }() // Nothing was opened.
+	for _, f := range p.MaskedFindings() {
+		if message, _, _ := strings.Cut(f.Message, "\n"); !f.Warning {
+			t.refuse("not valid as translated, from line %d: %s", f.Position.Line, message)
+		}
+	}
+}

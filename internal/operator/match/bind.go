@@ -1,0 +1,141 @@
+package match
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/property"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// AddCondition binds a comparison of two fields, and returns their columns, or
+// reports it and returns false.
+func (s *Spec) AddCondition(b *operator.Binder, built, probing property.Text, comparison Comparison, foldCase bool) (builtColumn, probingColumn int, ok bool) {
+	i, j := b.Column(s.Build.Stream, built), b.Column(s.Probe.Stream, probing)
+	if i < 0 || j < 0 {
+		return i, j, false
+	}
+	s.Build.Schema = keepingDigits(b, s.Build.Schema)
+	x, y := s.Build.Schema[i], s.Probe.Schema[j]
+	// Each type counts twice, since the values of one side are also compared with each other.
+	common, ok := column.Compared(!b.KeepsDigits(), x.Type, x.Type, y.Type, y.Type)
+	if !ok {
+		b.Errorf(probing.At, "%s of %s is %s, and %s of %s is %s, which cannot be compared; declare both with one type, or convert one in an expression first",
+			x.Name, s.Build.Name, x.Type, y.Name, s.Probe.Name, y.Type)
+		return i, j, false
+	}
+	b.CheckCompared(built.At, x)
+	b.CheckCompared(probing.At, y)
+	key := column.Key{As: common, FoldCase: foldCase && common.Kind == column.String}
+	builtKey, probingKey := key, key
+	if builtKey.Column, probingKey.Column = i, j; comparison == Equal {
+		s.Build.Keys, s.Probe.Keys = append(s.Build.Keys, builtKey), append(s.Probe.Keys, probingKey)
+	} else {
+		s.Build.Operands, s.Probe.Operands = append(s.Build.Operands, builtKey), append(s.Probe.Operands, probingKey)
+		s.Comparisons = append(s.Comparisons, comparison)
+	}
+	return i, j, true
+}
+
+// keepingDigits returns the fields of a built side, in which a dynamic match may store the other side's values.
+func keepingDigits(b *operator.Binder, schema column.Schema) column.Schema {
+	schema = slices.Clone(schema)
+	for _, i := range schema.Visible() {
+		schema[i].KeepsDigits = b.KeepsDigits()
+	}
+	return schema
+}
+
+// CheckRanked reports the wanted Columns that the Policy orders matches by, and must not.
+func (s *Spec) CheckRanked(b *operator.Binder) {
+	for _, c := range s.Columns {
+		if c >= 0 && (s.Policy == First || s.Policy == Last) {
+			b.CheckCompared(b.At("multipleMatch"), s.Build.Schema[c])
+		}
+	}
+}
+
+// KeyColumns lists the columns of a side's keys.
+func (s Side) KeyColumns() []int {
+	columns := make([]int, len(s.Keys))
+	for i, key := range s.Keys {
+		columns[i] = key.Column
+	}
+	return columns
+}
+
+// Presort puts the keys in the order that a promise gives both sides, and reports
+// sides whose orders differ. Keys that it states are named as on the probing side.
+func (s *Spec) Presort(b *operator.Binder, promise operator.Promise) {
+	probing, built := s.arranged(s.Probe, promise.Order(b, s.Probe.Stream, s.Probe.KeyColumns(), operator.KeyRules{}))
+	if promise.Keys == nil {
+		otherProbing, otherBuilt := s.arranged(s.Build, promise.Order(b, s.Build.Stream, s.Build.KeyColumns(), operator.KeyRules{}))
+		if !slices.Equal(probing, otherProbing) {
+			b.Errorf(promise.At, "sortedInput needs both inputs in one order, and %s comes by %s while %s comes by %s; sort them alike, or state the order in sortedInput",
+				s.Probe.Name, operator.DescribeKeys(s.Probe.Schema, probing), s.Build.Name, operator.DescribeKeys(s.Build.Schema, otherBuilt))
+		}
+	}
+	s.Sorted, s.Probe.Keys, s.Build.Keys = true, probing, built
+	s.Probe.Assurance, s.Build.Assurance = operator.ToCheck, operator.ToCheck
+}
+
+// NeedOrder has both sides come in ascending order of their keys.
+//
+// Where the whole built side serves each of the other's transactions, the order
+// starts again in each, which no merge can follow. The sorted sides are then hashed.
+func (s *Spec) NeedOrder(b *operator.Binder, perTransaction bool) {
+	restarts := s.KeepCommits && s.Probe.HasCommits
+	s.Build.Assurance = b.Order(s.Build.Input, s.Build.Keys, perTransaction)
+	s.Probe.Assurance = b.Order(s.Probe.Input, s.Probe.Keys, perTransaction || restarts)
+	s.Build.Stream, s.Probe.Stream, s.Sorted = b.Inputs[s.Build.Input], b.Inputs[s.Probe.Input], !restarts
+}
+
+// arranged returns both sides' keys in the sequence and directions of one side's
+// order. Letter case stays as the conditions have it.
+func (s *Spec) arranged(side Side, order []column.Key) (probing, built []column.Key) {
+	placed := make([]bool, len(side.Keys))
+	for _, wanted := range order {
+		for i, key := range side.Keys {
+			if key.Column != wanted.Column || placed[i] {
+				continue
+			}
+			placed[i] = true
+			probing, built = append(probing, directed(s.Probe.Keys[i], wanted)), append(built, directed(s.Build.Keys[i], wanted))
+		}
+	}
+	return probing, built
+}
+
+func directed(key, like column.Key) column.Key {
+	key.Descending, key.NullsFirst, key.Collation = like.Descending, like.NullsFirst, like.Collation
+	return key
+}
+
+// SameNames returns the conditions that a text stands for: each field that it
+// lists, on both sides. It reports a comparison written as text.
+func SameNames(b *operator.Binder, probing column.Schema, text property.Text, form string) (pairs [][2]property.Text) {
+	if text.Known && probing.Index(text.Value) < 0 && strings.ContainsAny(text.Value, "=<>") {
+		b.Errorf(text.At, "a text in \"on\" names a field that both sides have; write a comparison as %s", form)
+		text.Known = false
+	}
+	for _, name := range operator.SplitNames(probing, text) {
+		pairs = append(pairs, [2]property.Text{name, name})
+	}
+	return pairs
+}
+
+// Spread returns how the work of the match may be divided.
+func (s *Spec) Spread() operator.Spread {
+	spread := operator.Spread{
+		Way: operator.ByMatch, Probe: s.Probe.Input, KeepsUnmatched: s.KeepBuilt,
+		Keys: map[int][]column.Key{s.Build.Input: s.Build.Keys, s.Probe.Input: s.Probe.Keys},
+	}
+	switch {
+	case s.Sorted:
+		spread.Way = min(operator.InRanges(s.Build.Stream, s.Build.Keys, s.Build.Assurance).Way, operator.InRanges(s.Probe.Stream, s.Probe.Keys, s.Probe.Assurance).Way)
+	case len(s.Probe.Keys) == 0:
+		spread.Way = operator.RowByRow
+	}
+	return spread
+}

@@ -1,0 +1,279 @@
+package match
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/memory/inmemory"
+	"github.com/riffle/riffle/internal/memory/kv"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// Change is what a probe did to the built side.
+type Change byte
+
+// The changes.
+const (
+	Unchanged Change = iota
+	Inserted
+	Updated
+)
+
+// Dynamic is a match on equalities in which each probe may change what later ones
+// find: it inserts its own row if it finds none, and may update one that differs.
+//
+// Only probes with the same key affect each other. So once the table is beyond
+// the cache, the remaining probes can be answered in key order, as a spilledMatch
+// answers them.
+type Dynamic struct {
+	*Spec
+	// Offered describes the probing batches, as the rows that they would insert:
+	// its Build side has the probing keys, and its columns correspond to Spec's.
+	Offered *Spec
+	Updates bool
+	// Feed turns the input into the batches that Offered describes.
+	Feed func(lane operator.Lane, next operator.Step) operator.Step
+	// NewSink returns a lane's receiver. After the probing columns, its batches have
+	// the Changing and the other columns as they are now, both as they were, and
+	// the Change.
+	NewSink func(operator.Lane) operator.Step
+
+	builder     *builder
+	spilled     *spilledMatch
+	stats       Stats
+	updated     []byte
+	isReplaying bool
+}
+
+// Run reads both inputs to their end.
+func (d *Dynamic) Run(env operator.Env) (_ Stats, err error) {
+	d.builder, d.spilled = newBuilder(env, d.Spec), (&matching{}).newSpilledMatch(env)
+	defer func() { err = errors.Join(err, d.builder.close(), d.spilled.close()) }()
+	err = d.builder.read()
+	if d.stats.Built = d.builder.count; err == nil && d.builder.table != nil {
+		err = d.checkDuplicates(d.builder.table.duplicates)
+	}
+	if err == nil {
+		err = env.Input(d.Probe.Input).Drain(func(lane operator.Lane) operator.Step { return d.Feed(lane, d.newLane(lane).step) })
+	}
+	if err == nil && d.builder.table == nil {
+		if err = d.merge(); err == nil {
+			err = d.replay(env)
+		}
+	}
+	return d.stats, err
+}
+
+func (d *Dynamic) checkDuplicates(count int64) error {
+	if d.stats.Duplicates = count; count > 0 && d.Policy == Single {
+		return fmt.Errorf("%d row(s) of %s repeat a key, and a dynamic lookup holds one row for each; remove them, or set multipleMatch to any", count, d.Build.Name)
+	}
+	return nil
+}
+
+// apply returns a key's entry after a probe that offers one. old is nil if it has none.
+func (d *Dynamic) apply(old, offered []byte) ([]byte, Change) {
+	if old == nil {
+		return offered, Inserted
+	}
+	oldTag, fixed, _ := kv.Split(old)
+	tag := tagOf(offered)
+	if !d.Updates || bytes.Equal(comparedOf(oldTag), comparedOf(tag)) {
+		return old, Unchanged
+	}
+	d.updated = kv.Append(d.updated[:0], tag, fixed)
+	return d.updated, Updated
+}
+
+func comparedOf(tag []byte) []byte {
+	if len(tag) == 0 {
+		return nil
+	}
+	return tagOf(tag)
+}
+
+// A dynamicLane gathers the results of one lane.
+type dynamicLane struct {
+	*Dynamic
+	lane    operator.Lane
+	sink    operator.Step
+	offers  *entryEncoder
+	packer  *operator.Packer
+	nullRow [2][]byte
+	// parts are the changing and the fixed columns now, then as they were.
+	parts       [4]*operator.Rows
+	changes     *column.Vector
+	window, out column.Batch
+
+	batch   *column.Batch
+	flushed int   // rows of batch
+	commits []int // those not yet passed on
+}
+
+func (d *Dynamic) newLane(lane operator.Lane) *dynamicLane {
+	l := &dynamicLane{
+		Dynamic: d, lane: lane, sink: d.NewSink(lane), offers: d.Offered.newEntryEncoder(),
+		packer: operator.NewPacker(d.Offered.Build.Schema), changes: column.NewVector(column.Of(column.Integer), 0),
+	}
+	for i := range l.parts {
+		types := column.Pick(d.Build.Schema.Types(), [2][]int{d.Changing, d.Columns}[i%2])
+		l.parts[i], l.nullRow[i%2] = operator.NewRows(types), column.NewRowFormat(types).NullRow()
+	}
+	return l
+}
+
+// each calls answer in order for the rows of a batch, until it gives none.
+func (l *dynamicLane) each(b *column.Batch, answer func(row int) (answered bool, err error)) error {
+	l.batch, l.flushed, l.commits = b, 0, b.Commits
+	l.offers.encode(b)
+	err := l.lane.InOrder(func() error {
+		if b.Rows == 0 && l.builder.table == nil && !l.isReplaying {
+			return l.setAside(0) // Commits alone must keep their place too.
+		}
+		for row := range b.Rows {
+			answered, err := answer(row)
+			if err != nil {
+				return err
+			}
+			if !answered {
+				return l.setAside(row)
+			}
+			if l.parts[0].IsFull() || l.parts[1].IsFull() || l.parts[2].IsFull() {
+				if err := l.lane.Part(l.flush); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return l.flush()
+}
+
+func (l *dynamicLane) step(b *column.Batch) error { return l.each(b, l.answerFromTable) }
+
+func (l *dynamicLane) answerFromTable(row int) (bool, error) {
+	t := l.builder.table
+	if t == nil {
+		return false, nil
+	}
+	key, offered := l.offers.keys.Key(row), l.offers.entry(row, 0)
+	var old []byte
+	id := t.keys.Find(key, inmemory.Hash(key))
+	if id >= 0 {
+		old = t.entries.At(t.chains[id].first)
+	}
+	now, change := l.apply(old, offered)
+	if change == Inserted && !l.offers.isHopeless(row) && !t.add(key, now) || change == Updated && !t.append(id, now, true) {
+		return false, l.builder.emptyTable()
+	}
+	l.add(row, change, now, old)
+	return true, nil
+}
+
+func (l *dynamicLane) add(row int, change Change, now, old []byte) {
+	for i, entry := range [2][]byte{now, old} {
+		changing, fixed := l.nullRow[0], l.nullRow[1]
+		if entry != nil {
+			var tag []byte
+			if tag, fixed, _ = kv.Split(entry); len(tag) > 0 {
+				changing = rowOf(tag)
+			}
+		}
+		l.parts[2*i].Add(changing)
+		l.parts[2*i+1].Add(fixed)
+	}
+	l.changes.Nulls, l.changes.Ints = append(l.changes.Nulls, false), append(l.changes.Ints, int64(change))
+	l.stats.count(old != nil, &l.offers.sideEncoder, row)
+}
+
+func (l *dynamicLane) flush() error {
+	end := l.flushed + l.changes.Len()
+	l.commits = l.window.Window(l.batch, l.flushed, end, l.commits)
+	l.out = column.Batch{Rows: l.window.Rows, Commits: l.window.Commits, Columns: append(l.out.Columns[:0], l.window.Columns...)}
+	for _, part := range l.parts {
+		l.out.Columns = append(l.out.Columns, part.Decode().Columns...)
+		defer part.Reset()
+	}
+	defer l.changes.Resize(0)
+	l.out.Columns, l.flushed = append(l.out.Columns, l.changes), end
+	return l.sink(&l.out)
+}
+
+// setAside keeps the rest of the batch, from that row on, for the replay.
+func (l *dynamicLane) setAside(from int) error {
+	s, cut := l.spilled, len(l.commits)
+	for cut > 0 && (l.commits[cut-1] > from || from == 0) {
+		cut--
+	}
+	l.window.Window(l.batch, from, l.batch.Rows, l.commits[cut:])
+	l.commits = l.commits[:cut]
+	err := s.batches.Push(l.packer.Pack(&l.window))
+	var payload []byte
+	for row := from; row < l.batch.Rows && err == nil; row++ {
+		if s.arrived++; !l.offers.isHopeless(row) {
+			payload = append(binary.BigEndian.AppendUint64(payload[:0], s.arrived), l.offers.entry(row, 0)...)
+			s.record = kv.Append(s.record[:0], l.offers.keys.Key(row), payload)
+			err = s.probes.Add(s.record, 1)
+		}
+	}
+	return err
+}
+
+// merge applies the probes that were set aside, key by key. For each that finds an
+// entry, it sorts that entry by the probe's number.
+func (d *Dynamic) merge() (err error) {
+	s := d.spilled
+	f, probes, err := s.startMerge(d.builder, Any)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.endMerge(f, d.builder)) }()
+	var p probe
+	var entry []byte
+	for n := 0; err == nil && probes.Next(); n++ {
+		var old []byte
+		if n > 0 && bytes.Equal(p.key, probes.Key()) {
+			old = entry
+		} else {
+			p.key = append(p.key[:0], probes.Key()...)
+			if err = f.seek(&p); err == nil {
+				old, err = f.next()
+			}
+		}
+		if old != nil && err == nil {
+			err = s.addMatch(probes.Payload()[:8], old)
+		}
+		now, _ := d.apply(old, probes.Payload()[8:])
+		entry = append(entry[:0], now...)
+	}
+	if err = errors.Join(err, probes.Err()); err == nil {
+		err = f.finish()
+	}
+	return errors.Join(err, d.checkDuplicates(d.builder.duplicates+f.duplicates))
+}
+
+func (d *Dynamic) replay(env operator.Env) error {
+	sorted, err := d.spilled.matches.Sorted()
+	if err != nil {
+		return err
+	}
+	f := &replayFinder{Merger: sorted}
+	d.isReplaying = true
+	return operator.ReadBack(env, d.spilled.batches, d.Offered.Build.Schema, func(lane operator.Lane) operator.Step {
+		l := d.newLane(lane)
+		answer := func(row int) (bool, error) {
+			f.nextRow()
+			old, err := f.next()
+			now, change := d.apply(old, l.offers.entry(row, 0))
+			l.add(row, change, now, old)
+			return true, err
+		}
+		return func(b *column.Batch) error { return l.each(b, answer) }
+	})
+}

@@ -1,0 +1,121 @@
+package match
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/memory/spill"
+	"github.com/riffle/riffle/internal/operator"
+)
+
+// matching is what a node's matches share, over all its transactions.
+type matching struct {
+	*Spec
+	newSink    func(operator.Lane) Sink
+	builtTypes []column.Type
+	nullRow    []byte
+	// order checks the probing side, if that is sorted.
+	order, builtOrder *operator.OrderCheck
+
+	mu      sync.Mutex
+	probers map[operator.Lane]*prober
+	stats   Stats
+}
+
+// Matcher runs a Spec.
+type Matcher struct{ matching }
+
+// New returns a matcher whose results go to the Sink of each lane.
+func New(spec *Spec, newSink func(operator.Lane) Sink) *Matcher {
+	m := &Matcher{matching{Spec: spec, newSink: newSink, probers: map[operator.Lane]*prober{}}}
+	m.builtTypes = column.Pick(spec.Build.Schema.Types(), spec.Columns)
+	if m.nullRow = column.NewRowFormat(m.builtTypes).NullRow(); spec.Sorted {
+		m.order = spec.Probe.Assurance.NewCheck(spec.Probe.Stream, spec.Probe.Keys)
+		m.builtOrder = spec.Build.Assurance.NewCheck(spec.Build.Stream, spec.Build.Keys)
+	}
+	return m
+}
+
+// Stats returns the totals, once Run has returned.
+func (m *Matcher) Stats() Stats {
+	stats := m.stats
+	for _, p := range m.probers {
+		stats.Add(p.stats)
+	}
+	return stats
+}
+
+// Run reads both inputs to their end. It may be called again for another transaction.
+func (m *Matcher) Run(env operator.Env) (err error) {
+	if m.Sorted {
+		return m.merge(env)
+	}
+	b := newBuilder(env, m.Spec)
+	defer func() { err = errors.Join(err, b.close()) }()
+	if err := b.read(); err != nil {
+		return err
+	}
+	if b.table == nil && len(m.Comparisons) == 0 {
+		m.stats.Built += b.count
+		return m.matchSpilled(env, b)
+	}
+	if err := b.index(); err != nil {
+		return err
+	}
+	m.stats.Built, m.stats.Duplicates = m.stats.Built+b.count, m.stats.Duplicates+b.duplicates
+	err = env.Input(m.Probe.Input).Drain(func(lane operator.Lane) operator.Step {
+		p, f := m.proberFor(lane), b.newFinder()
+		return func(batch *column.Batch) error { return p.match(batch, f, false) }
+	})
+	if err != nil || !m.KeepBuilt {
+		return err
+	}
+	return m.emitUnmatched(env, b.table.scan(true))
+}
+
+func (m *matching) emitUnmatched(env operator.Env, entries operator.Records) error {
+	return env.Produce(func(lane operator.Lane) operator.Producer {
+		p := m.proberFor(lane)
+		return operator.Producer{
+			Take: func() (bool, error) {
+				for !p.built.IsFull() && entries.Next() {
+					if err := p.addUnmatched(entries.Payload()); err != nil {
+						return false, err
+					}
+				}
+				return p.built.Len() > 0, entries.Err()
+			},
+			Make: p.flush,
+		}
+	})
+}
+
+func (m *matching) merge(env operator.Env) (err error) {
+	m.order.Restart()
+	m.builtOrder.Restart()
+	built := &sortedInput{read: env.Input(m.Build.Input).Cursor(), encoder: m.newEntryEncoder(), check: m.builtOrder}
+	f := &mergeFinder{built: built, policy: m.Policy, group: spill.NewSpool(env.Cache())}
+	defer func() { err = errors.Join(err, f.group.Close()) }()
+	err = env.Input(m.Probe.Input).Drain(func(lane operator.Lane) operator.Step {
+		p := m.proberFor(lane)
+		return func(batch *column.Batch) error { return p.match(batch, f, true) }
+	})
+	if err != nil {
+		return err
+	}
+	// The rest is read even if it is not wanted: a row out of order there may be a
+	// match that was missed.
+	err = operator.Once(env, func(lane operator.Lane) error {
+		p := m.proberFor(lane)
+		if m.KeepBuilt {
+			f.passedOver = p.addUnmatched
+		}
+		if err := f.finish(); err != nil {
+			return err
+		}
+		return p.flush()
+	})
+	m.stats.Built, m.stats.Duplicates = m.stats.Built+built.count, m.stats.Duplicates+f.duplicates
+	return err
+}
