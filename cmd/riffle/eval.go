@@ -64,7 +64,8 @@ func (c *evalCommand) run(args []string) error {
 }
 
 func (c *evalCommand) evaluate(text string) error {
-	compiler := &expression.Compiler{Environment: &expression.Environment{LowPrecision: !c.highPrecision, Started: time.Now()}}
+	environment := &expression.Environment{LowPrecision: !c.highPrecision, Started: time.Now(), Now: time.Now}
+	compiler := &expression.Compiler{Environment: environment}
 	e, faults := compiler.Compile(text)
 	if len(faults) > 0 {
 		for _, fault := range faults {

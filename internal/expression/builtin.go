@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/riffle/riffle/internal/column"
 )
@@ -39,8 +38,9 @@ func startTime(c *Compiler) *Expression {
 
 func clock(c *Compiler) *Expression {
 	c.Varies = true
+	readClock := c.Now
 	return changing(datetimeType, nil, rowKernel(0, func(*Frame, args) (column.Int128, error) {
-		now, _ := column.Instant(time.Now())
+		now, _ := column.Instant(readClock())
 		return now, nil
 	}))
 }

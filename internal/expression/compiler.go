@@ -50,6 +50,8 @@ type Environment struct {
 	DateFormat      *column.Layout
 	Parameters      []Parameter
 	Started         time.Time
+	// Now gives the time for SYSDATE. It may be nil where expressions are only checked, and never evaluated.
+	Now func() time.Time
 	// BuiltIns gives the values of $PMMappingName and its like.
 	BuiltIns map[string]string
 	// Varies is set once an expression may give the same row another value next time.

@@ -49,7 +49,7 @@ func (tb *table) add(name string, v *column.Vector) {
 
 func (tb *table) compiler(lowPrecision bool) *Compiler {
 	started := time.Date(2024, 3, 9, 8, 7, 6, 123456789, time.UTC)
-	return &Compiler{Environment: &Environment{LowPrecision: lowPrecision, Started: started}, Fields: tb.fields}
+	return &Compiler{Environment: &Environment{LowPrecision: lowPrecision, Started: started, Now: time.Now}, Fields: tb.fields}
 }
 
 func mustCompile(t testing.TB, c *Compiler, text string) *Expression {

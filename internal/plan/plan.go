@@ -237,7 +237,7 @@ func (b *builder) environment() *expression.Environment {
 	env := &expression.Environment{
 		LowPrecision: !b.settings.HighPrecision, TruncateStrings: b.settings.TruncateStrings,
 		RoundToDouble: b.settings.RoundToDouble,
-		DateFormat:    layout, Started: time.Now(),
+		DateFormat:    layout, Started: time.Now(), Now: time.Now,
 		BuiltIns: map[string]string{"$PMMappingName": b.document.Name, "$PMSessionName": b.Name, "$PMWorkflowName": b.workflowName()},
 	}
 	for _, p := range b.Parameters.List {
