@@ -10,6 +10,7 @@ package database
 import (
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 
@@ -47,7 +48,7 @@ func bindConnection(b *operator.Binder, text property.Text) dialect.Dialect {
 			err = guardFiles(b, text.Value[len(prefix):])
 		}
 	case "postgres:", "postgresql:":
-		d, err = postgres.New(text.Value)
+		d, err = postgres.New(text.Value, os.Getenv)
 	case "mysql:", "mariadb:":
 		d, err = mysql.New(text.Value)
 	case "":

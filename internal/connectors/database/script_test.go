@@ -10,7 +10,6 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/connectors/database/mysql"
-	"github.com/riffle/riffle/internal/connectors/database/postgres"
 	"github.com/riffle/riffle/internal/connectors/database/sqlite"
 	"github.com/riffle/riffle/mapping"
 )
@@ -78,7 +77,7 @@ func FuzzAValueNeverChangesTheShapeOfSQL(f *testing.F) {
 
 // dialects returns one of each product. None is opened.
 func dialects(t *testing.T) (all []dialect.Dialect) {
-	for _, newDialect := range []func(string) (dialect.Dialect, error){sqlite.New, postgres.New, mysql.New} {
+	for _, newDialect := range []func(string) (dialect.Dialect, error){sqlite.New, newPostgres, mysql.New} {
 		d, err := newDialect("x://me@host/shop?")
 		require.NoError(t, err)
 		all = append(all, d)

@@ -2,6 +2,7 @@ package database
 
 import (
 	"errors"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,11 +13,13 @@ import (
 	"github.com/riffle/riffle/internal/connectors/database/postgres"
 )
 
+func newPostgres(url string) (dialect.Dialect, error) { return postgres.New(url, os.Getenv) }
+
 func TestOneDatabaseIsKnownHoweverItIsSpelt(t *testing.T) {
 	for _, product := range []struct {
 		scheme, port string
 		new          func(string) (dialect.Dialect, error)
-	}{{"postgres", "5432", postgres.New}, {"mysql", "3306", mysql.New}} {
+	}{{"postgres", "5432", newPostgres}, {"mysql", "3306", mysql.New}} {
 		t.Setenv("PGPORT", "")
 		at := func(rest string) dialect.Dialect {
 			d, err := product.new(product.scheme + "://" + rest)

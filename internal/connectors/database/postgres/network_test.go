@@ -18,7 +18,7 @@ import (
 )
 
 func at(t *testing.T, rest string) *postgres {
-	d, err := New("postgres://me:secret@" + rest)
+	d, err := New("postgres://me:secret@"+rest, os.Getenv)
 	require.NoError(t, err)
 	return d.(*postgres)
 }
@@ -134,7 +134,7 @@ func TestValuesThatCannotBeHonouredAreRefused(t *testing.T) {
 		"hostaddr=db":    "in numbers", "hostaddr=192.0.2.1,192.0.2.2": "one address for each",
 		"ssl_max_protocol_version=SSLv3": "TLSv1.3", "replication=database": "an ordinary session",
 	} {
-		_, err := New("postgres://me@db/shop?" + option)
+		_, err := New("postgres://me@db/shop?"+option, os.Getenv)
 		assert.ErrorContains(t, err, cure, option)
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/jackc/pgservicefile"
@@ -38,7 +38,7 @@ var variables = map[string]string{
 
 // readOptions takes the URL over the service file, and that over the environment, as libpq does.
 // What cannot be read is left for the driver to report.
-func readOptions(rest string) options {
+func readOptions(rest string, getenv func(string) string) options {
 	o := options{}
 	location, query, _ := strings.Cut(rest, "?")
 	authority, _, _ := strings.Cut(location, "/")
@@ -51,22 +51,30 @@ func readOptions(rest string) options {
 		name, value, _ := strings.Cut(pair, "=")
 		o[server.Unescape(name)] = server.Unescape(value)
 	}
-	service := cmp.Or(o["service"], os.Getenv(variables["service"]))
-	for name, value := range serviceSettings(cmp.Or(o["servicefile"], os.Getenv(variables["servicefile"])), service) {
+	service := cmp.Or(o["service"], getenv(variables["service"]))
+	serviceFile := cmp.Or(o["servicefile"], getenv(variables["servicefile"]), defaultServiceFile(getenv))
+	for name, value := range serviceSettings(serviceFile, service) {
 		o[name] = cmp.Or(o[name], value)
 	}
 	for name, variable := range variables {
-		o[name] = cmp.Or(o[name], os.Getenv(variable))
+		o[name] = cmp.Or(o[name], getenv(variable))
 	}
 	return o
+}
+
+func defaultServiceFile(getenv func(string) string) string {
+	home := "HOME"
+	if runtime.GOOS == "windows" {
+		home = "USERPROFILE"
+	}
+	return filepath.Join(getenv(home), ".pg_service.conf")
 }
 
 func serviceSettings(path, name string) map[string]string {
 	if name == "" {
 		return nil
 	}
-	home, _ := os.UserHomeDir() // Without one, no file is found.
-	file, err := pgservicefile.ReadServicefile(cmp.Or(path, filepath.Join(home, ".pg_service.conf")))
+	file, err := pgservicefile.ReadServicefile(path)
 	if err != nil {
 		return nil
 	}

@@ -36,13 +36,14 @@ var sentWithLogin = []string{"application_name", "client_encoding", "options"}
 // longestMessage has room for the longest row that Riffle takes, written in hexadecimal.
 const longestMessage = 129 << 20
 
-// New returns the database at a URL.
-func New(text string) (dialect.Dialect, error) {
+// New returns the database at a URL. getenv gives the variables of the options that Riffle looks at;
+// the driver reads the rest, such as PGPASSWORD, from the process.
+func New(text string, getenv func(string) string) (dialect.Dialect, error) {
 	u, err := server.SplitURL(text)
 	if err != nil {
 		return nil, err
 	}
-	given := readOptions(u.Rest)
+	given := readOptions(u.Rest, getenv)
 	if err := given.check(); err != nil {
 		return nil, err
 	}
