@@ -3,13 +3,13 @@ package column
 import (
 	"fmt"
 	"strings"
-	"time"
 )
 
 // Layout is a compiled date format, such as "DD.MM.YYYY HH24:MI".
 type Layout struct {
-	source string
-	pieces []layoutPiece
+	source      string
+	pieces      []layoutPiece
+	currentYear int
 }
 
 // A layoutPiece is a token, or else literal text.
@@ -83,9 +83,10 @@ var layoutTokens = []layoutToken{
 }
 
 // CompileLayout reads a date format. Tokens ignore letter case; punctuation, a
-// T and double-quoted text stand for themselves.
-func CompileLayout(format string) (*Layout, error) {
-	layout := &Layout{source: format}
+// T and double-quoted text stand for themselves. currentYear completes the
+// dates that are read with part of a year, or with none.
+func CompileLayout(format string, currentYear int) (*Layout, error) {
+	layout := &Layout{source: format, currentYear: currentYear}
 	for rest := format; rest != ""; {
 		piece, used := layoutPiece{literal: rest[:1]}, 1
 		if token := tokenAt(rest); token != nil {
@@ -103,6 +104,15 @@ func CompileLayout(format string) (*Layout, error) {
 		rest = rest[used:]
 	}
 	return layout, nil
+}
+
+// FixedLayout compiles a format from the program's own source, which must be valid and have YYYY.
+func FixedLayout(format string) *Layout {
+	layout, err := CompileLayout(format, 0)
+	if err != nil {
+		panic(err)
+	}
+	return layout
 }
 
 func tokenAt(text string) *layoutToken {
@@ -175,7 +185,7 @@ func (l *Layout) Parse(text string) (Int128, bool) {
 			text, ok = strings.CutPrefix(text, piece.literal)
 		} else {
 			part, earlier := piece.token.part, parts[piece.token.part]
-			parts[part], text, ok = piece.token.read(text, l.isNumber(i-1) || l.isNumber(i+1))
+			parts[part], text, ok = piece.token.read(text, l.isNumber(i-1) || l.isNumber(i+1), l.currentYear)
 			ok = ok && (!seen[part] || parts[part] == earlier)
 			seen[part] = true
 		}
@@ -183,7 +193,7 @@ func (l *Layout) Parse(text string) (Int128, bool) {
 			return Int128{}, false
 		}
 	}
-	instant, ok := assemble(parts, seen)
+	instant, ok := l.assemble(parts, seen)
 	if !ok || text != "" {
 		return Int128{}, false
 	}
@@ -204,7 +214,7 @@ func (l *Layout) isNumber(i int) bool {
 
 // read takes the token's value off text. A number may be short of digits unless
 // it is a year or touches another number.
-func (t *layoutToken) read(text string, touching bool) (value int, rest string, ok bool) {
+func (t *layoutToken) read(text string, touching bool, currentYear int) (value int, rest string, ok bool) {
 	for i, name := range t.names {
 		if hasPrefixFold(text, name) {
 			return i + 1, text[len(name):], true
@@ -222,7 +232,7 @@ func (t *layoutToken) read(text string, touching bool) (value int, rest string, 
 	case t.part == partFraction:
 		value *= int(powersOfTen[9-n].Lo)
 	case isYear && n < 4:
-		value = completeYear(value, int(powersOfTen[n].Lo), t.part == partWindowedYear, time.Now().Year())
+		value = completeYear(value, int(powersOfTen[n].Lo), t.part == partWindowedYear, currentYear)
 	}
 	return value, text[n:], true
 }
@@ -238,10 +248,10 @@ func completeYear(last, modulus int, windowed bool, now int) int {
 	return year
 }
 
-func assemble(parts [partCount]int, seen [partCount]bool) (Int128, bool) {
+func (l *Layout) assemble(parts [partCount]int, seen [partCount]bool) (Int128, bool) {
 	year := max(parts[partYear], parts[partWindowedYear])
 	if !seen[partYear] && !seen[partWindowedYear] {
-		year = time.Now().Year()
+		year = l.currentYear
 	}
 	day, ok := DayOf(year, max(parts[partMonth], 1), max(parts[partDay], 1))
 	switch {

@@ -8,7 +8,7 @@ import (
 )
 
 func mustLayout(t *testing.T, format string) *Layout {
-	layout, err := CompileLayout(format)
+	layout, err := CompileLayout(format, 2026)
 	require.NoError(t, err)
 	return layout
 }
@@ -71,9 +71,9 @@ func TestShortYearsAreCompleted(t *testing.T) {
 }
 
 func TestBadLayoutsAreExplained(t *testing.T) {
-	_, err := CompileLayout(`YYYY "at`)
+	_, err := CompileLayout(`YYYY "at`, 0)
 	assert.ErrorContains(t, err, "not closed")
-	_, err = CompileLayout("YYYY-XX")
+	_, err = CompileLayout("YYYY-XX", 0)
 	assert.ErrorContains(t, err, `no token at "XX"`)
 }
 
@@ -82,7 +82,7 @@ func FuzzLayout(f *testing.F) {
 		f.Add(c.format, c.text)
 	}
 	f.Fuzz(func(t *testing.T, format, text string) {
-		layout, err := CompileLayout(format)
+		layout, err := CompileLayout(format, 2026)
 		if err != nil {
 			return
 		}

@@ -268,8 +268,7 @@ var plainDateLayouts = func() (layouts []*Layout) {
 		"YYYY-MM-DD", "YYYY/MM/DD", "YYYY.MM.DD", "DD MON YYYY", "DD-MON-YYYY", "DD MONTH YYYY",
 		"MON DD, YYYY", "MONTH DD, YYYY", "MON DD YYYY", "MONTH DD YYYY",
 	} {
-		layout, _ := CompileLayout(format)
-		layouts = append(layouts, layout)
+		layouts = append(layouts, FixedLayout(format))
 	}
 	return layouts
 }()

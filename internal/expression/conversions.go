@@ -38,7 +38,7 @@ func trimBlanks(s string) string {
 }
 
 // defaultDateFormat serves an Environment that sets none.
-var defaultDateFormat, _ = column.CompileLayout("MM/DD/YYYY HH24:MI:SS.US")
+var defaultDateFormat = column.FixedLayout("MM/DD/YYYY HH24:MI:SS.US")
 
 func (c *Compiler) dateFormat() *column.Layout {
 	if c.DateFormat == nil {
@@ -52,7 +52,8 @@ func (c *call) layout(i int) (*Expression, func(string) (*column.Layout, error))
 	if layout := c.dateFormat(); i >= c.count() {
 		return literal(stringType, ""), func(string) (*column.Layout, error) { return layout, nil }
 	}
-	format, layoutOf := prepared(c, i, column.CompileLayout)
+	year := c.Started.Year()
+	format, layoutOf := prepared(c, i, func(format string) (*column.Layout, error) { return column.CompileLayout(format, year) })
 	if text, isConstant := constantText(format); isConstant {
 		if layout, err := layoutOf(text); err == nil && layout.Doubt() != "" {
 			c.doubt(c.place(i), "%s", layout.Doubt())

@@ -61,7 +61,7 @@ func TestSessionDateFormatIsTheDefault(t *testing.T) {
 	tb := newTable(t, false)
 	c := tb.compiler(false)
 	var err error
-	c.DateFormat, err = column.CompileLayout("DD.MM.YYYY")
+	c.DateFormat, err = column.CompileLayout("DD.MM.YYYY", c.Started.Year())
 	require.NoError(t, err)
 	assert.Equal(t, []string{"01.02.2024 1"}, tb.together(mustCompile(t, c, "TO_DATE('1.2.2024') || ' ' || IS_DATE('1.2.2024')")))
 }

@@ -29,7 +29,7 @@ func (b *Binder) FieldRules(f Field, t column.Type) column.Rules {
 		return rules
 	}
 	var err error
-	if rules.Layout, err = column.CompileLayout(f.Format.Value); err != nil {
+	if rules.Layout, err = column.CompileLayout(f.Format.Value, b.Expressions.Started.Year()); err != nil {
 		b.Errorf(f.Format.At, "%v", err)
 	} else if !t.IsTime() && t.Kind != column.Untyped {
 		b.Errorf(f.Format.At, "format is for date and datetime fields, and %s is %s; remove it, or change the type", f.Name.Value, t)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
@@ -199,7 +200,7 @@ func (b *builder) accept(p *property.Parameter, o offer) {
 	var arena column.Arena
 	err := p.Value.Convert(0, text, 0, column.Rules{}, &arena)
 	for i := 0; err != nil && o.fromFile && p.Value.Type.IsTime() && i < len(vendorDateFormats); i++ {
-		layout, _ := column.CompileLayout(vendorDateFormats[i])
+		layout, _ := column.CompileLayout(vendorDateFormats[i], time.Now().Year())
 		if p.Value.Convert(0, text, 0, column.Rules{Layout: layout}, &arena) == nil {
 			err = nil
 		}

@@ -229,7 +229,8 @@ func (p *Plan) Close() error {
 }
 
 func (b *builder) environment() *expression.Environment {
-	layout, err := column.CompileLayout(b.settings.DateFormat.Value)
+	started := time.Now()
+	layout, err := column.CompileLayout(b.settings.DateFormat.Value, started.Year())
 	if err != nil {
 		b.Errorf(b.settings.DateFormat.At, "%v", err)
 		layout = &column.Layout{}
@@ -237,7 +238,7 @@ func (b *builder) environment() *expression.Environment {
 	env := &expression.Environment{
 		LowPrecision: !b.settings.HighPrecision, TruncateStrings: b.settings.TruncateStrings,
 		RoundToDouble: b.settings.RoundToDouble,
-		DateFormat:    layout, Started: time.Now(), Now: time.Now,
+		DateFormat:    layout, Started: started, Now: time.Now,
 		BuiltIns: map[string]string{"$PMMappingName": b.document.Name, "$PMSessionName": b.Name, "$PMWorkflowName": b.workflowName()},
 	}
 	for _, p := range b.Parameters.List {

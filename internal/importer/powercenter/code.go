@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
@@ -101,7 +102,7 @@ type rewriter struct {
 // code translates an expression of an instance. isGrouped admits aggregate functions.
 func (t *translation) code(i *instance, where, text string, isGrouped bool) code {
 	r := &rewriter{translation: t, instance: i, where: where, isGrouped: isGrouped, known: map[string]bool{}, hasFraction: fineTime().MatchString(text)}
-	r.compiler.Environment = &expression.Environment{LowPrecision: !t.highPrecision, BuiltIns: builtIns}
+	r.compiler.Environment = &expression.Environment{LowPrecision: !t.highPrecision, BuiltIns: builtIns, Started: time.Now()}
 	r.compiler.FindCallee = func(name string, _ []column.Type) (*expression.Callee, error) {
 		return &expression.Callee{Type: t.computed(t.callees[name])}, nil
 	}

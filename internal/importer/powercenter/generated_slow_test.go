@@ -30,7 +30,7 @@ var samples = []sample{{"1", "1", "Y"}, {"1", "1", "1"}, {"1", "0", "Y"}, {"2024
 func (s sample) of(typ column.Type, format string) string {
 	switch {
 	case typ.IsTime():
-		layout, _ := column.CompileLayout(cmp.Or(format, "YYYY-MM-DD HH24:MI:SS"))
+		layout, _ := column.CompileLayout(cmp.Or(format, "YYYY-MM-DD HH24:MI:SS"), 2000)
 		return string(layout.Append(nil, column.Midnight(738_000-719_163)))
 	case typ.Kind == column.Decimal && typ.Size == typ.Scale:
 		return "0"

@@ -3,6 +3,7 @@ package powercenter
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
@@ -104,7 +105,7 @@ func initialValue(text string, typ column.Type) string {
 	}
 	value := column.NewVector(typ, 1)
 	for _, format := range vendorDateFormats {
-		layout, _ := column.CompileLayout(format)
+		layout, _ := column.CompileLayout(format, time.Now().Year())
 		if value.Parse(0, text, column.Rules{Layout: layout}, &column.Arena{}) == nil {
 			return value.Text(0)
 		}

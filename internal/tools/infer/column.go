@@ -16,8 +16,7 @@ var markers = []string{"n/a", "na", "#n/a", "null", `\n`, "none", "nan", "-", "?
 var dateFormats = sync.OnceValue(func() (layouts []*column.Layout) {
 	for _, clock := range []string{"", " HH24:MI", " HH24:MI:SS", " HH12:MI AM", " HH12:MI:SS AM"} {
 		for _, day := range []string{"DD/MM/YYYY", "MM/DD/YYYY", "DD.MM.YYYY", "MM.DD.YYYY", "DD-MM-YYYY", "MM-DD-YYYY"} {
-			layout, _ := column.CompileLayout(day + clock)
-			layouts = append(layouts, layout)
+			layouts = append(layouts, column.FixedLayout(day+clock))
 		}
 	}
 	return layouts

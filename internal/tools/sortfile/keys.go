@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
@@ -110,7 +111,7 @@ func (k *key) state(b *operator.Binder, parts []string) {
 		k.kind = number
 	case "date", "datetime":
 		if k.kind = date; parts[2] != "" {
-			k.layout, err = column.CompileLayout(parts[2])
+			k.layout, err = column.CompileLayout(parts[2], time.Now().Year())
 		}
 	default:
 		err = fmt.Errorf("%q is no way to compare a key; write %[2]s::string, %[2]s::number, %[2]s::date or %[2]s::date(DD/MM/YYYY)", parts[1], k.name)
@@ -138,7 +139,7 @@ func (k *key) choose(c *infer.Column, style notation.Numbers) (remark string, er
 		k.kind, k.markers = number, g.Markers
 	case g.Type.IsTime():
 		if k.kind, k.markers = date, g.Markers; g.Format != "" {
-			k.layout, err = column.CompileLayout(g.Format)
+			k.layout, err = column.CompileLayout(g.Format, time.Now().Year())
 		}
 	}
 	return k.describe(g), err
