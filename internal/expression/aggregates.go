@@ -6,6 +6,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression/fold"
+	"github.com/riffle/riffle/internal/expression/syntax"
 )
 
 // Group collects what an Aggregator must compute for its expressions. In them,
@@ -83,10 +84,10 @@ func (g *Group) field(name string) *Expression {
 }
 
 // checkLastValue reports the name of an input field, outside any aggregate, that a field above has too.
-func (c *Compiler) checkLastValue(t *tree) {
-	if c.Fields[len(c.Group.Keys):].Index(t.text) >= 0 {
-		c.fail(t.at, "%s could be the input field's last value in the group, or the field above of that name; "+
-			"rename the field above", t.text)
+func (c *Compiler) checkLastValue(t *syntax.Node) {
+	if c.Fields[len(c.Group.Keys):].Index(t.Text) >= 0 {
+		c.fail(t.At, "%s could be the input field's last value in the group, or the field above of that name; "+
+			"rename the field above", t.Text)
 	}
 }
 
@@ -116,7 +117,7 @@ func aggregate(signature, help string, get func(*call, int) *Expression, newFold
 // aggregate compiles a call whose arguments are of the group's rows.
 func (c *call) aggregate(filterAt int, build func(rows *call) (fold.Fold, *Expression)) *Expression {
 	if c.Group == nil {
-		return c.fail(c.tree.at, "%s is an aggregate function, which only an aggregator's fields can use, and not inside another; use a separate aggregator", c.name)
+		return c.fail(c.tree.At, "%s is an aggregate function, which only an aggregator's fields can use, and not inside another; use a separate aggregator", c.name)
 	}
 	rows := &call{Compiler: c.Group.Rows, tree: c.tree, name: c.name, compiled: c.compiled}
 	f, value := build(rows)
@@ -126,7 +127,7 @@ func (c *call) aggregate(filterAt int, build func(rows *call) (fold.Fold, *Expre
 }
 
 func starOrValue(c *call, i int) *Expression {
-	if t := c.tree.operands[i]; t.kind == nameToken && t.text == "*" {
+	if t := c.tree.Operands[i]; t.Kind == syntax.Name && t.Text == "*" {
 		return literal(booleanType, int64(1))
 	}
 	return c.arg(i)
@@ -137,7 +138,7 @@ func compilePercentile(c *call) *Expression {
 		value, percent, share := rows.anyNumber(0), rows.anyNumber(1), new(big.Rat)
 		if given := percent.constant; given != nil && !given.Nulls[0] && given.Float(0) >= 0 && given.Float(0) <= 100 {
 			share.SetString(given.Text(0))
-		} else if rows.tree.operands[1].kind != parameterToken || given != nil {
+		} else if rows.tree.Operands[1].Kind != syntax.Parameter || given != nil {
 			rows.fail(rows.place(1), "PERCENTILE needs a constant from 0 to 100 here")
 		}
 		return fold.Percentile(value.Type, share.Quo(share, big.NewRat(100, 1))), value

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression/syntax"
 )
 
 // Callee is one use of something that :LKP.name(…) calls.
@@ -30,26 +31,26 @@ type calling struct {
 	rows      []int32
 }
 
-func (c *Compiler) lookup(t *tree) *Expression {
-	if !t.isCall {
-		return c.fail(t.at, "a Lookup is called with its arguments, as in :LKP.%s(id)", t.text)
+func (c *Compiler) lookup(t *syntax.Node) *Expression {
+	if !t.IsCall {
+		return c.fail(t.At, "a Lookup is called with its arguments, as in :LKP.%s(id)", t.Text)
 	}
 	if c.FindCallee == nil {
-		return c.fail(t.at, "no Lookup can be called here; call %s in a field of an expression node", t.text)
+		return c.fail(t.At, "no Lookup can be called here; call %s in a field of an expression node", t.Text)
 	}
-	operands, types := make([]*Expression, len(t.operands)), make([]column.Type, len(t.operands))
-	for i, operand := range t.operands {
+	operands, types := make([]*Expression, len(t.Operands)), make([]column.Type, len(t.Operands))
+	for i, operand := range t.Operands {
 		operands[i] = c.compile(operand)
 		types[i] = operands[i].Type
 	}
-	callee, err := c.FindCallee(t.text, types)
+	callee, err := c.FindCallee(t.Text, types)
 	if errors.Is(err, ErrReported) {
 		return unknown(untyped)
 	} else if err != nil {
-		return c.fail(t.at, "%v", err)
+		return c.fail(t.At, "%v", err)
 	}
 	c.used = append(c.used, callee.Origin)
-	c.checkCompared(t.at, operands...)
+	c.checkCompared(t.At, operands...)
 	kernel := func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
 		own := f.callingOf(callee, types)
 		own.rows = own.rows[:0]

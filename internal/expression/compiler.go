@@ -1,6 +1,6 @@
-// Package expression parses, checks and evaluates the transformation language.
+// Package expression checks and evaluates the transformation language.
 //
-// A token pass and expr's parser give a tree. A Compiler checks its types and
+// Package syntax gives a tree. A Compiler checks its types and
 // turns it into closures that each compute one operation for a list of a batch's
 // rows. IIF, DECODE, AND and OR narrow that list, so a row meets only the branch
 // that it takes. A compiled Expression may be shared by goroutines, each with
@@ -13,6 +13,7 @@ import (
 
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression/syntax"
 )
 
 // Expression is a checked expression, ready to evaluate.
@@ -95,12 +96,12 @@ func (c *Compiler) TakeUsed() (used []*column.Origin) {
 // Compile returns an expression and all its faults. One with faults is of no
 // type, so that it causes no more.
 func (c *Compiler) Compile(text string) (*Expression, []*Error) {
-	return c.compileText(text, func(_ place, e *Expression) *Expression { return e })
+	return c.compileText(text, func(_ syntax.Position, e *Expression) *Expression { return e })
 }
 
 // CompileAs is Compile for a value that is assigned to type t.
 func (c *Compiler) CompileAs(text string, t column.Type) (*Expression, []*Error) {
-	return c.compileText(text, func(at place, e *Expression) *Expression {
+	return c.compileText(text, func(at syntax.Position, e *Expression) *Expression {
 		if !column.Convertible(e.Type, t) {
 			return c.fail(at, "the expression gives %s, which cannot be assigned to %s; change the type, or convert with TO_CHAR, TO_DATE or TO_DECIMAL", e.Type, t)
 		}
@@ -113,18 +114,13 @@ func (c *Compiler) CompileCondition(text string) (*Expression, []*Error) {
 	return c.compileText(text, c.condition)
 }
 
-func (c *Compiler) compileText(text string, finish func(place, *Expression) *Expression) (*Expression, []*Error) {
-	parsed, err := parse(text, func(name string) (string, bool) {
-		if p := c.findParameter(name); p != nil && p.IsCode && p.Known {
-			return p.Value.Strings[0], true
-		}
-		return "", false
-	})
+func (c *Compiler) compileText(text string, finish func(syntax.Position, *Expression) *Expression) (*Expression, []*Error) {
+	parsed, err := syntax.Parser{Expand: c.parameterCode}.Parse(text)
 	if err != nil {
 		return unknown(untyped), []*Error{err}
 	}
 	c.errors, c.doubts = nil, nil
-	e := finish(parsed.start(), c.compile(parsed))
+	e := finish(parsed.Start(), c.compile(parsed))
 	if len(c.errors) > 0 {
 		return unknown(untyped), c.errors
 	}
@@ -132,17 +128,25 @@ func (c *Compiler) compileText(text string, finish func(place, *Expression) *Exp
 	return e, nil
 }
 
+// parameterCode returns the text of a parameter of type expression, once that is known.
+func (c *Compiler) parameterCode(name string) (text string, isCode bool) {
+	if p := c.findParameter(name); p != nil && p.IsCode && p.Known {
+		return p.Value.Strings[0], true
+	}
+	return "", false
+}
+
 const mostErrors = 10
 
 // fail records a fault, and returns a stand-in that fits anywhere.
-func (c *Compiler) fail(at place, format string, args ...any) *Expression {
+func (c *Compiler) fail(at syntax.Position, format string, args ...any) *Expression {
 	if len(c.errors) < mostErrors {
-		c.errors = append(c.errors, errorAt(at, format, args...))
+		c.errors = append(c.errors, syntax.Errorf(at, format, args...))
 	}
 	return unknown(untyped)
 }
 
-func (c *Compiler) compile(t *tree) *Expression {
+func (c *Compiler) compile(t *syntax.Node) *Expression {
 	before := c.secretsUsed
 	e := c.compileTree(t)
 	if text, isConstant := constantText(e); isConstant && c.secretsUsed > before {
@@ -151,46 +155,46 @@ func (c *Compiler) compile(t *tree) *Expression {
 	return e
 }
 
-func (c *Compiler) compileTree(t *tree) *Expression {
+func (c *Compiler) compileTree(t *syntax.Node) *Expression {
 	switch {
-	case t.kind == lookupToken:
+	case t.Kind == syntax.Lookup:
 		return c.lookup(t)
-	case t.isCall:
+	case t.IsCall:
 		return c.call(t)
-	case t.kind == numberToken:
+	case t.Kind == syntax.Number:
 		return c.number(t)
-	case t.kind == stringToken:
+	case t.Kind == syntax.String:
 		c.doubtText(t)
-		return literal(stringType, t.text)
-	case t.kind == parameterToken:
+		return literal(stringType, t.Text)
+	case t.Kind == syntax.Parameter:
 		return c.parameter(t)
-	case t.kind != symbolToken:
+	case t.Kind != syntax.Symbol:
 		return c.name(t)
-	case t.is("("):
-		return c.compile(t.operands[0])
-	case len(t.operands) == 1:
+	case t.Is("("):
+		return c.compile(t.Operands[0])
+	case len(t.Operands) == 1:
 		return c.unary(t)
 	}
 	return c.binary(t)
 }
 
-func (c *Compiler) name(t *tree) *Expression {
-	if t.kind == nameToken {
-		if e := c.builtIn(t.text); e != nil {
+func (c *Compiler) name(t *syntax.Node) *Expression {
+	if t.Kind == syntax.Name {
+		if e := c.builtIn(t.Text); e != nil {
 			return e
 		}
-		if t.text == "*" {
-			return c.fail(t.at, "* stands for every row only in COUNT(*); name a field")
+		if t.Text == "*" {
+			return c.fail(t.At, "* stands for every row only in COUNT(*); name a field")
 		}
 	}
 	if c.Group != nil {
-		if e := c.Group.field(t.text); e != nil {
+		if e := c.Group.field(t.Text); e != nil {
 			c.checkLastValue(t)
 			return e
 		}
 	}
 	for i := len(c.Fields) - 1; i >= 0; i-- {
-		if f := c.Fields[i]; !f.Hidden && strings.EqualFold(f.Name, t.text) {
+		if f := c.Fields[i]; !f.Hidden && strings.EqualFold(f.Name, t.Text) {
 			c.used = append(c.used, f.Origin)
 			return passing(Field(i, f.Type), f.UnknownTypes())
 		}
@@ -199,18 +203,18 @@ func (c *Compiler) name(t *tree) *Expression {
 	if c.Group != nil {
 		known = append(known, c.Group.Rows.Fields.Names()...)
 	}
-	if p := c.findParameter(strings.TrimPrefix(t.text, "$")); p != nil {
-		return c.fail(t.at, "unknown field %q; the parameter is written $$%s", t.text, p.Name)
+	if p := c.findParameter(strings.TrimPrefix(t.Text, "$")); p != nil {
+		return c.fail(t.At, "unknown field %q; the parameter is written $$%s", t.Text, p.Name)
 	}
 	for _, name := range known {
-		if len(name) > len(t.text) && strings.EqualFold(name[:len(t.text)], t.text) && strings.ContainsAny(name[len(t.text):][:1], " -/.(") {
-			return c.fail(t.at, "unknown field %q; if you mean %q, write it in backticks: `%s`", t.text, name, strings.ReplaceAll(name, "`", "``"))
+		if len(name) > len(t.Text) && strings.EqualFold(name[:len(t.Text)], t.Text) && strings.ContainsAny(name[len(t.Text):][:1], " -/.(") {
+			return c.fail(t.At, "unknown field %q; if you mean %q, write it in backticks: `%s`", t.Text, name, strings.ReplaceAll(name, "`", "``"))
 		}
 	}
-	if nearest := suggest.Nearest(t.text, c.builtInNames()); nearest != "" && suggest.Nearest(t.text, known) == "" {
-		return c.fail(t.at, "unknown name %q; did you mean %s?", t.text, nearest)
+	if nearest := suggest.Nearest(t.Text, c.builtInNames()); nearest != "" && suggest.Nearest(t.Text, known) == "" {
+		return c.fail(t.At, "unknown name %q; did you mean %s?", t.Text, nearest)
 	}
-	return c.fail(t.at, "unknown field %q; %s", t.text, suggest.Advice(t.text, known, "fields here"))
+	return c.fail(t.At, "unknown field %q; %s", t.Text, suggest.Advice(t.Text, known, "fields here"))
 }
 
 func (c *Compiler) findParameter(name string) *Parameter {
@@ -222,15 +226,15 @@ func (c *Compiler) findParameter(name string) *Parameter {
 	return nil
 }
 
-func (c *Compiler) parameter(t *tree) *Expression {
-	p := c.findParameter(t.text)
+func (c *Compiler) parameter(t *syntax.Node) *Expression {
+	p := c.findParameter(t.Text)
 	switch {
 	case p == nil:
 		names := make([]string, len(c.Parameters))
 		for i, declared := range c.Parameters {
 			names[i] = declared.Name
 		}
-		return c.fail(t.at, "parameter %q is not declared; %s", t.text, suggest.Advice(t.text, names, "parameters"))
+		return c.fail(t.At, "parameter %q is not declared; %s", t.Text, suggest.Advice(t.Text, names, "parameters"))
 	case p.IsCode:
 		return unknown(untyped)
 	case !p.Known:

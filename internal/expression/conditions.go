@@ -44,7 +44,7 @@ func (c *call) branches(results []*Expression) column.Type {
 
 // resultType returns the type that holds all the results. If there is none, it reports and replaces them.
 func (c *call) resultType(results []*Expression) column.Type {
-	t, ok := c.unify(c.tree.at, "the results of "+c.name+" must be of one kind, and they are", results...)
+	t, ok := c.unify(c.tree.At, "the results of "+c.name+" must be of one kind, and they are", results...)
 	for i := 0; !ok && i < len(results); i++ {
 		results[i] = unknown(untyped)
 	}
@@ -71,7 +71,7 @@ func compileDecode(c *call) *Expression {
 		compared, results = append(compared, c.arg(i)), append(results, c.arg(i+1))
 	}
 	results = append(results, c.or(2*len(results)+1, c.arg, null(untyped)))
-	compared, ok := c.comparable(c.tree.at, compared...)
+	compared, ok := c.comparable(c.tree.At, compared...)
 	t := c.branches(results)
 	if !ok {
 		return unknown(t)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression/syntax"
 )
 
 // What the language allows, and its writer has probably not meant.
@@ -17,30 +18,30 @@ func (c *Compiler) TakeDoubts() (doubts []*Error) {
 	return doubts
 }
 
-func (c *Compiler) doubt(at place, format string, args ...any) {
+func (c *Compiler) doubt(at syntax.Position, format string, args ...any) {
 	if len(c.doubts) < mostErrors {
-		c.doubts = append(c.doubts, errorAt(at, format, args...))
+		c.doubts = append(c.doubts, syntax.Errorf(at, format, args...))
 	}
 }
 
 var parameterName = regexp.MustCompile(`\$\$\{?(\w+)`)
 
-func (c *Compiler) doubtText(t *tree) {
-	if found := parameterName.FindStringSubmatch(t.text); found != nil && c.findParameter(found[1]) != nil {
-		c.doubt(t.at, "inside quotes, $$%s is plain text; write it outside them to get the parameter's value, and join with ||", found[1])
+func (c *Compiler) doubtText(t *syntax.Node) {
+	if found := parameterName.FindStringSubmatch(t.Text); found != nil && c.findParameter(found[1]) != nil {
+		c.doubt(t.At, "inside quotes, $$%s is plain text; write it outside them to get the parameter's value, and join with ||", found[1])
 	}
 }
 
-func (c *Compiler) doubtComparison(t *tree, left, right *Expression) {
-	for _, side := range t.operands {
+func (c *Compiler) doubtComparison(t *syntax.Node, left, right *Expression) {
+	for _, side := range t.Operands {
 		switch {
-		case side.kind == nameToken && !side.isCall && strings.EqualFold(side.text, "NULL"):
-			c.doubt(t.at, "a comparison with NULL is never true; write ISNULL(x) or NOT ISNULL(x)")
-		case side.kind == stringToken && left.constant != nil && right.constant != nil && c.Fields.Index(side.text) >= 0 && (*side.at.text)[side.at.offset] == '"':
-			c.doubt(side.at, "double quotes make a string, so this is not the field %s; remove them", side.text)
+		case side.Kind == syntax.Name && !side.IsCall && strings.EqualFold(side.Text, "NULL"):
+			c.doubt(t.At, "a comparison with NULL is never true; write ISNULL(x) or NOT ISNULL(x)")
+		case side.Kind == syntax.String && left.constant != nil && right.constant != nil && c.Fields.Index(side.Text) >= 0 && side.Source[0] == '"':
+			c.doubt(side.At, "double quotes make a string, so this is not the field %s; remove them", side.Text)
 		}
 	}
-	if t.operands[0].is("NOT") && right.Type.Kind != column.Boolean {
-		c.doubt(t.operands[0].at, "NOT takes only the value after it, and is then compared; write NOT (…) around the whole comparison")
+	if t.Operands[0].Is("NOT") && right.Type.Kind != column.Boolean {
+		c.doubt(t.Operands[0].At, "NOT takes only the value after it, and is then compared; write NOT (…) around the whole comparison")
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression/syntax"
 )
 
 // A function is declared once. Its signature gives its name and how many
@@ -125,23 +126,23 @@ const (
 	throughHex     = undocumented + "work on the hexadecimal text that TO_CHAR gives"
 )
 
-func (c *Compiler) call(t *tree) *Expression {
-	f, ok := findFunction(t.text)
+func (c *Compiler) call(t *syntax.Node) *Expression {
+	f, ok := findFunction(t.Text)
 	if !ok {
-		advice := absent[strings.ToUpper(t.text)]
+		advice := absent[strings.ToUpper(t.Text)]
 		if advice != "" {
-			return c.fail(t.at, "there is no function %s; %s", strings.ToUpper(t.text), advice)
+			return c.fail(t.At, "there is no function %s; %s", strings.ToUpper(t.Text), advice)
 		}
 		advice = "docs/functions.md lists them all"
-		if nearest := nearestFunction(t.text); nearest != "" {
+		if nearest := nearestFunction(t.Text); nearest != "" {
 			advice = "did you mean " + nearest + "?"
 		}
-		return c.fail(t.at, "unknown function %s; %s", t.text, advice)
+		return c.fail(t.At, "unknown function %s; %s", t.Text, advice)
 	}
-	if least, most := f.arity(); len(t.operands) < least || len(t.operands) > most {
-		return c.fail(t.at, "%s cannot take %d argument(s); write %s", f.name(), len(t.operands), f.signature)
+	if least, most := f.arity(); len(t.Operands) < least || len(t.Operands) > most {
+		return c.fail(t.At, "%s cannot take %d argument(s); write %s", f.name(), len(t.Operands), f.signature)
 	}
-	return f.compile(&call{Compiler: c, tree: t, name: f.name(), compiled: make([]*Expression, len(t.operands))})
+	return f.compile(&call{Compiler: c, tree: t, name: f.name(), compiled: make([]*Expression, len(t.Operands))})
 }
 
 // nearestFunction prefers a name with the same initial, which is seldom mistyped:
@@ -156,20 +157,20 @@ func nearestFunction(name string) string {
 // arguments as the types that the function wants, and report those that are not.
 type call struct {
 	*Compiler
-	tree     *tree
+	tree     *syntax.Node
 	name     string
 	compiled []*Expression
 }
 
-func (c *call) count() int { return len(c.tree.operands) }
+func (c *call) count() int { return len(c.tree.Operands) }
 
 // place returns where argument i is written.
-func (c *call) place(i int) place { return c.tree.operands[i].start() }
+func (c *call) place(i int) syntax.Position { return c.tree.Operands[i].Start() }
 
 // arg returns argument i as it is. A bare NULL is column.Untyped.
 func (c *call) arg(i int) *Expression {
 	if c.compiled[i] == nil {
-		c.compiled[i] = c.compile(c.tree.operands[i])
+		c.compiled[i] = c.compile(c.tree.Operands[i])
 	}
 	return c.compiled[i]
 }

@@ -41,7 +41,7 @@ func (c *call) list(least int) (values []*Expression, ignoreCase bool) {
 
 func compileIndexOf(c *call) *Expression {
 	values, ignoreCase := c.list(2)
-	values, ok := c.comparable(c.tree.at, values...)
+	values, ok := c.comparable(c.tree.At, values...)
 	if !ok {
 		return unknown(integerType)
 	}
@@ -103,7 +103,7 @@ func compileChoose(c *call) *Expression {
 func extreme(sign int) func(*call) *Expression {
 	return func(c *call) *Expression {
 		values, ignoreCase := c.list(1)
-		c.checkCompared(c.tree.at, values...)
+		c.checkCompared(c.tree.At, values...)
 		if t := c.resultType(values); t.IsNumber() && c.numbersComparedAs(values).Kind == column.AnyNumber {
 			return extremeNumber(sign, values, t, c.rules())
 		}

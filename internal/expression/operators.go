@@ -4,14 +4,15 @@ import (
 	"cmp"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression/syntax"
 )
 
-func (c *Compiler) unary(t *tree) *Expression {
-	operand := c.compile(t.operands[0])
-	if t.is("NOT") {
-		return lift1(booleanType, c.condition(t.operands[0].start(), operand), func(_ *Frame, b int64) (int64, error) { return 1 - b, nil })
+func (c *Compiler) unary(t *syntax.Node) *Expression {
+	operand := c.compile(t.Operands[0])
+	if t.Is("NOT") {
+		return lift1(booleanType, c.condition(t.Operands[0].Start(), operand), func(_ *Frame, b int64) (int64, error) { return 1 - b, nil })
 	}
-	if operand = c.numeric(t.operands[0].start(), operand, t.text); t.is("+") {
+	if operand = c.numeric(t.Operands[0].Start(), operand, t.Text); t.Is("+") {
 		return operand
 	}
 	return c.negate(operand)
@@ -19,25 +20,25 @@ func (c *Compiler) unary(t *tree) *Expression {
 
 const barsAdvice = "|| joins text, and here it stands between two conditions; write OR"
 
-func (c *Compiler) binary(t *tree) *Expression {
+func (c *Compiler) binary(t *syntax.Node) *Expression {
 	if bars := orAsBars(t); bars != nil {
-		return c.fail(bars.at, barsAdvice)
+		return c.fail(bars.At, barsAdvice)
 	}
-	left, right := c.compile(t.operands[0]), c.compile(t.operands[1])
-	leftAt, rightAt := t.operands[0].start(), t.operands[1].start()
-	switch t.text {
+	left, right := c.compile(t.Operands[0]), c.compile(t.Operands[1])
+	leftAt, rightAt := t.Operands[0].Start(), t.Operands[1].Start()
+	switch t.Text {
 	case "AND", "OR":
-		return logical(t.is("OR"), c.condition(leftAt, left), c.condition(rightAt, right))
+		return logical(t.Is("OR"), c.condition(leftAt, left), c.condition(rightAt, right))
 	case "||":
 		if left.Type.Kind == column.Boolean && right.Type.Kind == column.Boolean {
-			return c.fail(t.at, barsAdvice)
+			return c.fail(t.At, barsAdvice)
 		}
-		return c.concatenate(t.at, left, right)
+		return c.concatenate(t.At, left, right)
 	case "+", "-", "*", "/", "%":
-		return c.arithmetic(t.text, c.numeric(leftAt, left, t.text), c.numeric(rightAt, right, t.text))
+		return c.arithmetic(t.Text, c.numeric(leftAt, left, t.Text), c.numeric(rightAt, right, t.Text))
 	}
-	if barsBeside(t.operands[0], left, right) || barsBeside(t.operands[1], right, left) {
-		return c.fail(t.at, "cannot compare a number with the text that || gives; between conditions, write OR")
+	if barsBeside(t.Operands[0], left, right) || barsBeside(t.Operands[1], right, left) {
+		return c.fail(t.At, "cannot compare a number with the text that || gives; between conditions, write OR")
 	}
 	c.doubtComparison(t, left, right)
 	return c.compare(t, left, right)
@@ -45,29 +46,29 @@ func (c *Compiler) binary(t *tree) *Expression {
 
 // barsBeside reports joined text that is compared with what is not text, as in
 // a = 1 || ISNULL(b).
-func barsBeside(t *tree, joined, other *Expression) bool {
-	return t.is("||") && joined.Type.Kind == column.String && (other.Type.IsNumber() || other.Type.Kind == column.Boolean)
+func barsBeside(t *syntax.Node, joined, other *Expression) bool {
+	return t.Is("||") && joined.Type.Kind == column.String && (other.Type.IsNumber() || other.Type.Kind == column.Boolean)
 }
 
 // orAsBars finds the || in a = 1 || b = 2, which parses as (a = (1 || b)) = 2.
-func orAsBars(t *tree) *tree {
+func orAsBars(t *syntax.Node) *syntax.Node {
 	if !isComparison(t) {
 		return nil
 	}
-	left, right := t.operands[0], t.operands[1]
+	left, right := t.Operands[0], t.Operands[1]
 	switch {
-	case isComparison(left) && left.operands[1].is("||"):
-		return left.operands[1]
-	case isComparison(right) && right.operands[0].is("||"):
-		return right.operands[0]
+	case isComparison(left) && left.Operands[1].Is("||"):
+		return left.Operands[1]
+	case isComparison(right) && right.Operands[0].Is("||"):
+		return right.Operands[0]
 	}
 	return nil
 }
 
-func isComparison(t *tree) bool { return t.kind == symbolToken && outcomes[t.text] != 0 }
+func isComparison(t *syntax.Node) bool { return t.Kind == syntax.Symbol && outcomes[t.Text] != 0 }
 
 // numeric checks an operand of arithmetic.
-func (c *Compiler) numeric(at place, e *Expression, operation string) *Expression {
+func (c *Compiler) numeric(at syntax.Position, e *Expression, operation string) *Expression {
 	switch e = c.counted(e); {
 	case e.Type.IsNumber():
 		return e
@@ -84,7 +85,7 @@ func (c *Compiler) numeric(at place, e *Expression, operation string) *Expressio
 }
 
 // condition returns e as a boolean: any number but zero is true.
-func (c *Compiler) condition(at place, e *Expression) *Expression {
+func (c *Compiler) condition(at syntax.Position, e *Expression) *Expression {
 	if !e.Type.IsNumber() && e.Type.Kind != column.Boolean && e.Type.Kind != column.Untyped {
 		e = c.fail(at, "a condition is needed here, and this is %s; compare it with something, or test it with ISNULL", e.Type)
 	}
@@ -119,7 +120,7 @@ func logical(isOr bool, left, right *Expression) *Expression {
 }
 
 // concatenate joins two values as text. It skips a NULL, unless both are.
-func (c *Compiler) concatenate(at place, left, right *Expression) *Expression {
+func (c *Compiler) concatenate(at syntax.Position, left, right *Expression) *Expression {
 	if left.Type.Kind == column.Binary || right.Type.Kind == column.Binary {
 		return c.fail(at, "binary values cannot be joined as text; convert them with ENC_BASE64 or TO_CHAR")
 	}
@@ -140,12 +141,12 @@ func (c *Compiler) concatenate(at place, left, right *Expression) *Expression {
 // lowest, set where it is true.
 var outcomes = map[string]uint8{"<": 0b001, "=": 0b010, "<=": 0b011, ">": 0b100, "<>": 0b101, ">=": 0b110}
 
-func (c *Compiler) compare(t *tree, left, right *Expression) *Expression {
-	common, ok := c.comparedAs(t.at, left, right)
+func (c *Compiler) compare(t *syntax.Node, left, right *Expression) *Expression {
+	common, ok := c.comparedAs(t.At, left, right)
 	if !ok {
 		return unknown(booleanType)
 	}
-	wanted := outcomes[t.text]
+	wanted := outcomes[t.Text]
 	if common.Kind == column.AnyNumber {
 		return liftRow(booleanType, []*Expression{left, right}, 2, func(_ *Frame, a args) (int64, error) {
 			order := column.CompareNumbers(a.values[0], int(a.row), a.values[1], int(a.row))
@@ -187,7 +188,7 @@ func compareRows[E cmp.Ordered](result *column.Vector, a, b []E, rows []int32, w
 
 // unify returns the type that holds all of the operands, and reports a pair
 // that has none. A condition among numbers counts as one.
-func (c *Compiler) unify(at place, what string, operands ...*Expression) (column.Type, bool) {
+func (c *Compiler) unify(at syntax.Position, what string, operands ...*Expression) (column.Type, bool) {
 	common := untyped
 	for _, e := range operands {
 		t := e.Type
@@ -217,7 +218,7 @@ func conversionAdvice(a, b column.Type) string {
 }
 
 // comparedAs returns the type in which the operands are compared, and reports a pair that has none.
-func (c *Compiler) comparedAs(at place, operands ...*Expression) (column.Type, bool) {
+func (c *Compiler) comparedAs(at syntax.Position, operands ...*Expression) (column.Type, bool) {
 	common, ok := c.unify(at, "cannot compare", operands...)
 	if ok {
 		c.checkCompared(at, operands...)
@@ -241,7 +242,7 @@ func (c *Compiler) numbersComparedAs(operands []*Expression) column.Type {
 
 // comparable returns the operands stored alike, so that Vector.Compare orders
 // them by value.
-func (c *Compiler) comparable(at place, operands ...*Expression) ([]*Expression, bool) {
+func (c *Compiler) comparable(at syntax.Position, operands ...*Expression) ([]*Expression, bool) {
 	common, ok := c.comparedAs(at, operands...)
 	if !ok {
 		return operands, false

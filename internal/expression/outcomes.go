@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression/syntax"
 )
 
 // MayGive reports whether an expression may give a whole number. It is sure of the opposite
 // only where each branch of IIF and DECODE ends in another constant.
 func (c *Compiler) MayGive(text string, value int64) bool {
-	parsed, err := parse(text, func(string) (string, bool) { return "", false })
+	parsed, err := syntax.Parser{}.Parse(text)
 	if err != nil {
 		return true
 	}
@@ -18,11 +19,11 @@ func (c *Compiler) MayGive(text string, value int64) bool {
 	return trial.mayGive(parsed, value)
 }
 
-func (c *Compiler) mayGive(t *tree, value int64) bool {
+func (c *Compiler) mayGive(t *syntax.Node, value int64) bool {
 	if branches := branchesOf(t); branches != nil {
-		return slices.ContainsFunc(branches, func(branch *tree) bool { return c.mayGive(branch, value) })
+		return slices.ContainsFunc(branches, func(branch *syntax.Node) bool { return c.mayGive(branch, value) })
 	}
-	if len(t.operands) > 0 || t.kind == parameterToken {
+	if len(t.Operands) > 0 || t.Kind == syntax.Parameter {
 		return true
 	}
 	constant := c.compile(t).constant
@@ -37,17 +38,17 @@ func (c *Compiler) mayGive(t *tree, value int64) bool {
 }
 
 // branchesOf returns the operands among which t chooses its value, or nil if it computes one.
-func branchesOf(t *tree) (branches []*tree) {
+func branchesOf(t *syntax.Node) (branches []*syntax.Node) {
 	switch {
-	case t.is("("):
-		return t.operands
-	case !t.isCall || len(t.operands) < 2:
+	case t.Is("("):
+		return t.Operands
+	case !t.IsCall || len(t.Operands) < 2:
 		return nil
-	case strings.EqualFold(t.text, "IIF"):
-		return t.operands[1:]
-	case strings.EqualFold(t.text, "DECODE"):
-		for i, operand := range t.operands[1:] {
-			if i%2 == 1 || i == len(t.operands)-2 {
+	case strings.EqualFold(t.Text, "IIF"):
+		return t.Operands[1:]
+	case strings.EqualFold(t.Text, "DECODE"):
+		for i, operand := range t.Operands[1:] {
+			if i%2 == 1 || i == len(t.Operands)-2 {
 				branches = append(branches, operand)
 			}
 		}

@@ -11,6 +11,9 @@ import (
 	"github.com/riffle/riffle/internal/column"
 )
 
+// shownPatternLength is how many characters of a faulty pattern a message shows.
+const shownPatternLength = 60
+
 // Patterns run on package regexp, which never backtracks without bound. An engine
 // that does would need a timeout, and the same input could then give other rows.
 
@@ -48,7 +51,7 @@ func explainPattern(pattern string, err error) error {
 			advice = construct.advice
 		}
 	}
-	return fmt.Errorf("pattern '%s' is wrong at '%s': %s", column.Truncate(pattern, contextWidth), column.Truncate(fault.Expr, contextWidth), advice)
+	return fmt.Errorf("pattern '%s' is wrong at '%s': %s", column.Truncate(pattern, shownPatternLength), column.Truncate(fault.Expr, shownPatternLength), advice)
 }
 
 func compilePattern(pattern string) (*regexp.Regexp, error) {
@@ -86,7 +89,7 @@ func compileRegExtract(c *call) *Expression {
 	withGroup := func(pattern string, group int64) (*regexp.Regexp, error) {
 		compiled, err := compiledOf(pattern)
 		if err == nil && (group < 0 || group > int64(compiled.NumSubexp())) {
-			err = fmt.Errorf("pattern '%s' has no group %d; put the part that you want in parentheses, or ask for group 0, the whole match", column.Truncate(pattern, contextWidth), group)
+			err = fmt.Errorf("pattern '%s' has no group %d; put the part that you want in parentheses, or ask for group 0, the whole match", column.Truncate(pattern, shownPatternLength), group)
 		}
 		return compiled, err
 	}

@@ -20,7 +20,7 @@ func stringFunctions() []function {
 		{"INITCAP(text)", "The text with each word's first character in upper case and the rest in lower. A word is a run of letters and digits.", rewriting(appendInitCap)},
 		{"REVERSE(text)", "The characters in reverse order.", rewriting(appendReversed)},
 		{"CONCAT(a, b)", "The same as `a || b`: a NULL is skipped, unless both are.", func(c *call) *Expression {
-			return c.concatenate(c.tree.at, c.arg(0), c.arg(1))
+			return c.concatenate(c.tree.At, c.arg(0), c.arg(1))
 		}},
 		{"SUBSTR(text, start [, length])", "The characters from `start`, which counts from 1, or back from -1; 0, or a start before the text, is 1. A length under 1 gives `''`.", compileSubstr},
 		{"INSTR(text, search [, start [, occurrence [, mode]]])", "The position of that occurrence of `search`, or 0. A negative start counts from the end and searches leftwards. Characters match exactly in either `mode`.", compileInstr},

@@ -1,6 +1,9 @@
 package expression
 
-import "github.com/riffle/riffle/internal/column"
+import (
+	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression/syntax"
+)
 
 // An expression that may give a value of unknown type unchanged carries its column.UnknownType, so that whatever
 // compares it can refuse. Any function that makes new text of it, TO_CHAR too, says that text is meant.
@@ -32,7 +35,7 @@ func asStated(e *Expression) *Expression {
 }
 
 // checkCompared reports operands that must not be ordered or compared.
-func (c *Compiler) checkCompared(at place, operands ...*Expression) {
+func (c *Compiler) checkCompared(at syntax.Position, operands ...*Expression) {
 	var all []*column.UnknownType
 	for _, e := range operands {
 		all = column.MergeUnknown(all, e.unknownTypes)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression/syntax"
 )
 
 // The plain types.
@@ -99,22 +100,22 @@ func Zero(t column.Type) *column.Vector {
 
 // number types a literal: the narrowest of integer, bigint and decimal that holds
 // it exactly, or double if it has an exponent or too many digits.
-func (c *Compiler) number(t *tree) *Expression {
-	parts, _ := column.ScanNumber(t.text)
+func (c *Compiler) number(t *syntax.Node) *Expression {
+	parts, _ := column.ScanNumber(t.Text)
 	digits := len(strings.TrimLeft(parts.Whole, "0")) + len(parts.Fraction)
 	var candidates []column.Type
-	if !strings.ContainsAny(t.text, ".eE") {
+	if !strings.ContainsAny(t.Text, ".eE") {
 		candidates = append(candidates, integerType, bigintType)
 	}
-	if !strings.ContainsAny(t.text, "eE") && digits <= column.MaxPrecision && !c.LowPrecision {
+	if !strings.ContainsAny(t.Text, "eE") && digits <= column.MaxPrecision && !c.LowPrecision {
 		candidates = append(candidates, column.DecimalOf(digits, len(parts.Fraction)))
 	}
 	for _, candidate := range append(candidates, doubleType) {
-		if v := column.NewVector(candidate, 1); v.Parse(0, t.text, column.Rules{}, nil) == nil {
+		if v := column.NewVector(candidate, 1); v.Parse(0, t.Text, column.Rules{}, nil) == nil {
 			return constant(v)
 		}
 	}
-	return c.fail(t.at, "%s is too large for any type of number", t.text)
+	return c.fail(t.At, "%s is too large for any type of number", t.Text)
 }
 
 // convert returns e as type t, to which it is column.Convertible.

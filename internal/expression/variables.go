@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/expression/syntax"
 )
 
 // The ways in which a mapping variable's values combine.
@@ -139,9 +140,9 @@ func countRow(current, _ *column.Vector, _ int, flag int64) (bool, error) {
 // setVariable compiles a call that changes a variable through step. The variable
 // must have the given aggregation, if one is given.
 func (c *call) setVariable(aggregation string, step func(current, values *column.Vector, row int, flag int64) (isSet bool, err error)) *Expression {
-	p := c.findParameter(c.tree.operands[0].text)
+	p := c.findParameter(c.tree.Operands[0].Text)
 	switch {
-	case c.tree.operands[0].kind != parameterToken:
+	case c.tree.Operands[0].Kind != syntax.Parameter:
 		return c.fail(c.place(0), "%s needs a mapping variable here, written $$Name", c.name)
 	case p == nil:
 		return c.arg(0)
@@ -156,7 +157,7 @@ func (c *call) setVariable(aggregation string, step func(current, values *column
 		return c.fail(c.place(1), "this is %s, which cannot be assigned to the %s variable %s; convert it, or change the variable's type", value.Type, t, p.Name)
 	}
 	if t.Kind == column.String && p.Variable.Aggregation != VariableLast {
-		c.checkCompared(c.tree.at, value)
+		c.checkCompared(c.tree.At, value)
 	}
 	c.Sequential = true
 	own := p.Variable.copyFor(c.Compiler)

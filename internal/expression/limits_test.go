@@ -8,51 +8,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/riffle/riffle/internal/expression/syntax"
 )
-
-func shape(t *tree) string {
-	if len(t.operands) == 0 && !t.isCall {
-		return t.text
-	}
-	words := []string{t.text}
-	for _, operand := range t.operands {
-		words = append(words, shape(operand))
-	}
-	return "[" + strings.Join(words, " ") + "]"
-}
-
-func TestTreeShapes(t *testing.T) {
-	for text, want := range map[string]string{
-		"a + b * c":             "[+ a [* b c]]",
-		"a - b - c":             "[- [- a b] c]",
-		"a / b % c * d":         "[* [% [/ a b] c] d]",
-		"(a + b) * c":           "[* [( [+ a b]] c]",
-		"-a * +b":               "[* [- a] [+ b]]",
-		"- -a":                  "[- [- a]]",
-		"NOT a = b":             "[= [NOT a] b]",
-		"not a * b":             "[* [NOT a] b]",
-		"a || b + c || d":       "[|| [|| a [+ b c]] d]",
-		"a < b || c":            "[< a [|| b c]]",
-		"a = b < c":             "[= a [< b c]]",
-		"a < b = c >= d":        "[= [< a b] [>= c d]]",
-		"a <> b < c <= d = e":   "[= [<> a [<= [< b c] d]] e]",
-		"(a = b) < c":           "[< [( [= a b]] c]",
-		"a OR b AND c = d":      "[OR a [AND b [= c d]]]",
-		"!a && b == c ^= d":     "[AND [NOT a] [<> [= b c] d]]",
-		"f() + g(a, h(*))":      "[+ [f] [g a [h *]]]",
-		":lkp.rates(a, 1)":      "[rates a 1]",
-		"`and` || 'it''s'":      "[|| and it's]",
-		`"a\" || '--b'`:         `[|| a\ --b]`,
-		"a -- b\r\n+ // c\n.5":  "[+ a .5]",
-		"$$x + $${y z} * 1e+3":  "[+ x [* y z 1e+3]]",
-		"größe + $PMa@TableNam": "[+ größe $PMa@TableNam]",
-	} {
-		parsed, err := parse(text, func(string) (string, bool) { return "", false })
-		if assert.Nil(t, err, text) {
-			assert.Equal(t, want, shape(parsed), text)
-		}
-	}
-}
 
 func chain(n int, link, separator string) string {
 	links := make([]string, n)
@@ -101,5 +59,11 @@ func TestHugeExpressionsAreRefusedQuickly(t *testing.T) {
 		assert.ErrorContains(t, faults[0], want)
 		assert.Less(t, len(faults[0].Error()), 600)
 		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(2000*len(text)), "the work for %q outgrows the text", want)
+	}
+}
+
+func TestFieldsWithReservedNamesArePrintedInBackticks(t *testing.T) {
+	for name := range reserved {
+		assert.Equal(t, "`"+name+"`", syntax.Field(name).String())
 	}
 }

@@ -1,4 +1,4 @@
-package expression
+package syntax
 
 import (
 	"errors"
@@ -11,11 +11,14 @@ import (
 	"github.com/expr-lang/expr/parser"
 )
 
-// A tree is a parsed expression: a value, an operator or a call, with its operands.
-type tree struct {
-	token
-	operands []*tree
-	isCall   bool
+// A Parser reads expressions. Its zero value reads the language as it is.
+type Parser struct {
+	// Expand, if set, returns the text of a parameter of type expression, which then
+	// stands in parentheses in the parameter's place.
+	Expand func(name string) (text string, isCode bool)
+	// ForeignName, if set, returns the name that text begins with in an importer's
+	// language, or "". Whatever its characters, that becomes one Name.
+	ForeignName func(text string) string
 }
 
 // standIns gives, for each of our binary operators, one of expr's that binds as
@@ -31,18 +34,19 @@ var standIns = map[string]string{
 // Each of expr's nodes leads back to its token by its offset, so literals stay
 // exact and errors point into the user's own text.
 type skeleton struct {
-	tokens []token
+	tokens []Token
 	text   strings.Builder
 	starts []int
-	end    place
+	end    Position
 }
 
-func parse(text string, code func(string) (string, bool)) (*tree, *Error) {
-	l := lexer{code: code}
+// Parse returns the tree of an expression, or its first fault.
+func (p Parser) Parse(text string) (*Node, *Error) {
+	l := lexer{Parser: p}
 	if err := l.scan(text); err != nil {
 		return nil, err
 	}
-	s := &skeleton{tokens: l.tokens, end: place{&text, len(strings.TrimRight(text, " \t\r\n"))}}
+	s := &skeleton{tokens: l.tokens, end: Position{&text, len(strings.TrimRight(text, " \t\r\n"))}}
 	if err := s.spell(); err != nil {
 		return nil, err
 	}
@@ -52,56 +56,64 @@ func parse(text string, code func(string) (string, bool)) (*tree, *Error) {
 	if err != nil {
 		return nil, s.explain(err)
 	}
-	return s.convert(parsed.Node, 0)
+	root, fault := s.convert(parsed.Node, 0)
+	if fault == nil {
+		(&layout{tokens: s.tokens, last: l.lastBlanks}).enclosed(root)
+	}
+	return root, fault
 }
 
+// spell writes the skeleton's text, and finds the faults that expr would accept or explain badly.
 func (s *skeleton) spell() *Error {
-	var open []place
+	var open []Position
 	afterValue, signs := false, 0
 	for i := range s.tokens {
 		t := &s.tokens[i]
-		if t.is("*") && i > 0 && s.tokens[i-1].is("(") {
-			t.kind = nameToken // the star of COUNT(*)
+		if t.Is("*") && i > 0 && s.tokens[i-1].Is("(") {
+			t.Kind = Name // the star of COUNT(*)
 		}
-		isCall := t.is("(") && i > 0 && (s.tokens[i-1].kind == nameToken || s.tokens[i-1].kind == lookupToken)
-		word := standIns[t.text]
+		isCall := t.Is("(") && i > 0 && (s.tokens[i-1].Kind == Name || s.tokens[i-1].Kind == Lookup)
+		word := standIns[t.Text]
 		switch {
-		case afterValue && !isCall && (t.kind != symbolToken || t.is("(") || t.is("NOT")):
+		case afterValue && !isCall && (t.Kind != Symbol || t.Is("(") || t.Is("NOT")):
 			return s.unexpected(i)
-		case t.is(")") && len(open) == 0:
-			return errorAt(t.at, "this ) closes nothing; remove it, or add the missing (")
-		case t.is(")") && s.tokens[i-1].is(","):
+		case t.Is(")") && len(open) == 0:
+			return Errorf(t.At, "this ) closes nothing; remove it, or add the missing (")
+		case t.Is(")") && s.tokens[i-1].Is(","):
 			return s.unexpected(i)
-		case t.kind != symbolToken:
+		case t.Kind != Symbol:
 			word = "x"
-		case t.is(")"):
+		case t.Is(")"):
 			open = open[:len(open)-1]
-		case t.is("("):
-			if open = append(open, t.at); !isCall {
+		case t.Is("("):
+			open = append(open, t.At)
+			if !isCall {
 				word = "x(" // As a call, the grouping stays visible in the tree.
 			}
 		}
-		if afterValue = t.kind != symbolToken || t.is(")"); afterValue {
+		afterValue = t.Kind != Symbol || t.Is(")")
+		signs++
+		if afterValue {
 			signs = 0
-		} else if signs++; len(open)+signs > 2*maxDepth {
-			return tooDeep(t.at)
+		} else if len(open)+signs > 2*maxDepth {
+			return tooDeep(t.At)
 		}
 		s.starts = append(s.starts, s.text.Len())
 		s.text.WriteString(word + " ")
 	}
 	switch {
 	case len(s.tokens) == 0:
-		return errorAt(s.end, "the expression is empty; write a value, a field or a function")
+		return Errorf(s.end, "the expression is empty; write a value, a field or a function")
 	case !afterValue:
-		return errorAt(s.end, "the expression ends too early; a value must follow %s", s.tokens[len(s.tokens)-1].text)
+		return Errorf(s.end, "the expression ends too early; a value must follow %s", s.tokens[len(s.tokens)-1].Text)
 	case len(open) > 0:
-		return errorAt(open[len(open)-1], "this ( is not closed; add the missing )")
+		return Errorf(open[len(open)-1], "this ( is not closed; add the missing )")
 	}
 	return nil
 }
 
-func tooDeep(at place) *Error {
-	return errorAt(at, "the expression is nested more than %d deep, which is the limit; split it over several fields, or use DECODE or IN", maxDepth)
+func tooDeep(at Position) *Error {
+	return Errorf(at, "the expression is nested more than %d deep, which is the limit; split it over several fields, or use DECODE or IN", maxDepth)
 }
 
 // sqlHabits gives our way to write what SQL writes with these words.
@@ -115,21 +127,21 @@ var sqlHabits = map[string]string{
 func (s *skeleton) unexpected(i int) *Error {
 	t := s.tokens[i]
 	advice := "a value is missing before it"
-	if habit := sqlHabits[strings.ToUpper(t.text)]; habit != "" && t.kind != stringToken {
+	if habit := sqlHabits[strings.ToUpper(t.Text)]; habit != "" && t.Kind != String {
 		advice = habit
-	} else if t.kind != symbolToken || t.is("(") {
+	} else if t.Kind != Symbol || t.Is("(") {
 		advice = "an operator or a comma is missing before it"
-	} else if t.is(",") && i > 0 && (s.tokens[i-1].kind != symbolToken || s.tokens[i-1].is(")")) {
+	} else if t.Is(",") && i > 0 && (s.tokens[i-1].Kind != Symbol || s.tokens[i-1].Is(")")) {
 		advice = "commas separate only a function's arguments, and a decimal has a point"
 	}
-	return errorAt(t.at, "%q is not expected here; %s", t.text, advice)
+	return Errorf(t.At, "%q is not expected here; %s", t.Text, advice)
 }
 
 func (s *skeleton) explain(err error) *Error {
 	if located, ok := errors.AsType[*file.Error](err); ok {
 		return s.unexpected(s.tokenAt(located.From))
 	}
-	return errorAt(s.end, "%v", err)
+	return Errorf(s.end, "%v", err)
 }
 
 func (s *skeleton) tokenAt(offset int) int {
@@ -137,11 +149,11 @@ func (s *skeleton) tokenAt(offset int) int {
 	return max(after-1, 0)
 }
 
-func (s *skeleton) convert(node ast.Node, depth int) (*tree, *Error) {
+func (s *skeleton) convert(node ast.Node, depth int) (*Node, *Error) {
 	index := s.tokenAt(node.Location().From)
-	t := &tree{token: s.tokens[index]}
+	t := &Node{Token: s.tokens[index]}
 	if depth > maxDepth {
-		return nil, tooDeep(t.at)
+		return nil, tooDeep(t.At)
 	}
 	var operands []ast.Node
 	switch n := node.(type) {
@@ -151,9 +163,10 @@ func (s *skeleton) convert(node ast.Node, depth int) (*tree, *Error) {
 	case *ast.BinaryNode:
 		operands = []ast.Node{n.Left, n.Right}
 	case *ast.CallNode:
-		operands, t.isCall = n.Arguments, !t.is("(")
-		if t.is("(") && len(operands) != 1 {
-			return nil, errorAt(t.at, "these parentheses must hold one value; a list goes to a function, as in IN(x, a, b)")
+		operands = n.Arguments
+		t.IsCall = !t.Is("(")
+		if t.Is("(") && len(operands) != 1 {
+			return nil, Errorf(t.At, "these parentheses must hold one value; a list goes to a function, as in IN(x, a, b)")
 		}
 	default:
 		return nil, s.unexpected(index)
@@ -163,28 +176,20 @@ func (s *skeleton) convert(node ast.Node, depth int) (*tree, *Error) {
 		if err != nil {
 			return nil, err
 		}
-		t.operands = append(t.operands, converted)
+		t.Operands = append(t.Operands, converted)
 	}
 	return regroup(t), nil
 }
 
 // regroup turns (a = b) < c, which expr makes of a = b < c, into a = (b < c).
-func regroup(t *tree) *tree {
-	if !t.is("<") && !t.is("<=") && !t.is(">") && !t.is(">=") {
+func regroup(t *Node) *Node {
+	if !t.Is("<") && !t.Is("<=") && !t.Is(">") && !t.Is(">=") {
 		return t
 	}
-	left := t.operands[0]
-	if !left.is("=") && !left.is("<>") {
+	left := t.Operands[0]
+	if !left.Is("=") && !left.Is("<>") {
 		return t
 	}
-	t.operands[0], left.operands[1] = left.operands[1], t
+	t.Operands[0], left.Operands[1] = left.Operands[1], t
 	return left
-}
-
-// start returns where the tree's text begins.
-func (t *tree) start() place {
-	for t.kind == symbolToken && len(t.operands) == 2 {
-		t = t.operands[0]
-	}
-	return t.at
 }
