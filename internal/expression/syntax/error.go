@@ -24,9 +24,6 @@ func Errorf(at Position, format string, args ...any) *Error {
 	return &Error{message: fmt.Sprintf(format, args...), at: at}
 }
 
-// Message returns the fault without its line of the expression.
-func (e *Error) Message() string { return e.message }
-
 // contextWidth is how many characters are shown on each side of a caret.
 const contextWidth = 60
 

@@ -71,7 +71,7 @@ func (t *translation) needs(i *instance, texts ...string) need {
 		needed[p] = p.links > 0
 	}
 	for _, text := range texts {
-		for _, p := range t.mentions(i, text) {
+		for _, p := range i.mentions(text) {
 			needed[p] = true
 		}
 	}
@@ -124,7 +124,7 @@ func (c *calculation) admit(p *port) {
 	}
 	arriving, typ := p.in, p.typ
 	fallback, hasDefault := c.defaultOf(p)
-	value := code{text: "NULL"}
+	value := code{tree: keyword("NULL")}
 	switch {
 	case arriving == nil && hasDefault:
 		value = fallback
@@ -157,7 +157,7 @@ func (t *translation) defaultOf(p *port) (code, bool) {
 	if text == "" || p.owner.kind == kindInput || isStock && !p.has("INPUT") || strings.EqualFold(text, "NULL") && p.has("INPUT") {
 		return code{}, false
 	}
-	if slices.ContainsFunc(codeToken().FindAllString(text, -1), isQualified) {
+	if slices.ContainsFunc(tokensOf(text), isQualified) {
 		t.giveUp("the default of %s.%s calls another transformation", p.owner.path, p.name())
 	}
 	return t.code(p.owner, "the default of "+p.name(), text, false), true
@@ -165,7 +165,8 @@ func (t *translation) defaultOf(p *port) (code, bool) {
 
 func (t *translation) orDefault(f *field, fallback code, typ column.Type) code {
 	value := t.codeOf(f)
-	value.text, value.typ = "IIF(ISNULL("+value.text+"), "+cast(fallback, typ)+", "+cast(value, typ)+")", t.computed(typ)
+	value.tree = ifNull(value.tree, cast(fallback, typ), cast(value, typ))
+	value.typ = t.computed(typ)
 	value.hasFraction = value.hasFraction || fallback.hasFraction
 	return value
 }
@@ -248,7 +249,7 @@ func (c *calculation) expose(variables []*port, needed need) {
 func (c *calculation) compute(outputs []*port) {
 	used, last := make([][]*port, len(outputs)), map[*port]int{}
 	for k, p := range outputs {
-		used[k] = c.mentions(c.instance, p.get("EXPRESSION"))
+		used[k] = c.instance.mentions(p.get("EXPRESSION"))
 		for _, input := range used[k] {
 			last[input] = k
 		}

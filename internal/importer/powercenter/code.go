@@ -1,18 +1,20 @@
 package powercenter
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
+	"github.com/riffle/riffle/internal/expression/syntax"
 )
 
 // code is an expression over fields.
 type code struct {
-	text        string
+	tree        *syntax.Node
 	typ         column.Type
 	hasFraction bool
 }
@@ -25,72 +27,57 @@ const (
 )
 
 var (
-	codeToken  = pattern(`(?is)--[^\n]*|//[^\n]*|'[^']*'?|"[^"]*"?|:[a-z]+\.` + portName + `|` + dollarName + `|\d[\w.]*|` + portName + `|\s+|.`)
+	// vendorName matches :LKP.rates and its like, the names that begin with dollar signs, and those of ports.
+	vendorName = pattern(`(?i)^(?::[a-z]+\.` + portName + `|` + dollarName + `|` + portName + `)`)
 	dollarWord = pattern(`(?i)` + dollarName)
 	plainName  = pattern(`^[\pL_][\pL\d_$#@]*$`)
 	fineTime   = pattern(`(?i)\b(SYSDATE|SYSTIMESTAMP|SESSSTARTTIME|WORKFLOWSTARTTIME|[MUN]S)\b`)
-	keyword    = pattern(`(?i)^(AND|OR|NOT|NULL|TRUE|FALSE|SYSDATE|SESSSTARTTIME|WORKFLOWSTARTTIME|DD_(INSERT|UPDATE|DELETE|REJECT)|TC_(CONTINUE|COMMIT|ROLLBACK)_\w+)$`)
 	setter     = pattern(`(?i)^SET(MAX|MIN|COUNT)?VARIABLE$`)
 )
 
-func isComment(token string) bool {
-	return strings.HasPrefix(token, "--") || strings.HasPrefix(token, "//")
+// parser reads PowerCenter's language, which differs from Riffle's only in its names.
+var parser = syntax.Parser{ForeignName: func(text string) string { return vendorName().FindString(text) }}
+
+// tokensOf returns the tokens of an expression up to any fault, which is reported when it is translated.
+func tokensOf(text string) []syntax.Token {
+	tokens, _ := parser.Scan(text)
+	return tokens
 }
 
 // isQualified reports a name such as :LKP.rates.
-func isQualified(token string) bool { return token[0] == ':' && len(token) > 1 }
-
-func isBlank(token string) bool { return isComment(token) || strings.TrimSpace(token) == "" }
-
-// nextToken returns the place of the first token from there on that means anything, or the length.
-func nextToken(tokens []string, from int) int {
-	for from < len(tokens) && isBlank(tokens[from]) {
-		from++
-	}
-	return from
-}
-
-// portAt returns the port that a token names. A name before a parenthesis is a function's.
-func portAt(i *instance, tokens []string, k int) *port {
-	if p := i.port(tokens[k]); p != nil && !isCalled(tokens, k) {
-		return p
-	}
-	return nil
-}
-
-func isCalled(tokens []string, k int) bool {
-	next := nextToken(tokens, k+1)
-	return next < len(tokens) && tokens[next] == "("
-}
+func isQualified(token syntax.Token) bool { return token.Kind == syntax.Name && token.Text[0] == ':' }
 
 // mentions lists the ports that an expression may read.
-func (t *translation) mentions(i *instance, text string) (ports []*port) {
-	tokens := codeToken().FindAllString(text, -1)
+func (i *instance) mentions(text string) (ports []*port) {
+	tokens := tokensOf(text)
 	for k, token := range tokens {
-		if p := portAt(i, tokens, k); p != nil {
+		if isCalled := k+1 < len(tokens) && tokens[k+1].Is("("); token.Kind != syntax.Name || isCalled {
+			continue
+		}
+		if p := i.port(token.Text); p != nil {
 			ports = append(ports, p)
-		} else if v := i.scope.variables[strings.ToLower(token)]; v != nil && v.use == asExpression {
+		} else if v := i.scope.variables[strings.ToLower(token.Text)]; v != nil && v.use == asExpression {
 			return slices.DeleteFunc(slices.Clone(i.ports), func(p *port) bool { return !p.has("INPUT") && !p.isVariable() })
 		}
 	}
 	return ports
 }
 
-func spelling(name string) string {
-	if plainName().MatchString(name) && !keyword().MatchString(name) {
-		return name
-	}
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
-}
+func spelling(name string) string { return syntax.Field(name).String() }
+
+func quoted(text string) *syntax.Node { return syntax.Leaf(syntax.String, text) }
+
+func keyword(name string) *syntax.Node { return syntax.Leaf(syntax.Name, name) }
 
 func (t *translation) codeOf(f *field) code {
-	return code{text: spelling(f.name), typ: t.computed(f.typ), hasFraction: f.hasFraction}
+	return code{tree: syntax.Field(f.name), typ: t.computed(f.typ), hasFraction: f.hasFraction}
 }
 
 // A rewriter turns an expression over ports into one over fields.
 type rewriter struct {
 	*translation
-	instance  *instance
+	instance *instance
+	// where names the expression in messages.
 	where     string
 	isGrouped bool
 	// compiler knows just what the expression names, and tells its type.
@@ -101,81 +88,110 @@ type rewriter struct {
 
 // code translates an expression of an instance. isGrouped admits aggregate functions.
 func (t *translation) code(i *instance, where, text string, isGrouped bool) code {
-	r := &rewriter{translation: t, instance: i, where: where, isGrouped: isGrouped, known: map[string]bool{}, hasFraction: fineTime().MatchString(text)}
+	r := &rewriter{translation: t, instance: i, where: i.path + "." + where, isGrouped: isGrouped, known: map[string]bool{}}
+	r.hasFraction = fineTime().MatchString(text)
 	r.compiler.Environment = &expression.Environment{LowPrecision: !t.highPrecision, BuiltIns: builtIns, Started: time.Now()}
 	r.compiler.FindCallee = func(name string, _ []column.Type) (*expression.Callee, error) {
 		return &expression.Callee{Type: t.computed(t.callees[name])}, nil
 	}
-	tokens := codeToken().FindAllString(strings.TrimSpace(text), -1)
-	if nextToken(tokens, 0) == len(tokens) {
-		tokens = append([]string{"NULL", " "}, tokens...)
-	}
-	return r.rewrite(tokens, 0)
+	return r.translate(text, 0)
 }
 
-func (r *rewriter) rewrite(tokens []string, depth int) code {
-	var text strings.Builder
-	var before [2]string // the last two tokens that mean anything
-	for k := 0; k < len(tokens); k++ {
-		token := tokens[k]
-		switch p := portAt(r.instance, tokens, k); {
-		case p != nil && p.in != nil:
-			token = r.field(p)
-		case p != nil:
-			r.giveUp("expression of %s.%s: it reads %s, which is no input or variable port", r.instance.path, r.where, token)
-		case token[0] == '\'':
-			token = r.literal(token)
-		case token[0] == '$' && len(token) > 1:
-			token = r.dollar(token, before[1] == "(" && setter().MatchString(before[0]))
-		case strings.EqualFold(token, "SYSTIMESTAMP") && !isCalled(tokens, k):
-			token += "()"
-		case isQualified(token):
-			token, k = r.call(tokens, k, depth)
+// translate parses, rewrites and checks a text. depth counts the calls of Lookups that it lies in.
+func (r *rewriter) translate(text string, depth int) code {
+	tree, err := parser.Parse(strings.TrimSpace(orElse(strings.TrimSpace(text), "NULL")))
+	if err != nil {
+		// What Riffle lacks is a better reason than the syntax that comes with it.
+		for _, token := range tokensOf(text) {
+			r.checkQualifier(token)
 		}
-		if text.WriteString(token); !isBlank(token) {
-			before = [2]string{before[1], token}
-		}
+		r.report(err)
+		return code{tree: keyword("NULL")}
 	}
-	return r.typed(strings.TrimSpace(text.String()))
+	return r.typed(r.rewrite(tree, depth).InPlaceOf(tree))
 }
 
-func (r *rewriter) typed(text string) code {
+// rewrite returns what takes a node's place, and changes the nodes under it.
+func (r *rewriter) rewrite(n *syntax.Node, depth int) *syntax.Node {
+	if isQualified(n.Token) {
+		return r.call(n, depth)
+	}
+	for k, operand := range n.Operands {
+		if k == 0 && n.IsCall && setter().MatchString(n.Text) && isDollarName(operand) {
+			n.ReplaceOperand(k, r.dollar(operand.Text, true))
+		} else {
+			n.ReplaceOperand(k, r.rewrite(operand, depth))
+		}
+	}
+	switch {
+	case n.Kind == syntax.String && n.Source[0] == '\'':
+		return r.literal(n)
+	case n.Kind != syntax.Name || n.IsCall:
+		return n
+	}
+	switch p := r.instance.port(n.Text); {
+	case p != nil && p.in != nil:
+		return r.field(p)
+	case p != nil:
+		r.giveUp("expression of %s: it reads %s, which is no input or variable port", r.where, n.Text)
+	case isDollarName(n):
+		return r.dollar(n.Text, false)
+	case strings.EqualFold(n.Text, "SYSTIMESTAMP"):
+		return syntax.Call(n.Text)
+	}
+	return n
+}
+
+func isDollarName(n *syntax.Node) bool {
+	return n.Kind == syntax.Name && !n.IsCall && len(n.Text) > 1 && n.Text[0] == '$'
+}
+
+// typed compiles what will be written, to learn its type and its faults.
+func (r *rewriter) typed(tree *syntax.Node) code {
 	compiler := &expression.Compiler{Environment: r.compiler.Environment, Fields: r.compiler.Fields, FindCallee: r.compiler.FindCallee}
 	if r.isGrouped {
 		compiler = compiler.Grouped(nil)
 	}
-	compiled, errs := compiler.Compile(text)
+	compiled, errs := compiler.Compile(tree.String())
 	for _, err := range errs {
-		message, _, _ := strings.Cut(err.Error(), "\n")
-		r.refuse("expression of %s.%s: %s", r.instance.path, r.where, message)
+		r.report(err)
 	}
-	return code{text: text, typ: compiled.Type, hasFraction: r.hasFraction}
+	return code{tree: tree, typ: compiled.Type, hasFraction: r.hasFraction}
 }
 
-func (r *rewriter) field(p *port) string {
+func (r *rewriter) report(err *syntax.Error) {
+	message, _, _ := strings.Cut(err.Error(), "\n")
+	r.refuse("expression of %s: %s", r.where, message)
+}
+
+func (r *rewriter) field(p *port) *syntax.Node {
 	if key := strings.ToLower(p.in.name); !r.known[key] {
-		r.known[key], r.hasFraction = true, r.hasFraction || p.in.hasFraction
+		r.known[key] = true
+		r.hasFraction = r.hasFraction || p.in.hasFraction
 		r.compiler.Fields = append(r.compiler.Fields, column.Field{Name: p.in.name, Type: r.computed(p.in.typ)})
 	}
-	return spelling(p.in.name)
+	return syntax.Field(p.in.name)
 }
 
 var builtIns = map[string]string{"$PMMappingName": "", "$PMSessionName": "", "$PMWorkflowName": ""}
 
-const vendorDate = "'MM/DD/YYYY HH24:MI:SS'"
+// vendorDateText writes a date as PowerCenter does when it expands a parameter.
+func vendorDateText(date *syntax.Node) *syntax.Node {
+	return syntax.Call("TO_CHAR", date, quoted("MM/DD/YYYY HH24:MI:SS"))
+}
 
 // dollar translates a name that begins with dollar signs. isSet is true where a function sets it.
-func (r *rewriter) dollar(word string, isSet bool) string {
+func (r *rewriter) dollar(word string, isSet bool) *syntax.Node {
 	if table, isTable := r.tableNamed(word); isTable {
-		return "'" + strings.ReplaceAll(table, "'", "''") + "'"
+		return quoted(table)
 	}
 	for name := range builtIns {
 		if strings.EqualFold(name, word) {
-			return name
+			return keyword(name)
 		}
 	}
 	if strings.EqualFold(word, "$$$SessStartTime") {
-		return "TO_CHAR(SESSSTARTTIME, " + vendorDate + ")"
+		return vendorDateText(keyword("SESSSTARTTIME"))
 	}
 	p := r.parameter(r.instance.scope, word)
 	if isSet {
@@ -189,9 +205,10 @@ func (r *rewriter) dollar(word string, isSet bool) string {
 		if p.rule != "" {
 			known.Variable = &expression.Variable{Aggregation: p.rule, Start: known.Value}
 		}
-		r.known["$$"+p.name], r.compiler.Parameters = true, append(r.compiler.Parameters, known)
+		r.known["$$"+p.name] = true
+		r.compiler.Parameters = append(r.compiler.Parameters, known)
 	}
-	return "$$" + p.name
+	return syntax.Leaf(syntax.Parameter, p.name)
 }
 
 // checkPortNames refuses code that comes at run time, where fields are not named as its ports are.
@@ -204,106 +221,97 @@ func (r *rewriter) checkPortNames(v *parameter) {
 }
 
 // literal joins a quoted text from its pieces, since PowerCenter expands parameters inside quotes too.
-func (r *rewriter) literal(token string) string {
-	if len(token) < 2 || !strings.HasSuffix(token, "'") {
-		return token
+func (r *rewriter) literal(n *syntax.Node) *syntax.Node {
+	var pieces []*syntax.Node
+	addText := func(text string) {
+		if text != "" {
+			pieces = append(pieces, quoted(text))
+		}
 	}
-	var pieces []string
-	body, end := token[1:len(token)-1], 0
-	for _, at := range dollarWord().FindAllStringIndex(body, -1) {
-		word := body[at[0]:at[1]]
+	end := 0
+	for _, at := range dollarWord().FindAllStringIndex(n.Text, -1) {
+		word := n.Text[at[0]:at[1]]
 		v := r.instance.scope.variables[strings.ToLower(word)]
 		if v == nil && !sessionWord().MatchString(word) || v != nil && v.use == asExpression {
 			continue
 		}
 		value := r.dollar(word, false)
 		if v != nil && v.typ.IsTime() {
-			value = "TO_CHAR(" + value + ", " + vendorDate + ")"
+			value = vendorDateText(value)
 		} else if v != nil && v.typ.Kind != column.String {
-			value = "TO_CHAR(" + value + ")"
+			value = syntax.Call("TO_CHAR", value)
 		}
-		pieces, end = append(pieces, "'"+body[end:at[0]]+"'", value), at[1]
+		addText(n.Text[end:at[0]])
+		pieces = append(pieces, value)
+		end = at[1]
 	}
 	if pieces == nil {
-		return token
+		return n
 	}
-	if pieces = slices.DeleteFunc(append(pieces, "'"+body[end:]+"'"), func(piece string) bool { return piece == "''" }); len(pieces) == 1 {
-		return pieces[0]
+	addText(n.Text[end:])
+	joined := pieces[0]
+	if len(pieces) == 1 {
+		return joined
 	}
-	return "(" + strings.Join(pieces, " || ") + ")"
+	for _, piece := range pieces[1:] {
+		joined = syntax.Operator("||", joined, piece)
+	}
+	return syntax.Operator("(", joined)
 }
 
-// call translates the call of a Lookup at a place, and returns the place of its end.
-func (r *rewriter) call(tokens []string, k, depth int) (string, int) {
-	qualifier, name, _ := strings.Cut(tokens[k], ".")
+var qualifiers = map[string]string{":SP": "stored procedure", ":UDF": "user-defined function", ":EXT": "external procedure"}
+
+// checkQualifier gives up on a reference to anything but a Lookup.
+func (r *rewriter) checkQualifier(token syntax.Token) {
+	qualifier, _, _ := strings.Cut(strings.ToUpper(token.Text), ".")
+	if isQualified(token) && qualifier != ":LKP" {
+		r.giveUp("%s %s (%s)", cmp.Or(qualifiers[qualifier], "reference"), token.Text, r.where)
+	}
+}
+
+// call translates the call of a Lookup. Each argument gets the type and default of the port that it fills.
+func (r *rewriter) call(n *syntax.Node, depth int) *syntax.Node {
+	r.checkQualifier(n.Token)
+	_, name, _ := strings.Cut(n.Text, ".")
 	lookup := r.instance.scope.instance("", name)
-	arguments, end := splitArguments(tokens, nextToken(tokens, k+1))
-	switch where := r.instance.path + "." + r.where; {
-	case !strings.EqualFold(qualifier, ":LKP"):
-		what, known := map[string]string{":SP": "stored procedure", ":UDF": "user-defined function", ":EXT": "external procedure"}[strings.ToUpper(qualifier)]
-		if !known {
-			what = "reference"
-		}
-		r.giveUp("%s %s (%s)", what, tokens[k], where)
+	switch {
 	case lookup == nil || lookup.kind != kindLookup || lookup.isUsed:
-		r.giveUp("expression of %s: there is no unconnected Lookup %s", where, name)
-	case end < 0 || depth == maxCallDepth:
-		r.giveUp("expression of %s: the call of %s is not closed, or lies more than %d calls deep", where, name, maxCallDepth)
+		r.giveUp("expression of %s: there is no unconnected Lookup %s", r.where, name)
+	case !n.IsCall || depth == maxCallDepth:
+		r.giveUp("expression of %s: the call of %s is not closed, or lies more than %d calls deep", r.where, name, maxCallDepth)
 	}
 	called := r.calledLookup(lookup)
-	if len(arguments) != len(called.inputs) {
-		r.giveUp("expression of %s.%s: %s takes %d argument(s), not %d", r.instance.path, r.where, name, len(called.inputs), len(arguments))
+	if len(n.Operands) != len(called.inputs) {
+		r.giveUp("expression of %s: %s takes %d argument(s), not %d", r.where, name, len(called.inputs), len(n.Operands))
 	}
-	var texts []string
+	var arguments []*syntax.Node
 	for _, p := range called.arguments {
-		value := r.rewrite(arguments[slices.Index(called.inputs, p)], depth+1)
-		text := cast(value, p.typ)
+		written := n.Operands[slices.Index(called.inputs, p)]
+		// The arguments may change places, so they keep their comments and lose their indentation.
+		written.Before = strings.TrimLeftFunc(written.Before, unicode.IsSpace)
+		written.After = strings.TrimRightFunc(written.After, unicode.IsSpace)
+		value := r.typed(r.rewrite(written, depth+1).InPlaceOf(written))
+		argument := cast(value, p.typ)
 		if p.typ.Kind == column.String && changes(value.typ, p.typ) && value.typ.Kind != column.Untyped {
-			text = fmt.Sprintf("SUBSTR(%s, 1, %d)", text, p.typ.Size)
+			argument = syntax.Call("SUBSTR", argument, syntax.Integer(1), syntax.Integer(p.typ.Size))
 		}
 		if _, hasDefault := r.defaultOf(p); hasDefault {
-			fallback := r.rewrite(codeToken().FindAllString(p.get("DEFAULTVALUE"), -1), depth+1)
-			text = fmt.Sprintf("IIF(ISNULL(%s), %s, %[1]s)", text, cast(fallback, p.typ))
+			argument = ifNull(argument, cast(r.translate(p.get("DEFAULTVALUE"), depth+1), p.typ), argument)
 		}
-		r.spend(len(text))
-		texts = append(texts, text)
+		r.spend(len(argument.String()))
+		arguments = append(arguments, argument)
 	}
-	r.calls, r.hasFraction = append(r.calls, called.node), r.hasFraction || called.hasFraction
-	return ":LKP." + called.node.name + "(" + strings.Join(texts, ", ") + ")", end
+	r.calls = append(r.calls, called.node)
+	r.hasFraction = r.hasFraction || called.hasFraction
+	return syntax.CallLookup(called.node.name, arguments...)
 }
 
-// splitArguments cuts what stands between the parenthesis at a place and its partner, whose place it returns, or -1.
-func splitArguments(tokens []string, open int) (arguments [][]string, end int) {
-	if open == len(tokens) || tokens[open] != "(" {
-		return nil, -1
-	}
-	for k, start, depth := open, open+1, 0; k < len(tokens); k++ {
-		switch tokens[k] {
-		case "(":
-			depth++
-		case ")":
-			if depth--; depth == 0 {
-				return append(arguments, tokens[start:k]), k
-			}
-		case ",":
-			if depth == 1 {
-				arguments, start = append(arguments, tokens[start:k]), k+1
-			}
-		}
-	}
-	return nil, -1
-}
-
-// closed returns an expression that more text may follow, even if it ends in a comment.
-func closed(text string) string {
-	if tokens := codeToken().FindAllString(text, -1); len(tokens) > 0 && isComment(tokens[len(tokens)-1]) {
-		return text + "\n"
-	}
-	return text
+func ifNull(value, then, otherwise *syntax.Node) *syntax.Node {
+	return syntax.Call("IIF", syntax.Call("ISNULL", value), then, otherwise)
 }
 
 // cast converts a value to the kind of a type, for use inside a larger expression.
-func cast(value code, to column.Type) string {
+func cast(value code, to column.Type) *syntax.Node {
 	function := ""
 	switch from := value.typ; {
 	case from.Kind == column.Untyped || from.Kind == to.Kind:
@@ -317,16 +325,16 @@ func cast(value code, to column.Type) string {
 		function = "TO_DATE"
 	}
 	if function == "" {
-		return closed(value.text)
+		return value.tree
 	}
-	return function + "(" + closed(value.text) + ")"
+	return syntax.Call(function, value.tree)
 }
 
 // assigned returns the expression for a field of a type. The engine converts by
 // itself, but writes doubles and conditions in its own way.
 func (t *translation) assigned(value code, to column.Type) string {
 	if to.Kind == column.String && (value.typ.Kind == column.Double || value.typ.Kind == column.Boolean) {
-		return cast(value, to)
+		return cast(value, to).String()
 	}
-	return value.text
+	return value.tree.String()
 }

@@ -70,7 +70,7 @@ func (t *translation) enterGroups(i *instance, isEarly func(*port) bool) (in *st
 	for _, p := range i.ports {
 		if isEarly(p) && !p.has("INPUT") && !p.isVariable() && !slices.Contains(outputs, p) {
 			outputs = append(outputs, p)
-			for _, used := range t.mentions(i, p.get("EXPRESSION")) {
+			for _, used := range i.mentions(p.get("EXPRESSION")) {
 				needed[used] = true
 			}
 		}

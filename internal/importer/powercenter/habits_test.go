@@ -206,16 +206,3 @@ func TestAFileListFromACommandMustBeSupplied(t *testing.T) {
 	assert.Equal(t, "2 s_two\n1 s_two\n", x.run(0).read("two.txt"))
 	assert.NoFileExists(t, "ran")
 }
-
-func TestPasswordsInCommandsAreMasked(t *testing.T) {
-	for command, want := range (texts{
-		"sqlplus -S etl/s3cret@db @a.sql":            "sqlplus -S etl/*** @a.sql",
-		"psql postgres://etl:s3cret@db/shop":         "psql postgres://etl:***@db/shop",
-		"pmcmd startworkflow -u etl -p s3cret wf":    "pmcmd startworkflow -u etl -p *** wf",
-		"PGPASSWORD='s3 cret' load.sh":               "PGPASSWORD=*** load.sh",
-		"curl -u etl:s3cret host":                    "curl -u etl:*** host",
-		"mkdir -p /data/out; mv /data/in/a.csv /tmp": "mkdir -p /data/out; mv /data/in/a.csv /tmp",
-	}) {
-		assert.Equal(t, want, masked(command))
-	}
-}

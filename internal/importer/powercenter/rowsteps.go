@@ -9,6 +9,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/expression/syntax"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -16,7 +17,7 @@ import (
 func (t *translation) conditional(i *instance, attribute, fallback, kind, property string) *node {
 	text := orElse(i.get(attribute), fallback)
 	n, out := t.step(i, "", kind, t.enter(i, "", t.needs(i, text)).finish("in"))
-	n.Set(property, compose.Code(t.code(i, property, text, false).text))
+	n.Set(property, compose.Code(t.code(i, property, text, false).tree.String()))
 	passThrough(i)
 	i.outlet("").stream = out
 	return n
@@ -24,7 +25,7 @@ func (t *translation) conditional(i *instance, attribute, fallback, kind, proper
 
 // orElse gives the fallback for an expression that is empty, or only a comment.
 func orElse(text, fallback string) string {
-	if tokens := codeToken().FindAllString(text, -1); nextToken(tokens, 0) == len(tokens) {
+	if syntax.IsEmpty(text) {
 		return fallback + " " + text
 	}
 	return text
@@ -86,7 +87,7 @@ func (t *translation) router(i *instance) {
 		} else if !g.is("TYPE", "OUTPUT/DEFAULT") {
 			name = taken.claim(cmp.Or(strings.ReplaceAll(strings.TrimSpace(g.name()), ".", "_"), "group"))
 			condition := t.code(i, g.name(), orElse(g.get("EXPRESSION"), "TRUE"), false)
-			written = append(written, describe(compose.NewObject().Text("name", name).Set("condition", compose.Code(condition.text)), g.get("DESCRIPTION")))
+			written = append(written, describe(compose.NewObject().Text("name", name).Set("condition", compose.Code(condition.tree.String())), g.get("DESCRIPTION")))
 		}
 		i.outlet(strings.ToLower(g.name())).stream = &stream{node: n, reference: compose.Text(n.name + "." + name), fields: out.fields}
 	}
@@ -163,13 +164,13 @@ func (t *translation) number(i *instance, group string, in *stream) *stream {
 	c := t.calculate(i, in)
 	for _, p := range current {
 		sequence := p.from.owner
-		text := fmt.Sprint(sequence.number("Current Value", 1))
+		value := syntax.Integer(sequence.number("Current Value", 1))
 		if f := next[sequence]; f != nil {
-			text = fmt.Sprintf("%s + %d", spelling(f.name), sequence.number("Increment By", 1))
+			value = syntax.Operator("+", syntax.Field(f.name), syntax.Integer(sequence.number("Increment By", 1)))
 		} else if sequence.takers > 0 {
 			t.refuse("CURRVAL of %s is linked to %s, and NEXTVAL elsewhere", sequence.path, i.path)
 		}
-		p.in, _ = c.add("CURRVAL", code{text: text}, column.Of(column.Bigint))
+		p.in, _ = c.add("CURRVAL", code{tree: value}, column.Of(column.Bigint))
 	}
 	return c.finish("CURRVAL")
 }
@@ -222,14 +223,18 @@ func (t *translation) sequence(s, taker *instance, in *stream) (*stream, *field)
 	if last == math.MaxInt {
 		return out, f
 	}
-	beyond := fmt.Sprintf("ABORT('the sequence has passed its end value, %d')", last)
+	count := syntax.Field(f.name)
+	beyond := syntax.Call("ABORT", quoted(fmt.Sprintf("the sequence has passed its end value, %d", last)))
 	if cycles && restart <= last && first <= last {
 		// The counter runs on, and its values beyond the end are folded back.
-		beyond = fmt.Sprintf("%d + MOD(%s - %d, %d)", restart, spelling(f.name), first+((last-first)/increment+1)*increment, ((last-restart)/increment+1)*increment)
+		firstBeyond := syntax.Integer(first + ((last-first)/increment+1)*increment)
+		period := syntax.Integer(((last-restart)/increment + 1) * increment)
+		beyond = syntax.Operator("+", syntax.Integer(restart), syntax.Call("MOD", syntax.Operator("-", count, firstBeyond), period))
 	}
 	c := t.calculate(s, out)
 	f.waiting--
-	f, _ = c.add(f.name, code{text: fmt.Sprintf("IIF(%s <= %d, %[1]s, %[3]s)", spelling(f.name), last, beyond)}, f.typ)
+	isWithin := syntax.Operator("<=", count, syntax.Integer(last))
+	f, _ = c.add(f.name, code{tree: syntax.Call("IIF", isWithin, count, beyond)}, f.typ)
 	return c.finish("end"), f
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/config/secret"
+	"github.com/riffle/riffle/internal/expression/syntax"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -37,7 +39,8 @@ func (t *translation) qualifier(i *instance) {
 	for _, p := range linked {
 		if p.in != nil && p.in.typ.Kind == column.Boolean && p.typ.Kind == column.String {
 			p.in.waiting--
-			p.in, _ = c.add(p.fieldName(), code{text: "DECODE(" + spelling(p.in.name) + ", TRUE, 'T', FALSE, 'F')"}, p.typ)
+			letter := syntax.Call("DECODE", syntax.Field(p.in.name), keyword("TRUE"), quoted("T"), keyword("FALSE"), quoted("F"))
+			p.in, _ = c.add(p.fieldName(), code{tree: letter}, p.typ)
 		}
 		c.admit(p)
 	}
@@ -107,7 +110,7 @@ func (t *translation) commandOutput(source *instance, isList bool) *parameter {
 	if isList {
 		suffix, what = "_FileList", "list of files"
 	}
-	command := masked(source.get("Command"))
+	command := secret.MaskCommand(source.get("Command"))
 	p := t.declare(source.name+suffix, "A file with the "+what+" that this command printed: "+command)
 	t.warn("%s takes its %s from a shell command, which is never run: %s; save what it prints, and give -p %s=FILE", source.path, what, command, p.name)
 	return p

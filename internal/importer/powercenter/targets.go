@@ -8,6 +8,8 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/config/secret"
+	"github.com/riffle/riffle/internal/expression/syntax"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -58,7 +60,7 @@ func (c *calculation) fit(p *port) {
 	case to.IsTime() && !p.owner.isFile() && (value.hasFraction || from.Kind == column.String):
 		// The column drops the digits that it has no room for.
 		unit := []string{"SS", "MS", "US"}[min((max(p.number("SCALE"), 0)+2)/3, 2)]
-		value = code{text: "TRUNC(" + cast(value, to) + ", '" + unit + "')", typ: to}
+		value = code{tree: syntax.Call("TRUNC", cast(value, to), quoted(unit)), typ: to}
 	case to.IsTime() && from.Kind == column.String, to.Kind == column.String && (from.IsTime() || from.Kind == column.Double):
 	default:
 		return
@@ -119,7 +121,7 @@ func (t *translation) fileTarget(i *instance, in *stream, fed []*port) *node {
 	isPiped := i.choice("Output Type", "File", "", "Command", "command") != ""
 	for name, applies := range map[string]bool{"Header Command": header == "command", "Footer Command": true, "Command": isPiped} {
 		if applies && i.get(name) != "" {
-			t.commands = append(t.commands, name+" of "+i.path+": "+masked(i.get(name)))
+			t.commands = append(t.commands, name+" of "+i.path+": "+secret.MaskCommand(i.get(name)))
 		}
 	}
 	selectColumns(f.node, i, in, fed, (*port).fieldName)

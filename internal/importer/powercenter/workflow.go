@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/config/secret"
 )
 
 // The limits of one workflow, with its worklets.
@@ -199,18 +200,12 @@ func (w *workflow) noteAssignments(task, list *element) {
 	}
 }
 
-var passwords = pattern(`(?i)(\b\w+[/:])[^\s/@]+(@)|((?:passw(?:or)?d|pwd|secret|token)\w*[= ]\s*|\b(?:sqlplus|sqlldr)\s+(?:-\w+\s+)*(?:userid=)?\w+/|` +
-	`\b(?:pmcmd|mysql|sqlcmd|isql|bcp|sshpass)\b[^;|&]*?\s-p\s*|\s(?:-u|--user)\s+[^\s:]+:)(?:"[^"]*"|'[^']*'|\S+)`)
-
-// masked hides the passwords in a command, where they are given in one of the usual ways.
-func masked(command string) string { return passwords().ReplaceAllString(command, "${1}${3}***${2}") }
-
 func shellCommands(what string, task *element) (commands []string) {
 	if task == nil {
 		return []string{what + ", which is in none of the exports given"}
 	}
 	for _, pair := range task.all("VALUEPAIR") {
-		commands = append(commands, what+": "+masked(pair.get("VALUE")))
+		commands = append(commands, what+": "+secret.MaskCommand(pair.get("VALUE")))
 	}
 	return commands
 }
