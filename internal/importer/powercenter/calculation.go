@@ -6,47 +6,48 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/importer/emit"
 )
 
 // A calculation is an expression node in the making.
 type calculation struct {
 	*translation
 	instance *instance
-	in       *stream
-	taken    names
+	in       *emit.Stream
+	taken    emit.Names
 	// fields are those that will leave. places finds those that came in, by name.
-	fields              []*field
+	fields              []*emit.Field
 	places              map[string]int
 	variables, formulas []compose.Object
 }
 
-func (t *translation) calculate(i *instance, in *stream) *calculation {
-	c := &calculation{translation: t, instance: i, in: in, taken: in.names(), fields: slices.Clone(in.fields), places: map[string]int{}}
-	for k, f := range in.fields {
-		c.places[strings.ToLower(f.name)] = k
+func (t *translation) calculate(i *instance, in *emit.Stream) *calculation {
+	c := &calculation{translation: t, instance: i, in: in, taken: in.Names(), fields: slices.Clone(in.Fields), places: map[string]int{}}
+	for k, f := range in.Fields {
+		c.places[strings.ToLower(f.Name)] = k
 	}
 	return c
 }
 
 // add computes a field. It replaces one of that name which nothing waits for, or else takes another name.
-func (c *calculation) add(name string, value code, typ column.Type) (*field, compose.Object) {
-	f := &field{name: name, typ: typ, waiting: 1, hasFraction: value.hasFraction}
-	if k, isTaken := c.places[strings.ToLower(name)]; isTaken && c.fields[k].waiting == 0 {
+func (c *calculation) add(name string, value code, typ column.Type) (*emit.Field, compose.Object) {
+	f := &emit.Field{Name: name, Type: typ, Waiting: 1, HasFraction: value.hasFraction}
+	if k, isTaken := c.places[strings.ToLower(name)]; isTaken && c.fields[k].Waiting == 0 {
 		c.fields[k] = f
 		delete(c.places, strings.ToLower(name))
 	} else {
-		f.name, c.fields = c.taken.claim(name, c.instance.name+"_"+name), append(c.fields, f)
+		f.Name, c.fields = c.taken.Claim(name, c.instance.name+"_"+name), append(c.fields, f)
 	}
 	c.formulas = append(c.formulas, formula(f, c.assigned(value, typ)))
 	return f, c.formulas[len(c.formulas)-1]
 }
 
-func formula(f *field, text string) compose.Object {
-	return compose.NewObject().Text("name", f.name).Text("type", f.typ.String()).Set("expression", compose.Code(text))
+func formula(f *emit.Field, text string) compose.Object {
+	return compose.NewObject().Text("name", f.Name).Text("type", f.Type.String()).Set("expression", compose.Code(text))
 }
 
 // finish writes the node, unless it would do nothing.
-func (c *calculation) finish(suffix string) *stream {
+func (c *calculation) finish(suffix string) *emit.Stream {
 	if c.variables == nil && c.formulas == nil {
 		return c.in
 	}
@@ -57,7 +58,7 @@ func (c *calculation) finish(suffix string) *stream {
 	if c.formulas != nil {
 		n.Objects("fields", c.formulas...)
 	}
-	out.fields = c.fields
+	out.Fields = c.fields
 	return out
 }
 
@@ -89,7 +90,7 @@ func (n need) inputs(i *instance, group string) (ports []*port) {
 }
 
 // receive returns the rows that reach a group of input ports, and gives each linked port its field.
-func (t *translation) receive(i *instance, group string) *stream {
+func (t *translation) receive(i *instance, group string) *emit.Stream {
 	in := t.streamOf(i, i.feed(group))
 	for _, p := range i.ports {
 		if p.from == nil || p.group() != group || p.from.owner.kind == kindSequence {
@@ -133,13 +134,13 @@ func (c *calculation) admit(p *port) {
 	case arriving == nil:
 	case hasDefault:
 		value = c.orDefault(arriving, fallback, typ)
-	case changes(arriving.typ, typ):
+	case changes(arriving.Type, typ):
 		value = c.codeOf(arriving)
 	default:
 		return
 	}
 	if arriving != nil {
-		arriving.waiting--
+		arriving.Waiting--
 	}
 	p.in, _ = c.add(p.fieldName(), value, typ)
 }
@@ -163,7 +164,7 @@ func (t *translation) defaultOf(p *port) (code, bool) {
 	return t.code(p.owner, "the default of "+p.name(), text, false), true
 }
 
-func (t *translation) orDefault(f *field, fallback code, typ column.Type) code {
+func (t *translation) orDefault(f *emit.Field, fallback code, typ column.Type) code {
 	value := t.codeOf(f)
 	value.tree = ifNull(value.tree, cast(fallback, typ), cast(value, typ))
 	value.typ = t.computed(typ)
@@ -172,9 +173,9 @@ func (t *translation) orDefault(f *field, fallback code, typ column.Type) code {
 }
 
 // give makes a field the value that leaves by a port.
-func (p *port) give(f *field) {
+func (p *port) give(f *emit.Field) {
 	if p.out = f; f != nil {
-		f.waiting += p.links
+		f.Waiting += p.links
 	}
 }
 
@@ -190,7 +191,7 @@ func passThrough(i *instance) {
 // release ends a port's hold on its field.
 func (p *port) release() {
 	if p.in != nil {
-		p.in.waiting--
+		p.in.Waiting--
 		p.in = nil
 	}
 }
@@ -226,12 +227,12 @@ func (c *calculation) withVariables(variables []*port) *calculation {
 	c = c.calculate(c.instance, c.finish("in"))
 	for _, p := range variables {
 		c.checkType(p)
-		p.in = &field{name: c.taken.claim(p.fieldNames()...), typ: p.typ, waiting: 1}
+		p.in = &emit.Field{Name: c.taken.Claim(p.fieldNames()...), Type: p.typ, Waiting: 1}
 	}
 	for _, p := range variables {
 		value := c.code(c.instance, p.name(), p.get("EXPRESSION"), false)
-		p.in.hasFraction = value.hasFraction
-		c.variables = append(c.variables, describe(formula(p.in, c.assigned(value, p.typ)), p.description()))
+		p.in.HasFraction = value.hasFraction
+		c.variables = append(c.variables, emit.Describe(formula(p.in, c.assigned(value, p.typ)), p.description()))
 	}
 	return c
 }
@@ -269,7 +270,7 @@ func (c *calculation) compute(outputs []*port) {
 		}
 		f, written := c.add(p.fieldName(), value, p.typ)
 		c.annotate(written, p)
-		f.waiting--
+		f.Waiting--
 		p.give(f)
 	}
 }
@@ -279,7 +280,7 @@ func (t *translation) annotate(written compose.Object, p *port) {
 	if fallback, hasDefault := t.defaultOf(p); hasDefault {
 		written.Set("onError", compose.Code(t.assigned(fallback, p.typ)))
 	}
-	describe(written, p.description())
+	emit.Describe(written, p.description())
 }
 
 func (t *translation) expression(i *instance) {

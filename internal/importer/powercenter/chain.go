@@ -3,6 +3,8 @@ package powercenter
 import (
 	"slices"
 	"strings"
+
+	"github.com/riffle/riffle/internal/importer/emit"
 )
 
 // An outlet is a group of output ports. Those of passive instances form a tree under
@@ -10,7 +12,7 @@ import (
 type outlet struct {
 	owner  *instance
 	parent *outlet
-	stream *stream
+	stream *emit.Stream
 }
 
 func (i *instance) outlet(group string) *outlet {

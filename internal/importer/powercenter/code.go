@@ -10,6 +10,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/expression/syntax"
+	"github.com/riffle/riffle/internal/importer/emit"
 )
 
 // code is an expression over fields.
@@ -69,8 +70,8 @@ func quoted(text string) *syntax.Node { return syntax.Leaf(syntax.String, text) 
 
 func keyword(name string) *syntax.Node { return syntax.Leaf(syntax.Name, name) }
 
-func (t *translation) codeOf(f *field) code {
-	return code{tree: syntax.Field(f.name), typ: t.computed(f.typ), hasFraction: f.hasFraction}
+func (t *translation) codeOf(f *emit.Field) code {
+	return code{tree: syntax.Field(f.Name), typ: t.computed(f.Type), hasFraction: f.HasFraction}
 }
 
 // A rewriter turns an expression over ports into one over fields.
@@ -165,12 +166,12 @@ func (r *rewriter) report(err *syntax.Error) {
 }
 
 func (r *rewriter) field(p *port) *syntax.Node {
-	if key := strings.ToLower(p.in.name); !r.known[key] {
+	if key := strings.ToLower(p.in.Name); !r.known[key] {
 		r.known[key] = true
-		r.hasFraction = r.hasFraction || p.in.hasFraction
-		r.compiler.Fields = append(r.compiler.Fields, column.Field{Name: p.in.name, Type: r.computed(p.in.typ)})
+		r.hasFraction = r.hasFraction || p.in.HasFraction
+		r.compiler.Fields = append(r.compiler.Fields, column.Field{Name: p.in.Name, Type: r.computed(p.in.Type)})
 	}
-	return syntax.Field(p.in.name)
+	return syntax.Field(p.in.Name)
 }
 
 var builtIns = map[string]string{"$PMMappingName": "", "$PMSessionName": "", "$PMWorkflowName": ""}
@@ -214,7 +215,7 @@ func (r *rewriter) dollar(word string, isSet bool) *syntax.Node {
 // checkPortNames refuses code that comes at run time, where fields are not named as its ports are.
 func (r *rewriter) checkPortNames(v *parameter) {
 	for _, p := range r.instance.ports {
-		if p.in != nil && !strings.EqualFold(p.in.name, p.name()) {
+		if p.in != nil && !strings.EqualFold(p.in.Name, p.name()) {
 			r.refuse("expression parameter $$%s in %s, whose port %s is fed under another name", v.name, r.instance.path, p.name())
 		}
 	}
@@ -303,7 +304,7 @@ func (r *rewriter) call(n *syntax.Node, depth int) *syntax.Node {
 	}
 	r.calls = append(r.calls, called.node)
 	r.hasFraction = r.hasFraction || called.hasFraction
-	return syntax.CallLookup(called.node.name, arguments...)
+	return syntax.CallLookup(called.node.Name, arguments...)
 }
 
 func ifNull(value, then, otherwise *syntax.Node) *syntax.Node {

@@ -9,6 +9,7 @@ import (
 	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -28,7 +29,7 @@ func (i *instance) isFile() bool {
 // A flatFile is a file source or target that is being written.
 type flatFile struct {
 	*translation
-	*node
+	*emit.Node
 	instance *instance
 	layout   *settings
 	isFixed  bool
@@ -40,7 +41,7 @@ func (t *translation) newFile(i *instance, suffix string, role operator.Role) *f
 	f.layout.check(ofLayout)
 	// A table's definition has no layout, and is written at fixed widths unless the session gives it one.
 	f.isFixed = f.layout.no("DELIMITED") || i.layout == nil && i.kind == kindTarget && !i.definition.is("DATABASETYPE", "Flat File")
-	f.node = t.newNode(i, suffix, map[bool]string{true: "fixed", false: "csv"}[f.isFixed], role)
+	f.Node = t.newNode(i, suffix, map[bool]string{true: "fixed", false: "csv"}[f.isFixed], role)
 	return f
 }
 
@@ -60,7 +61,7 @@ func (f *flatFile) pathOf(folderAttribute, nameAttribute, defaultFolder, default
 }
 
 func (f *flatFile) setPath(path string) {
-	f.place = path
+	f.Place = path
 	f.Set("path", compose.Code(path))
 }
 
@@ -109,7 +110,7 @@ func (f *flatFile) setSyntax() {
 }
 
 func (f *flatFile) setDelimiters() {
-	isSource := f.role == operator.Source
+	isSource := f.Role == operator.Source
 	delimiter := cmp.Or(unescaped(f.layout.raw("DELIMITERS")), ",")
 	if _, size := utf8.DecodeRuneInString(delimiter); size < len(delimiter) && !f.layout.yes("MULTIDELIMITERSASAND") {
 		if delimiter = delimiter[:size]; isSource { // Any one of them ends a value, and a target writes the first.
@@ -222,31 +223,31 @@ func describeColumn(o compose.Object, p *port) compose.Object {
 
 // read declares a source's columns, and gives each port the field that it fills.
 // Only those that are needed are converted, so a fault in another loses no row.
-func (f *flatFile) read(ports []*port, needed need) (*stream, map[*port]*field) {
+func (f *flatFile) read(ports []*port, needed need) (*emit.Stream, map[*port]*emit.Field) {
 	f.Set("header", compose.Bool(false))
 	if skipped := f.layout.number("SKIPROWS", 0); skipped > 0 {
 		f.Set("skipRows", compose.Number(skipped)).Set("allowEmpty", compose.Bool(true))
 	}
 	f.setSyntax()
-	out, filled, taken := f.output(nil), map[*port]*field{}, names{}
+	out, filled, taken := f.Output(nil), map[*port]*emit.Field{}, emit.Names{}
 	var columns []compose.Object
 	next, length := 0, 0
 	for _, p := range ports {
-		value := &field{name: taken.claim(p.fieldName()), typ: column.Of(column.String)}
-		filled[p], out.fields = value, append(out.fields, value)
+		value := &emit.Field{Name: taken.Claim(p.fieldName()), Type: column.Of(column.String)}
+		filled[p], out.Fields = value, append(out.Fields, value)
 		if strings.EqualFold(p.name(), "CurrentlyProcessedFileName") && f.instance.yes("Add Currently Processed Flat File Name Port") {
-			f.Text("fileNameField", value.name)
+			f.Text("fileNameField", value.Name)
 			continue
 		}
 		var typ column.Type
 		if needed[p] {
 			f.checkType(p)
 			typ = f.unenforced(p.typ)
-			value.typ = typ
+			value.Type = typ
 		}
-		c := f.column(p, value.name, typ)
+		c := f.column(p, value.Name, typ)
 		if format := c.Get("format"); format != nil {
-			value.hasFraction = fineTime().MatchString(format.Text)
+			value.HasFraction = fineTime().MatchString(format.Text)
 		}
 		if f.isFixed {
 			offset := map[bool]string{true: "OFFSET", false: "PHYSICALOFFSET"}[p.number("LENGTH") > 0]

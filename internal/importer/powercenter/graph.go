@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/importer/emit"
 )
 
 // The limits of one mapping, with its mapplets.
@@ -75,7 +76,7 @@ type port struct {
 	// onward is the first port that it feeds under another name.
 	onward *port
 	// in is the field that has its value inside the instance, and out the one that leaves by it.
-	in, out *field
+	in, out *emit.Field
 }
 
 func (p *port) has(role string) bool { return slices.Contains(p.roles, role) }

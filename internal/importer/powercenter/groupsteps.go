@@ -6,15 +6,16 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/mapping"
 )
 
-func setScope(n *node, i *instance) {
+func setScope(n *emit.Node, i *instance) {
 	if i.choice("Transformation Scope", "All Input", "", "Transaction", "each", "Row", "each") != "" {
 		n.Text("scope", "transaction")
 	} else {
-		n.hasTransactions = false
+		n.HasTransactions = false
 	}
 }
 
@@ -22,8 +23,8 @@ func setScope(n *node, i *instance) {
 func keyList(ports []*port, isDescending func(*port) bool) *mapping.Value {
 	texts, list, isPlain := make([]string, len(ports)), compose.List(), true
 	for k, p := range ports {
-		key := compose.NewObject().Text("field", p.in.name)
-		if texts[k], isPlain = p.in.name, isPlain && plainName().MatchString(p.in.name); isDescending(p) {
+		key := compose.NewObject().Text("field", p.in.Name)
+		if texts[k], isPlain = p.in.Name, isPlain && plainName().MatchString(p.in.Name); isDescending(p) {
 			texts[k] += " DESC"
 			key.Text("order", "desc")
 		}
@@ -64,7 +65,7 @@ func (t *translation) sorter(i *instance) {
 
 // enterGroups is enter for an Aggregator or Rank. What it computes for each row is
 // done before it: its variables, and the outputs that isEarly picks. It returns the other outputs.
-func (t *translation) enterGroups(i *instance, isEarly func(*port) bool) (in *stream, held, outputs []*port) {
+func (t *translation) enterGroups(i *instance, isEarly func(*port) bool) (in *emit.Stream, held, outputs []*port) {
 	variables, outputs, texts := i.formulas()
 	needed := t.needs(i, texts...)
 	for _, p := range i.ports {
@@ -77,7 +78,7 @@ func (t *translation) enterGroups(i *instance, isEarly func(*port) bool) (in *st
 		needed[p] = needed[p] || isEarly(p)
 	}
 	c := t.enter(i, "", needed).withVariables(variables)
-	early := map[*port]*field{}
+	early := map[*port]*emit.Field{}
 	for _, p := range outputs {
 		if isEarly(p) {
 			t.checkType(p)
@@ -101,11 +102,11 @@ func (t *translation) enterGroups(i *instance, isEarly func(*port) bool) (in *st
 func (t *translation) aggregator(i *instance) {
 	in, held, outputs := t.enterGroups(i, (*port).isGroupKey)
 	n, out := t.step(i, "", "aggregator", in)
-	out.fields = nil
+	out.Fields = nil
 	// No result takes the name of an input that another expression might read.
-	taken, results := names{}, map[*field]*field{}
+	taken, results := emit.Names{}, map[*emit.Field]*emit.Field{}
 	for _, p := range held {
-		taken[strings.ToLower(p.in.name)] = 1
+		taken.Reserve(p.in.Name)
 	}
 	var keys []string
 	var fields []compose.Object
@@ -115,11 +116,11 @@ func (t *translation) aggregator(i *instance) {
 				continue
 			}
 			if results[p.in] == nil {
-				f := &field{name: p.in.name, typ: p.in.typ, hasFraction: p.in.hasFraction}
-				if results[p.in], out.fields = f, append(out.fields, f); isKey {
-					keys = append(keys, f.name)
+				f := &emit.Field{Name: p.in.Name, Type: p.in.Type, HasFraction: p.in.HasFraction}
+				if results[p.in], out.Fields = f, append(out.Fields, f); isKey {
+					keys = append(keys, f.Name)
 				} else {
-					fields = append(fields, compose.NewObject().Text("name", f.name).Set("expression", compose.Code(spelling(f.name))))
+					fields = append(fields, compose.NewObject().Text("name", f.Name).Set("expression", compose.Code(spelling(f.Name))))
 				}
 			}
 			p.give(results[p.in])
@@ -128,8 +129,8 @@ func (t *translation) aggregator(i *instance) {
 	for _, p := range outputs {
 		t.checkType(p)
 		value := t.code(i, p.name(), p.get("EXPRESSION"), true)
-		p.give(&field{name: taken.claim(p.fieldNames()...), typ: p.typ, hasFraction: value.hasFraction})
-		fields, out.fields = append(fields, formula(p.out, t.assigned(value, p.typ))), append(out.fields, p.out)
+		p.give(&emit.Field{Name: taken.Claim(p.fieldNames()...), Type: p.typ, HasFraction: value.hasFraction})
+		fields, out.Fields = append(fields, formula(p.out, t.assigned(value, p.typ))), append(out.Fields, p.out)
 		t.annotate(fields[len(fields)-1], p)
 	}
 	if keys != nil {
@@ -155,7 +156,7 @@ func (t *translation) rank(i *instance) {
 		if p.give(p.in); isRanked(p) {
 			keys = append(keys, p)
 		} else if p.isGroupKey() {
-			groups = append(groups, p.in.name)
+			groups = append(groups, p.in.Name)
 		}
 	}
 	if len(keys) != 1 {
@@ -167,10 +168,10 @@ func (t *translation) rank(i *instance) {
 	order := i.choice("Top/Bottom", "Top", "desc", "Bottom", "asc")
 	n.Set("keys", keyList(keys, func(*port) bool { return order == "desc" }))
 	if i.no("Case Sensitive String Comparison") {
-		if keys[0].in.typ.Kind == column.String {
-			n.Objects("keys", compose.NewObject().Text("field", keys[0].in.name).Text("order", order).Set("caseSensitive", compose.Bool(false)))
+		if keys[0].in.Type.Kind == column.String {
+			n.Objects("keys", compose.NewObject().Text("field", keys[0].in.Name).Text("order", order).Set("caseSensitive", compose.Bool(false)))
 		}
-		if slices.ContainsFunc(held, func(p *port) bool { return p.isGroupKey() && p.in.typ.Kind == column.String }) {
+		if slices.ContainsFunc(held, func(p *port) bool { return p.isGroupKey() && p.in.Type.Kind == column.String }) {
 			i.unsupported("Case Sensitive String Comparison")
 		}
 	}
@@ -179,15 +180,15 @@ func (t *translation) rank(i *instance) {
 	} else {
 		n.Set("count", compose.Number(i.number("Number of Ranks", 1)))
 	}
-	index := &field{name: out.names().claim("RANKINDEX"), typ: column.Of(column.Integer)}
-	if out.fields = append(out.fields, index); index.name != "RANKINDEX" {
-		n.Text("rankField", index.name)
+	index := &emit.Field{Name: out.Names().Claim("RANKINDEX"), Type: column.Of(column.Integer)}
+	if out.Fields = append(out.Fields, index); index.Name != "RANKINDEX" {
+		n.Text("rankField", index.Name)
 	}
 	for _, p := range i.ports {
 		if p.is("EXPRESSIONTYPE", "RANKINDEX") {
 			p.give(index)
 			p.in = index
-			index.waiting++
+			index.Waiting++
 		}
 	}
 	setScope(n, i)
@@ -234,10 +235,10 @@ func (t *translation) joiner(i *instance) {
 	master := t.project(i, "master", t.enter(i, "master", needed).finish("master_in"), needed.inputs(i, "master"), name)
 	detail := t.project(i, "detail", t.enter(i, "", needed).finish("detail_in"), needed.inputs(i, ""), name)
 	n := t.newNode(i, "", "joiner", operator.Transformation)
-	n.Set("master", n.read(master)).Set("detail", n.read(detail))
+	n.Set("master", n.Read(master)).Set("detail", n.Read(detail))
 	var on []compose.Object
 	for _, c := range conditions {
-		on = append(on, compose.NewObject().Text("master", c.left.in.name).Text("detail", c.right.in.name))
+		on = append(on, compose.NewObject().Text("master", c.left.in.Name).Text("detail", c.right.in.Name))
 	}
 	n.Objects("on", on...)
 	kind := i.choice("Join Type", "Normal Join", "", "Master Outer Join", "masterOuter", "Detail Outer Join", "detailOuter", "Full Outer Join", "fullOuter")
@@ -251,12 +252,12 @@ func (t *translation) joiner(i *instance) {
 		setSortedJoin(n, i, kind)
 	}
 	setScope(n, i)
-	c := t.calculate(i, n.output(slices.Concat(detail.fields, master.fields)))
+	c := t.calculate(i, n.Output(slices.Concat(detail.Fields, master.Fields)))
 	for _, p := range i.ports {
 		mayBeMissing := kind == "fullOuter" || kind == "masterOuter" && p.has("MASTER") || kind == "detailOuter" && !p.has("MASTER")
 		if fallback, hasDefault := t.defaultOf(p); hasDefault && mayBeMissing && p.links > 0 && p.in != nil {
-			p.in.waiting--
-			p.in, _ = c.add(p.in.name, t.orDefault(p.in, fallback, p.typ), p.typ)
+			p.in.Waiting--
+			p.in, _ = c.add(p.in.Name, t.orDefault(p.in, fallback, p.typ), p.typ)
 		}
 	}
 	passThrough(i)
@@ -265,7 +266,7 @@ func (t *translation) joiner(i *instance) {
 
 // setSortedJoin promises the usual order. In any other, a join that keeps no lone
 // master row gives the same rows, in the same order, without the promise.
-func setSortedJoin(n *node, i *instance, kind string) {
+func setSortedJoin(n *emit.Node, i *instance, kind string) {
 	for _, usual := range [][2]string{{"Null ordering in master", nullIsHighest}, {"Null ordering in detail", nullIsHighest}, {"Master Sort Order", "Auto|Ascending"}} {
 		if value := i.get(usual[0]); value != "" && !lists(usual[1], value) {
 			if kind == "detailOuter" || kind == "fullOuter" {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/base/suggest"
+	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -73,19 +74,19 @@ func Load(ctx context.Context, files []string, wanted Selection) (jobs []Job) {
 
 // warnOfPartedFiles finds the files that are written and later read, which two folders would make into two.
 func warnOfPartedFiles(jobs []Job) {
-	earlier := names{}
+	earlier := emit.Names{}
 	for k, j := range jobs {
 		if !j.IsExport || j.Err != nil {
 			continue
 		}
-		own := names{}
+		own := emit.Names{}
 		for _, target := range j.Root.Get("targets").Items {
 			if path := target.Get("path"); path != nil {
-				own.claim(path.Text)
+				own.Claim(path.Text)
 			}
 		}
 		for _, source := range j.Root.Get("sources").Items {
-			if path := source.Get("path"); path != nil && (earlier.has(path.Text) || own.has(path.Text) && source.Get("after") != nil) {
+			if path := source.Get("path"); path != nil && (earlier.Has(path.Text) || own.Has(path.Text) && source.Get("after") != nil) {
 				jobs[k].Warnings = append(jobs[k].Warnings, fmt.Sprintf("%s reads %s, which this run writes first, but to another folder; "+
 					"give --source-dir and --target-dir the same one", j.Label, path.Text))
 			}
@@ -249,7 +250,7 @@ func (x *exports) load(ctx context.Context, j *job, wanted Selection) Job {
 	loaded.Mapping, loaded.Warnings = &mapping.Mapping{Root: t.root.Value}, slices.Clone(t.warnings)
 	if j.name != "" {
 		loaded.Task = t.task(j.mapping.at.File, "", wanted.SourceFolder).Value
-		place(loaded.Task, at)
+		emit.Place(loaded.Task, at)
 	}
 	return loaded
 }

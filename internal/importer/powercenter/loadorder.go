@@ -7,57 +7,58 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/mapping"
 )
 
 // orderLoads has the sources of each load order group wait for what earlier groups write, where they might read it.
 func (t *translation) orderLoads() {
-	var targets []*node
-	first := map[*node]int{} // the earliest turn that each node serves
-	var serve func(n *node, order int)
-	serve = func(n *node, order int) {
+	var targets []*emit.Node
+	first := map[*emit.Node]int{} // the earliest turn that each node serves
+	var serve func(n *emit.Node, order int)
+	serve = func(n *emit.Node, order int) {
 		if _, isServing := first[n]; !isServing {
 			first[n] = order
-			for _, before := range n.reads {
+			for _, before := range n.Reads {
 				serve(before, order)
 			}
 		}
 	}
-	for _, n := range t.nodes {
-		if n.role == operator.Target {
-			serve(n, n.order)
+	for _, n := range t.graph.Nodes {
+		if n.Role == operator.Target {
+			serve(n, n.Order)
 			targets = append(targets, n)
 		}
 	}
-	for _, n := range t.nodes {
-		if n.role != operator.Source {
+	for _, n := range t.graph.Nodes {
+		if n.Role != operator.Source {
 			continue
 		}
 		var awaited []string
 		places := map[string]bool{}
 		for _, target := range slices.Backward(targets) {
-			mayBeRead := n.isDatabase || strings.EqualFold(path.Base(target.place), path.Base(n.place)) ||
-				strings.Contains(path.Base(target.place)+path.Base(n.place), "$$") || n.Get("fileList") != nil
+			mayBeRead := n.IsDatabase || strings.EqualFold(path.Base(target.Place), path.Base(n.Place)) ||
+				strings.Contains(path.Base(target.Place)+path.Base(n.Place), "$$") || n.Get("fileList") != nil
 			// The targets of a database are applied in order, so its last stands for all.
-			if target.order < first[n] && target.isDatabase == n.isDatabase && mayBeRead && !places[target.place] {
-				awaited, places[target.place] = append(awaited, target.name), true
+			if target.Order < first[n] && target.IsDatabase == n.IsDatabase && mayBeRead && !places[target.Place] {
+				awaited, places[target.Place] = append(awaited, target.Name), true
 			}
 		}
 		if slices.Reverse(awaited); awaited != nil {
 			n.Set("after", compose.Texts(awaited...))
 		}
 	}
-	groups := map[loadGroup][]*node{}
-	for _, n := range t.nodes {
-		if n.isDatabase {
-			groups[loadGroup{first[n], n.place}] = append(groups[loadGroup{first[n], n.place}], n)
+	groups := map[loadGroup][]*emit.Node{}
+	for _, n := range t.graph.Nodes {
+		if n.IsDatabase {
+			groups[loadGroup{first[n], n.Place}] = append(groups[loadGroup{first[n], n.Place}], n)
 		}
 	}
-	for _, n := range t.nodes {
-		if group := groups[loadGroup{first[n], n.place}]; n.isDatabase && group[0] == n {
+	for _, n := range t.graph.Nodes {
+		if group := groups[loadGroup{first[n], n.Place}]; n.IsDatabase && group[0] == n {
 			t.warnOfEarlyReads(group)
-			prepareTogether(slices.DeleteFunc(slices.Clone(group), func(n *node) bool { return n.role != operator.Target }))
+			prepareTogether(slices.DeleteFunc(slices.Clone(group), func(n *emit.Node) bool { return n.Role != operator.Target }))
 		}
 	}
 }
@@ -70,45 +71,45 @@ type loadGroup struct {
 
 // prepareTogether has all the pre SQL and truncation of some targets come before their rows, and
 // all their post SQL after. Riffle applies each target whole, so one might else erase another's rows.
-func prepareTogether(targets []*node) {
+func prepareTogether(targets []*emit.Node) {
 	if len(targets) < 2 {
 		return
 	}
-	gather := func(property string, keeper *node) {
+	gather := func(property string, keeper *emit.Node) {
 		if staysApart(targets, property) {
 			return
 		}
 		scripts := compose.List()
 		for _, n := range targets {
-			if script := n.take(property); script != nil {
+			if script := takeProperty(n, property); script != nil {
 				scripts.Items = append(scripts.Items, script)
 			}
 		}
 		if len(scripts.Items) == 1 {
-			keeper.setAfterTable(property, scripts.Items[0])
+			setAfterTable(keeper, property, scripts.Items[0])
 		} else if scripts.Items != nil {
-			keeper.setAfterTable(property, scripts)
+			setAfterTable(keeper, property, scripts)
 		}
 	}
 	gather("postSql", targets[len(targets)-1])
 	gather("preSql", targets[0])
-	firstOf := map[string]*node{}
+	firstOf := map[string]*emit.Node{}
 	for _, n := range targets {
 		table := strings.ToLower(n.Get("table").Text)
 		firstOf[table] = cmp.Or(firstOf[table], n)
-		if truncate := n.take("truncate"); truncate != nil && firstOf[table].Get("truncate") == nil {
-			firstOf[table].setAfterTable("truncate", truncate)
+		if truncate := takeProperty(n, "truncate"); truncate != nil && firstOf[table].Get("truncate") == nil {
+			setAfterTable(firstOf[table], "truncate", truncate)
 		}
 	}
 }
 
 // staysApart reports whether each target's script names its own table, and that of no other.
-func staysApart(targets []*node, property string) bool {
+func staysApart(targets []*emit.Node, property string) bool {
 	writers := map[string]int{}
 	for _, n := range targets {
 		writers[bareName(n.Get("table").Text)]++
 	}
-	return !slices.ContainsFunc(targets, func(n *node) bool {
+	return !slices.ContainsFunc(targets, func(n *emit.Node) bool {
 		script, own := n.Get(property), bareName(n.Get("table").Text)
 		if script == nil {
 			return false
@@ -123,23 +124,11 @@ func bareName(table string) string {
 	return strings.ToLower(strings.Trim(table[strings.LastIndexByte(table, '.')+1:], `"[]`))
 }
 
-// take removes a property, and returns its value or nil.
-func (n *node) take(property string) *mapping.Value {
-	value := n.Get(property)
-	n.Members = slices.DeleteFunc(n.Members, func(m mapping.Member) bool { return m.Name == property })
-	return value
-}
-
-func (n *node) setAfterTable(property string, value *mapping.Value) {
-	at := slices.IndexFunc(n.Members, func(m mapping.Member) bool { return m.Name == "table" }) + 1
-	n.Members = slices.Insert(n.Members, at, mapping.Member{Name: property, Value: value})
-}
-
 var changedTable = pattern(`(?i)\b(?:DELETE(?:\s+FROM)?|TRUNCATE(?:\s+TABLE)?|INTO|UPDATE)\s+(\S+?)(?:[\s;(]|$)`)
 
 // warnOfEarlyReads finds the sources that read a table before it is prepared, where PowerCenter may read it after.
-func (t *translation) warnOfEarlyReads(group []*node) {
-	changers := map[string]*node{}
+func (t *translation) warnOfEarlyReads(group []*emit.Node) {
+	changers := map[string]*emit.Node{}
 	for _, n := range group {
 		var tables []string
 		if n.Get("truncate") != nil {
@@ -155,13 +144,13 @@ func (t *translation) warnOfEarlyReads(group []*node) {
 		}
 	}
 	for _, n := range group {
-		if n.role != operator.Source {
+		if n.Role != operator.Source {
 			continue
 		}
 		for _, word := range sqlWord().FindAllString(cmp.Or(n.Get("query"), n.Get("table")).Text, -1) {
 			if changer := changers[strings.ToLower(word)]; changer != nil && changer != n {
 				t.warn("%s reads %s as it was before the truncation or pre SQL of %s, and PowerCenter may read it after; "+
-					"if that matters, prepare the table before the run", n.name, word, changer.name)
+					"if that matters, prepare the table before the run", n.Name, word, changer.Name)
 			}
 		}
 	}
@@ -186,4 +175,16 @@ func (t *translation) fedTargets() (targets []*instance) {
 		return t.loadOrder[strings.ToLower(a.path)] - t.loadOrder[strings.ToLower(b.path)]
 	})
 	return targets
+}
+
+// takeProperty removes a property, and returns its value or nil.
+func takeProperty(n *emit.Node, property string) *mapping.Value {
+	value := n.Get(property)
+	n.Members = slices.DeleteFunc(n.Members, func(m mapping.Member) bool { return m.Name == property })
+	return value
+}
+
+func setAfterTable(n *emit.Node, property string, value *mapping.Value) {
+	at := slices.IndexFunc(n.Members, func(m mapping.Member) bool { return m.Name == "table" }) + 1
+	n.Members = slices.Insert(n.Members, at, mapping.Member{Name: property, Value: value})
 }

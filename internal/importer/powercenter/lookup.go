@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -17,14 +18,14 @@ const (
 
 // A calledLookup is an unconnected Lookup.
 type calledLookup struct {
-	node *node
+	node *emit.Node
 	// inputs are the ports that a call fills, and arguments those that the node takes, in its order.
 	inputs, arguments []*port
 	hasFraction       bool
 }
 
 // lookupRows writes the source that a Lookup looks into, with the ports that it compares or returns.
-func (t *translation) lookupRows(i *instance, conditions []comparison, returned []*port) (*stream, map[*port]*field) {
+func (t *translation) lookupRows(i *instance, conditions []comparison, returned []*port) (*emit.Stream, map[*port]*emit.Field) {
 	needed := need{}
 	for _, c := range conditions {
 		needed[c.left] = true
@@ -53,13 +54,13 @@ func (t *translation) lookupRows(i *instance, conditions []comparison, returned 
 	t.checkUncached(i, table)
 	n := t.newNode(i, "rows", "database", operator.Source)
 	t.connect(n, i)
-	out, filled := n.output(nil), map[*port]*field{}
+	out, filled := n.Output(nil), map[*port]*emit.Field{}
 	var columns []compose.Object
 	var selected []string
 	for _, p := range ports {
 		if needed[p] {
 			t.checkType(p)
-			filled[p] = &field{name: p.name(), typ: p.typ, hasFraction: i.number("Subsecond Precision", 0) > 0}
+			filled[p] = &emit.Field{Name: p.name(), Type: p.typ, HasFraction: i.number("Subsecond Precision", 0) > 0}
 			columns, selected = append(columns, describeColumn(compose.NewObject().Text("name", p.name()).Text("type", p.typ.String()), p)), append(selected, quoteName(p.name()))
 		}
 	}
@@ -93,15 +94,15 @@ func (t *translation) checkUncached(i *instance, table string) {
 var ownOrder = pattern(`(?is)\bORDER\s+BY\b.*--\s*$`)
 
 // setMatching sets the properties that connected and called Lookups share.
-func setMatching(n *node, i *instance, conditions []comparison, rows map[*port]*field, input func(*port) string) {
+func setMatching(n *emit.Node, i *instance, conditions []comparison, rows map[*port]*emit.Field, input func(*port) string) {
 	var on []compose.Object
 	for _, c := range conditions {
-		o := compose.NewObject().Text("lookup", rows[c.left].name)
+		o := compose.NewObject().Text("lookup", rows[c.left].Name)
 		if c.op != "=" {
 			o.Text("op", c.op)
 			i.choice("Null ordering", nullIsHighest, "")
 		}
-		if o.Text("input", input(c.right)); c.op == "=" && strings.EqualFold(rows[c.left].name, input(c.right)) {
+		if o.Text("input", input(c.right)); c.op == "=" && strings.EqualFold(rows[c.left].Name, input(c.right)) {
 			o.Value = o.Get("lookup")
 		}
 		on = append(on, o)
@@ -133,15 +134,15 @@ func (t *translation) lookup(i *instance) {
 	returned := slices.DeleteFunc(slices.Clone(i.ports), func(p *port) bool { return p.links == 0 || !p.has("LOOKUP") })
 	rows, filled := t.lookupRows(i, conditions, returned)
 	n, out := t.step(i, "", "lookup", in)
-	n.Set("lookup", n.read(rows))
-	setMatching(n, i, conditions, filled, func(p *port) string { return p.in.name })
-	taken := in.names()
+	n.Set("lookup", n.Read(rows))
+	setMatching(n, i, conditions, filled, func(p *port) string { return p.in.Name })
+	taken := in.Names()
 	var items []compose.Object
 	for _, p := range returned {
-		p.give(&field{name: taken.claim(p.fieldNames()...), typ: filled[p].typ, hasFraction: filled[p].hasFraction})
-		item := compose.NewObject().Text("field", filled[p].name)
-		if p.out.name != filled[p].name {
-			item.Text("as", p.out.name)
+		p.give(&emit.Field{Name: taken.Claim(p.fieldNames()...), Type: filled[p].Type, HasFraction: filled[p].HasFraction})
+		item := compose.NewObject().Text("field", filled[p].Name)
+		if p.out.Name != filled[p].Name {
+			item.Text("as", p.out.Name)
 		}
 		if fallback, hasDefault := t.defaultOf(p); hasDefault {
 			item.Set("default", compose.Code(t.assigned(fallback, p.typ)))
@@ -149,7 +150,7 @@ func (t *translation) lookup(i *instance) {
 		if len(item.Members) == 1 {
 			item.Value = item.Get("field")
 		}
-		items, out.fields = append(items, item), append(out.fields, p.out)
+		items, out.Fields = append(items, item), append(out.Fields, p.out)
 	}
 	if items != nil {
 		n.Objects("return", items...)
@@ -173,21 +174,21 @@ func (t *translation) calledLookup(i *instance) *calledLookup {
 		t.giveUp("%s is called, and has no return port", i.path)
 	}
 	if name := identifier(i.name); name != i.name {
-		i.name = t.nodeNames.claim(name)
+		i.name = t.graph.Names.Claim(name)
 	}
 	rows, filled := t.lookupRows(i, conditions, i.ports[k:k+1])
 	returned := filled[i.ports[k]]
-	i.called = &calledLookup{node: t.newNode(i, "", "lookup", operator.Transformation), hasFraction: returned.hasFraction}
+	i.called = &calledLookup{node: t.newNode(i, "", "lookup", operator.Transformation), hasFraction: returned.HasFraction}
 	n := i.called.node
-	n.Set("lookup", n.read(rows))
+	n.Set("lookup", n.Read(rows))
 	setMatching(n, i, conditions, filled, func(p *port) string { return p.name() })
-	n.Set("return", compose.Texts(returned.name))
+	n.Set("return", compose.Texts(returned.Name))
 	i.called.inputs = slices.DeleteFunc(slices.Clone(i.ports), func(p *port) bool { return !p.has("INPUT") })
 	for _, c := range conditions {
 		if !slices.Contains(i.called.arguments, c.right) {
 			i.called.arguments = append(i.called.arguments, c.right)
 		}
 	}
-	t.callees[n.name] = returned.typ
+	t.callees[n.Name] = returned.Type
 	return i.called
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -55,7 +56,7 @@ func identifier(text string) string {
 }
 
 func (t *translation) declare(name, description string) *parameter {
-	p := &parameter{name: t.parameterNames.claim(identifier(name)), description: description, typ: column.Of(column.String)}
+	p := &parameter{name: t.parameterNames.Claim(identifier(name)), description: description, typ: column.Of(column.String)}
 	t.parameters = append(t.parameters, p)
 	return p
 }
@@ -150,7 +151,7 @@ func (t *translation) declareUnused() {
 			return
 		}
 		for _, word := range dollarWord().FindAllString(e.get("VALUE")+" "+e.get("VARIABLE"), -1) {
-			if sessionParameter().MatchString(word) && !t.parameterNames.has(identifier(word)) {
+			if sessionParameter().MatchString(word) && !t.parameterNames.Has(identifier(word)) {
 				t.declare(word, "Not used; a parameter file may still set it.").hasDefault = true
 			}
 		}
@@ -239,5 +240,5 @@ func (p *parameter) declaration() compose.Object {
 	if p.isSet && p.rule != "" {
 		o.Text("variable", p.rule)
 	}
-	return describe(o, p.description)
+	return emit.Describe(o, p.description)
 }

@@ -1,20 +1,16 @@
 package powercenter
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/riffle/riffle/internal/base/wholefile"
-	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -34,8 +30,7 @@ type Project struct {
 	Damaged []string `json:"damaged,omitempty"`
 	Total   Total    `json:"total"`
 
-	files []file
-	taken names
+	files emit.Files
 }
 
 // Total counts the mappings.
@@ -68,15 +63,10 @@ type Workflow struct {
 	Export   string   `json:"export"`
 }
 
-type file struct {
-	name    string
-	content []byte
-}
-
 // Import reads exports together, and translates all that they hold. A folder stands for
 // the exports under it. The tasks are made to be written to the folder into.
 func Import(ctx context.Context, paths []string, into string) (*Project, error) {
-	p := &Project{Mappings: []*Entry{}, Tasks: []*Entry{}, Workflows: []*Workflow{}, taken: names{}}
+	p := &Project{Mappings: []*Entry{}, Tasks: []*Entry{}, Workflows: []*Workflow{}}
 	x := &exports{}
 	for _, path := range paths {
 		if err := p.read(x, path); err != nil {
@@ -184,7 +174,7 @@ func (p *Project) addMapping(ctx context.Context, x *exports, m object, jobs []*
 		t := x.translate(ctx, m, &job{})
 		entry := newEntry(m.name(), m.element, t.assessment)
 		if t.reasons == nil {
-			entry.File = p.add(m.name(), ".json", t.root)
+			entry.File = p.files.Add(m.name(), ".json", t.root)
 		}
 		return entry
 	}
@@ -201,14 +191,14 @@ func (p *Project) addMapping(ctx context.Context, x *exports, m object, jobs []*
 			continue
 		}
 		if base == nil {
-			base, entry = t, &Entry{File: p.add(m.name(), ".json", t.root)}
+			base, entry = t, &Entry{File: p.files.Add(m.name(), ".json", t.root)}
 		}
 		mappingFile := entry.File
 		changes, isEnough := differences(base.root, t.root)
 		if !isEnough {
-			mappingFile, changes = p.add(m.name()+"."+j.name, ".json", t.root), compose.NewObject()
+			mappingFile, changes = p.files.Add(m.name()+"."+j.name, ".json", t.root), compose.NewObject()
 		}
-		name := p.add(j.name, ".task.json", t.task(mappingFile, into, "").With(changes))
+		name := p.files.Add(j.name, ".task.json", t.task(mappingFile, into, "").With(changes))
 		*tasks[j] = *newEntry(j.name, j.session.element, t.assessment)
 		tasks[j].File = name
 	}
@@ -223,71 +213,7 @@ func (p *Project) addMapping(ctx context.Context, x *exports, m object, jobs []*
 	return ready
 }
 
-// add gives a file a plain name that no other has, even on a disk that ignores letter case.
-func (p *Project) add(name, extension string, root compose.Object) string {
-	const longest = 48 // characters, of up to four bytes each
-	stem := cmp.Or(wholefile.SafeName(name), "unnamed")
-	if len(stem) > 4*longest {
-		stem = wholefile.SafeName(column.Truncate(name, longest))
-	}
-	if extension == ".json" && strings.HasSuffix(strings.ToLower(stem), ".task") {
-		stem += "_"
-	}
-	// The extension is part of what is claimed, and a number goes before it.
-	claimed := p.taken.claim(extension + "/" + stem)
-	p.files = append(p.files, file{strings.TrimPrefix(claimed, extension+"/") + extension, compose.Format(root)})
-	return p.files[len(p.files)-1].name
-}
-
-// Write writes the mappings and tasks that are ready. Unless it may replace them, it
-// writes nothing if the folder has files of those names with other content.
-func (p *Project) Write(folder string, mayReplace bool) (err error) {
-	var inTheWay []string
-	pending := slices.DeleteFunc(slices.Clone(p.files), func(f file) bool {
-		path := filepath.Join(folder, f.name)
-		info, err := os.Lstat(path)
-		if err != nil {
-			return false
-		}
-		if info.Mode().IsRegular() && info.Size() == int64(len(f.content)) {
-			if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, f.content) {
-				return true
-			}
-		}
-		inTheWay = append(inTheWay, path)
-		return false
-	})
-	if inTheWay != nil && !mayReplace {
-		return fmt.Errorf("%s and %d more file(s) are there already, with other content, so nothing was written; choose another folder, or replace them with --force", inTheWay[0], len(inTheWay)-1)
-	}
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return fmt.Errorf("cannot make the folder %s: %w; name another with -o", folder, wholefile.Cause(err))
-	}
-	for _, f := range pending {
-		if err := replace(filepath.Join(folder, f.name), f.content); err != nil {
-			return fmt.Errorf("cannot write %s: %w; check the folder's permissions and free space", filepath.Join(folder, f.name), wholefile.Cause(err))
-		}
-	}
-	return nil
-}
-
-// replace writes a file whole. A link of that name is replaced, and never followed out of the folder.
-func replace(path string, content []byte) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		if err := os.Remove(path); err != nil {
-			return err
-		}
-	}
-	set := wholefile.NewSet(nil)
-	f, err := set.Create(path)
-	if err == nil {
-		_, err = f.Write(content)
-	}
-	if err == nil {
-		err = f.Prepare()
-	}
-	if err == nil {
-		err = f.Commit()
-	}
-	return errors.Join(err, set.Close())
+// Write writes the mappings and tasks that are ready, as emit.Files does.
+func (p *Project) Write(folder string, mayReplace bool) error {
+	return p.files.Write(folder, mayReplace)
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
 	"github.com/riffle/riffle/internal/expression/syntax"
+	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/internal/operator"
 )
 
 // conditional writes a node that passes its ports through, and has one expression.
-func (t *translation) conditional(i *instance, attribute, fallback, kind, property string) *node {
+func (t *translation) conditional(i *instance, attribute, fallback, kind, property string) *emit.Node {
 	text := orElse(i.get(attribute), fallback)
 	n, out := t.step(i, "", kind, t.enter(i, "", t.needs(i, text)).finish("in"))
 	n.Set(property, compose.Code(t.code(i, property, text, false).tree.String()))
@@ -38,7 +39,7 @@ func (t *translation) filter(i *instance) {
 func (t *translation) transactionControl(i *instance) {
 	const goOn = "TC_CONTINUE_TRANSACTION"
 	n := t.conditional(i, "Transaction Control Condition", goOn, "transactionControl", "expression")
-	n.hasTransactions = !strings.EqualFold(n.Get("expression").Text, goOn)
+	n.HasTransactions = !strings.EqualFold(n.Get("expression").Text, goOn)
 	t.commitsTransactions = true
 }
 
@@ -51,16 +52,16 @@ func (t *translation) updateStrategy(i *instance) {
 		i.outlet("").stream = t.enter(i, "", t.needs(i)).finish("in")
 		passThrough(i)
 	case isConstant || !i.no("Forward Rejected Rows"):
-		t.conditional(i, attribute, "DD_INSERT", "updateStrategy", "expression").isFlagged = true
+		t.conditional(i, attribute, "DD_INSERT", "updateStrategy", "expression").IsFlagged = true
 	default:
 		// Rows that are not forwarded reach no reject file.
 		c := t.enter(i, "", t.needs(i, text))
 		flag, _ := c.add("update_flag", t.code(i, "expression", text, false), column.Of(column.Integer))
 		kept, in := t.step(i, "kept", "filter", c.finish("in"))
-		kept.Set("condition", compose.Code(fmt.Sprintf("ISNULL(%s) OR %[1]s <> DD_REJECT", spelling(flag.name))))
+		kept.Set("condition", compose.Code(fmt.Sprintf("ISNULL(%s) OR %[1]s <> DD_REJECT", spelling(flag.Name))))
 		n, out := t.step(i, "", "updateStrategy", in)
-		n.Set("expression", compose.Code(spelling(flag.name)))
-		n.isFlagged, i.outlet("").stream = true, out
+		n.Set("expression", compose.Code(spelling(flag.Name)))
+		n.IsFlagged, i.outlet("").stream = true, out
 		passThrough(i)
 	}
 }
@@ -78,18 +79,18 @@ func (t *translation) router(i *instance) {
 		}
 	}
 	n, out := t.step(i, "", "router", t.enter(i, "", needed).finish("in"))
-	taken := names{"default": 1}
+	taken := emit.Names{"default": 1}
 	var written []compose.Object
 	for _, g := range groups {
 		name := "default"
 		if g.is("TYPE", "INPUT") {
 			continue
 		} else if !g.is("TYPE", "OUTPUT/DEFAULT") {
-			name = taken.claim(cmp.Or(strings.ReplaceAll(strings.TrimSpace(g.name()), ".", "_"), "group"))
+			name = taken.Claim(cmp.Or(strings.ReplaceAll(strings.TrimSpace(g.name()), ".", "_"), "group"))
 			condition := t.code(i, g.name(), orElse(g.get("EXPRESSION"), "TRUE"), false)
-			written = append(written, describe(compose.NewObject().Text("name", name).Set("condition", compose.Code(condition.tree.String())), g.get("DESCRIPTION")))
+			written = append(written, emit.Describe(compose.NewObject().Text("name", name).Set("condition", compose.Code(condition.tree.String())), g.get("DESCRIPTION")))
 		}
-		i.outlet(strings.ToLower(g.name())).stream = &stream{node: n, reference: compose.Text(n.name + "." + name), fields: out.fields}
+		i.outlet(strings.ToLower(g.name())).stream = &emit.Stream{Node: n, Reference: compose.Text(n.Name + "." + name), Fields: out.Fields}
 	}
 	n.Objects("groups", written...)
 	for _, p := range i.ports {
@@ -107,12 +108,12 @@ func (t *translation) union(i *instance) {
 			fills[input], needed[input] = output, true
 		}
 	}
-	name, fields := ownNames(), map[*port]*field{}
+	name, fields := ownNames(), map[*port]*emit.Field{}
 	for _, p := range outputs {
 		t.checkType(p)
-		fields[p] = &field{name: name(p), typ: p.typ}
+		fields[p] = &emit.Field{Name: name(p), Type: p.typ}
 	}
-	var inputs []*stream
+	var inputs []*emit.Stream
 	for _, g := range i.definition.all("GROUP") {
 		group := strings.ToLower(g.name())
 		if !g.is("TYPE", "INPUT") || i.feed(group) == nil {
@@ -124,19 +125,19 @@ func (t *translation) union(i *instance) {
 		}
 		for _, p := range ports {
 			f := fields[fills[p]]
-			f.hasFraction = f.hasFraction || p.in.hasFraction
+			f.HasFraction = f.HasFraction || p.in.HasFraction
 		}
-		inputs = append(inputs, t.project(i, g.name(), in, ports, func(p *port) string { return fields[fills[p]].name }))
+		inputs = append(inputs, t.project(i, g.name(), in, ports, func(p *port) string { return fields[fills[p]].Name }))
 	}
 	n, list := t.newNode(i, "", "union", operator.Transformation), compose.List()
 	for _, in := range inputs {
-		list.Items = append(list.Items, n.read(in))
+		list.Items = append(list.Items, n.Read(in))
 	}
 	n.Set("inputs", list)
-	out := n.output(nil)
+	out := n.Output(nil)
 	for _, p := range outputs {
 		p.give(fields[p])
-		out.fields = append(out.fields, p.out)
+		out.Fields = append(out.Fields, p.out)
 	}
 	i.outlet("").stream = out
 }
@@ -144,8 +145,8 @@ func (t *translation) union(i *instance) {
 func isNext(p *port) bool { return !strings.EqualFold(p.name(), "CURRVAL") }
 
 // number adds a node for each Sequence that feeds a group of input ports, and gives those ports their fields.
-func (t *translation) number(i *instance, group string, in *stream) *stream {
-	next := map[*instance]*field{}
+func (t *translation) number(i *instance, group string, in *emit.Stream) *emit.Stream {
+	next := map[*instance]*emit.Field{}
 	var current []*port
 	for _, p := range i.ports {
 		if p.from == nil || p.from.owner.kind != kindSequence || p.group() != group {
@@ -158,7 +159,7 @@ func (t *translation) number(i *instance, group string, in *stream) *stream {
 			next[sequence] = p.in
 		} else {
 			p.in = next[sequence]
-			p.in.waiting++
+			p.in.Waiting++
 		}
 	}
 	c := t.calculate(i, in)
@@ -166,7 +167,7 @@ func (t *translation) number(i *instance, group string, in *stream) *stream {
 		sequence := p.from.owner
 		value := syntax.Integer(sequence.number("Current Value", 1))
 		if f := next[sequence]; f != nil {
-			value = syntax.Operator("+", syntax.Field(f.name), syntax.Integer(sequence.number("Increment By", 1)))
+			value = syntax.Operator("+", syntax.Field(f.Name), syntax.Integer(sequence.number("Increment By", 1)))
 		} else if sequence.takers > 0 {
 			t.refuse("CURRVAL of %s is linked to %s, and NEXTVAL elsewhere", sequence.path, i.path)
 		}
@@ -176,10 +177,10 @@ func (t *translation) number(i *instance, group string, in *stream) *stream {
 }
 
 // counted adds a sequence node.
-func (t *translation) counted(i *instance, suffix string, in *stream, name string, start, increment int, persists bool) (*node, *stream, *field) {
-	f := &field{name: in.names().claim(name, i.name+"_"+name), typ: column.Of(column.Bigint), waiting: 1}
+func (t *translation) counted(i *instance, suffix string, in *emit.Stream, name string, start, increment int, persists bool) (*emit.Node, *emit.Stream, *emit.Field) {
+	f := &emit.Field{Name: in.Names().Claim(name, i.name+"_"+name), Type: column.Of(column.Bigint), Waiting: 1}
 	n, out := t.step(i, suffix, "sequence", in)
-	if n.Text("field", f.name); start != 1 {
+	if n.Text("field", f.Name); start != 1 {
 		n.Set("start", compose.Number(start))
 	}
 	if increment != 1 {
@@ -188,13 +189,15 @@ func (t *translation) counted(i *instance, suffix string, in *stream, name strin
 	if persists {
 		n.Set("persist", compose.Bool(true))
 	}
-	out.fields = append(out.fields, f)
+	out.Fields = append(out.Fields, f)
 	return n, out, f
 }
 
 // sharesCount reports whether other sessions may go on from a sequence node's last value.
 // PowerCenter keeps that with the mapping, and Riffle with the task unless it has a counter.
-func (t *translation) sharesCount(n *node) bool { return n.Get("persist") != nil && t.job.name != "" }
+func (t *translation) sharesCount(n *emit.Node) bool {
+	return n.Get("persist") != nil && t.job.name != ""
+}
 
 // counter names the place where the repository keeps an instance's current value.
 func (i *instance) counter() string {
@@ -204,7 +207,7 @@ func (i *instance) counter() string {
 	return i.scope.folder.name() + "." + i.scope.name() + "." + i.definition.name()
 }
 
-func (t *translation) sequence(s, taker *instance, in *stream) (*stream, *field) {
+func (t *translation) sequence(s, taker *instance, in *emit.Stream) (*emit.Stream, *emit.Field) {
 	suffix := ""
 	if s.isBuilt {
 		suffix = taker.name
@@ -223,7 +226,7 @@ func (t *translation) sequence(s, taker *instance, in *stream) (*stream, *field)
 	if last == math.MaxInt {
 		return out, f
 	}
-	count := syntax.Field(f.name)
+	count := syntax.Field(f.Name)
 	beyond := syntax.Call("ABORT", quoted(fmt.Sprintf("the sequence has passed its end value, %d", last)))
 	if cycles && restart <= last && first <= last {
 		// The counter runs on, and its values beyond the end are folded back.
@@ -232,9 +235,9 @@ func (t *translation) sequence(s, taker *instance, in *stream) (*stream, *field)
 		beyond = syntax.Operator("+", syntax.Integer(restart), syntax.Call("MOD", syntax.Operator("-", count, firstBeyond), period))
 	}
 	c := t.calculate(s, out)
-	f.waiting--
+	f.Waiting--
 	isWithin := syntax.Operator("<=", count, syntax.Integer(last))
-	f, _ = c.add(f.name, code{tree: syntax.Call("IIF", isWithin, count, beyond)}, f.typ)
+	f, _ = c.add(f.Name, code{tree: syntax.Call("IIF", isWithin, count, beyond)}, f.Type)
 	return c.finish("end"), f
 }
 
@@ -292,21 +295,21 @@ func (t *translation) normalizer(i *instance) {
 }
 
 // pivot writes the normalizer itself. inputs lists the ports of each source field.
-func (t *translation) pivot(i *instance, in *stream, inputs map[string][]*port, outputs, indexes []*port) {
-	taken, listed := in.names(), map[*field]bool{}
+func (t *translation) pivot(i *instance, in *emit.Stream, inputs map[string][]*port, outputs, indexes []*port) {
+	taken, listed := in.Names(), map[*emit.Field]bool{}
 	var lists []compose.Object
-	var added []*field
+	var added []*emit.Field
 	for _, p := range outputs {
 		own := inputs[strings.ToLower(p.get("REF_SOURCE_FIELD"))]
 		if len(own) == 1 {
 			p.give(own[0].in)
 		} else if len(own) > 1 {
-			f, fields := &field{name: taken.claim(p.fieldName()), typ: p.typ}, compose.List()
+			f, fields := &emit.Field{Name: taken.Claim(p.fieldName()), Type: p.typ}, compose.List()
 			for _, input := range own {
-				fields.Items, listed[input.in] = append(fields.Items, compose.Text(input.in.name)), true
-				f.hasFraction = f.hasFraction || input.in.hasFraction
+				fields.Items, listed[input.in] = append(fields.Items, compose.Text(input.in.Name)), true
+				f.HasFraction = f.HasFraction || input.in.HasFraction
 			}
-			lists, added = append(lists, compose.NewObject().Text("name", f.name).Set("fields", fields)), append(added, f)
+			lists, added = append(lists, compose.NewObject().Text("name", f.Name).Set("fields", fields)), append(added, f)
 			p.give(f)
 		}
 	}
@@ -316,14 +319,14 @@ func (t *translation) pivot(i *instance, in *stream, inputs map[string][]*port, 
 	}
 	n, out := t.step(i, "", "normalizer", in)
 	if n.Objects("occurs", lists...); indexes != nil {
-		index := &field{name: taken.claim(indexes[0].fieldName()), typ: column.Of(column.Integer)}
-		n.Text("indexField", index.name)
+		index := &emit.Field{Name: taken.Claim(indexes[0].fieldName()), Type: column.Of(column.Integer)}
+		n.Text("indexField", index.Name)
 		added = append(added, index)
 		for _, p := range indexes {
 			p.give(index)
 		}
 	}
-	out.fields = append(slices.DeleteFunc(out.fields, func(f *field) bool { return listed[f] }), added...)
+	out.Fields = append(slices.DeleteFunc(out.Fields, func(f *emit.Field) bool { return listed[f] }), added...)
 	i.outlet("").stream = out
 }
 

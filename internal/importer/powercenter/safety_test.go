@@ -117,16 +117,16 @@ func checkImport(t *testing.T, export string) {
 		require.ErrorAs(t, err, &findings)
 		return
 	}
-	x, project := &exports{}, &Project{taken: names{}}
+	x, project := &exports{}, &Project{}
 	x.add(root)
 	require.NoError(t, project.translate(t.Context(), x, "/"))
 	for _, entry := range project.Mappings {
 		require.Equal(t, entry.File == "", len(entry.Reasons) > 0)
 	}
-	for _, f := range project.files {
-		require.True(t, filepath.IsLocal(f.name) && filepath.Base(f.name) == f.name, f.name)
-		if !strings.HasSuffix(f.name, ".task.json") {
-			m, err := mapping.Parse(f.name, f.content)
+	for _, f := range project.files.List {
+		require.True(t, filepath.IsLocal(f.Name) && filepath.Base(f.Name) == f.Name, f.Name)
+		if !strings.HasSuffix(f.Name, ".task.json") {
+			m, err := mapping.Parse(f.Name, f.Content)
 			require.NoError(t, err)
 			findings := session.Validate(t.Context(), m, session.Options{Home: t.TempDir(), Memory: 1 << 40})
 			require.False(t, findings.HasErrors(), "%v", findings)

@@ -9,6 +9,7 @@ import (
 	"github.com/riffle/riffle/internal/config/compose"
 	"github.com/riffle/riffle/internal/config/secret"
 	"github.com/riffle/riffle/internal/expression/syntax"
+	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -19,47 +20,47 @@ func (t *translation) qualifier(i *instance) {
 	}
 	// A query gives a column for each port that is linked, even to something that leads nowhere.
 	linked := slices.DeleteFunc(slices.Clone(i.ports), func(p *port) bool { return !p.isLinked })
-	var in *stream
+	var in *emit.Stream
 	if i.isFile() {
 		in = t.fileSource(i, linked)
 	} else {
 		in = t.tableSource(i, linked)
 	}
 	if t.commitInterval > 0 {
-		in.node.Set("commitInterval", compose.Number(t.commitInterval))
-		in.node.hasTransactions = true
+		in.Node.Set("commitInterval", compose.Number(t.commitInterval))
+		in.Node.HasTransactions = true
 	}
 	c := t.calculate(i, in)
 	linked = slices.DeleteFunc(linked, func(p *port) bool { return p.links == 0 })
 	for _, p := range linked {
 		if p.in != nil {
-			p.in.waiting++
+			p.in.Waiting++
 		}
 	}
 	for _, p := range linked {
-		if p.in != nil && p.in.typ.Kind == column.Boolean && p.typ.Kind == column.String {
-			p.in.waiting--
-			letter := syntax.Call("DECODE", syntax.Field(p.in.name), keyword("TRUE"), quoted("T"), keyword("FALSE"), quoted("F"))
+		if p.in != nil && p.in.Type.Kind == column.Boolean && p.typ.Kind == column.String {
+			p.in.Waiting--
+			letter := syntax.Call("DECODE", syntax.Field(p.in.Name), keyword("TRUE"), quoted("T"), keyword("FALSE"), quoted("F"))
 			p.in, _ = c.add(p.fieldName(), code{tree: letter}, p.typ)
 		}
 		c.admit(p)
 	}
 	passThrough(i)
 	suffix := ""
-	if in.node.name == i.name {
+	if in.Node.Name == i.name {
 		suffix = "out"
 	} else if len(c.formulas) == 0 {
 		if text := i.description(); text != "" {
-			describe(in.node.Object, i.sources[0].description()+"\n"+text)
+			emit.Describe(in.Node.Object, i.sources[0].description()+"\n"+text)
 		}
 		if level := tracing(i.settings, "Tracing Level"); level != "" && !t.overridesTracing {
-			in.node.Text("tracing", level)
+			in.Node.Text("tracing", level)
 		}
 	}
 	i.outlet("").stream = c.finish(suffix)
 }
 
-func (t *translation) fileSource(i *instance, linked []*port) *stream {
+func (t *translation) fileSource(i *instance, linked []*port) *emit.Stream {
 	source := i.sources[0]
 	if len(i.sources) > 1 {
 		t.giveUp("%s joins flat files, which only a Joiner can", i.path)
@@ -116,15 +117,15 @@ func (t *translation) commandOutput(source *instance, isList bool) *parameter {
 	return p
 }
 
-func (t *translation) tableSource(i *instance, linked []*port) *stream {
+func (t *translation) tableSource(i *instance, linked []*port) *emit.Stream {
 	named := i
 	if source := i.sources[0]; len(i.sources) == 1 && !source.isBuilt {
 		named, source.isBuilt = source, true
 	}
 	n := t.newNode(named, "", "database", operator.Source)
 	t.connect(n, i)
-	out, taken, query := n.output(nil), names{}, i.get("Sql Query")
-	filled := map[*port]*field{}
+	out, taken, query := n.Output(nil), emit.Names{}, i.get("Sql Query")
+	filled := map[*port]*emit.Field{}
 	var columns []compose.Object
 	var read []*port
 	for _, p := range linked {
@@ -137,15 +138,15 @@ func (t *translation) tableSource(i *instance, linked []*port) *stream {
 		if from != nil && filled[from] == nil {
 			from.adopt(p.typ)
 			t.checkType(from)
-			f := &field{name: taken.claim(from.fieldName(), p.fieldName()), typ: from.storedType(), hasFraction: cmp.Or(p.from, p).number("SCALE") > 0}
-			filled[from], read, out.fields = f, append(read, from), append(out.fields, f)
-			columns = append(columns, describeColumn(compose.NewObject().Text("name", f.name).Text("type", f.typ.String()), from))
+			f := &emit.Field{Name: taken.Claim(from.fieldName(), p.fieldName()), Type: from.storedType(), HasFraction: cmp.Or(p.from, p).number("SCALE") > 0}
+			filled[from], read, out.Fields = f, append(read, from), append(out.Fields, f)
+			columns = append(columns, describeColumn(compose.NewObject().Text("name", f.Name).Text("type", f.Type.String()), from))
 		}
 		p.in = filled[from]
 	}
 	if query != "" {
 		n.Set("query", compose.Code(t.sql(i, query))).Set("byPosition", compose.Bool(true))
-	} else if query = defaultQuery(i, read, out.fields); query != "" {
+	} else if query = defaultQuery(i, read, out.Fields); query != "" {
 		n.Set("query", compose.Code(t.sql(i, query)))
 	} else {
 		n.Set("table", t.text(i, i.sources[0].table()))
@@ -157,7 +158,7 @@ func (t *translation) tableSource(i *instance, linked []*port) *stream {
 }
 
 // keepPadding has a database source that reads strings keep the blanks of a CHAR, as PowerCenter does.
-func keepPadding(n *node, read []*port) {
+func keepPadding(n *emit.Node, read []*port) {
 	if slices.ContainsFunc(read, func(p *port) bool { return p.typ.Kind == column.String }) {
 		n.Set("keepPadding", compose.Bool(true))
 	}
@@ -171,29 +172,29 @@ var (
 )
 
 // defaultQuery returns the query that PowerCenter would generate, or "" if that just reads a table.
-func defaultQuery(i *instance, read []*port, fields []*field) string {
+func defaultQuery(i *instance, read []*port, fields []*emit.Field) string {
 	filter, join := leadingWhere().ReplaceAllString(i.get("Source Filter"), ""), leadingWhere().ReplaceAllString(i.get("User Defined Join"), "")
 	sorted, isDistinct := min(max(i.number("Number Of Sorted Ports", 0), 0), len(read)), i.yes("Select Distinct")
 	if len(i.sources) == 1 && filter == "" && join == "" && sorted == 0 && !isDistinct {
 		return ""
 	}
-	aliases, taken := map[*instance]string{}, names{}
+	aliases, taken := map[*instance]string{}, emit.Names{}
 	for _, source := range i.sources {
-		aliases[source] = quoteName(taken.claim(source.definition.name(), source.element.name()))
+		aliases[source] = quoteName(taken.Claim(source.definition.name(), source.element.name()))
 	}
 	var tables, columns, keys []string
-	joined := names{}
+	joined := emit.Names{}
 	if match := outerJoin().FindStringSubmatch(join); match != nil {
 		tables, join = append(tables, strings.TrimSpace(match[1])), strings.TrimSpace(strings.Replace(join, match[0], "", 1))
 		for _, word := range sqlWord().FindAllString(match[1], -1) {
-			joined.claim(word)
+			joined.Claim(word)
 		}
 	} else if join == "" {
 		join = keyJoin(i.sources, aliases)
 	}
 	for _, source := range i.sources {
 		switch table, alias := source.table(), aliases[source]; {
-		case joined.has(alias):
+		case joined.Has(alias):
 		case table == alias:
 			tables = append(tables, table)
 		case source.get("Source Table Name") != "" && len(i.sources) == 1 && !strings.Contains(strings.ToLower(filter+join), strings.ToLower(alias)+"."):
@@ -207,8 +208,8 @@ func defaultQuery(i *instance, read []*port, fields []*field) string {
 		if len(i.sources) > 1 {
 			name = aliases[p.owner] + "." + name
 		}
-		if keys = append(keys, name); fields[k].name != p.name() {
-			name += " AS " + quoteName(fields[k].name)
+		if keys = append(keys, name); fields[k].Name != p.name() {
+			name += " AS " + quoteName(fields[k].Name)
 		}
 		columns = append(columns, name)
 	}

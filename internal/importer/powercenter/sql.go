@@ -7,6 +7,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/importer/emit"
 )
 
 var (
@@ -64,7 +65,7 @@ func (t *translation) settleSQLParameters() {
 }
 
 // scripts sets preSql and postSql. The run commits by itself, so a COMMIT is left out.
-func (t *translation) scripts(n *node, i *instance) {
+func (t *translation) scripts(n *emit.Node, i *instance) {
 	for _, names := range [][2]string{{"Pre SQL", "preSql"}, {"Post SQL", "postSql"}} {
 		text := strings.ReplaceAll(i.get(names[0]), `\;`, ";")
 		var kept []string
@@ -104,14 +105,14 @@ func (i *instance) table() string {
 }
 
 // connect gives a node its connection, as a parameter.
-func (t *translation) connect(n *node, i *instance) {
+func (t *translation) connect(n *emit.Node, i *instance) {
 	name := t.connectionOf(i)
 	key := "connection " + strings.ToLower(name)
 	if t.outside[key] == nil {
 		t.outside[key] = t.declare(name, "A connection, as in sqlite:test.db or postgres://user@host/database.")
 	}
-	n.place, n.isDatabase = "$$"+t.outside[key].name, true
-	n.Set("connection", compose.Code(n.place))
+	n.Place, n.IsDatabase = "$$"+t.outside[key].name, true
+	n.Set("connection", compose.Code(n.Place))
 }
 
 // connectionOf returns the name of an instance's connection. With no session, a source's is its database's name.

@@ -10,6 +10,7 @@ import (
 	"github.com/riffle/riffle/internal/config/compose"
 	"github.com/riffle/riffle/internal/config/secret"
 	"github.com/riffle/riffle/internal/expression/syntax"
+	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -18,7 +19,7 @@ func (t *translation) target(i *instance) {
 	var fed []*port
 	for _, p := range i.ports {
 		if p.in != nil {
-			p.adopt(p.in.typ)
+			p.adopt(p.in.Type)
 		} else {
 			p.adopt(column.Of(column.String))
 		}
@@ -28,27 +29,27 @@ func (t *translation) target(i *instance) {
 		}
 	}
 	in := c.finish("in")
-	var n *node
+	var n *emit.Node
 	if i.isFile() {
 		n = t.fileTarget(i, t.holdFileName(i, in), fed)
 	} else {
 		n = t.tableTarget(i, in, fed)
 	}
-	n.order = t.loadOrder[strings.ToLower(i.path)]
+	n.Order = t.loadOrder[strings.ToLower(i.path)]
 }
 
 // holdFileName gives all rows the FileName of the first, unless they come in transactions.
 // PowerCenter begins a file only at a commit.
-func (t *translation) holdFileName(i *instance, in *stream) *stream {
+func (t *translation) holdFileName(i *instance, in *emit.Stream) *emit.Stream {
 	k := slices.IndexFunc(i.ports, func(p *port) bool { return p.is("ISFILENAMEFIELD", "YES") && p.in != nil })
-	if k < 0 || in.node.hasTransactions {
+	if k < 0 || in.Node.HasTransactions {
 		return in
 	}
 	c, p := t.calculate(i, in), i.ports[k]
-	first := &field{name: c.taken.claim("first_" + p.fieldName()), typ: p.typ}
-	text := fmt.Sprintf("IIF(ISNULL(%s) OR %[1]s = '', %s, %[1]s)", spelling(first.name), cast(t.codeOf(p.in), p.typ))
+	first := &emit.Field{Name: c.taken.Claim("first_" + p.fieldName()), Type: p.typ}
+	text := fmt.Sprintf("IIF(ISNULL(%s) OR %[1]s = '', %s, %[1]s)", spelling(first.Name), cast(t.codeOf(p.in), p.typ))
 	c.variables = append(c.variables, formula(first, text))
-	p.in.waiting--
+	p.in.Waiting--
 	p.in, _ = c.add(p.fieldName(), t.codeOf(first), p.typ)
 	return c.finish("name")
 }
@@ -65,29 +66,29 @@ func (c *calculation) fit(p *port) {
 	default:
 		return
 	}
-	p.in.waiting--
+	p.in.Waiting--
 	p.in, _ = c.add(p.fieldName(), value, p.typ)
 }
 
 // selectColumns names the fields that arrive after the columns that they feed.
-func selectColumns(n *node, i *instance, in *stream, fed []*port, name func(*port) string) {
+func selectColumns(n *emit.Node, i *instance, in *emit.Stream, fed []*port, name func(*port) string) {
 	isPlain := true
-	var picks []pick
+	var picks []emit.Pick
 	for _, p := range fed {
-		picks, isPlain = append(picks, pick{p.in, name(p)}), isPlain && strings.EqualFold(p.in.name, name(p))
+		picks, isPlain = append(picks, emit.Pick{Field: p.in, As: name(p)}), isPlain && strings.EqualFold(p.in.Name, name(p))
 	}
 	// With every column fed, other fields are simply not written.
 	if isPlain && len(fed) == len(i.ports) {
 		return
 	}
-	if property, list := selection(in, picks, false); property != "" {
+	if property, list := emit.Selection(in, picks, false); property != "" {
 		n.Set(property, list)
 	}
 }
 
-func (t *translation) fileTarget(i *instance, in *stream, fed []*port) *node {
+func (t *translation) fileTarget(i *instance, in *emit.Stream, fed []*port) *emit.Node {
 	f := t.newFile(i, "", operator.Target)
-	f.Set("input", f.node.read(in))
+	f.Set("input", f.Node.Read(in))
 	file := f.pathOf("Output file directory", "Output filename", "$PMTargetFileDir", i.element.name()+".out")
 	var columns []compose.Object
 	for _, p := range i.ports {
@@ -124,12 +125,12 @@ func (t *translation) fileTarget(i *instance, in *stream, fed []*port) *node {
 			t.commands = append(t.commands, name+" of "+i.path+": "+secret.MaskCommand(i.get(name)))
 		}
 	}
-	selectColumns(f.node, i, in, fed, (*port).fieldName)
+	selectColumns(f.Node, i, in, fed, (*port).fieldName)
 	f.Objects("fields", columns...)
-	return f.node
+	return f.Node
 }
 
-func (t *translation) tableTarget(i *instance, in *stream, fed []*port) *node {
+func (t *translation) tableTarget(i *instance, in *emit.Stream, fed []*port) *emit.Node {
 	var key []string
 	var columns []compose.Object
 	isWholeKey := true
@@ -143,12 +144,12 @@ func (t *translation) tableTarget(i *instance, in *stream, fed []*port) *node {
 	}
 	mode := t.loadMode(i, in)
 	if flag := map[string]string{"update": "DD_UPDATE", "delete": "DD_DELETE"}[t.rowType]; flag != "" && mode.Get("mode").Text != "upsert" {
-		var flagged *node
+		var flagged *emit.Node
 		flagged, in = t.step(i, t.rowType, "updateStrategy", in)
 		flagged.Text("expression", flag)
 	}
 	n := t.newNode(i, "", "database", operator.Target)
-	n.Set("input", n.read(in))
+	n.Set("input", n.Read(in))
 	t.connect(n, i)
 	n.Set("table", t.text(i, i.table())).With(mode)
 	if key != nil && (isWholeKey || len(mode.Members) > 0) {
@@ -167,7 +168,7 @@ func (t *translation) tableTarget(i *instance, in *stream, fed []*port) *node {
 }
 
 // loadMode returns the properties that say what a target does with each kind of row.
-func (t *translation) loadMode(i *instance, in *stream) compose.Object {
+func (t *translation) loadMode(i *instance, in *emit.Stream) compose.Object {
 	mode, onUpdate := compose.NewObject(), "update"
 	switch refusesInserts := i.no("Insert"); {
 	case i.yes("Update else Insert") && !refusesInserts:
@@ -178,7 +179,7 @@ func (t *translation) loadMode(i *instance, in *stream) compose.Object {
 	case i.no("Update as Update"):
 		onUpdate = "reject"
 	}
-	isFlagged := t.rowType == "update" || t.rowType == "delete" || in.node.isFlagged
+	isFlagged := t.rowType == "update" || t.rowType == "delete" || in.Node.IsFlagged
 	if t.rowType == "update" && onUpdate == "upsert" {
 		return mode.Text("mode", "upsert")
 	}

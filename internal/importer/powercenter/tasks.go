@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -113,7 +114,7 @@ func (t *translation) parameterFile(sourceFolder string) (written, found string)
 // task returns the job's task. Its paths are relative to a folder, unless that is "".
 func (t *translation) task(mappingFile, folder, sourceFolder string) compose.Object {
 	j, requires := t.job, compose.NewObject()
-	task := describe(compose.NewObject().Set("version", compose.Number(1)).Set("name", compose.Code(j.name)), j.session.get("DESCRIPTION"))
+	task := emit.Describe(compose.NewObject().Set("version", compose.Number(1)).Set("name", compose.Code(j.name)), j.session.get("DESCRIPTION"))
 	if task.Set("mapping", compose.Code(mappingFile)); j.place != nil {
 		task.Set("workflow", compose.Code(strings.Join(j.place, ".")))
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/riffle/riffle/internal/catalog"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
+	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/mapping"
@@ -31,14 +32,13 @@ type translation struct {
 	size, ports int
 	loadOrder   map[string]int
 
-	nodes     []*node
-	nodeNames names
+	graph *emit.Graph
 	// callees gives the type of each called Lookup, and calls those that the instance in hand has called.
 	callees map[string]column.Type
-	calls   []*node
+	calls   []*emit.Node
 
 	parameters     []*parameter
-	parameterNames names
+	parameterNames emit.Names
 	variablesOf    map[*element]map[string]*parameter
 	// outside holds the parameters that no mapping declares, and inSQL the texts that SQL has without quotes.
 	outside map[string]*parameter
@@ -68,7 +68,7 @@ func init() {
 func (l *library) translate(ctx context.Context, m object, j *job) *translation {
 	t := &translation{
 		assessment: &assessment{}, library: l, mapping: m, job: j, assignments: map[string]string{}, loadOrder: map[string]int{},
-		nodeNames: names{}, callees: map[string]column.Type{}, parameterNames: names{},
+		graph: emit.NewGraph(), callees: map[string]column.Type{}, parameterNames: emit.Names{},
 		variablesOf: map[*element]map[string]*parameter{}, outside: map[string]*parameter{},
 	}
 	t.readSession()
@@ -107,7 +107,7 @@ func (t *translation) buildAll() {
 		for _, i := range t.instances {
 			if i.kind == kind || kind == "" && i.kind != kindTarget && i.kind != kindSource {
 				name := strings.TrimSpace(i.name)
-				i.name = t.nodeNames.claim(name, name+"_"+strings.Fields(i.kind)[0])
+				i.name = t.graph.Names.Claim(name, name+"_"+strings.Fields(i.kind)[0])
 			}
 		}
 	}
@@ -150,12 +150,12 @@ func (t *translation) build(i *instance) {
 			i.hasFailed = true
 		}
 	}()
-	first := len(t.nodes)
+	first := len(t.graph.Nodes)
 	t.calls = nil
 	builders[i.kind](t, i)
-	for _, n := range t.nodes[first:] {
-		if n.role != operator.Source && !slices.Contains(t.calls, n) {
-			n.reads = append(n.reads, t.calls...)
+	for _, n := range t.graph.Nodes[first:] {
+		if n.Role != operator.Source && !slices.Contains(t.calls, n) {
+			n.Reads = append(n.Reads, t.calls...)
 		}
 	}
 	for _, p := range i.ports {
@@ -164,13 +164,13 @@ func (t *translation) build(i *instance) {
 }
 
 // streamOf returns the rows that an outlet gives an instance.
-func (t *translation) streamOf(i *instance, feed *outlet) *stream {
+func (t *translation) streamOf(i *instance, feed *outlet) *emit.Stream {
 	switch {
 	case feed != nil && feed.owner.hasFailed:
 		panic(gaveUp{})
 	case feed == nil || feed.stream == nil:
 		t.giveUp("broken link: no source feeds %s", i.path)
-	case len(feed.stream.fields) > column.MaxFields:
+	case len(feed.stream.Fields) > column.MaxFields:
 		t.giveUp("more than %d fields reach %s, which is the limit", column.MaxFields, i.path)
 	}
 	return feed.stream
@@ -179,45 +179,16 @@ func (t *translation) streamOf(i *instance, feed *outlet) *stream {
 func (t *translation) write() {
 	t.settleSQLParameters()
 	t.orderLoads()
-	t.foldSelections()
+	t.graph.FoldSelections()
 	slices.Sort(t.commands)
 	session := t.sessionSettings()
 	t.declareUnused()
-	t.root = compose.NewObject().Set("version", compose.Number(1)).Text("name", t.mapping.name())
-	describe(t.root, t.mapping.get("DESCRIPTION"))
 	var parameters []compose.Object
 	for _, p := range t.parameters {
 		parameters = append(parameters, p.declaration())
 	}
-	if parameters != nil {
-		t.root.Objects("parameters", parameters...)
-	}
-	for role, name := range []string{operator.Source: "sources", operator.Transformation: "transformations", operator.Target: "targets"} {
-		var nodes []compose.Object
-		for _, n := range t.nodes {
-			if n.role == operator.Role(role) {
-				nodes = append(nodes, n.Object)
-			}
-		}
-		if nodes != nil {
-			t.root.Objects(name, nodes...)
-		}
-	}
-	place(t.root.Set("session", session.Value).Value, t.mapping.at)
-}
-
-// place gives values the position of what they were made from, so that findings point into the export.
-func place(v *mapping.Value, at mapping.Position) {
-	if v.Position.File == "" {
-		v.Position = at
-	}
-	for _, item := range v.Items {
-		place(item, v.Position)
-	}
-	for k, m := range v.Members {
-		v.Members[k].Position = v.Position
-		place(m.Value, v.Position)
-	}
+	t.root = t.graph.Document(t.mapping.name(), t.mapping.get("DESCRIPTION"), parameters, session)
+	emit.Place(t.root.Value, t.mapping.at)
 }
 
 // validate makes a reason of whatever the engine would refuse, on any machine.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/secret"
+	"github.com/riffle/riffle/internal/importer/emit"
 )
 
 // The limits of one workflow, with its worklets.
@@ -27,7 +28,7 @@ type workflow struct {
 	// steps names every task in link order, those that are never run too.
 	steps []Step
 	// ran holds the names of those that are enabled.
-	ran           names
+	ran           emit.Names
 	parameterFile string
 	// assigned gives the task that has set each variable so far, other than a session.
 	assigned map[string]string
@@ -43,7 +44,7 @@ type Step struct {
 }
 
 func (l *library) readWorkflow(o object) *workflow {
-	w := &workflow{object: o, library: l, ran: names{}, assigned: map[string]string{}}
+	w := &workflow{object: o, library: l, ran: emit.Names{}, assigned: map[string]string{}}
 	w.parameterFile = strings.TrimSpace(byName(o.all("ATTRIBUTE"))["parameter filename"].get("VALUE"))
 	w.walk(o, []string{o.name()}, nil, nil, false)
 	w.checkVariables()
@@ -123,7 +124,7 @@ func (w *workflow) walk(container object, place []string, outer map[string]*elem
 			definition = choose(w.library.find(container.folder, tag, name), "")
 		}
 		if !e.is("ISENABLED", "NO") {
-			w.ran[strings.ToLower(e.name())] = 1
+			w.ran.Reserve(e.name())
 		}
 		switch {
 		case !w.library.affords(definition.element):
@@ -230,7 +231,7 @@ func (w *workflow) checkCondition(link *element, leadsToSession bool) {
 	condition := strings.TrimSpace(link.get("CONDITION"))
 	isKept := !slices.ContainsFunc(conjunction().Split(condition, -1), func(part string) bool {
 		match := hasSucceeded().FindStringSubmatch(part)
-		return match == nil || !w.ran.has(match[1])
+		return match == nil || !w.ran.Has(match[1])
 	})
 	if condition == "" || isKept {
 		return
