@@ -2,14 +2,11 @@ package wholefile
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
+	"github.com/riffle/riffle/internal/base/lockfile"
 )
 
 // ErrReserved is the error of a file whose next content another Set is making from its present one.
@@ -21,49 +18,31 @@ func (f *File) reservation() string {
 	if f.IgnoresCase() {
 		name = strings.ToLower(name)
 	}
-	sum := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%s%s%x%s", folder, claimPrefix, sum[:10], claimSuffix)
+	return lockfile.Reservation(folder, name)
 }
 
 // Reserve keeps every other Set, in any process, from replacing the file until this one is
 // closed. It is for new content that is made from the old, and comes before that is read.
-func (f *File) Reserve() error {
-	s, c := f.set, &claim{path: f.reservation()}
-	if s.reserved[c.path] != nil {
+func (f *File) Reserve() (err error) {
+	path := f.reservation()
+	if f.set.reserved[path] != nil {
 		return nil
 	}
-	if os.Link(s.claims[filepath.Dir(f.path)].path, c.path) != nil {
-		// It is taken, or was left by a killed run, or the disk has no links.
-		c.lock = flock.New(c.path, lockPermissions)
-		if held, err := c.tryLock(); !held {
-			return cmp.Or(err, ErrReserved)
-		}
+	lock := f.set.claims[filepath.Dir(f.path)].Link(path)
+	if lock == nil { // It is taken, or was left by a killed run, or the disk has no links.
+		lock, err = lockfile.TryLock(path)
 	}
-	s.reserved[c.path] = c
+	if lock == nil {
+		return cmp.Or(err, ErrReserved)
+	}
+	f.set.reserved[path] = lock
 	return nil
 }
 
 // checkNotReserved returns ErrReserved if another Set holds the file.
 func (f *File) checkNotReserved() error {
-	path := f.reservation()
-	if f.set.reserved[path] != nil {
-		return nil
-	}
-	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
-	defer func() { _ = lock.Close() }()
-	if isFree, err := lock.TryRLock(); err == nil && !isFree {
+	if path := f.reservation(); f.set.reserved[path] == nil && lockfile.IsHeld(path) {
 		return ErrReserved
 	}
 	return nil
-}
-
-// endReservations removes each file while its lock is still held, so that it cannot be another's by then.
-func (s *Set) endReservations() {
-	for _, c := range s.reserved {
-		c.remove()
-		if c.lock != nil {
-			_ = c.lock.Close()
-		}
-	}
-	clear(s.reserved)
 }

@@ -1,9 +1,7 @@
 // Package wholefile replaces files all at once: the new content is written beside
 // each, synced, and renamed over it. Until then the old file is untouched.
 //
-// In each folder that it writes to, a Set holds a lock file, after which its
-// temporary files are named. On first coming to a folder it removes the files of
-// any lock that nobody holds, which a killed run left behind. A Set's lock files
+// A Set's temporary files belong to a claim of package lockfile in each folder. Its claims
 // are hard links to one, so any number of folders take one descriptor.
 package wholefile
 
@@ -15,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/riffle/riffle/internal/base/lockfile"
 )
 
 // Hook is called before each file operation. An error from it stands for the
@@ -25,11 +25,11 @@ type Hook func(operation, path string) error
 // It serves one goroutine at a time.
 type Set struct {
 	hook   Hook
-	claims map[string]*claim // by folder
+	claims map[string]*lockfile.Lock // by folder
 	// reserved holds the locks of single files, by their paths.
-	reserved map[string]*claim
+	reserved map[string]*lockfile.Lock
 	// holder is the latest claim with a lock of its own.
-	holder *claim
+	holder *lockfile.Lock
 	files  []*File
 	open   *File
 	handle *os.File
@@ -53,7 +53,7 @@ func NewSet(hook Hook) *Set {
 	if hook == nil {
 		hook = func(string, string) error { return nil }
 	}
-	return &Set{hook: hook, claims: map[string]*claim{}, reserved: map[string]*claim{}}
+	return &Set{hook: hook, claims: map[string]*lockfile.Lock{}, reserved: map[string]*lockfile.Lock{}}
 }
 
 // Create starts new content for a path, which may be a symbolic link. An existing
@@ -63,8 +63,10 @@ func (s *Set) Create(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, permissions := &File{set: s, path: path}, fs.FileMode(0o600)
-	switch f.old, err = os.Stat(path); {
+	f := &File{set: s, path: path}
+	permissions := fs.FileMode(0o600)
+	f.old, err = os.Stat(path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		permissions, err = 0o666, nil
 	case err == nil && f.old.IsDir():
@@ -81,11 +83,24 @@ func (s *Set) Create(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.temporary, s.files = s.claims[folder].temporary(len(s.files)), append(s.files, f)
+	f.temporary = s.claims[folder].Temporary(len(s.files))
+	s.files = append(s.files, f)
 	if err := s.hook("create", f.temporary); err != nil {
 		return nil, err
 	}
 	return f, s.use(f, os.O_CREATE|os.O_EXCL, permissions)
+}
+
+func (s *Set) claim(folder string) error {
+	claim, err := lockfile.Claim(folder, s.holder)
+	if err != nil {
+		return err
+	}
+	s.claims[folder] = claim
+	if !claim.IsLink() {
+		s.holder = claim
+	}
+	return nil
 }
 
 // use makes f the open file.
@@ -93,9 +108,10 @@ func (s *Set) use(f *File, flags int, permissions fs.FileMode) (err error) {
 	if s.open == f {
 		return nil
 	}
-	if err = s.closeOpen(); err == nil {
-		s.handle, err = os.OpenFile(f.temporary, os.O_WRONLY|flags, permissions)
+	if err := s.closeOpen(); err != nil {
+		return err
 	}
+	s.handle, err = os.OpenFile(f.temporary, os.O_WRONLY|flags, permissions)
 	if err == nil {
 		s.open = f
 	}
@@ -123,15 +139,17 @@ func (s *Set) Close() error {
 			errs = append(errs, err)
 		}
 	}
-	s.endReservations()
+	for _, lock := range s.reserved {
+		lock.Release()
+	}
 	for _, c := range s.claims {
-		c.release()
+		c.Release()
 	}
 	for folder, c := range s.claims {
-		c.remove() // On Windows a link goes only once the lock is closed.
+		c.Release() // On Windows a link goes only once the lock is closed.
 		SyncFolder(folder)
 	}
-	s.files, s.holder, s.claims = nil, nil, map[string]*claim{}
+	*s = *NewSet(s.hook)
 	return errors.Join(errs...)
 }
 
@@ -167,7 +185,8 @@ func (f *File) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := f.set.handle.WriteAt(p, f.size)
-	if f.size += int64(n); f.size-f.started >= writeBackStep {
+	f.size += int64(n)
+	if f.size-f.started >= writeBackStep {
 		startWriteBack(f.set.handle, f.started, f.size-f.started)
 		f.started = f.size
 	}
@@ -222,11 +241,12 @@ func Resolve(path string) (string, error) {
 			return "", err
 		}
 		path = filepath.Join(folder, name)
-		target, notALink := os.Readlink(path)
-		if notALink != nil {
+		target, err := os.Readlink(path)
+		if err != nil {
 			return path, nil
 		}
-		if path = target; !filepath.IsAbs(target) {
+		path = target
+		if !filepath.IsAbs(target) {
 			path = folder + string(filepath.Separator) + target
 		}
 	}

@@ -98,7 +98,8 @@ func TestPermissions(t *testing.T) {
 func TestSymbolicLinksAreFollowed(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.MkdirAll("real/deep", 0o777))
-	for link, target := range map[string]string{"folder": "real/deep", "real/deep/link": "../out", "first": "folder/link", "loop": "loop"} {
+	links := map[string]string{"folder": "real/deep", "real/deep/link": "../out", "first": "folder/link", "loop": "loop"}
+	for link, target := range links {
 		require.NoError(t, os.Symlink(target, link))
 	}
 	for _, content := range []string{"made", "replaced"} {

@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"github.com/riffle/riffle/internal/base/host"
+	"github.com/riffle/riffle/internal/base/lockfile"
 	"github.com/riffle/riffle/internal/base/private"
-	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/engine"
@@ -75,20 +75,20 @@ func NewLauncher(p *plan.Plan, options Options) *Launcher {
 // Execute runs every stage and, if all succeed, publishes the targets and then the saved values.
 func (l *Launcher) Execute(ctx context.Context, saved func() (operator.Publisher, error)) error {
 	home, err := filepath.Abs(filepath.Join(l.Home, "spark"))
-	var scratch *wholefile.Folder
+	var scratch *lockfile.Folder
 	if err == nil {
 		_, err = private.MakeFolder(l.Home, "spark")
 	}
 	if err == nil {
-		scratch, err = wholefile.NewFolder(home, sharedWithGroup)
+		scratch, err = lockfile.NewFolder(home, sharedWithGroup)
 	}
 	if err != nil {
 		return cannotShare(err)
 	}
-	defer scratch.Remove()
+	defer func() { _ = scratch.Remove() }()
 	defer func() {
 		for _, part := range l.parts {
-			part.staging.Remove()
+			_ = part.staging.Remove()
 		}
 	}()
 	l.job.Folder = scratch.Path

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/riffle/riffle/internal/base/lockfile"
 	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/operator"
@@ -26,7 +27,7 @@ type partFolder struct {
 	// file is the target's path, and path the same after symbolic links.
 	file, path string
 	// staging is beside path, so that nothing is copied.
-	staging *wholefile.Folder
+	staging *lockfile.Folder
 
 	target  string
 	step    int
@@ -50,7 +51,7 @@ func newPartFolder(file operator.TargetFile) (p *partFolder, err error) {
 		if err := p.checkReplaceable(); err != nil {
 			return nil, err
 		}
-		p.staging, err = wholefile.NewFolder(filepath.Dir(p.path), sharedWithGroup)
+		p.staging, err = lockfile.NewFolder(filepath.Dir(p.path), sharedWithGroup)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w; its parent folder must exist, and be writable", p.file, wholefile.Cause(err))

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/riffle/riffle/internal/base/lockfile"
 	"github.com/riffle/riffle/internal/base/private"
-	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/column"
 )
 
@@ -55,11 +55,11 @@ func (s Submission) submit(ctx context.Context, wiring, job []byte, output strin
 		return err
 	}
 	// The job may hold secrets. The driver removes it once it has read it.
-	folder, err := wholefile.NewFolder(os.TempDir(), 0o700)
+	folder, err := lockfile.NewFolder(os.TempDir(), 0o700)
 	if err != nil {
 		return err
 	}
-	defer folder.Remove()
+	defer func() { _ = folder.Remove() }()
 	scratch := folder.Path
 	for name, content := range map[string][]byte{"driver.py": driverScript, "wiring.json": wiring, "job": job} {
 		err = cmp.Or(err, os.WriteFile(filepath.Join(scratch, name), content, 0o600))

@@ -1,5 +1,4 @@
-// Package workdir makes the private folders and files that spills go to, and clears
-// away those of runs that died.
+// Package workdir makes the files that spills go to, in one work directory after another.
 package workdir
 
 import (
@@ -9,23 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"sync"
 
-	"github.com/gofrs/flock"
+	"github.com/riffle/riffle/internal/base/lockfile"
 )
-
-const (
-	folderPrefix = "riffle-spill-"
-	lockName     = "lock"
-)
-
-// ownFolder matches the names that makeFolder gives.
-var ownFolder = regexp.MustCompile(`^` + folderPrefix + `\d+$`)
 
 // Disk is one node's share of the work directories. In each that it needs, it
-// makes a private folder and holds a lock on it, by which other runs tell that
-// the folder is alive.
+// makes a private folder.
 type Disk struct {
 	// Directories are used in turn, each until it is full.
 	Directories []string
@@ -35,7 +24,7 @@ type Disk struct {
 
 	mu      sync.Mutex
 	current int // the first directory not yet found full
-	folders map[int]*flock.Flock
+	folders map[int]*lockfile.Folder
 	files   int
 }
 
@@ -43,34 +32,11 @@ type Disk struct {
 // the folders of runs that died.
 func (d *Disk) Check() error {
 	for _, directory := range d.Directories {
-		entries, err := os.ReadDir(directory)
-		if err != nil && !errors.Is(err, fs.ErrPermission) {
+		if err := lockfile.Sweep(directory); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return fmt.Errorf("the work directory cannot be used: %w; create it, or set workDirectory or --work-dir", err)
-		}
-		for _, entry := range entries {
-			if entry.IsDir() && ownFolder.MatchString(entry.Name()) {
-				removeIfDead(filepath.Join(directory, entry.Name()))
-			}
 		}
 	}
 	return nil
-}
-
-// removeIfDead does what it can: a folder may be another user's.
-func removeIfDead(folder string) {
-	lock := flock.New(filepath.Join(folder, lockName))
-	if held, _ := lock.TryLock(); held {
-		_ = removeFolder(lock)
-	}
-}
-
-func removeFolder(lock *flock.Flock) error {
-	folder := filepath.Dir(lock.Path())
-	if os.RemoveAll(folder) == nil {
-		return lock.Close()
-	}
-	// Windows removes no file that is open.
-	return errors.Join(lock.Close(), os.RemoveAll(folder))
 }
 
 // Free returns the bytes that the directories have room for, if that is known.
@@ -94,8 +60,8 @@ func (d *Disk) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var errs []error
-	for _, lock := range d.folders {
-		errs = append(errs, removeFolder(lock))
+	for _, folder := range d.folders {
+		errs = append(errs, folder.Remove())
 	}
 	d.folders = nil
 	return errors.Join(errs...)
@@ -136,16 +102,16 @@ func (d *Disk) Folder() (string, error) {
 
 func (d *Disk) currentFolder() (string, error) {
 	if d.folders[d.current] == nil {
-		lock, err := makeFolder(d.Directories[d.current])
+		folder, err := lockfile.NewSpillFolder(d.Directories[d.current])
 		if err != nil {
 			return "", err
 		}
 		if d.folders == nil {
-			d.folders = map[int]*flock.Flock{}
+			d.folders = map[int]*lockfile.Folder{}
 		}
-		d.folders[d.current] = lock
+		d.folders[d.current] = folder
 	}
-	return filepath.Dir(d.folders[d.current].Path()), nil
+	return d.folders[d.current].Path, nil
 }
 
 func (d *Disk) createInCurrent() (*os.File, int, error) {
@@ -164,26 +130,6 @@ func (d *Disk) createInCurrent() (*os.File, int, error) {
 	return file, d.current, err
 }
 
-// makeFolder starts again when another run takes the new folder for a dead one
-// in the moment before it is locked.
-func makeFolder(directory string) (*flock.Flock, error) {
-	for {
-		folder, err := os.MkdirTemp(directory, folderPrefix)
-		if err != nil {
-			return nil, err
-		}
-		lock := flock.New(filepath.Join(folder, lockName))
-		held, err := lock.TryLock()
-		if _, gone := os.Stat(lock.Path()); held && gone == nil {
-			return lock, nil
-		}
-		_ = removeFolder(lock)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-}
-
 // MoveOn answers a failure to write in a directory: nil when it is full and
 // another is left, else the error to report.
 func (d *Disk) MoveOn(directory int, cause error) error {
@@ -191,11 +137,14 @@ func (d *Disk) MoveOn(directory int, cause error) error {
 	defer d.mu.Unlock()
 	switch name := d.Directories[directory]; {
 	case errors.Is(cause, fs.ErrNotExist):
-		return fmt.Errorf("the work directory %s, or this run's folder in it, has vanished: %w; keep cleaners away from it, or set workDirectory", name, cause)
+		return fmt.Errorf("the work directory %s, or this run's folder in it, has vanished: %w; "+
+			"keep cleaners away from it, or set workDirectory", name, cause)
 	case !isFull(cause):
-		return fmt.Errorf("cannot spill to the work directory %s: %w; set workDirectory or --work-dir to a folder that can be written", name, cause)
+		return fmt.Errorf("cannot spill to the work directory %s: %w; "+
+			"set workDirectory or --work-dir to a folder that can be written", name, cause)
 	case directory+1 == len(d.Directories):
-		return fmt.Errorf("the work directory %s is full: %w; free some space, list more folders in workDirectory, or raise cacheSize", name, cause)
+		return fmt.Errorf("the work directory %s is full: %w; "+
+			"free some space, list more folders in workDirectory, or raise cacheSize", name, cause)
 	}
 	d.current = max(d.current, directory+1)
 	return nil

@@ -30,11 +30,11 @@ func TestVanishedWorkDirectoryIsNamed(t *testing.T) {
 func TestCheckRemovesOnlyDeadFolders(t *testing.T) {
 	disk, alive := newFile(t)
 	directory := disk.Directories[0]
-	require.Regexp(t, ownFolder, filepath.Base(filepath.Dir(alive)))
-	dead, foreign := filepath.Join(directory, folderPrefix+"123"), filepath.Join(directory, folderPrefix+"notes")
+	require.Regexp(t, `^riffle-spill-\d+$`, filepath.Base(filepath.Dir(alive)))
+	dead, foreign := filepath.Join(directory, "riffle-spill-123"), filepath.Join(directory, "riffle-spill-notes")
 	for _, folder := range []string{dead, foreign} {
 		require.NoError(t, os.Mkdir(folder, 0o700))
-		require.NoError(t, os.WriteFile(filepath.Join(folder, lockName), nil, 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, "lock"), nil, 0o600))
 	}
 	require.NoError(t, (&Disk{Directories: []string{directory}}).Check())
 	assert.NoDirExists(t, dead)

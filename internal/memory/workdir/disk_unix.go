@@ -12,7 +12,8 @@ func freeSpace(directory string) (device uint64, free int64, err error) {
 	var file unix.Stat_t
 	var system unix.Statfs_t
 	err = errors.Join(unix.Stat(directory, &file), unix.Statfs(directory, &system))
-	return uint64(file.Dev), int64(system.Bavail) * int64(system.Bsize), err //nolint:unconvert // The types differ between systems.
+	//nolint:unconvert // The types differ between systems.
+	return uint64(file.Dev), int64(system.Bavail) * int64(system.Bsize), err
 }
 
 func isFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
