@@ -2,15 +2,14 @@ package database
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
+	"github.com/riffle/riffle/internal/sql"
 )
 
-// prepareEarly sees to it that nothing can tell when the tables of some later targets are emptied now.
-// A preSql that reads its own table runs now too, if nothing could tell that. Any other reader is an error.
+// prepareEarly checks that the tables of some later targets can be emptied now without changing any result.
+// A preSql that reads its own table runs now too, where that changes none either. Any other reader is an error.
 func (f *family) prepareEarly(children []*target) error {
 	if len(children) == 0 {
 		return nil
@@ -27,7 +26,7 @@ func (f *family) prepareEarly(children []*target) error {
 				return f.earlyReadError(child, m.name)
 			}
 		}
-		if !child.preSQL.mayRead(child.table, indirect) {
+		if !f.scriptMayRead(child.preSQL, child.table, indirect) {
 			continue
 		}
 		if !f.commutes(child.preSQL, between, indirect) {
@@ -68,7 +67,7 @@ func (f *family) pendingSQL(m *member) script {
 	}
 	query := m.asSource.query
 	if query.SQL == "" {
-		query.SQL = "SELECT * FROM " + m.asSource.table.Table
+		query.SQL = "SELECT * FROM " + f.dialect.Quote(m.asSource.table.Table)
 	}
 	return script{statements: append(slices.Clone(m.asSource.preSQL.statements), query)}
 }
@@ -78,48 +77,33 @@ func (f *family) mayRead(m *member, child *target, indirect []string) bool {
 	if t := m.asTarget; t != nil && f.tables[t] == f.tables[child] && t.flag >= 0 {
 		return true
 	}
-	return f.pendingSQL(m).mayRead(child.table, indirect)
+	return f.scriptMayRead(f.pendingSQL(m), child.table, indirect)
 }
 
 // commutes reports whether a script does the same before the work of some members as after it.
 func (f *family) commutes(s script, members []*member, indirect []string) bool {
-	return !s.names(indirect...) && !slices.ContainsFunc(members, func(m *member) bool {
-		return !f.pendingSQL(m).isEmpty() || s.names(m.table.Table)
+	return !f.mentions(s, indirect...) && !slices.ContainsFunc(members, func(m *member) bool {
+		return !f.pendingSQL(m).isEmpty() || f.mentions(s, m.table.Table)
 	})
 }
 
-var (
-	// A statement that begins as rowless does takes rows from no table, unless it has a word of rowful.
-	rowless = regexp.MustCompile(`(?i)^(create|drop|alter|analyze|pragma|set|insert|delete|truncate|lock)\b`)
-	rowful  = regexp.MustCompile(`(?i)\b(select|using|join|rename)\b|\bas\s+table\b|^insert\b.*\btable\b`)
-)
-
-// mayRead reports whether a script may use the rows of a table. It goes by names, and errs towards yes.
-func (s script) mayRead(table dialect.TableName, indirect []string) bool {
+// scriptMayRead reports whether a script may use the rows of a table. It goes by names, and errs towards yes.
+func (f *family) scriptMayRead(s script, table dialect.TableName, indirect []string) bool {
 	return slices.ContainsFunc(s.statements, func(one dialect.Statement) bool {
-		isRowless := rowless.MatchString(one.SQL) && !rowful.MatchString(one.SQL)
-		return hasName(one.SQL, indirect...) || hasName(one.SQL, table.Table) && !isRowless
+		code := f.dialect.Code(one.SQL)
+		return code.Mentions(indirect...) || code.Mentions(table.Table) && mayTakeRows(code)
 	})
 }
 
-func (s script) names(names ...string) bool {
-	return slices.ContainsFunc(s.statements, func(one dialect.Statement) bool { return hasName(one.SQL, names...) })
+// mayTakeRows is false of a statement that surely takes rows from no table.
+func mayTakeRows(code sql.Tokens) bool {
+	return !code.Begins("create", "drop", "alter", "analyze", "pragma", "set", "insert", "delete", "truncate", "lock") ||
+		code.Mentions("select", "using", "join", "rename") || code.Index("as table") >= 0 ||
+		code.Begins("insert") && code.Mentions("table")
 }
 
-// hasName reports whether any of the names stands in SQL as a whole word, in any letter case.
-func hasName(sql string, names ...string) bool {
-	sql = " " + strings.ToLower(sql) + " "
-	for _, name := range names {
-		pieces := strings.Split(sql, strings.ToLower(name))
-		for i := 1; i < len(pieces) && name != ""; i++ {
-			before, after := pieces[i-1], pieces[i]
-			if before == "" || after == "" {
-				continue
-			}
-			if !dialect.IsWordByte(before[len(before)-1]) && !dialect.IsWordByte(after[0]) {
-				return true
-			}
-		}
-	}
-	return false
+func (f *family) mentions(s script, names ...string) bool {
+	return slices.ContainsFunc(s.statements, func(one dialect.Statement) bool {
+		return f.dialect.Code(one.SQL).Mentions(names...)
+	})
 }

@@ -186,9 +186,9 @@ func (m *member) checkRewriting(b *operator.Binder) {
 // empties reports whether the target removes the rows of a table that a source reads. It goes by names.
 func (t *target) empties(s *source) bool {
 	isOtherSchema := s.table.Schema != "" && t.table.Schema != "" && !strings.EqualFold(s.table.Schema, t.table.Schema)
-	isRead := strings.EqualFold(s.table.Table, t.table.Table) && !isOtherSchema || hasName(s.query.SQL, t.table.Table)
+	isRead := strings.EqualFold(s.table.Table, t.table.Table) && !isOtherSchema || t.dialect.Code(s.query.SQL).Mentions(t.table.Table)
 	return isRead && (t.truncate || slices.ContainsFunc(t.preSQL.statements, func(one dialect.Statement) bool {
-		return deletion.MatchString(one.SQL) && hasName(one.SQL, t.table.Table)
+		return deletion.MatchString(one.SQL) && t.dialect.Code(one.SQL).Mentions(t.table.Table)
 	}))
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/sql"
 )
 
 // A splitter cuts text at its references to parameters, and reports whether all
@@ -29,48 +30,78 @@ var errUnknown = errors.New("a parameter has no value")
 type compiler struct {
 	syntax     dialect.Syntax
 	statements []dialect.Statement
-	sql        []byte
-	args       []driver.Value
-	// standing is the parameter that the SQL so far ends with, if it is bound or quoted.
-	standing *property.Parameter
+	// text and args belong to the statement that is being written.
+	text []byte
+	args []driver.Value
+	// trailing is the parameter that the text ends with, if it is bound or quoted.
+	trailing *property.Parameter
 	// afterEscaped is set if only blanks follow a text with an escape prefix.
 	afterEscaped bool
 	unknown      bool
 }
 
-func compile(s dialect.Syntax, sql string, split splitter) ([]dialect.Statement, error) {
+func compile(s dialect.Syntax, text string, split splitter) ([]dialect.Statement, error) {
 	c := compiler{syntax: s}
-	err := c.add(sql, split)
-	if c.endStatement(); c.unknown {
+	err := c.add(text, split)
+	c.endStatement()
+	if c.unknown {
 		return nil, errUnknown
 	}
 	return c.statements, err
 }
 
-func (c *compiler) add(sql string, split splitter) error {
-	tokens, err := dialect.Scan(c.syntax, sql)
-	for i := 0; err == nil && i < len(tokens); i++ {
-		err = c.addToken(tokens[i], split)
+func (c *compiler) add(text string, split splitter) error {
+	if strings.ContainsRune(text, 0) {
+		return errors.New("SQL cannot hold a zero byte; remove it, or pass it in a parameter")
 	}
-	return err
+	tokens := c.syntax.Scan(text)
+	if last := tokens.Get(len(tokens) - 1); last.Kind == sql.Unclosed {
+		return fmt.Errorf("the quote that begins %s is never closed; close it, and double any quote inside", column.Quote(last.Text))
+	}
+	for len(tokens) > 0 {
+		// A reference to a parameter may span tokens, so a run of plain code is taken as one.
+		t, count := tokens[0], 1
+		for isPlainCode(t) && count < len(tokens) && isPlainCode(tokens[count]) {
+			count++
+		}
+		if count > 1 {
+			t = sql.Token{Kind: sql.Word, Text: tokens[:count].String()}
+		}
+		if err := c.addToken(t, split); err != nil {
+			return err
+		}
+		tokens = tokens[count:]
+	}
+	return nil
 }
 
-func (c *compiler) addToken(t dialect.Token, split splitter) error {
+func isPlainCode(t sql.Token) bool {
+	return !t.IsQuoted() && t.Kind != sql.Comment && t.Kind != sql.Hint && !t.Is(";")
+}
+
+// isComplete reports whether a semicolon would end the statement.
+func (c *compiler) isComplete() bool {
+	code := c.syntax.Code(column.View(c.text))
+	return !c.syntax.HasBody(code) || code[len(code)-2:].Begins("; end")
+}
+
+func (c *compiler) addToken(t sql.Token, split splitter) error {
 	switch {
-	case t.Kind == dialect.CommentToken:
+	case t.Kind == sql.Comment:
 		c.write(" ")
 		return nil
-	case t.Kind == dialect.HintToken:
+	case t.Kind == sql.Hint:
 		return c.addHint(t.Text)
-	case t.Kind == dialect.SemicolonToken && c.syntax.IsComplete(column.View(c.sql)):
+	case t.Is(";") && c.isComplete():
 		c.endStatement()
 		return nil
 	}
-	pieces, known := split(t.Text)
-	if c.unknown = c.unknown || !known; !known {
+	pieces, known := split(t.Value())
+	if !known {
+		c.unknown = true
 		return nil
 	}
-	if t.Kind != dialect.CodeToken && t.Kind != dialect.SemicolonToken {
+	if t.IsQuoted() {
 		return c.addQuoted(t, pieces)
 	}
 	for _, piece := range pieces {
@@ -91,7 +122,8 @@ var unsafeInHint = regexp.MustCompile("['\"`#?]|--|/\\*|\\$\\$")
 // addHint keeps a comment only if the server is sure to end it where it seems to end.
 func (c *compiler) addHint(text string) error {
 	if body, closed := strings.CutSuffix(text[2:], "*/"); !closed || unsafeInHint.MatchString(body) {
-		return fmt.Errorf("the server reads the comment %s, so it must be closed, and hold no quote, parameter or other comment", column.Quote(text))
+		return fmt.Errorf("the server reads the comment %s, so it must be closed, and hold no quote, parameter or other comment",
+			column.Quote(text))
 	}
 	c.write(text)
 	return nil
@@ -99,40 +131,44 @@ func (c *compiler) addHint(text string) error {
 
 var hexadecimal = regexp.MustCompile(`^[0-9a-fA-F]*$`)
 
-func (c *compiler) addQuoted(t dialect.Token, pieces []property.Piece) error {
+func (c *compiler) addQuoted(t sql.Token, pieces []property.Piece) error {
 	text, err := fill(t.Kind, pieces)
 	switch {
 	case err != nil:
 		return err
 	case strings.ContainsRune(text, 0):
-		return errors.New("a parameter with a zero byte cannot stand in quotes, nor be a name; take the quotes away to have it bound")
-	case t.Kind == dialect.NameToken:
+		return errors.New("a parameter with a zero byte cannot stand in quotes, nor be a name; " +
+			"take the quotes away to have it bound")
+	case t.Kind == sql.QuotedName:
 		c.write(c.syntax.Quote(text))
-	case t.Kind == dialect.BlobToken && !hexadecimal.MatchString(text):
+	case t.Kind == sql.Blob && !hexadecimal.MatchString(text):
 		return errors.New("x'…' can hold only hexadecimal digits; correct it, or use a parameter of type binary without quotes")
-	case t.Kind == dialect.BlobToken:
+	case t.Kind == sql.Blob:
 		c.write("x'" + text + "'")
 	case c.afterEscaped:
 		// It would be read as more of that text, and its backslashes as escapes.
 		return errors.New("a text cannot follow an E'…' directly; join them with ||")
+	case t.Text[0] == 'e' || t.Text[0] == 'E':
+		c.write(" E" + sql.Enclose(text, "'"))
+		c.afterEscaped = true
 	default:
-		c.write(t.Prefix + dialect.Enclose(text, "'"))
-		c.afterEscaped = t.Prefix != ""
+		c.write(sql.Enclose(text, "'"))
 	}
 	return nil
 }
 
 // fill puts the values of parameters into what stands in quotes.
-func fill(kind dialect.TokenKind, pieces []property.Piece) (string, error) {
+func fill(kind sql.Kind, pieces []property.Piece) (string, error) {
 	var text strings.Builder
 	for _, piece := range pieces {
 		text.WriteString(piece.Text)
 		switch p := piece.Parameter; {
 		case p == nil:
-		case kind == dialect.BodyToken && p.Use != property.AsSQL:
+		case kind == sql.DollarString && p.Use != property.AsSQL:
 			return "", fmt.Errorf("$$%s stands between dollar quotes, where its value would be taken for code; "+
-				"store it first with set_config and read it with current_setting, or begin the quoted text with a blank if it is no parameter", p.Name)
-		case kind != dialect.EscapedToken:
+				"store it first with set_config and read it with current_setting, "+
+				"or begin the quoted text with a blank if it is no parameter", p.Name)
+		case kind != sql.EscapedString:
 			text.WriteString(p.Text())
 		case (text.Len()-len(strings.TrimRight(text.String(), `\`)))%2 == 1:
 			return "", fmt.Errorf("the backslash before $$%s would escape part of its value; double the backslash", p.Name)
@@ -147,18 +183,28 @@ func (c *compiler) addCode(code string) error {
 	if code == "" {
 		return nil
 	}
-	if c.standing != nil && dialect.IsWordByte(code[0]) {
-		return c.gluedError(c.standing)
+	if c.trailing != nil && sql.IsWordByte(code[0]) {
+		return c.gluedError(c.trailing)
 	}
-	inWord := c.endsInWord()
-	for i := range len(code) {
-		if c.syntax.IsPlaceholder(code[i:], inWord) {
-			return fmt.Errorf("%s begins a placeholder that nothing would fill; declare a parameter, and write it as $$Name", column.Quote(strings.Fields(code[i:])[0]))
-		}
-		inWord = dialect.IsWordByte(code[i])
+	if err := c.refusePlaceholders(code); err != nil {
+		return err
 	}
 	// In MySQL these are minus signs, but a blank in place of a comment after them would make them one.
 	c.write(strings.ReplaceAll(code, "--", "- - "))
+	return nil
+}
+
+// refusePlaceholders also refuses a dollar quote, which is left in code only if a parameter stood before it.
+func (c *compiler) refusePlaceholders(code string) error {
+	for c.endsInWord() && code != "" && sql.IsWordByte(code[0]) {
+		code = code[1:] // It goes on with that word.
+	}
+	for _, t := range c.syntax.Scan(code) {
+		if t.Kind == sql.Placeholder || t.IsQuoted() {
+			return fmt.Errorf("%s begins a placeholder that nothing would fill; declare a parameter, and write it as $$Name",
+				column.Quote(strings.Fields(code[t.At:])[0]))
+		}
+	}
 	return nil
 }
 
@@ -169,10 +215,10 @@ func (c *compiler) addParameter(p *property.Parameter) error {
 			return fmt.Errorf("in the value of %s, %w", p.Name, err)
 		}
 		return nil
-	case c.standing != nil || c.endsInWord():
+	case c.trailing != nil || c.endsInWord():
 		return c.gluedError(p)
 	case p.Use == property.AsIdentifier:
-		if err := c.addQuoted(dialect.Token{Kind: dialect.NameToken}, []property.Piece{{Parameter: p}}); err != nil {
+		if err := c.addQuoted(sql.Token{Kind: sql.QuotedName}, []property.Piece{{Parameter: p}}); err != nil {
 			return err
 		}
 	default:
@@ -183,36 +229,38 @@ func (c *compiler) addParameter(p *property.Parameter) error {
 		c.write(placeholder)
 		c.args = append(c.args, value)
 	}
-	c.standing = p
+	c.trailing = p
 	return nil
 }
 
 func (c *compiler) gluedError(p *property.Parameter) error {
-	return fmt.Errorf("$$%s touches the word beside it; put a blank between them, or make one name of them in quotes, as in %s", p.Name, c.syntax.Quote("sales_$${"+p.Name+"}"))
+	return fmt.Errorf("$$%s touches the word beside it; put a blank between them, or make one name of them in quotes, as in %s",
+		p.Name, c.syntax.Quote("sales_$${"+p.Name+"}"))
 }
 
 func (c *compiler) endsInWord() bool {
-	return len(c.sql) > 0 && dialect.IsWordByte(c.sql[len(c.sql)-1])
+	return len(c.text) > 0 && sql.IsWordByte(c.text[len(c.text)-1])
 }
 
 // write adds text, with a blank before it where it would else join what is there
 // into a comment or a longer token.
 func (c *compiler) write(text string) {
-	if n := len(c.sql); n > 0 {
-		switch string([]byte{c.sql[n-1], text[0]}) {
+	if n := len(c.text); n > 0 {
+		switch string([]byte{c.text[n-1], text[0]}) {
 		case "--", "/*", "''", "``", `""`, "x'", "X'", "e'", "E'":
-			c.sql = append(c.sql, ' ')
+			c.text = append(c.text, ' ')
 		}
 	}
-	c.sql, c.standing = append(c.sql, text...), nil
+	c.text = append(c.text, text...)
+	c.trailing = nil
 	c.afterEscaped = c.afterEscaped && strings.TrimSpace(text) == ""
 }
 
 func (c *compiler) endStatement() {
-	if sql := strings.Trim(string(c.sql), " \t\r\n\f"); sql != "" {
-		c.statements = append(c.statements, dialect.Statement{SQL: sql, Args: c.args})
+	if text := strings.Trim(string(c.text), " \t\r\n\f"); text != "" {
+		c.statements = append(c.statements, dialect.Statement{SQL: text, Args: c.args})
 	}
-	c.sql, c.args, c.standing, c.afterEscaped = c.sql[:0], nil, nil, false
+	*c = compiler{syntax: c.syntax, statements: c.statements, unknown: c.unknown}
 }
 
 // bindSQL compiles the SQL of a property, and reports whether it is known and sound.
@@ -240,7 +288,7 @@ func bindScript(b *operator.Binder, s dialect.Syntax, name string, codes []prope
 	for _, code := range codes {
 		statements, _ := bindSQL(b, s, name, code)
 		for _, one := range statements {
-			if err := s.CheckStatement(one.SQL); err != nil {
+			if err := s.CheckStatement(s.Code(one.SQL)); err != nil {
 				b.Errorf(code.At, "%s: %v", name, err)
 			}
 		}

@@ -56,7 +56,7 @@ func TestStatementsThatWouldEndTheTransactionAreRefused(t *testing.T) {
 		for sql, want := range verdicts {
 			statements, err := compileWith(d, sql, "value")
 			for _, s := range statements {
-				err = errors.Join(err, d.CheckStatement(s.SQL))
+				err = errors.Join(err, d.CheckStatement(d.Code(s.SQL)))
 			}
 			if want == "" {
 				assert.NoError(t, err, sql)

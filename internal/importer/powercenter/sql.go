@@ -8,45 +8,82 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
 	"github.com/riffle/riffle/internal/importer/emit"
+	"github.com/riffle/riffle/internal/sql"
 )
+
+// An export's SQL does not say which product it is for.
+var lexicon = sql.OracleOrSQLServer
 
 var (
-	sqlQuoted = pattern(`(?s)'[^']*'?|"[^"]*"?|--[^\n]*|/\*.*?(?:\*/|$)`)
-	sqlName   = pattern(`^[\pL_][\pL\d_$#]*$`)
-	// dateOfParameter is the usual way to get a date into SQL, where PowerCenter puts it in as text.
-	dateOfParameter = pattern(`(?i)\bTO_(?:DATE|TIMESTAMP)\s*\(\s*'(\$\$\w+)'\s*,\s*'MM/DD/YYYY HH24:MI:SS[.A-Z0-9]*'\s*\)`)
-	bareCommit      = pattern(`(?i)^\s*COMMIT(\s+WORK)?\s*$`)
-	vendorSyntax    = pattern(`(?i)\(\+\)|\[[^\]\n]{1,128}\]|@\w+|\{\s*(?:fn|d|ts|call)\b|` +
-		`\b(?:TO_NUMBER|TO_DATE|TO_CHAR|TO_TIMESTAMP|NVL2?|DECODE|TRUNC|ADD_MONTHS|MONTHS_BETWEEN|LAST_DAY|LISTAGG|INSTR|[LR]PAD|REGEXP_\w+|GETDATE|ISNULL|DATEADD|DATEDIFF|DATEPART|CONVERT|CHARINDEX|LEN)\s*\(|` +
-		`\b(?:SYSDATE|SYSTIMESTAMP|ROWNUM|ROWID|DUAL|MINUS|NOLOCK|QUALIFY|NEXTVAL|CONNECT\s+BY|SELECT\s+TOP|WITH\s+UR|TRUNCATE\s+TABLE|MERGE\s+INTO|EXEC|EXECUTE|CALL|BEGIN|ALTER\s+SESSION)\b`)
+	sqlName         = pattern(`^[\pL_][\pL\d_$#]*$`)
+	quotedParameter = pattern(`^'\$\$\w+'$`)
+	defaultFormat   = pattern(`(?i)^'MM/DD/YYYY HH24:MI:SS[.A-Z0-9]*'$`)
+
+	vendorFunctions = strings.Fields(`TO_NUMBER TO_DATE TO_CHAR TO_TIMESTAMP NVL NVL2 DECODE TRUNC ADD_MONTHS MONTHS_BETWEEN
+		LAST_DAY LISTAGG INSTR LPAD RPAD GETDATE ISNULL DATEADD DATEDIFF DATEPART CONVERT CHARINDEX LEN`)
+	vendorPhrases = strings.Split("( + ),{ fn,{ d,{ ts,{ call,SYSDATE,SYSTIMESTAMP,ROWNUM,ROWID,DUAL,MINUS,NOLOCK,QUALIFY,NEXTVAL,"+
+		"CONNECT BY,SELECT TOP,WITH UR,TRUNCATE TABLE,MERGE INTO,EXEC,EXECUTE,CALL,BEGIN,ALTER SESSION", ",")
 )
 
-// unquoted returns SQL with blanks in place of its quoted texts and comments.
-func unquoted(sql string) string {
-	return sqlQuoted().ReplaceAllStringFunc(sql, func(quoted string) string { return strings.Repeat(" ", len(quoted)) })
+func isBracketed(t sql.Token) bool { return t.Kind == sql.QuotedName && t.Text[0] == '[' }
+
+// vendorSyntax lists, in order, the constructs of some SQL that only some products have.
+func vendorSyntax(text string) (found []string) {
+	const mostListed = 100
+	code := lexicon.Code(dollarWord().ReplaceAllString(text, " "))
+	for len(code) > 0 && len(found) < mostListed {
+		first, construct := code[0], code.Leading(vendorPhrases...)
+		isFunction := first.Is(vendorFunctions...) || strings.HasPrefix(strings.ToUpper(first.Text), "REGEXP_")
+		isVariableOrLink := first.Kind == sql.Placeholder && first.Text != "@"
+		if isFunction && code.Get(1).Is("(") || isVariableOrLink || isBracketed(first) {
+			construct = code[:1]
+		}
+		if construct != nil {
+			found = append(found, strings.ToUpper(strings.Join(strings.Fields(construct.String()), " ")))
+		}
+		code = code[max(1, len(construct)):]
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// unwrapDates writes $$Date for TO_DATE('$$Date', 'MM/DD/YYYY HH24:MI:SS'), which is the usual
+// way to get a date into SQL, since PowerCenter puts it in as text.
+func unwrapDates(s *scope, text string) string {
+	var kept strings.Builder
+	code, end := lexicon.Code(text), 0
+	for i := range code {
+		call := code[i:]
+		isUsual := call.Begins("TO_DATE (", "TO_TIMESTAMP (") && quotedParameter().MatchString(call.Get(2).Text) &&
+			call.Get(3).Is(",") && defaultFormat().MatchString(call.Get(4).Text) && call.Get(5).Is(")")
+		if !isUsual {
+			continue
+		}
+		word := call[2].Value()
+		if p := s.variables[strings.ToLower(word)]; p != nil && p.typ.IsTime() {
+			kept.WriteString(text[end:call[0].At] + word)
+			end = call[5].End()
+		}
+	}
+	return kept.String() + text[end:]
 }
 
 // sql keeps the text of SQL, with its parameters as mappings write them.
 func (t *translation) sql(i *instance, text string) string {
-	text = dateOfParameter().ReplaceAllStringFunc(strings.TrimSpace(text), func(call string) string {
-		word := dateOfParameter().FindStringSubmatch(call)[1]
-		if p := i.scope.variables[strings.ToLower(word)]; p != nil && p.typ.IsTime() {
-			return word
-		}
-		return call
-	})
-	bare := unquoted(text)
-	var found []string
-	for _, words := range vendorSyntax().FindAllString(dollarWord().ReplaceAllString(bare, " "), 100) {
-		found = append(found, strings.ToUpper(strings.Join(strings.Fields(strings.TrimSuffix(words, "(")), " ")))
+	text = unwrapDates(i.scope, strings.TrimSpace(text))
+	if found := vendorSyntax(text); found != nil {
+		t.warn("the SQL of %s uses a vendor's own syntax, which another database may lack: %s", i.path, strings.Join(found, ", "))
 	}
-	if slices.Sort(found); found != nil {
-		t.warn("the SQL of %s uses a vendor's own syntax, which another database may lack: %s", i.path, strings.Join(slices.Compact(found), ", "))
-	}
+	tokens := lexicon.Scan(text)
 	return t.expand(i.scope, text, func(p *parameter, start int) {
-		switch isQuoted := bare[start] == ' '; {
+		for tokens[0].End() <= start {
+			tokens = tokens[1:]
+		}
+		around := tokens[0]
+		switch isQuoted := around.IsQuoted() && !isBracketed(around) || around.Kind == sql.Comment; {
 		case isQuoted && p.typ.IsTime():
-			t.warn("the SQL of %s has the date $$%s in quotes, which Riffle writes as YYYY-MM-DD HH24:MI:SS; check the format around it", i.path, p.name)
+			t.warn("the SQL of %s has the date $$%s in quotes, which Riffle writes as YYYY-MM-DD HH24:MI:SS; "+
+				"check the format around it", i.path, p.name)
 		case !isQuoted && p.typ.Kind == column.String:
 			t.inSQL = append(t.inSQL, p)
 		}
@@ -57,34 +94,50 @@ func (t *translation) sql(i *instance, text string) string {
 func (t *translation) settleSQLParameters() {
 	for _, p := range t.inSQL {
 		if p.isSet || p.follows != nil {
-			t.warn("$$%s is set while the workflow runs, so SQL gets it as a value and not as code; give it without quotes", p.name)
+			t.warn("$$%s is set while the workflow runs, so SQL gets it as a value and not as code; "+
+				"give it without quotes", p.name)
 		} else if p.use == "" {
 			p.use = asSQL
 		}
 	}
 }
 
-// scripts sets preSql and postSql. The run commits by itself, so a COMMIT is left out.
+// scripts sets preSql and postSql.
 func (t *translation) scripts(n *emit.Node, i *instance) {
-	for _, names := range [][2]string{{"Pre SQL", "preSql"}, {"Post SQL", "postSql"}} {
-		text := strings.ReplaceAll(i.get(names[0]), `\;`, ";")
-		var kept []string
-		start := 0
-		for bare := range strings.SplitSeq(unquoted(text), ";") {
-			if bareCommit().MatchString(bare) {
-				t.warn("the COMMIT in the %s of %s is left out, since the run commits once, at its end", names[0], i.path)
-			} else {
-				kept = append(kept, text[start:start+len(bare)])
-			}
-			start += len(bare) + 1
-		}
-		if text = strings.Join(kept, ";"); strings.Trim(text, "; \t\n") != "" {
-			n.Set(names[1], compose.Code(t.sql(i, text)))
-			if strings.EqualFold(t.session.get("On Pre-Post SQL error"), "Continue") {
-				t.warn("an error in the %s of %s fails the run, where the session would go on", names[0], i.path)
-			}
+	t.script(n, i, "Pre SQL", "preSql")
+	t.script(n, i, "Post SQL", "postSql")
+}
+
+// script sets a property to the SQL of an attribute. The run commits by itself, so a COMMIT is left out.
+func (t *translation) script(n *emit.Node, i *instance, attribute, property string) {
+	var kept []string
+	for _, statement := range splitStatements(strings.ReplaceAll(i.get(attribute), `\;`, ";")) {
+		code := lexicon.Code(statement)
+		if len(code) > 0 && len(code.Leading("COMMIT WORK", "COMMIT")) == len(code) {
+			t.warn("the COMMIT in the %s of %s is left out, since the run commits once, at its end", attribute, i.path)
+		} else {
+			kept = append(kept, statement)
 		}
 	}
+	text := strings.Join(kept, ";")
+	if strings.Trim(text, "; \t\n") == "" {
+		return
+	}
+	n.Set(property, compose.Code(t.sql(i, text)))
+	if strings.EqualFold(t.session.get("On Pre-Post SQL error"), "Continue") {
+		t.warn("an error in the %s of %s fails the run, where the session would go on", attribute, i.path)
+	}
+}
+
+func splitStatements(text string) (statements []string) {
+	start := 0
+	for _, t := range lexicon.Code(text) {
+		if t.Is(";") {
+			statements = append(statements, text[start:t.At])
+			start = t.End()
+		}
+	}
+	return append(statements, text[start:])
 }
 
 // quoteName quotes a name from a definition, unless SQL takes it as it is.
@@ -92,7 +145,7 @@ func quoteName(name string) string {
 	if sqlName().MatchString(name) {
 		return name
 	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	return lexicon.Quote(name)
 }
 
 // table returns the name of a source's or target's table, with its owner if the session gives one.
@@ -111,7 +164,8 @@ func (t *translation) connect(n *emit.Node, i *instance) {
 	if t.outside[key] == nil {
 		t.outside[key] = t.declare(name, "A connection, as in sqlite:test.db or postgres://user@host/database.")
 	}
-	n.Place, n.IsDatabase = "$$"+t.outside[key].name, true
+	n.Place = "$$" + t.outside[key].name
+	n.IsDatabase = true
 	n.Set("connection", compose.Code(n.Place))
 }
 
@@ -121,7 +175,8 @@ func (t *translation) connectionOf(i *instance) string {
 	switch {
 	case name == "" && i.kind == kindQualifier && i.sources != nil:
 		source := i.sources[0]
-		name = cmp.Or(source.connection.get("VARIABLE"), source.connection.get("CONNECTIONNAME"), t.session.get("$Source connection value"), source.definition.get("DBDNAME"), "Source")
+		name = cmp.Or(source.connection.get("VARIABLE"), source.connection.get("CONNECTIONNAME"),
+			t.session.get("$Source connection value"), source.definition.get("DBDNAME"), "Source")
 	case name == "":
 		name = "$Target"
 	}

@@ -107,7 +107,7 @@ func (c *connection) run(ctx context.Context, s dialect.Statement) (bool, error)
 
 // Execute notices when a stored routine has ended the transaction, by its savepoint being gone.
 func (c *connection) Execute(ctx context.Context, s dialect.Statement) error {
-	if !indirect.MatchString(s.SQL) {
+	if s.Reused || !c.Code(s.SQL).Begins("call", "execute", "set statement") {
 		return c.executeOnce(ctx, s)
 	}
 	err := c.execute(ctx, "SAVEPOINT riffle_call")

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/connectors/database/server"
+	"github.com/riffle/riffle/internal/sql"
 )
 
 // engineOf returns a table's storage engine. A view has none, and a temporary table is not listed.
@@ -48,10 +47,8 @@ func (c *connection) checkRollback(ctx context.Context, name dialect.TableName) 
 	return err
 }
 
-// viewedTable finds a table in a view's definition, as the server writes that.
-var viewedTable = regexp.MustCompile("(?:from|join) \\(*`((?:[^`]|``)+)`\\.`((?:[^`]|``)+)`")
-
-// tablesOfView returns none if the user may not see the definition.
+// tablesOfView reads a definition as the server writes it, with each table as `schema`.`table`.
+// It returns none if the user may not see that.
 func (c *connection) tablesOfView(ctx context.Context, name dialect.TableName) ([]dialect.TableName, error) {
 	found, err := c.texts(ctx,
 		"SELECT view_definition FROM information_schema.views WHERE table_schema = ? AND table_name = ?",
@@ -60,13 +57,19 @@ func (c *connection) tablesOfView(ctx context.Context, name dialect.TableName) (
 		return nil, err
 	}
 	var tables []dialect.TableName
-	for _, match := range viewedTable.FindAllStringSubmatch(found[0][0], -1) {
-		table := dialect.TableName{Schema: unquote(match[1]), Table: unquote(match[2])}
+	code := c.Code(found[0][0])
+	for i, t := range code {
+		if !t.Is("from", "join") {
+			continue
+		}
+		source := code[i+1:].Skip("(")
+		if source.Get(0).Kind != sql.QuotedName || !source.Get(1).Is(".") {
+			continue
+		}
+		table := dialect.TableName{Schema: source[0].Value(), Table: source.Get(2).Value()}
 		if !slices.Contains(tables, table) {
 			tables = append(tables, table)
 		}
 	}
 	return tables, err
 }
-
-func unquote(name string) string { return strings.ReplaceAll(name, "``", "`") }

@@ -21,6 +21,7 @@ import (
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/connectors/database/server"
+	"github.com/riffle/riffle/internal/sql"
 )
 
 type mysql struct {
@@ -78,6 +79,7 @@ func New(text string) (dialect.Dialect, error) {
 		host, port = config.Addr, ""
 	}
 	return &mysql{
+		syntax:          syntax{sql.MySQL},
 		config:          config,
 		address:         server.NewAddress(host, port, config.DBName),
 		name:            server.Name("mysql", host, port, config.DBName),

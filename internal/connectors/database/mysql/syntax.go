@@ -1,73 +1,65 @@
 package mysql
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/connectors/database/server"
+	"github.com/riffle/riffle/internal/sql"
 )
 
-// syntax follows MySQL's own tokenizer, under sqlMode.
-type syntax struct{}
+type syntax struct{ *sql.Lexicon }
 
-func (syntax) Quote(name string) string { return dialect.Enclose(name, "`") }
+// HasBody is always false, because all that has a body would commit, and is refused.
+func (syntax) HasBody(sql.Tokens) bool { return false }
 
-func (syntax) TokenAt(sql string, at int) (dialect.Token, int) {
-	switch rest := sql[at:]; {
-	case rest[0] == '`':
-		return dialect.Quoted(dialect.NameToken, rest, 1)
-	case rest[0] == '\'', rest[0] == '"':
-		return dialect.Quoted(dialect.EscapedToken, rest, 1)
-	case rest[0] == '#':
-		return dialect.Comment(rest, 1, "\n")
-	case strings.HasPrefix(rest, "--") && len(rest) > 2 && rest[2] > ' ':
-		return dialect.Token{}, 0
-	case strings.HasPrefix(rest, "/*!"), strings.HasPrefix(rest, "/*M!"), strings.HasPrefix(rest, "/*+"):
-		t, length := dialect.Comment(rest, 2, "*/")
-		t.Kind, t.Text = dialect.HintToken, rest[:length]
-		return t, length
-	}
-	return dialect.StandardTokenAt(sql, at)
+// committing lists how the statements begin that commit the transaction.
+var committing = []string{
+	"create", "alter", "drop", "rename", "truncate", "lock", "unlock", "grant", "revoke", "analyze", "optimize", "repair",
+	"check", "flush", "reset", "cache", "install", "uninstall", "change", "stop", "backup", "load index", "set password",
 }
 
-func (syntax) IsPlaceholder(code string, _ bool) bool { return code[0] == '?' }
-
-// IsComplete is always true, because all that has a body would commit, and is refused.
-func (syntax) IsComplete(string) bool { return true }
-
-// These match SQL whose comments are gone.
-var (
-	// versionMark begins a comment that the server runs as code.
-	versionMark        = regexp.MustCompile(`/\*M?!\d*|\*/`)
-	transactionControl = regexp.MustCompile(`(?i)^(begin|start|commit|rollback|savepoint|release|xa)\b`)
-	temporaryTable     = regexp.MustCompile(`(?i)^(create(\s+or\s+replace)?|drop)\s+temporary\b|^drop\s+prepare\b`)
-	committing         = regexp.MustCompile(`(?i)^(create|alter|drop|rename|truncate|lock|unlock|grant|revoke|analyze|optimize|repair|check|flush|reset|cache|install|uninstall|change|stop|backup|load\s+index|set\s+password)\b`)
-	setting            = regexp.MustCompile(`(?is)^set\s(?:\s*(names|charset|character\s+set)\b|.*?\b(sql_mode|autocommit|character_set_\w+)\W*=)`)
-	// indirect runs statements that cannot be seen from here.
-	indirect = regexp.MustCompile(`(?i)^(call|execute|set\s+statement)\b`)
-)
-
-func (syntax) CheckStatement(sql string) error {
-	sql = strings.TrimSpace(versionMark.ReplaceAllString(sql, " "))
-	if words := transactionControl.FindString(sql); words != "" {
-		return dialect.ControlError(words)
+func (s syntax) CheckStatement(code sql.Tokens) error {
+	if err := dialect.RefuseControl(code, "start", "xa"); err != nil {
+		return err
 	}
-	if match := setting.FindStringSubmatch(sql); match != nil {
-		return fmt.Errorf("setting %s would change how rows are written; remove it", match[1]+match[2])
+	if code.Begins("set") {
+		if name := cmp.Or(code[1:].Leading("names", "charset", "character set").String(), s.fixedVariable(code)); name != "" {
+			return fmt.Errorf("setting %s would change how rows are written; remove it", name)
+		}
 	}
-	switch words := strings.ToUpper(committing.FindString(sql)); {
-	case words == "" || temporaryTable.MatchString(sql):
+	isTemporary := code.Begins("create temporary", "create or replace temporary", "drop temporary", "drop prepare")
+	switch words := strings.ToUpper(code.Leading(committing...).String()); {
+	case words == "" || isTemporary:
 		return nil
 	case words == "TRUNCATE":
 		return errors.New(`in MySQL, TRUNCATE would commit the run's transaction half done; use DELETE FROM, or "truncate": true`)
 	default:
 		return fmt.Errorf("in MySQL, %s would commit the run's transaction half done; run it before or after Riffle", words)
 	}
+}
+
+// fixedVariable returns the first variable that a SET assigns and that must stay as Riffle has set it, or "".
+// It looks into strings too, which may be prepared as statements.
+func (s syntax) fixedVariable(code sql.Tokens) string {
+	for i, t := range code {
+		name := strings.ToLower(t.Value())
+		isFixed := name == "sql_mode" || name == "autocommit" || strings.HasPrefix(name, "character_set_")
+		if isFixed && code.Get(i+1).Is("=", ":=") {
+			return t.Value()
+		}
+		if t.Kind == sql.EscapedString {
+			if inner := s.fixedVariable(s.Code(t.Value())); inner != "" {
+				return inner
+			}
+		}
+	}
+	return ""
 }
 
 // Bind casts what the driver can send only as text. A whole number needs none, so it will do for LIMIT.

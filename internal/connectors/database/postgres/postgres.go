@@ -13,6 +13,7 @@ import (
 
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/connectors/database/server"
+	"github.com/riffle/riffle/internal/sql"
 )
 
 type postgres struct {
@@ -76,6 +77,7 @@ func New(text string, getenv func(string) string) (dialect.Dialect, error) {
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, server.ConnectWait)
 	port := strconv.Itoa(int(config.Port))
 	return &postgres{
+		syntax: syntax{sql.PostgreSQL},
 		config: config, settings: settings, balancesLoad: given["load_balance_hosts"] == "random",
 		address: server.NewAddress(config.Host, port, config.Database),
 		name:    server.Name("postgres", config.Host, port, config.Database),

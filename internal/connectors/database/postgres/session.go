@@ -14,6 +14,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/connectors/database/server"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/sql"
 )
 
 // A connection is in a transaction from its first statement to its end, if only in an empty one.
@@ -74,12 +75,12 @@ func (c *connection) setUp(ctx context.Context) error {
 
 // literal does not depend on standard_conforming_strings.
 func literal(text string) string {
-	return "E" + dialect.Enclose(strings.ReplaceAll(text, `\`, `\\`), "'")
+	return "E" + sql.Enclose(strings.ReplaceAll(text, `\`, `\\`), "'")
 }
 
 // script runs several statements in one exchange.
-func (c *connection) script(ctx context.Context, sql string) error {
-	return c.explain(ctx, c.conn.Exec(ctx, sql).Close())
+func (c *connection) script(ctx context.Context, statements string) error {
+	return c.explain(ctx, c.conn.Exec(ctx, statements).Close())
 }
 
 // Begin does not go by a default of REPEATABLE READ, under which a load that has waited for

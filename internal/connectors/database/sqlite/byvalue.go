@@ -3,17 +3,21 @@ package sqlite
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
+	"github.com/riffle/riffle/internal/sql"
 )
 
-// handlesRows matches no statement whose expressions stay in the database, where other programs
+// handlesRows is false of a statement whose expressions stay in the database, where other programs
 // would lack the collations.
-var handlesRows = regexp.MustCompile(
-	`(?is)^[(\s]*(select|with|values|insert|replace|update|delete|create\s+(temp\w*\s+)?table\s[^(]*\sas)\b`)
+func handlesRows(code sql.Tokens) bool {
+	if creates("table", code) {
+		return code.Get(code.Index("as", "(")).Is("as")
+	}
+	return code.Skip("(").Begins("select", "with", "values", "insert", "replace", "update", "delete")
+}
 
 // byValue rewrites a statement so that bound numbers and times, and DECIMAL TEXT columns, compare by value.
 //
@@ -23,7 +27,7 @@ var handlesRows = regexp.MustCompile(
 func (c *connection) byValue(
 	ctx context.Context, s dialect.Statement, given []dialect.Column,
 ) (dialect.Statement, error) {
-	if s.Reused || !handlesRows.MatchString(s.SQL) {
+	if s.Reused || !handlesRows(c.Code(s.SQL)) {
 		return s, nil
 	}
 	// A fault is best reported in the user's own words.

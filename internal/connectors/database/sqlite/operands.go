@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/sql"
 )
 
 // A meaning is what an operand stands for, where SQLite would not compare it as that.
@@ -154,7 +155,7 @@ func (s *scope) isNumeric(p *part) bool {
 	if branches := t.branches(); branches != nil {
 		return !slices.ContainsFunc(branches, func(branch *part) bool { return !s.isNumeric(branch) })
 	}
-	return p.isComputed() || t.is("null") || p.isBoundNumber() || t.token != nil && t.kind == numberToken
+	return p.isComputed() || t.is("null") || p.isBoundNumber() || t.token != nil && t.kind == sql.Number
 }
 
 // branches returns the operands among which a term chooses its value, or nil.

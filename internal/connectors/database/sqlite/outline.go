@@ -1,12 +1,11 @@
 package sqlite
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/riffle/riffle/internal/connectors/database/dialect"
+	"github.com/riffle/riffle/internal/sql"
 )
 
 // An outline is as much of a statement's structure as it takes to find what is compared:
@@ -32,20 +31,9 @@ type term struct {
 	inner outline
 }
 
-type tokenKind uint8
-
-const (
-	symbolToken tokenKind = iota
-	wordToken
-	nameToken
-	numberToken
-	// valueToken is a text, a blob or a placeholder.
-	valueToken
-)
-
 // A token is a stretch of a statement, with what is to be written around it.
 type token struct {
-	kind                       tokenKind
+	kind                       sql.Kind
 	blanks, before, raw, after string
 	// text is a word or a name in lower case, or else raw.
 	text string
@@ -54,20 +42,24 @@ type token struct {
 	next    *token
 }
 
-// lexeme matches a token that is not in quotes. A placeholder is one token with all that bind adds to it.
-var lexeme = regexp.MustCompile(`^(?:(` + regexp.QuoteMeta(boundNumber) + `|` + regexp.QuoteMeta(boundDecimal) + `|` +
-	regexp.QuoteMeta(boundTime) + `|\?)` +
-	`|(\.?\d(?:[eE][+-]\d|[\w.])*)|([\w$[:^ascii:]]+)|->>?|<[=><]|>[=>]|[!=]=|\|\||(?s:.))`)
-
-func tokenize(sql string) (tokens []*token) {
-	for at, placeholders := 0, 0; ; {
-		start := len(sql) - len(strings.TrimLeft(sql[at:], " \t\r\n\f"))
-		if start == len(sql) {
-			return tokens
+// tokenize makes one token of a placeholder with all that Bind adds to it.
+func tokenize(statement string) (tokens []*token) {
+	end, placeholders := 0, 0
+	for _, scanned := range sql.SQLite.Code(statement) {
+		if scanned.At < end {
+			continue
 		}
-		t := tokenAt(sql, start)
-		t.blanks = sql[at:start]
-		if t.raw == "?" || boundMeanings[t.raw] != plain {
+		t := &token{kind: scanned.Kind, blanks: statement[end:scanned.At], raw: scanned.Text}
+		for bound := range boundMeanings {
+			if strings.HasPrefix(statement[scanned.At:], bound) {
+				t.kind, t.raw = sql.Placeholder, bound
+			}
+		}
+		t.text = t.raw
+		if t.isName() {
+			t.text = strings.ToLower(scanned.Value())
+		}
+		if t.kind == sql.Placeholder {
 			placeholders++
 			t.ordinal = placeholders
 		}
@@ -75,48 +67,28 @@ func tokenize(sql string) (tokens []*token) {
 			tokens[len(tokens)-1].next = t
 		}
 		tokens = append(tokens, t)
-		at = start + len(t.raw)
+		end = scanned.At + len(t.raw)
 	}
-}
-
-func tokenAt(sql string, at int) *token {
-	if quoted, length := (syntax{}).TokenAt(sql, at); length > 0 {
-		raw := sql[at : at+length]
-		if quoted.Kind == dialect.NameToken {
-			return &token{kind: nameToken, raw: raw, text: strings.ToLower(quoted.Text)}
-		}
-		return &token{kind: valueToken, raw: raw, text: raw}
-	}
-	match := lexeme.FindStringSubmatch(sql[at:])
-	t := &token{raw: match[0], text: match[0]}
-	switch {
-	case match[1] != "":
-		t.kind = valueToken
-	case match[2] != "":
-		t.kind = numberToken
-	case match[3] != "":
-		t.kind, t.text = wordToken, strings.ToLower(t.raw)
-	}
-	return t
+	return tokens
 }
 
 // is reports whether t is one of some keywords or symbols. It may be nil.
 func (t *token) is(texts ...string) bool {
-	return t != nil && t.kind <= wordToken && slices.Contains(texts, t.text)
+	return t != nil && (t.kind == sql.Word || t.kind == sql.Symbol) && slices.Contains(texts, t.text)
 }
 
-func (t *token) isName() bool { return t != nil && (t.kind == wordToken || t.kind == nameToken) }
+func (t *token) isName() bool { return t != nil && (t.kind == sql.Word || t.kind == sql.QuotedName) }
 
 func spell(tokens []*token) string {
-	var sql strings.Builder
+	var text strings.Builder
 	for _, t := range tokens {
 		raw := t.raw
 		if t.ordinal > 0 {
 			raw = strings.Replace(raw, "?", "?"+strconv.Itoa(t.ordinal), 1)
 		}
-		sql.WriteString(t.blanks + t.before + raw + t.after)
+		text.WriteString(t.blanks + t.before + raw + t.after)
 	}
-	return sql.String()
+	return text.String()
 }
 
 var (
@@ -157,7 +129,7 @@ func (o *outliner) until(closing string) outline {
 			o.take()
 			break
 		}
-		if followsOperand || next.is(reserved...) || next.kind == symbolToken && !next.is("(", "+", "-", "~", "*") {
+		if followsOperand || next.is(reserved...) || next.kind == sql.Symbol && !next.is("(", "+", "-", "~", "*") {
 			parts = append(parts, &part{joint: o.take()})
 		} else {
 			parts = append(parts, o.operand())

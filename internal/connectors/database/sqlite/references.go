@@ -3,11 +3,10 @@ package sqlite
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
+	"github.com/riffle/riffle/internal/sql"
 )
 
 // CatalogName has SQLite fold the name, which it does for ASCII only.
@@ -31,33 +30,23 @@ func (c *connection) ForeignKeys(ctx context.Context, _ []string) ([]dialect.For
 		FROM sqlite_schema t, pragma_foreign_key_list(t.name) k, pragma_defer_foreign_keys d
 		WHERE t.type = 'table' ORDER BY t.name, k.id, k.seq`)
 	for _, row := range rows {
-		if id, _ := strconv.Atoi(row[idAt]); isDeferred(row[sqlAt], id) {
+		if id, _ := strconv.Atoi(row[idAt]); isDeferred(c.Code(row[sqlAt]), id) {
 			row[deferredAt], row[deferrableAt] = "1", "1"
 		}
 	}
 	return dialect.ForeignKeysOf(rows), err
 }
 
-var (
-	referencesWord = regexp.MustCompile(`(?i)\breferences\b`)
-	deferral       = regexp.MustCompile(`(?i)(\bnot\s+)?\bdeferrable\s+initially\s+deferred\b`)
-)
-
 // isDeferred looks up a key in a CREATE TABLE. SQLite numbers the keys from the last.
-func isDeferred(creation string, id int) bool {
-	tokens, _ := dialect.Scan(syntax{}, creation) // SQLite has read it.
-	var code strings.Builder
-	for _, t := range tokens {
-		if t.Kind == dialect.CodeToken {
-			code.WriteString(t.Text + " ")
+func isDeferred(creation sql.Tokens, id int) bool {
+	for i := len(creation) - 1; i >= 0 && id >= 0; i-- {
+		if creation[i].Is("references") {
+			id--
+		} else if id == 0 && creation[i:].Begins("deferrable initially deferred") {
+			return !creation.Get(i - 1).Is("not")
 		}
 	}
-	clauses := referencesWord.Split(code.String(), -1)[1:]
-	if id >= len(clauses) {
-		return false
-	}
-	match := deferral.FindStringSubmatch(clauses[len(clauses)-1-id])
-	return match != nil && match[1] == ""
+	return false
 }
 
 func (c *connection) ViewsAndRoutines(ctx context.Context) ([]string, error) {

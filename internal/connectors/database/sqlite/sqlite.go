@@ -16,6 +16,7 @@ import (
 
 	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
+	"github.com/riffle/riffle/internal/sql"
 )
 
 // sqlite is the dialect of one SQLite file.
@@ -41,7 +42,7 @@ func New(name string) (dialect.Dialect, error) {
 	if resolved, err := wholefile.Resolve(path); err == nil {
 		path = resolved
 	}
-	return &sqlite{name: name, path: path}, nil
+	return &sqlite{syntax: syntax{sql.SQLite}, name: name, path: path}, nil
 }
 
 func (s *sqlite) String() string { return s.name }

@@ -3,57 +3,44 @@ package sqlite
 import (
 	"errors"
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
+	"github.com/riffle/riffle/internal/sql"
 )
 
-// syntax follows SQLite's own tokenizer.
-type syntax struct{}
+type syntax struct{ *sql.Lexicon }
 
-// Quote uses backticks, because SQLite takes an unknown name in double quotes for a text.
-func (syntax) Quote(name string) string { return dialect.Enclose(name, "`") }
+func (syntax) HasBody(code sql.Tokens) bool { return creates("trigger", code) }
 
-func (syntax) TokenAt(sql string, at int) (dialect.Token, int) {
-	switch rest := sql[at:]; rest[0] {
-	case '`':
-		return dialect.Quoted(dialect.NameToken, rest, 1)
-	case '[':
-		name, _, closed := strings.Cut(rest[1:], "]")
-		if !closed {
-			return dialect.Token{}, -1
-		}
-		return dialect.Token{Kind: dialect.NameToken, Text: name}, len(name) + 2
+// creates reports whether a statement creates that kind of object, for good or for the connection.
+func creates(kind string, code sql.Tokens) bool {
+	return code.Begins("create") && code[1:].Skip("temp", "temporary").Begins(kind)
+}
+
+func (syntax) CheckStatement(code sql.Tokens) error {
+	if code.Begins("pragma") {
+		return checkPragma(code)
 	}
-	return dialect.StandardTokenAt(sql, at)
+	return dialect.RefuseControl(code, "end", "vacuum")
 }
 
-func (syntax) IsPlaceholder(code string, inWord bool) bool {
-	return strings.IndexByte("?:@#", code[0]) >= 0 || code[0] == '$' && !inWord
-}
-
-// These match SQL whose comments are gone.
-var (
-	triggerStart       = regexp.MustCompile(`(?i)^\s*create\s+(temp(orary)?\s+)?trigger\b`)
-	transactionControl = regexp.MustCompile(`(?i)^[\s\x{feff}]*(begin|commit|end|rollback|savepoint|release|vacuum)\b`)
-	connectionSetting  = regexp.MustCompile("(?i)^pragma\\b[^=(]*\\b(?:(journal_mode|synchronous)\\b[`'\\s]*[=(]|(foreign_keys)\\b[`'\\s]*[=(][`'\\s]*(?:off|no|false|0))")
-)
-
-// IsComplete knows that the body of a trigger holds semicolons, up to "; END".
-func (syntax) IsComplete(sql string) bool {
-	return !triggerStart.MatchString(sql) || dialect.EndsBlock(sql)
-}
-
-func (syntax) CheckStatement(sql string) error {
-	if match := transactionControl.FindStringSubmatch(sql); match != nil {
-		return dialect.ControlError(match[1])
-	}
-	switch match := connectionSetting.FindStringSubmatch(sql); {
-	case match == nil:
+// checkPragma refuses the settings that SQLite would ignore or refuse in a transaction.
+func checkPragma(code sql.Tokens) error {
+	assignment := code.Index("=", "==", "(")
+	if assignment < 0 {
 		return nil
-	case match[1] != "":
-		return fmt.Errorf("PRAGMA %s cannot be set inside the run's transaction; remove it", match[1])
 	}
-	return errors.New("foreign keys cannot be turned off inside the run's transaction; PRAGMA defer_foreign_keys = ON puts their check off until the commit")
+	name := code[assignment-1].Value()
+	value := strings.ToLower(strings.TrimSpace(code.Get(assignment + 1).Value()))
+	isOff := slices.ContainsFunc([]string{"off", "no", "false", "0"}, func(off string) bool { return strings.HasPrefix(value, off) })
+	switch {
+	case strings.EqualFold(name, "journal_mode"), strings.EqualFold(name, "synchronous"):
+		return fmt.Errorf("PRAGMA %s cannot be set inside the run's transaction; remove it", name)
+	case strings.EqualFold(name, "foreign_keys") && isOff:
+		return errors.New("foreign keys cannot be turned off inside the run's transaction; " +
+			"PRAGMA defer_foreign_keys = ON puts their check off until the commit")
+	}
+	return nil
 }
