@@ -9,7 +9,7 @@ import (
 )
 
 // A family is the targets of a database with the foreign keys among its tables, as one target
-// finds them at its turn. It sees to it that no truncation takes rows which the run has loaded.
+// finds them at its turn. It keeps a truncation from taking rows that the run has loaded.
 type family struct {
 	*target
 	conn dialect.Connection

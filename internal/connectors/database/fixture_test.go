@@ -64,12 +64,14 @@ func fields(items ...string) object {
 
 // printing is the job that writes a source of in.db to standard output.
 func printing(more ...object) job {
-	return job{Sources: []object{source("src", "in.db", more...)}, Targets: []object{{"name": "shown", "type": "csv", "input": "src", "path": "-"}}}
+	shown := object{"name": "shown", "type": "csv", "input": "src", "path": "-"}
+	return job{Sources: []object{source("src", "in.db", more...)}, Targets: []object{shown}}
 }
 
 // copying is the job that loads table src of in.db into table dst of out.db.
 func copying(more ...object) job {
-	return job{Sources: []object{source("src", "in.db", object{"table": "src"})}, Targets: []object{target("dst", "src", "out.db", more...)}}
+	from := source("src", "in.db", object{"table": "src"})
+	return job{Sources: []object{from}, Targets: []object{target("dst", "src", "out.db", more...)}}
 }
 
 func (j job) under(settings object) job {
@@ -170,7 +172,8 @@ func inNewFolder(t *testing.T, sql string) {
 // counting is SQL that makes a table src with the ids from 1 to n.
 func counting(n int) string {
 	return fmt.Sprintf(`CREATE TABLE src (id INTEGER, name TEXT);
-		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i+1 FROM n WHERE i < %d) INSERT INTO src SELECT i, 'name ' || i FROM n;`, n)
+		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i+1 FROM n WHERE i < %d)
+			INSERT INTO src SELECT i, 'name ' || i FROM n;`, n)
 }
 
 func connect(t *testing.T, file string) *sql.DB {
@@ -204,7 +207,8 @@ func ask(t *testing.T, file, query string) string {
 		require.NoError(t, rows.Scan(pointers...))
 		texts := make([]string, len(names))
 		for i, v := range values {
-			if texts[i] = v.String; !v.Valid {
+			texts[i] = v.String
+			if !v.Valid {
 				texts[i] = "NULL"
 			}
 		}

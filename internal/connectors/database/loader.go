@@ -52,11 +52,14 @@ func (l *loader) newStep(lane operator.Lane) operator.Step {
 
 var (
 	errFlaggedReject = errors.New("the row is flagged DD_REJECT")
-	errNoKey         = errors.New(`the row is flagged to be updated or deleted, and the target has no "key"; name there the columns by which a row is found`)
+	errNoKey         = errors.New(`the row is flagged to be updated or deleted, and the target has no "key"; ` +
+		`name there the columns by which a row is found`)
 )
 
 func (l *load) encode(b *column.Batch) {
-	l.batch, l.errs, l.actions = b, l.errs[:0], column.Resized(l.actions, b.Rows)
+	l.batch = b
+	l.errs = l.errs[:0]
+	l.actions = column.Resized(l.actions, b.Rows)
 	for row := range b.Rows {
 		var err error
 		if l.actions[row], err = l.action(row); err != nil {
@@ -85,7 +88,8 @@ func (l *load) action(row int) (dialect.Action, error) {
 	case action == "insert":
 		return dialect.Insert, nil
 	case action == "reject":
-		return 0, fmt.Errorf(`the target takes no row with this flag, since its %s is "reject"; filter such rows out, or change that`, flagProperties[flag])
+		return 0, fmt.Errorf(`the target takes no row with this flag, since its %s is "reject"; `+
+			`filter such rows out, or change that`, flagProperties[flag])
 	case len(l.key) == 0:
 		return 0, errNoKey
 	case action == "update":
@@ -100,10 +104,10 @@ func (l *load) action(row int) (dialect.Action, error) {
 // that nothing which goes wrong later can undo a complete transaction.
 func (l *load) write() error {
 	if !l.db.commitsTransactions {
-		return l.sift(0, l.batch.Rows)
+		return l.storeOrReject(0, l.batch.Rows)
 	}
 	return l.batch.Transactions(func(start, end int, commit bool) error {
-		if err := l.sift(start, end); err != nil || !commit {
+		if err := l.storeOrReject(start, end); err != nil || !commit {
 			return err
 		}
 		if err := l.passTurn(l.team, false); err != nil {
@@ -113,8 +117,8 @@ func (l *load) write() error {
 	})
 }
 
-// sift stores rows [start, end), and rejects those among them that are in error.
-func (l *load) sift(start, end int) error {
+// storeOrReject stores rows [start, end), and rejects those among them that are in error.
+func (l *load) storeOrReject(start, end int) error {
 	for ; len(l.errs) > 0 && l.errs[0].Row < end; l.errs = l.errs[1:] {
 		if err := l.store(start, l.errs[0].Row); err != nil {
 			return err
@@ -127,7 +131,7 @@ func (l *load) sift(start, end int) error {
 	return l.store(start, end)
 }
 
-// store writes rows [start, end), and closes in on each that the database refuses.
+// store writes rows [start, end), and finds by bisection each that the database refuses.
 func (l *load) store(start, end int) (err error) {
 	if err := l.checkOrder(start, end); err != nil {
 		return err
@@ -140,13 +144,17 @@ func (l *load) store(start, end int) (err error) {
 		if l.writer.CanUndo() {
 			rows = min(l.stride, end-start)
 		}
-		switch err = l.attempt(start, start+rows); {
+		err = l.attempt(start, start+rows)
+		switch {
 		case !dialect.IsRefusal(err):
-			start, l.stride = start+rows, min(2*l.stride, longestStride)
+			start += rows
+			l.stride = min(2*l.stride, longestStride)
 		case rows > 1:
-			err, l.stride = nil, rows/2
+			err = nil
+			l.stride = rows / 2
 		default:
-			err = l.lane.Reject(l.batch, l.input, operator.RowError{Row: start, Err: fmt.Errorf("the database refused the row: %w", err)})
+			reason := fmt.Errorf("the database refused the row: %w", err)
+			err = l.lane.Reject(l.batch, l.input, operator.RowError{Row: start, Err: reason})
 			start++
 		}
 	}
@@ -193,11 +201,11 @@ func (l *load) attempt(start, end int) error {
 	if outcome != nil {
 		return outcome
 	}
-	return l.dismiss(missed.Updates)
+	return l.settleUnmatched(missed.Updates)
 }
 
-// dismiss drops or rejects the updates that matched no row.
-func (l *load) dismiss(rows []int) error {
+// settleUnmatched drops or rejects the updates that matched no row.
+func (l *load) settleUnmatched(rows []int) error {
 	if l.dropsUnmatched || len(rows) == 0 {
 		l.env.ReportDropped(len(rows))
 		return nil

@@ -13,7 +13,9 @@ import (
 
 func asking(query, kind, value string) job {
 	j := printing(object{"query": query}, fields("v string"))
-	j.Parameters, j.Targets[0]["header"], j.Targets[0]["quoting"] = []object{{"name": "P", "type": kind, "default": value}}, false, "none"
+	j.Parameters = []object{{"name": "P", "type": kind, "default": value}}
+	j.Targets[0]["header"] = false
+	j.Targets[0]["quoting"] = "none"
 	return j
 }
 
@@ -80,9 +82,11 @@ func TestBoundValuesCompareWithWhatTheTargetStores(t *testing.T) {
 
 func TestBoundTimesCompareWithEachOfSQLitesForms(t *testing.T) {
 	inNewFolder(t, `CREATE TABLE src (v INTEGER, at DATETIME);
-		INSERT INTO src VALUES (1, '2024-01-31'), (2, '2024-01-31T09:59:59.999'), (3, '2024-01-31T10:00:00'), (4, '2024-01-31 10:00'),
-			(5, '2024-01-31 10:00:00.000'), (6, '2024-01-31T10:00:00.010'), (7, '2024-01-31T10:30'), (8, '2024-02-01T00:00:00')`)
-	for _, value := range []string{"2024-01-31 00:00:00", "2024-01-31 10:00:00", "2024-01-31 10:00:00.01", "2024-01-31 23:59:59"} {
+		INSERT INTO src VALUES (1, '2024-01-31'), (2, '2024-01-31T09:59:59.999'), (3, '2024-01-31T10:00:00'),
+			(4, '2024-01-31 10:00'), (5, '2024-01-31 10:00:00.000'), (6, '2024-01-31T10:00:00.010'),
+				(7, '2024-01-31T10:30'), (8, '2024-02-01T00:00:00')`)
+	for _, clock := range []string{"00:00:00", "10:00:00", "10:00:00.01", "23:59:59"} {
+		value := "2024-01-31 " + clock
 		for _, operator := range []string{"<", "=", ">"} {
 			ask := func(condition string) string {
 				j := asking("SELECT v FROM src WHERE "+condition, "datetime", value)

@@ -50,7 +50,8 @@ func (r *reader) producer(lane operator.Lane) operator.Producer {
 	d := &decoder{reader: r, lane: lane, batch: column.NewBatch(r.schema.Types())}
 	return operator.Producer{
 		Take: func() (bool, error) {
-			if d.values = r.take(d.values[:0]); len(d.values) > 0 {
+			d.values = r.take(d.values[:0])
+			if len(d.values) > 0 {
 				return true, nil
 			}
 			return false, r.failure
@@ -67,10 +68,12 @@ func (r *reader) take(values []driver.Value) []driver.Value {
 	for size := 0; !r.ended && size < column.BatchBytes && len(values) < most; {
 		var more bool
 		more, r.failure = r.rows.Next(r.row)
-		if r.ended = !more; r.ended {
+		r.ended = !more
+		if r.ended {
 			break
 		}
-		if r.failure = r.checkTextOnly(r.row); r.failure != nil {
+		r.failure = r.checkTextOnly(r.row)
+		if r.failure != nil {
 			r.ended = true
 			break
 		}
@@ -80,8 +83,9 @@ func (r *reader) take(values []driver.Value) []driver.Value {
 			rowSize += dialect.SizeOf(r.row[place])
 		}
 		if rowSize > r.longestRow {
-			r.ended, r.failure = true, fmt.Errorf("row %d has %d bytes, and the limit is %d: an eighth of the smallest cache or of memory, up to 64MB; "+
-				"raise those, or leave the long column out", r.count, rowSize, r.longestRow)
+			r.ended = true
+			r.failure = fmt.Errorf("row %d has %d bytes, and the limit is %d: an eighth of the smallest cache or of memory, "+
+				"up to 64MB; raise those, or leave the long column out", r.count, rowSize, r.longestRow)
 			break
 		}
 		for _, place := range r.places {
@@ -125,7 +129,7 @@ func (d *decoder) emit() error {
 	if len(d.errs) == 0 {
 		return d.lane.Emit(d.batch)
 	}
-	return d.sift(operator.FirstOfEachRow(d.errs))
+	return d.reject(operator.FirstOfEachRow(d.errs))
 }
 
 // checkScale refuses a value that reading has rounded. A double's digits beyond those that it is sure of do not count.
@@ -164,16 +168,18 @@ func (r *reader) meansNull(value driver.Value, t column.Type) bool {
 	return slices.Contains(r.nullValues, text)
 }
 
-// sift rejects rows with their values as they are stored, so that they can be mended.
-func (d *decoder) sift(errs []operator.RowError) error {
-	width, shown := len(d.schema), slices.Clone(d.schema)
+// reject reports rows with their values as they are stored, so that they can be mended.
+func (d *decoder) reject(errs []operator.RowError) error {
+	width := len(d.schema)
+	shown := slices.Clone(d.schema)
 	both := &column.Batch{Rows: d.batch.Rows}
 	for i := range shown {
 		shown[i].Type = column.Of(column.String)
 		stored := column.NewVector(shown[i].Type, both.Rows)
 		for _, e := range errs {
 			value := d.values[e.Row*width+i]
-			stored.Nulls[e.Row], stored.Strings[e.Row] = value == nil, strings.ToValidUTF8(dialect.AsText(value), "\uFFFD")
+			stored.Nulls[e.Row] = value == nil
+			stored.Strings[e.Row] = strings.ToValidUTF8(dialect.AsText(value), "\uFFFD")
 		}
 		both.Columns = append(both.Columns, stored)
 	}
@@ -224,13 +230,16 @@ func decode(v *column.Vector, row int, value driver.Value, rules column.Rules) e
 			}
 		}
 	default:
-		return fmt.Errorf("the driver gave a %T in place of the stored value; this is a fault in Riffle, so please report it", value)
+		return fmt.Errorf("the driver gave a %T in place of the stored value; "+
+			"this is a fault in Riffle, so please report it", value)
 	}
-	switch text := dialect.AsText(value); {
+	text := dialect.AsText(value)
+	switch {
 	case t.Kind == column.Binary:
 		return fmt.Errorf("%s is a number, not binary; declare the field as a number or a string", text)
 	case t.IsTime() && rules.Layout == nil:
-		return fmt.Errorf("%s is a number, not a %s; give the field a format such as \"YYYYMMDD\", or convert it in a query, as with SQLite's datetime(x, 'unixepoch')", text, t)
+		return fmt.Errorf("%s is a number, not a %s; give the field a format such as \"YYYYMMDD\", "+
+			"or convert it in a query, as with SQLite's datetime(x, 'unixepoch')", text, t)
 	default:
 		return decodeText(v, row, text, rules)
 	}
@@ -261,7 +270,8 @@ func decodeText(v *column.Vector, row int, text string, rules column.Rules) erro
 	case text == "":
 		return fmt.Errorf("%w; %s", err, asNull)
 	case v.Type.IsTime() && zoneOffset.MatchString(text):
-		return fmt.Errorf("%s has a time zone, which a %s cannot hold; declare the field as string, or convert it to UTC in a query, as with SQLite's datetime(x, 'subsec')", column.Quote(text), v.Type)
+		return fmt.Errorf("%s has a time zone, which a %s cannot hold; declare the field as string, "+
+			"or convert it to UTC in a query, as with SQLite's datetime(x, 'subsec')", column.Quote(text), v.Type)
 	case v.Type.IsTime():
 		return fmt.Errorf("%w; give the field the format that it is written in, or declare it as string; %s", err, asNull)
 	default:

@@ -56,7 +56,8 @@ func (c *compiler) add(text string, split splitter) error {
 	}
 	tokens := c.syntax.Scan(text)
 	if last := tokens.Get(len(tokens) - 1); last.Kind == sql.Unclosed {
-		return fmt.Errorf("the quote that begins %s is never closed; close it, and double any quote inside", column.Quote(last.Text))
+		return fmt.Errorf("the quote that begins %s is never closed; close it, and double any quote inside",
+			column.Quote(last.Text))
 	}
 	for len(tokens) > 0 {
 		// A reference to a parameter may span tokens, so a run of plain code is taken as one.

@@ -51,9 +51,12 @@ func skeleton(t *testing.T, d dialect.Dialect, statements []dialect.Statement) (
 
 func FuzzAValueNeverChangesTheShapeOfSQL(f *testing.F) {
 	for _, code := range []string{
-		"", ";;", "SELECT $$V, '$$V', \"$$V\", `$$V`, [$$V], $$Name; DELETE FROM t", "-- $$V\nSELECT 1 /* $$V", "'a''$$V'''$$Name`b`", "x'$$V' ax'$$V'",
-		"CREATE TEMP TRIGGER t AFTER INSERT ON a BEGIN SELECT '$$V'; END; SELECT $$Name", "'open", "[open", "-/**/-$$V/*/", "a$$$$b $a(')", "$$V$$V",
-		`E'\'$$V' '\$$V' e'a'`, "E'a'\n'$$V'", "DO $$ BEGIN '$$V'; END $$; $a$ ' $a$ '$$V'", "/* /* */ '$$V' */ # '\n'$$V' 1--$$V", "/*!5 a */ '$$V' /*+ ' */",
+		"", ";;", "SELECT $$V, '$$V', \"$$V\", `$$V`, [$$V], $$Name; DELETE FROM t",
+		"-- $$V\nSELECT 1 /* $$V", "'a''$$V'''$$Name`b`", "x'$$V' ax'$$V'",
+		"CREATE TEMP TRIGGER t AFTER INSERT ON a BEGIN SELECT '$$V'; END; SELECT $$Name",
+		"'open", "[open", "-/**/-$$V/*/", "a$$$$b $a(')", "$$V$$V",
+		`E'\'$$V' '\$$V' e'a'`, "E'a'\n'$$V'", "DO $$ BEGIN '$$V'; END $$; $a$ ' $a$ '$$V'",
+		"/* /* */ '$$V' */ # '\n'$$V' 1--$$V", "/*!5 a */ '$$V' /*+ ' */",
 		"5--#c\n3", "5---/**/3", "5--;",
 	} {
 		for _, value := range []string{"", "'; --", "\"`]", "*/\n; END;", "\x00", "$$V?", `\`, `\'; --`} {

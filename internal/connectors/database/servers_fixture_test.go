@@ -87,7 +87,8 @@ func (d db) loading(from object, more ...object) job {
 }
 
 func (d db) tables() string {
-	return d.Ask("SELECT table_name FROM information_schema.tables WHERE table_schema = " + d.either("'public'", "DATABASE()") + " ORDER BY 1")
+	schema := d.either("'public'", "DATABASE()")
+	return d.Ask("SELECT table_name FROM information_schema.tables WHERE table_schema = " + schema + " ORDER BY 1")
 }
 
 func rejectedIDs(t *testing.T, o outcome) (ids []string) {

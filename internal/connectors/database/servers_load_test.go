@@ -19,19 +19,24 @@ func TestSlowARefusedRowIsRejectedAlone(t *testing.T) {
 	const plain = "CREATE TABLE dst (id int, name text)"
 	onServers(t, everyServer, func(t *testing.T, d db) {
 		for name, table := range map[string]string{
-			"check":       "CREATE TABLE dst (id int CHECK (id % 3000 <> 0), name text)",
-			"unique":      "CREATE TABLE dst (id int PRIMARY KEY, name text); INSERT INTO dst (id) VALUES (3000), (6000), (9000)",
-			"foreign key": "CREATE TABLE dst (id int PRIMARY KEY, name text, up int GENERATED ALWAYS AS (CASE WHEN id % 3000 = 0 THEN id + 1 END) STORED, FOREIGN KEY (up) REFERENCES dst (id))",
-			"trigger": plain + d.either(`; CREATE OR REPLACE FUNCTION picky() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'not this one'; END $$;
+			"check":  "CREATE TABLE dst (id int CHECK (id % 3000 <> 0), name text)",
+			"unique": "CREATE TABLE dst (id int PRIMARY KEY, name text); INSERT INTO dst (id) VALUES (3000), (6000), (9000)",
+			"foreign key": "CREATE TABLE dst (id int PRIMARY KEY, name text, " +
+				"up int GENERATED ALWAYS AS (CASE WHEN id % 3000 = 0 THEN id + 1 END) STORED, " +
+				"FOREIGN KEY (up) REFERENCES dst (id))",
+			"trigger": plain + d.either(`; CREATE OR REPLACE FUNCTION picky() RETURNS trigger LANGUAGE plpgsql
+				AS $$ BEGIN RAISE 'not this one'; END $$;
 				CREATE TRIGGER picky AFTER INSERT ON dst FOR EACH ROW WHEN (new.id % 3000 = 0) EXECUTE FUNCTION picky()`,
-				"; CREATE TRIGGER picky AFTER INSERT ON dst FOR EACH ROW IF new.id % 3000 = 0 THEN SIGNAL SQLSTATE '45000'; END IF"),
+				"; CREATE TRIGGER picky AFTER INSERT ON dst FOR EACH ROW "+
+					"IF new.id % 3000 = 0 THEN SIGNAL SQLSTATE '45000'; END IF"),
 		} {
 			d.Ask("DROP TABLE IF EXISTS dst; " + table)
 			var rows strings.Builder
 			for id := 1; id <= 9100; id++ {
 				fmt.Fprintf(&rows, "%d,%s\n", id, map[bool]string{true: "far too long", false: "short"}[id == 2999 || id == 3001])
 			}
-			o := d.loading(file(t, rows.String(), "id integer", "name string"), fields("id integer", "name string(9)")).under(neverStopping).ends(t, session.Rejected)
+			o := d.loading(file(t, rows.String(), "id integer", "name string"), fields("id integer", "name string(9)")).
+				under(neverStopping).ends(t, session.Rejected)
 			assert.Equal(t, []string{"2999", "3000", "3001", "6000", "9000"}, rejectedIDs(t, o), name)
 			assert.Equal(t, "9095|9095", d.Ask("SELECT count(*), count(DISTINCT id) FROM dst WHERE name IS NOT NULL"), name)
 			assert.Equal(t, []string{"dst 9095"}, o.commits(t))
@@ -54,11 +59,14 @@ func TestSlowAllModesGiveWhatSQLiteGives(t *testing.T) {
 					if random.IntN(12) == 0 {
 						flag = random.IntN(3)
 					}
-					fmt.Fprintf(&rows, "%d,%s,%d,%d,%d\n", random.IntN(150), []string{"a", `b\`, `""`, "a", "c", ""}[random.IntN(6)], random.IntN(400), id, flag)
+					texts := []string{"a", `b\`, `""`, "a", "c", ""}
+					fmt.Fprintf(&rows, "%d,%s,%d,%d,%d\n", random.IntN(150), texts[random.IntN(6)], random.IntN(400), id, flag)
 				}
 				j := job{
-					Sources:         []object{file(t, rows.String(), "k integer", "j string", "v integer", "id integer", "flag integer")},
-					Transformations: []object{{"name": "flagged", "type": "updateStrategy", "input": "file", "expression": "flag", "drop": "flag"}},
+					Sources: []object{file(t, rows.String(), "k integer", "j string", "v integer", "id integer", "flag integer")},
+					Transformations: []object{
+						{"name": "flagged", "type": "updateStrategy", "input": "file", "expression": "flag", "drop": "flag"},
+					},
 				}.under(neverStopping)
 				properties := object{"mode": mode, "key": "k, j"}
 				create := "DROP TABLE IF EXISTS dst; CREATE TABLE dst (" + table + ")"
@@ -72,7 +80,8 @@ func TestSlowAllModesGiveWhatSQLiteGives(t *testing.T) {
 				require.Equal(t, ask(t, "oracle.db", all), d.Ask(all), "%s into %s", mode, table)
 				require.Equal(t, rejectedIDs(t, want), rejectedIDs(t, got))
 				assert.Equal(t, misses(want), misses(got))
-				assert.Equal(t, seed == 2 && mode != "insert", strings.Contains(fmt.Sprint(got.Warnings), "has no index on k, j"), got.Warnings)
+				warnsOfNoIndex := strings.Contains(fmt.Sprint(got.Warnings), "has no index on k, j")
+				assert.Equal(t, seed == 2 && mode != "insert", warnsOfNoIndex, got.Warnings)
 			}
 		}
 	})
@@ -95,7 +104,9 @@ func TestSlowAnUpdateThatChangesNothingHasMatched(t *testing.T) {
 }
 
 func misses(o outcome) []string {
-	return slices.DeleteFunc(slices.Clone(o.Warnings), func(warning string) bool { return !strings.Contains(warning, "matched no row") })
+	return slices.DeleteFunc(slices.Clone(o.Warnings), func(warning string) bool {
+		return !strings.Contains(warning, "matched no row")
+	})
 }
 
 func TestSlowANewTableKeepsDifferentKeysApart(t *testing.T) {
@@ -108,7 +119,8 @@ func TestSlowANewTableKeepsDifferentKeysApart(t *testing.T) {
 
 func TestSlowViewsAreWritten(t *testing.T) {
 	onServers(t, everyServer, func(t *testing.T, d db) {
-		d.Ask("CREATE TABLE base (id int PRIMARY KEY, name text); CREATE VIEW dst AS SELECT * FROM base WHERE id <> 20 WITH CHECK OPTION; INSERT INTO base VALUES (99, 'old')")
+		d.Ask("CREATE TABLE base (id int PRIMARY KEY, name text); " +
+			"CREATE VIEW dst AS SELECT * FROM base WHERE id <> 20 WITH CHECK OPTION; INSERT INTO base VALUES (99, 'old')")
 		for _, properties := range []object{{"truncate": true}, {"mode": "upsert", "key": "id"}} {
 			o := d.loading(numbered(t, 40), properties).under(neverStopping).ends(t, session.Rejected)
 			assert.Equal(t, []string{"20"}, rejectedIDs(t, o))

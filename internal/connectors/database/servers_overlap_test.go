@@ -84,7 +84,8 @@ func TestSlowOverlappingLoadsLeaveTheRowsOfTheLater(t *testing.T) {
 					rows = append(rows, fmt.Sprintf("SELECT %s AS id, '%s' AS name", id, label))
 				}
 				from := source("file", "in.db", fields("id integer", "name string"))
-				if from["query"] = strings.Join(rows, " UNION ALL "); c.session != nil {
+				from["query"] = strings.Join(rows, " UNION ALL ")
+				if c.session != nil {
 					from["commitInterval"] = 1
 				}
 				return d.loading(from, append(more, c.load)...).under(c.session)

@@ -40,16 +40,37 @@ func TestOneDatabaseIsKnownHoweverItIsSpelt(t *testing.T) {
 func TestStatementsThatWouldEndTheTransactionAreRefused(t *testing.T) {
 	all := dialects(t)
 	for d, verdicts := range map[dialect.Dialect]map[string]string{
+		all[0]: {
+			"\ufeffEND":                    "END cannot",
+			`PRAGMA main."synchronous"(0)`: "PRAGMA synchronous cannot",
+			"PRAGMA foreign_keys = 'No'":   "cannot be turned off",
+
+			"PRAGMA journal_mode; PRAGMA foreign_keys = ON; SELECT 'COMMIT'": "",
+		},
 		all[1]: {
-			"/* /* */ */ commit": "COMMIT cannot", "SELECT 1; START TRANSACTION": "START cannot", "SET LOCAL DateStyle = German": "how values are written",
-			"COPY t FROM STDIN": "use a source", "SELECT $1": "placeholder", "DO $x$ $$V $x$": "between dollar quotes", "SELECT E'a'\n'$$V'": "join them",
+			"/* /* */ */ commit":           "COMMIT cannot",
+			"SELECT 1; START TRANSACTION":  "START cannot",
+			"SET LOCAL DateStyle = German": "how values are written",
+			"COPY t FROM STDIN":            "use a source",
+			"SELECT $1":                    "placeholder",
+			"DO $x$ $$V $x$":               "between dollar quotes",
+			"SELECT E'a'\n'$$V'":           "join them",
+
 			"TRUNCATE t; CREATE INDEX ON t (a); SET search_path = s; SELECT a[1:2] ? 'b'; DO $$$$BEGIN NULL; END$$$$": "",
 			"CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT 1; END; SELECT 2":                                    "",
 		},
 		all[2]: {
-			"TRUNCATE t": "use DELETE FROM", "# now\ndrop index i ON t": "DROP would commit", "/*!40000 ALTER TABLE t DISABLE KEYS */": "ALTER would commit",
-			"SET @a = 1, @@session.autocommit = 1": "setting autocommit", "SET NAMES gbk": "setting NAMES", "SELECT ?": "placeholder",
-			`SELECT '\$$V'`: "double the backslash", "SELECT /*! $$V */": "hold no quote",
+			"TRUNCATE t":                             "use DELETE FROM",
+			"# now\ndrop index i ON t":               "DROP would commit",
+			"/*!40000 ALTER TABLE t DISABLE KEYS */": "ALTER would commit",
+			"/*+ hint */ COMMIT":                     "COMMIT cannot",
+			"SET @a = 1, @@session.autocommit = 1":   "setting autocommit",
+			"SET @later = 'SET sql_mode := 0'":       "setting sql_mode",
+			"SET NAMES gbk":                          "setting NAMES",
+			"SELECT ?":                               "placeholder",
+			`SELECT '\$$V'`:                          "double the backslash",
+			"SELECT /*! $$V */":                      "hold no quote",
+
 			"CREATE TEMPORARY TABLE t (a int); DROP TEMPORARY TABLE t; SET foreign_key_checks = 0, @a := 'COMMIT'; CALL p()": "",
 		},
 	} {

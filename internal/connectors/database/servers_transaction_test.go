@@ -45,14 +45,17 @@ func TestSlowSourcesSeeTheDataAsBeforeOrAfter(t *testing.T) {
 			Sources: []object{
 				d.source("src"), d.source("before", table, object{"connection": d.URL + "?connect_timeout=9&lock_timeout=9s"}),
 				d.source("later", table, object{"after": "again"}), d.source("made", object{"after": "made1", "table": "made1"}),
-				d.source("picked", fields("id integer"), object{"preSql": "CREATE TEMPORARY TABLE picked AS SELECT id FROM src WHERE id < 4"}),
+				d.source("picked", fields("id integer"),
+					object{"preSql": "CREATE TEMPORARY TABLE picked AS SELECT id FROM src WHERE id < 4"}),
 			},
 			Targets: []object{
-				d.target("emptied", "src", table, smallCache, object{"truncate": true}), d.target("again", "before", table, respelt),
+				d.target("emptied", "src", table, smallCache, object{"truncate": true}),
+				d.target("again", "before", table, respelt),
 				d.target("made1", "later"), d.target("made2", "made"), d.target("made3", "picked"),
 			},
 		}.succeeds(t)
-		assert.Equal(t, "80000|80000|3", d.Ask("SELECT count(*), (SELECT count(*) FROM made2), (SELECT count(*) FROM made3) FROM src"))
+		assert.Equal(t, "80000|80000|3",
+			d.Ask("SELECT count(*), (SELECT count(*) FROM made2), (SELECT count(*) FROM made3) FROM src"))
 	})
 }
 
@@ -69,7 +72,8 @@ func TestSlowAFailedRunKeepsExactlyItsCompleteTransactions(t *testing.T) {
 
 func TestSlowTruncateKeepsForeignKeys(t *testing.T) {
 	onServers(t, everyServer, func(t *testing.T, d db) {
-		d.Ask(`CREATE TABLE dst (id int PRIMARY KEY, name text); CREATE TABLE child (id int, FOREIGN KEY (id) REFERENCES dst (id));
+		d.Ask(`CREATE TABLE dst (id int PRIMARY KEY, name text);
+			CREATE TABLE child (id int, FOREIGN KEY (id) REFERENCES dst (id));
 			INSERT INTO dst VALUES (9, 'old'); INSERT INTO child VALUES (9)`)
 		d.loading(numbered(t, 2), object{"truncate": true}).fails(t, "delete in preSql the rows that refer to it")
 		d.loading(numbered(t, 2), object{"truncate": true, "preSql": "DELETE FROM child"}).succeeds(t)
@@ -79,12 +83,17 @@ func TestSlowTruncateKeepsForeignKeys(t *testing.T) {
 
 func TestSlowADeferredConstraintFailsBeforeAnyDatabaseCommits(t *testing.T) {
 	onServers(t, "postgres", func(t *testing.T, d db) {
-		d.Ask("CREATE TABLE parent (id int PRIMARY KEY, name text); CREATE TABLE child (id int REFERENCES parent INITIALLY DEFERRED, name text)")
-		j := job{Sources: []object{numbered(t, 3)}, Targets: []object{target("dst", "file", "other.db"), d.target("child", "file")}}
+		d.Ask("CREATE TABLE parent (id int PRIMARY KEY, name text); " +
+			"CREATE TABLE child (id int REFERENCES parent INITIALLY DEFERRED, name text)")
+		j := job{
+			Sources: []object{numbered(t, 3)},
+			Targets: []object{target("dst", "file", "other.db"), d.target("child", "file")},
+		}
 		j.fails(t, "a deferred constraint fails", "Key (id)=(1)")
 		assert.NoFileExists(t, "other.db")
 		j.under(byTransaction).fails(t, "refused the commit")
-		j.Targets = append(j.Targets, d.target("parent", "file", object{"postSql": "DO $$ BEGIN UPDATE child SET name = 'x'; DELETE FROM child WHERE id = 3; END $$"}))
+		j.Targets = append(j.Targets, d.target("parent", "file",
+			object{"postSql": "DO $$ BEGIN UPDATE child SET name = 'x'; DELETE FROM child WHERE id = 3; END $$"}))
 		j.succeeds(t)
 		assert.Equal(t, "1|x;2|x", d.Ask("SELECT * FROM child ORDER BY id"))
 	})
@@ -92,7 +101,8 @@ func TestSlowADeferredConstraintFailsBeforeAnyDatabaseCommits(t *testing.T) {
 
 func TestSlowARoutineThatCommitsIsNoticed(t *testing.T) {
 	onServers(t, "mysql", func(t *testing.T, d db) {
-		d.Ask("CREATE TABLE dst (id int, name text); CREATE PROCEDURE wipe() TRUNCATE dst; CREATE PROCEDURE note() BEGIN SELECT 1; INSERT INTO dst VALUES (0, ''); END")
+		d.Ask("CREATE TABLE dst (id int, name text); CREATE PROCEDURE wipe() TRUNCATE dst; " +
+			"CREATE PROCEDURE note() BEGIN SELECT 1; INSERT INTO dst VALUES (0, ''); END")
 		d.loading(numbered(t, 2), object{"preSql": "CALL wipe()"}).fails(t, "ended the run's transaction")
 		d.loading(numbered(t, 2), object{"preSql": "CALL note()"}).succeeds(t)
 		assert.Equal(t, "3", d.Ask("SELECT count(*) FROM dst"))
@@ -101,8 +111,10 @@ func TestSlowARoutineThatCommitsIsNoticed(t *testing.T) {
 
 // running counts the other sessions that are at work in the database.
 func (d db) running() string {
-	return d.Ask(d.either("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'riffle' AND wait_event IN ('PgSleep', 'transactionid')",
-		"SELECT count(*) FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID() AND (info LIKE '%sleep(%' OR info LIKE 'INSERT INTO `dst`%')"))
+	return d.Ask(d.either("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "+
+		"AND application_name = 'riffle' AND wait_event IN ('PgSleep', 'transactionid')",
+		"SELECT count(*) FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID() "+
+			"AND (info LIKE '%sleep(%' OR info LIKE 'INSERT INTO `dst`%')"))
 }
 
 func (d db) awaitRunning(count string) {
@@ -131,7 +143,8 @@ func TestSlowAnInterruptEndsTheWorkOnTheServer(t *testing.T) {
 			d.awaitRunning("0")
 			assert.Equal(t, "dst", d.tables(), name)
 		}
-		d.loading(numbered(t, 3), object{"connection": d.URL + "?lock_timeout=1s"}).under(neverStopping).fails(t, "another transaction holds a lock")
+		d.loading(numbered(t, 3), object{"connection": d.URL + "?lock_timeout=1s"}).under(neverStopping).
+			fails(t, "another transaction holds a lock")
 		holder.Ask("ROLLBACK")
 		assert.Equal(t, "0", d.Ask("SELECT count(*) FROM dst"))
 	})
@@ -169,7 +182,8 @@ func TestSlowFaultsOfAConnectionShowNoPassword(t *testing.T) {
 			"check the user and the password":    at("s3same%21", u.Host+u.Path),
 			"correct its name in the connection": at(servertest.Password, u.Host+"/nothing"),
 			"check the host and the port":        at(servertest.Password, silent.Addr().String()+"/shop?connect_timeout=1"),
-			d.either("sslmode", "check tls"):     at(servertest.Password, u.Host+u.Path+d.either("?sslmode=require", "?tls=true")),
+			d.either("sslmode", "check tls"): at(servertest.Password,
+				u.Host+u.Path+d.either("?sslmode=require", "?tls=true")),
 		} {
 			o := d.loading(numbered(t, 1), connection).ends(t, session.Failed)
 			assert.Contains(t, o.Error, cure)

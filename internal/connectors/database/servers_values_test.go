@@ -17,18 +17,21 @@ import (
 func TestSlowEveryTypeSurvivesARoundTrip(t *testing.T) {
 	const nines = "999999999999999999999999999999999999"
 	const header = "n,a,b,c,d,e,f,g,i,j,k,l,m\n"
-	const rows = `1,"",007,-2147483648,-9223372036854775808,-9999999999999.99,-` + nines + ".99,-0.999999999999999,-1.7976931348623157e+308,0001-01-01,0001-01-01 00:00:00,false,\"\"\n" +
-		"2,\"\\N\t\r\n\\.\n'\"\" \",é𝄞\\,2147483647,9223372036854775807,9999999999999.99," + nines + ".99,0.000000000000001,5e-324,9999-12-31,9999-12-31 23:59:59.999999,true,00ff5c0a27\n" +
+	const rows = `1,"",007,-2147483648,-9223372036854775808,-9999999999999.99,-` + nines + ".99,-0.999999999999999," +
+		"-1.7976931348623157e+308,0001-01-01,0001-01-01 00:00:00,false,\"\"\n" +
+		"2,\"\\N\t\r\n\\.\n'\"\" \",é𝄞\\,2147483647,9223372036854775807,9999999999999.99," + nines + ".99,0.000000000000001," +
+		"5e-324,9999-12-31,9999-12-31 23:59:59.999999,true,00ff5c0a27\n" +
 		"3,,,,,,,,,,,,\n" +
 		"4,\\N,\"x \",0,0,1.00,0.10,0.100000000000000,0.30000000000000004,1582-10-10,2024-03-31 02:30:00.1,true,31\n"
-	items := []string{"n integer", "a string", "b string(3)", "c integer", "d bigint", "e decimal(15,2)", "f decimal(38,2)", "g decimal(15,15)",
-		"i double", "j date", "k datetime", "l boolean", "m binary"}
+	items := []string{"n integer", "a string", "b string(3)", "c integer", "d bigint", "e decimal(15,2)",
+		"f decimal(38,2)", "g decimal(15,15)", "i double", "j date", "k datetime", "l boolean", "m binary"}
 	onServers(t, everyServer, func(t *testing.T, d db) {
 		// Upserts take another way to the server than inserts, and the second finds each row by values of every type.
 		for i, mode := range []object{{}, {"mode": "upsert", "key": "n"}} {
 			name := object{"table": fmt.Sprint("t", i)}
 			d.loading(file(t, rows, items...), name, mode).succeeds(t)
-			d.loading(file(t, rows, items...), name, object{"mode": "upsert", "key": "n, b, c, d, e, f, g, i, j, k, l, m"}).succeeds(t)
+			d.loading(file(t, rows, items...), name,
+				object{"mode": "upsert", "key": "n, b, c, d, e, f, g, i, j, k, l, m"}).succeeds(t)
 			for _, read := range []job{printing(d.at(), name), d.query(fmt.Sprintf("SELECT * FROM t%d ORDER BY n", i))} {
 				o := read.succeeds(t)
 				assert.Equal(t, header+rows, o.output)
@@ -36,12 +39,14 @@ func TestSlowEveryTypeSurvivesARoundTrip(t *testing.T) {
 			}
 		}
 		// So do inserts in which a field is not of its column's type.
-		d.loading(file(t, rows, append([]string{"n bigint"}, items[1:]...)...), object{"table": "t1", "truncate": true}).succeeds(t)
+		d.loading(file(t, rows, append([]string{"n bigint"}, items[1:]...)...),
+			object{"table": "t1", "truncate": true}).succeeds(t)
 		assert.Equal(t, header+rows, d.query("SELECT * FROM t1 ORDER BY n").succeeds(t).output)
 		assert.Equal(t, "3|5|9999-12-31 23:59:59.999999", d.Ask("SELECT char_length(b), length(m), k FROM t0 WHERE n = 2"))
 
 		job{Sources: []object{d.source("t0")}, Targets: []object{d.target("again", "t0")}}.succeeds(t)
-		types := "SELECT data_type, character_maximum_length, numeric_precision, numeric_scale FROM information_schema.columns WHERE table_schema = " +
+		types := "SELECT data_type, character_maximum_length, numeric_precision, numeric_scale " +
+			"FROM information_schema.columns WHERE table_schema = " +
 			d.either("'public'", "DATABASE()") + " AND table_name = '%s' ORDER BY ordinal_position"
 		assert.Equal(t, d.Ask(fmt.Sprintf(types, "t0")), d.Ask(fmt.Sprintf(types, "again")))
 	})
@@ -77,7 +82,8 @@ func TestSlowNumbersOfEveryLengthSurvive(t *testing.T) {
 
 func TestSlowWhatANewTableCannotHoldIsRefused(t *testing.T) {
 	onServers(t, everyServer, func(t *testing.T, d db) {
-		d.loading(file(t, "9999-12-31 23:59:59.999999999\n", "v datetime")).fails(t, `would round "9999-12-31 23:59:59.999999999"`, "TRUNC(x, 'US')")
+		d.loading(file(t, "9999-12-31 23:59:59.999999999\n", "v datetime")).
+			fails(t, `would round "9999-12-31 23:59:59.999999999"`, "TRUNC(x, 'US')")
 		for _, c := range []struct {
 			kind, value string
 			refuser     *servertest.Server
@@ -86,7 +92,8 @@ func TestSlowWhatANewTableCannotHoldIsRefused(t *testing.T) {
 			{"string", "a\x00b", servertest.Postgres, "zero byte"},
 			{"decimal(38,38)", "0." + strings.Repeat("9", 38), servertest.MySQL, "with fewer decimals"},
 		} {
-			if j := d.loading(file(t, c.value+"\n", "v "+c.kind)); d.Server == c.refuser {
+			j := d.loading(file(t, c.value+"\n", "v "+c.kind))
+			if d.Server == c.refuser {
 				j.fails(t, c.reason)
 			} else {
 				j.succeeds(t)
@@ -132,8 +139,10 @@ func TestSlowAnExistingColumnChangesNoValueInSilence(t *testing.T) {
 		{kind: "datetime", value: "2024-01-31 10:00:00", column: "time", reason: "would drop the date"},
 		{kind: "string", value: "10:00:00.5", column: "time(0)", reason: "would round"},
 		{kind: "binary", value: "00ff", column: "text", stored: "00ff"},
-		{scheme: "postgres", kind: "string", value: "2024-01-31 10:00:00+02", column: "timestamptz", stored: "2024-01-31 08:00:00+00"},
-		{scheme: "postgres", kind: "datetime", value: "2024-01-31 10:00:00", column: "timestamptz", stored: "2024-01-31 10:00:00+00"},
+		{scheme: "postgres", kind: "string", value: "2024-01-31 10:00:00+02", column: "timestamptz",
+			stored: "2024-01-31 08:00:00+00"},
+		{scheme: "postgres", kind: "datetime", value: "2024-01-31 10:00:00", column: "timestamptz",
+			stored: "2024-01-31 10:00:00+00"},
 		{scheme: "postgres", kind: "decimal(8,3)", value: "1.505", column: "numeric", stored: "1.505"},
 		{scheme: "postgres", kind: "decimal(8,3)", value: "1.505", column: "cents", reason: "numeric(6,2) would round"},
 		{scheme: "postgres", kind: "integer", value: "150", column: "numeric(4,-2)", reason: "would round"},
@@ -189,16 +198,19 @@ func TestSlowTheServersOwnTypesAreRead(t *testing.T) {
 			if c.scheme != everyServer && c.scheme != d.Scheme {
 				continue
 			}
-			d.Ask(fmt.Sprintf("DROP TABLE IF EXISTS src; CREATE TABLE src (v %s); INSERT INTO src VALUES (%s)", c.column, c.value))
+			d.Ask(fmt.Sprintf("DROP TABLE IF EXISTS src; CREATE TABLE src (v %s); INSERT INTO src VALUES (%s)",
+				c.column, c.value))
 			for _, j := range []job{printing(d.at(), table), d.query("SELECT v FROM src")} {
-				if o := j.runUntil(t.Context(), t); c.reason == "" {
+				o := j.runUntil(t.Context(), t)
+				if c.reason == "" {
 					assert.Equal(t, "v\n"+c.read+"\n", o.output, "%v: %s", c, o.Error)
 				} else {
 					assert.Contains(t, o.Error, c.reason, c)
 				}
 			}
 		}
-		d.Ask("DROP TABLE src; CREATE TABLE src (v " + d.either("timestamptz", "timestamp") + "); INSERT INTO src VALUES ('2024-01-31 10:00:00')")
+		d.Ask("DROP TABLE src; CREATE TABLE src (v " + d.either("timestamptz", "timestamp") +
+			"); INSERT INTO src VALUES ('2024-01-31 10:00:00')")
 		zoned := object{"connection": d.URL + "?timezone=" + d.either("Europe/Paris", "+01:00")}
 		assert.Equal(t, "v\n2024-01-31 11:00:00\n", printing(zoned, table).succeeds(t).output)
 	})
@@ -219,14 +231,16 @@ func TestSlowParametersStayValues(t *testing.T) {
 		{query: "SELECT $$P AS v", kind: "double", value: "0.30000000000000004", want: "0.30000000000000004"},
 		{query: "SELECT $$P AS v", kind: "binary", value: "00ff", want: "00ff"},
 		{scheme: "postgres", query: `SELECT E'\'\\$$P' AS v`, kind: "string", value: awkward, want: `'\` + awkward},
-		{scheme: "postgres", query: `SELECT $a$;'$a$ || $$ ;'$$ || $$P /* /* */ ' */ || ('{"a":1}'::jsonb ? 'a')::text AS v`, kind: "string", value: "-", want: ";' ;'-true"},
+		{scheme: "postgres", query: `SELECT $a$;'$a$ || $$ ;'$$ || $$P /* /* */ ' */ || ('{"a":1}'::jsonb ? 'a')::text AS v`,
+			kind: "string", value: "-", want: ";' ;'-true"},
 		{scheme: "mysql", query: `SELECT CONCAT("\"'", '\'\\$$P') AS v # '`, kind: "string", value: "a", want: `"""''\a"`},
 		{scheme: "mysql", query: "SELECT 5--# two signs\n$$P AS v", kind: "integer", value: "1", want: "6"},
 		{scheme: "mysql", query: "SELECT /*+ NO_ICP(src) */ 5--$$P /*! + 1 */ AS v", kind: "integer", value: "1", want: "7"},
 	}
 	onServers(t, everyServer, func(t *testing.T, d db) {
 		d.Ask("CREATE TABLE src (id int, amount decimal(30,2), placed " + d.either("timestamp", "datetime(6)") + `);
-			INSERT INTO src VALUES (1, 12345678901234567890.01, '2024-01-31 00:00:00.000001'), (2, 12345678901234567890.02, '2024-02-01')`)
+			INSERT INTO src VALUES (1, 12345678901234567890.01, '2024-01-31 00:00:00.000001'),
+				(2, 12345678901234567890.02, '2024-02-01')`)
 		ask := func(query, kind, value string) job {
 			j := d.query(query)
 			j.Parameters = []object{{"name": "P", "type": kind, "default": value}}
@@ -238,7 +252,8 @@ func TestSlowParametersStayValues(t *testing.T) {
 				assert.Equal(t, "v\n"+c.want+"\n", o.output, "%s: %s", c.query, o.Error)
 			}
 		}
-		require.Contains(t, ask("SELECT $$P AS v", "datetime", "2024-01-31 00:00:00.0000001").findings(t), "round it to microseconds")
+		require.Contains(t, ask("SELECT $$P AS v", "datetime", "2024-01-31 00:00:00.0000001").findings(t),
+			"round it to microseconds")
 	})
 }
 
@@ -246,7 +261,8 @@ func TestSlowNamesAreQuoted(t *testing.T) {
 	onServers(t, everyServer, func(t *testing.T, d db) {
 		d.Ask("CREATE SCHEMA IF NOT EXISTS " + d.either(`"Other one"`, "`Other one`"))
 		name := object{"table": "\"Other one\".\"a.b`\"\"'; c\""}
-		renamed := object{"select": []object{{"field": "id", "as": "Order"}, {"field": "name", "as": "x`\"? $1"}}, "mode": "upsert", "key": "order"}
+		renamed := object{"select": []object{{"field": "id", "as": "Order"}, {"field": "name", "as": "x`\"? $1"}},
+			"mode": "upsert", "key": "order"}
 		d.loading(numbered(t, 1), name, renamed, object{"truncate": true}).succeeds(t)
 		d.loading(numbered(t, 2), name, renamed, object{"truncate": true}).succeeds(t)
 		assert.Equal(t, "Order,\"x`\"\"? $1\"\n1,name 1\n2,name 2\n", printing(d.at(), name).succeeds(t).output)
@@ -256,7 +272,8 @@ func TestSlowNamesAreQuoted(t *testing.T) {
 		d.loading(numbered(t, 1), object{"table": d.either("PUBLIC.Orders", "orders")}).succeeds(t)
 		assert.Equal(t, "1|name 1", d.Ask("SELECT * FROM orders"))
 		assert.Contains(t, printing(d.at(), object{"table": "order"}).findings(t), `did you mean "orders"?`)
-		d.loading(numbered(t, 1), object{"table": strings.Repeat("n", 65)}).fails(t, d.either("would cut the name", strings.Repeat("n", 65)))
+		d.loading(numbered(t, 1), object{"table": strings.Repeat("n", 65)}).
+			fails(t, d.either("would cut the name", strings.Repeat("n", 65)))
 		d.loading(numbered(t, 1), object{"table": "nowhere.t"}).fails(t, "nowhere", "create")
 	})
 }

@@ -17,17 +17,20 @@ import (
 const endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i+1 FROM n) SELECT max(i) AS i FROM n"
 
 func TestUndeclaredFieldsTakeTheDatabasesTypes(t *testing.T) {
-	inNewFolder(t, `CREATE TABLE src (a INTEGER, b SMALLINT, c decimal( 10, 2 ), d NUMERIC(20), e DATE, f DATETIME, g TIMESTAMP(6),
-		h BOOLEAN, i BLOB, j REAL, k DOUBLE PRECISION, l TEXT, m VARCHAR(2), n POINT, o NUMERIC, p)`)
+	inNewFolder(t, `CREATE TABLE src (a INTEGER, b SMALLINT, c decimal( 10, 2 ), d NUMERIC(20), e DATE, f DATETIME,
+		g TIMESTAMP(6), h BOOLEAN, i BLOB, j REAL, k DOUBLE PRECISION, l TEXT, m VARCHAR(2), n POINT, o NUMERIC, p)`)
 	o := copying().succeeds(t)
-	assert.Equal(t, "BIGINT;BIGINT;DECIMAL(10,2);DECIMAL TEXT(20,0);DATE;DATETIME;DATETIME;BOOLEAN;BLOB;REAL;REAL;TEXT;TEXT;TEXT;TEXT;TEXT",
+	assert.Equal(t, "BIGINT;BIGINT;DECIMAL(10,2);DECIMAL TEXT(20,0);DATE;DATETIME;DATETIME;"+
+		"BOOLEAN;BLOB;REAL;REAL;TEXT;TEXT;TEXT;TEXT;TEXT",
 		ask(t, "out.db", "SELECT type FROM pragma_table_info('dst')"))
 	assert.Empty(t, o.Warnings)
 }
 
 func TestColumnsWithoutATypeLoseNothing(t *testing.T) {
-	inNewFolder(t, `CREATE TABLE src (v NUMERIC); INSERT INTO src VALUES (5), (5.0625), (9007199254740993), ('22_11_3'), (0.1+0.2)`)
-	assert.Equal(t, "v\n5\n5.0625\n9007199254740993\n22_11_3\n0.30000000000000004\n", printing(object{"table": "src"}).succeeds(t).output)
+	inNewFolder(t, `CREATE TABLE src (v NUMERIC);
+		INSERT INTO src VALUES (5), (5.0625), (9007199254740993), ('22_11_3'), (0.1+0.2)`)
+	assert.Equal(t, "v\n5\n5.0625\n9007199254740993\n22_11_3\n0.30000000000000004\n",
+		printing(object{"table": "src"}).succeeds(t).output)
 }
 
 func TestDeclaredFieldsAreFoundByNameAndWin(t *testing.T) {
@@ -40,9 +43,11 @@ func TestDeclaredFieldsAreFoundByNameAndWin(t *testing.T) {
 }
 
 func TestViewsAndQueriesKeepTypesAndOrder(t *testing.T) {
-	inNewFolder(t, `CREATE TABLE src (d DECIMAL(6,2)); INSERT INTO src VALUES (9), (10.5); CREATE VIEW v AS SELECT d FROM src ORDER BY d DESC`)
+	inNewFolder(t, `CREATE TABLE src (d DECIMAL(6,2)); INSERT INTO src VALUES (9), (10.5);
+		CREATE VIEW v AS SELECT d FROM src ORDER BY d DESC`)
 	assert.Equal(t, "d\n10.50\n9.00\n", printing(object{"table": "v"}).succeeds(t).output)
-	assert.Equal(t, "e\n10.50\n9.00\n", printing(object{"query": "SELECT d AS e FROM src ORDER BY 1 DESC; -- last"}).succeeds(t).output)
+	assert.Equal(t, "e\n10.50\n9.00\n",
+		printing(object{"query": "SELECT d AS e FROM src ORDER BY 1 DESC; -- last"}).succeeds(t).output)
 }
 
 func TestAValueThatDoesNotFitIsARowError(t *testing.T) {
@@ -63,7 +68,8 @@ func TestAValueThatDoesNotFitIsARowError(t *testing.T) {
 		{"BLOB", "7", "not binary"},
 	} {
 		t.Run(c.column+" "+c.value, func(t *testing.T) {
-			inNewFolder(t, fmt.Sprintf("CREATE TABLE src (id INTEGER, v %s); INSERT INTO src VALUES (1, NULL), (2, %s), (3, NULL)", c.column, c.value))
+			const rows = "CREATE TABLE src (id INTEGER, v %s); INSERT INTO src VALUES (1, NULL), (2, %s), (3, NULL)"
+			inNewFolder(t, fmt.Sprintf(rows, c.column, c.value))
 			o := printing(object{"table": "src"}).under(neverStopping).ends(t, session.Rejected)
 			assert.Equal(t, "id,v\n1,\n3,\n", o.output)
 			rejects := o.rejects(t, "src")
@@ -107,7 +113,8 @@ func TestASourceNeverCreatesItsFile(t *testing.T) {
 	declared := printing(object{"table": "src"}, fields("id bigint"))
 	assert.Empty(t, declared.findings(t))
 	declared.fails(t, "there is no database file in.db")
-	printing(object{"table": "src", "preSql": "CREATE TABLE src (id)"}, fields("id bigint")).fails(t, "there is no database file in.db")
+	printing(object{"table": "src", "preSql": "CREATE TABLE src (id)"}, fields("id bigint")).
+		fails(t, "there is no database file in.db")
 	assert.Contains(t, printing(object{"table": "src"}).findings(t), "cannot learn the fields of src: there is no database file")
 	assert.NoFileExists(t, "in.db")
 }
@@ -145,7 +152,8 @@ func TestFaultsOfASource(t *testing.T) {
 
 func TestAPasswordIsShownNowhere(t *testing.T) {
 	inNewFolder(t, counting(1))
-	findings := printing(fields("id bigint"), object{"table": "src", "connection": "mysql://me:open%20sesame@localhost/shop", "open sesame": 1}).findings(t)
+	faulty := object{"table": "src", "connection": "mysql://me:open%20sesame@localhost/shop", "open sesame": 1}
+	findings := printing(fields("id bigint"), faulty).findings(t)
 	assert.Contains(t, findings, `unknown property "***"`)
 	assert.NotContains(t, findings, "sesame")
 }

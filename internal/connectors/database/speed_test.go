@@ -77,15 +77,18 @@ func runProgram(b *testing.B, command ...string) string {
 func writeOrders(b *testing.B) {
 	random, text := rand.New(rand.NewPCG(1, 2)), []byte("id,customer,placed,amount,region,note\n")
 	for id := range loadedRows {
-		text = fmt.Appendf(text, "%d,%d,2024-%02d-%02d,%d.%02d,%s,note %x\n", id, random.IntN(100_000), 1+random.IntN(12), 1+random.IntN(28),
+		text = fmt.Appendf(text, "%d,%d,2024-%02d-%02d,%d.%02d,%s,note %x\n",
+			id, random.IntN(100_000), 1+random.IntN(12), 1+random.IntN(28),
 			random.IntN(10_000), random.IntN(100), []string{"north", "south", "east", "west"}[random.IntN(4)], random.Uint64())
 	}
 	require.NoError(b, os.WriteFile("orders.csv", text, 0o666))
 }
 
 func writeLoadJob(b *testing.B, connection string) {
-	from := object{"name": "file", "type": "csv", "path": "orders.csv"}.with(fields(strings.Split(strings.ReplaceAll(orderFields, "text", "string"), ", ")...))
-	text, err := json.Marshal(job{Sources: []object{from}, Targets: []object{target("orders", "file", "", object{"connection": connection})}})
+	declared := strings.Split(strings.ReplaceAll(orderFields, "text", "string"), ", ")
+	from := object{"name": "file", "type": "csv", "path": "orders.csv"}.with(fields(declared...))
+	to := target("orders", "file", "", object{"connection": connection})
+	text, err := json.Marshal(job{Sources: []object{from}, Targets: []object{to}})
 	require.NoError(b, err)
 	require.NoError(b, os.WriteFile("load.json", text, 0o600))
 }

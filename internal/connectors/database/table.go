@@ -58,7 +58,8 @@ func (t *target) match(table dialect.Table) (dialect.Load, error) {
 	load := dialect.Load{Table: table.Name, Fields: t.fed, CommitsMidway: t.db.commitsTransactions, Log: t.env.Log()}
 	for _, c := range t.columns {
 		if dialect.FindColumn(table.Columns, c.Name) < 0 {
-			return load, fmt.Errorf("table %s in %s has no column %q; %s (rename the field with select, leave it out with drop, or add the column)",
+			return load, fmt.Errorf("table %s in %s has no column %q; %s "+
+				"(rename the field with select, leave it out with drop, or add the column)",
 				t.table, t.dialect, c.Name, suggest.Advice(c.Name, dialect.ColumnNames(table.Columns), "columns"))
 		}
 	}

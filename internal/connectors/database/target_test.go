@@ -16,18 +16,22 @@ import (
 func TestEveryTypeSurvivesARoundTrip(t *testing.T) {
 	const nines = "999999999999999999999999999999999999"
 	const rows = "a,b,c,d,e,f,g,h,i,j,k,l,m\n" +
-		`"",007,-2147483648,-9223372036854775808,-9999999999999.99,-` + nines + ".99,-0.999999999999999,-9999999999999999,-1.7976931348623157e+308,0001-01-01,0001-01-01 00:00:00,false,\"\"\n" +
-		"1e5,é𝄞\x00,2147483647,9223372036854775807,9999999999999.99," + nines + ".99,0.000000000000001,9999999999999999,5e-324,9999-12-31,9999-12-31 23:59:59.999999999,true,00ff\n" +
+		`"",007,-2147483648,-9223372036854775808,-9999999999999.99,-` + nines + ".99,-0.999999999999999,-9999999999999999," +
+		"-1.7976931348623157e+308,0001-01-01,0001-01-01 00:00:00,false,\"\"\n" +
+		"1e5,é𝄞\x00,2147483647,9223372036854775807,9999999999999.99," + nines + ".99,0.000000000000001,9999999999999999," +
+		"5e-324,9999-12-31,9999-12-31 23:59:59.999999999,true,00ff\n" +
 		"x,,,,,,,,,,,,\n,x,0,0,1.00,0.10,0.100000000000000,0,0.30000000000000004,2024-02-29,2024-02-29 10:00:00.1,true,31\n"
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("in.csv", []byte(rows), 0o666))
 	job{
-		Sources: []object{object{"name": "file", "type": "csv", "path": "in.csv"}.with(fields("a string", "b string(3)", "c integer", "d bigint",
-			"e decimal(15,2)", "f decimal(38,2)", "g decimal(15,15)", "h decimal(16,0)", "i double", "j date", "k datetime", "l boolean", "m binary"))},
+		Sources: []object{object{"name": "file", "type": "csv", "path": "in.csv"}.with(fields(
+			"a string", "b string(3)", "c integer", "d bigint", "e decimal(15,2)", "f decimal(38,2)",
+			"g decimal(15,15)", "h decimal(16,0)", "i double", "j date", "k datetime", "l boolean", "m binary"))},
 		Targets: []object{target("src", "file", "in.db")},
 	}.succeeds(t)
 	assert.Equal(t, rows, printing(object{"table": "src"}).succeeds(t).output)
-	assert.Equal(t, "real|text|text|text|blob", ask(t, "in.db", "SELECT typeof(e), typeof(f), typeof(j), typeof(k), typeof(m) FROM src LIMIT 1"))
+	assert.Equal(t, "real|text|text|text|blob",
+		ask(t, "in.db", "SELECT typeof(e), typeof(f), typeof(j), typeof(k), typeof(m) FROM src LIMIT 1"))
 	assert.Empty(t, copying().succeeds(t).Warnings)
 	const types = "SELECT type FROM pragma_table_info('%s')"
 	assert.Equal(t, ask(t, "in.db", fmt.Sprintf(types, "src")), ask(t, "out.db", fmt.Sprintf(types, "dst")))
@@ -43,7 +47,8 @@ func TestAnExistingColumnChangesNoValueInSilence(t *testing.T) {
 	for _, c := range []struct{ kind, value, column, stored, reason string }{
 		{kind: "decimal(38,2)", value: "1234.50", column: "DECIMAL(38,2)", stored: "1234.5"},
 		{kind: "decimal(38,2)", value: "1234567890123456789", column: "NUMERIC", stored: "1234567890123456789"},
-		{kind: "decimal(38,2)", value: "1234567890123456789.01", column: "DECIMAL(38,2)", reason: `would store "1234567890123456789.01" as 1234567890123456800`},
+		{kind: "decimal(38,2)", value: "1234567890123456789.01", column: "DECIMAL(38,2)",
+			reason: `would store "1234567890123456789.01" as 1234567890123456800`},
 		{kind: "decimal(38,2)", value: "1.5", column: "", stored: "'1.50'"},
 		{kind: "decimal(6,2)", value: "1.5", column: "TEXT", stored: "'1.50'"},
 		{kind: "bigint", value: "9007199254740993", column: "REAL", reason: "as 9007199254740992"},
@@ -58,8 +63,10 @@ func TestAnExistingColumnChangesNoValueInSilence(t *testing.T) {
 		{kind: "string", value: "123456789012345678901", column: "INTEGER", reason: "would store"},
 	} {
 		t.Run(c.value+" in "+c.column, func(t *testing.T) {
-			inNewFolder(t, fmt.Sprintf("CREATE TABLE src (v TEXT); INSERT INTO src VALUES ('%s'); CREATE TABLE dst (v %s)", c.value, c.column))
-			if j := copying(object{"connection": "sqlite:in.db"}, fields("v "+c.kind)); c.reason == "" {
+			inNewFolder(t, fmt.Sprintf("CREATE TABLE src (v TEXT); INSERT INTO src VALUES ('%s'); CREATE TABLE dst (v %s)",
+				c.value, c.column))
+			j := copying(object{"connection": "sqlite:in.db"}, fields("v "+c.kind))
+			if c.reason == "" {
 				j.succeeds(t)
 			} else {
 				j.fails(t, c.reason, "declare the column TEXT")
@@ -73,7 +80,8 @@ func TestFieldsChooseTheColumns(t *testing.T) {
 	inNewFolder(t, "CREATE TABLE src (id INTEGER, day DATE, unused TEXT); INSERT INTO src VALUES (1, '2024-02-01', 'x')")
 	columns := object{"fields": []any{"ID", object{"name": "day", "format": "DDMMYYYY"}, "note"}}
 	copying(columns, object{"key": "id"}).succeeds(t)
-	assert.Equal(t, "CREATE TABLE `dst` (`ID` BIGINT NOT NULL, `day` TEXT, `note` TEXT, PRIMARY KEY (`ID`))", ask(t, "out.db", "SELECT sql FROM sqlite_schema WHERE type = 'table'"))
+	assert.Equal(t, "CREATE TABLE `dst` (`ID` BIGINT NOT NULL, `day` TEXT, `note` TEXT, PRIMARY KEY (`ID`))",
+		ask(t, "out.db", "SELECT sql FROM sqlite_schema WHERE type = 'table'"))
 	assert.Equal(t, "1|01022024|NULL", ask(t, "out.db", "SELECT * FROM dst"))
 
 	execute(t, "out.db", "CREATE TABLE old (note DEFAULT 'kept', day TEXT, id, more DEFAULT 5)")
@@ -89,7 +97,8 @@ func TestTruncateAndScriptsRunInOrder(t *testing.T) {
 	j := copying(object{"truncate": true, "preSql": []string{
 		"CREATE TABLE dst (id, name); CREATE TABLE log (entry); INSERT INTO dst VALUES (9, 'old;')",
 		`CREATE TRIGGER gone AFTER DELETE ON dst BEGIN
-			INSERT INTO log VALUES (CASE WHEN 1 THEN old.name END); INSERT INTO log SELECT CASE WHEN 1 THEN '$$P' END; END; SELECT 1;`,
+			INSERT INTO log VALUES (CASE WHEN 1 THEN old.name END);
+				INSERT INTO log SELECT CASE WHEN 1 THEN '$$P' END; END; SELECT 1;`,
 	}, "postSql": "INSERT INTO log SELECT count(*) FROM dst; INSERT INTO log VALUES ($$P)"})
 	j.Parameters = []object{{"name": "P", "default": "; END;"}}
 	j.succeeds(t)
@@ -98,9 +107,11 @@ func TestTruncateAndScriptsRunInOrder(t *testing.T) {
 
 func TestARefusedRowIsRejectedAlone(t *testing.T) {
 	for reason, table := range map[string]string{
-		"CHECK constraint failed":       "CREATE TABLE dst (id CHECK (id % 3000 <> 0), name)",
-		"UNIQUE constraint failed":      "CREATE TABLE dst (id UNIQUE ON CONFLICT FAIL, name); INSERT INTO dst (id) VALUES (3000), (6000), (9000)",
-		"FOREIGN KEY constraint failed": "CREATE TABLE dst (id PRIMARY KEY, name, up AS (iif(id % 3000, NULL, id + 1)) REFERENCES dst)",
+		"CHECK constraint failed": "CREATE TABLE dst (id CHECK (id % 3000 <> 0), name)",
+		"UNIQUE constraint failed": "CREATE TABLE dst (id UNIQUE ON CONFLICT FAIL, name); " +
+			"INSERT INTO dst (id) VALUES (3000), (6000), (9000)",
+		"FOREIGN KEY constraint failed": "CREATE TABLE dst (id PRIMARY KEY, name, " +
+			"up AS (iif(id % 3000, NULL, id + 1)) REFERENCES dst)",
 		"not this one": `CREATE TABLE dst (id, name);
 			CREATE TRIGGER picky AFTER INSERT ON dst WHEN new.id % 3000 = 0 BEGIN SELECT RAISE(FAIL, 'not this one'); END`,
 	} {
@@ -114,7 +125,9 @@ func TestARefusedRowIsRejectedAlone(t *testing.T) {
 			}
 			assert.Equal(t, []string{"2999", "3000", "3001", "6000", "9000"}, ids)
 			assert.Contains(t, o.rejects(t, "dst")[1].Reason, reason)
-			assert.Equal(t, "9095|0", ask(t, "out.db", "SELECT count(*), sum(id <= before) FROM (SELECT id, lag(id) OVER (ORDER BY rowid) AS before FROM dst WHERE name NOTNULL)"))
+			assert.Equal(t, "9095|0",
+				ask(t, "out.db", "SELECT count(*), sum(id <= before) "+
+					"FROM (SELECT id, lag(id) OVER (ORDER BY rowid) AS before FROM dst WHERE name NOTNULL)"))
 			assert.Equal(t, []string{"dst 9095"}, o.commits(t))
 		})
 	}
@@ -125,7 +138,8 @@ func TestOtherErrorsFailTheRun(t *testing.T) {
 	execute(t, "out.db", "CREATE TABLE dst (id UNIQUE ON CONFLICT ROLLBACK, name); INSERT INTO dst VALUES (4500, 'old')")
 	copying().under(neverStopping).fails(t, "UNIQUE constraint failed: dst.id", "rolled the whole transaction back")
 	copying(object{"preSql": "PRAGMA max_page_count = 5"}).under(neverStopping).fails(t, "disk is full", "free some space")
-	copying(object{"truncate": true, "postSql": "SELECT 1; SELECT * FROM nowhere"}).fails(t, "statement 2 of postSql failed", "no such table: nowhere")
+	copying(object{"truncate": true, "postSql": "SELECT 1; SELECT * FROM nowhere"}).
+		fails(t, "statement 2 of postSql failed", "no such table: nowhere")
 	copying(object{"connection": "sqlite:missing/out.db"}).fails(t, "its folder does not exist")
 	assert.Equal(t, "4500|old", ask(t, "out.db", "SELECT * FROM dst"))
 }
@@ -139,7 +153,8 @@ func TestAKeyFindsItsRowInAnySpelling(t *testing.T) {
 		{"TEXT", "2024-01-31 10:00:00.500000", "DATETIME", "2024-01-31 10:00:00.5", "2024-01-31 10:00:00.500000|new"},
 		{"TEXT", "2024-01-31T10:00:00.123456", "DATETIME", "2024-01-31 10:00:00.123456", "2024-01-31T10:00:00.123456|new"},
 		{"TEXT", "2024-01-31", "DATETIME", "2024-01-31 10:00:00", "2024-01-31|old;2024-01-31 10:00:00|new"},
-		{"TEXT", "2024-01-31 10:00:00.123", "DATETIME", "2024-01-31 10:00:00.1231", "2024-01-31 10:00:00.123|old;2024-01-31 10:00:00.1231|new"},
+		{"TEXT", "2024-01-31 10:00:00.123", "DATETIME", "2024-01-31 10:00:00.1231",
+			"2024-01-31 10:00:00.123|old;2024-01-31 10:00:00.1231|new"},
 		{"DECIMAL TEXT(20,2)", "2.50", "DECIMAL TEXT(20,1)", "2.5", "2.50|new"},
 		{"DECIMAL TEXT(20,2)", "2.50", "TEXT", "2.5", "2.50|new"},
 		{"DECIMAL TEXT(20,2)", "2.50", "REAL", "2.5", "2.50|new"},
@@ -152,8 +167,10 @@ func TestAKeyFindsItsRowInAnySpelling(t *testing.T) {
 		{"DECIMAL TEXT(20,1)", "2.5", "DECIMAL TEXT(20,3)", "2.510", "2.5|old;2.51|new"},
 	} {
 		t.Run(c.value+" in "+c.column, func(t *testing.T) {
-			inNewFolder(t, fmt.Sprintf("CREATE TABLE src (id INTEGER, k %s, name TEXT); INSERT INTO src VALUES (1, '%s', 'new')", c.field, c.value))
-			execute(t, "out.db", fmt.Sprintf("CREATE TABLE dst (id, k %s, name, PRIMARY KEY (k, id)); INSERT INTO dst VALUES (1, '%s', 'old')", c.column, c.stored))
+			inNewFolder(t, fmt.Sprintf("CREATE TABLE src (id INTEGER, k %s, name TEXT); INSERT INTO src VALUES (1, '%s', 'new')",
+				c.field, c.value))
+			execute(t, "out.db", fmt.Sprintf("CREATE TABLE dst (id, k %s, name, PRIMARY KEY (k, id)); "+
+				"INSERT INTO dst VALUES (1, '%s', 'old')", c.column, c.stored))
 			copying(object{"mode": "upsert", "key": "k, id"}).succeeds(t)
 			assert.Equal(t, c.want, ask(t, "out.db", "SELECT k || '', name FROM dst ORDER BY k"))
 		})
@@ -161,7 +178,8 @@ func TestAKeyFindsItsRowInAnySpelling(t *testing.T) {
 }
 
 func TestUpsert(t *testing.T) {
-	const rows = "CREATE TABLE src (id INTEGER, name TEXT); INSERT INTO src VALUES (1, 'a'), (3, 'b'), (NULL, 'c'), (3, 'd'), (NULL, 'e')"
+	const rows = "CREATE TABLE src (id INTEGER, name TEXT); " +
+		"INSERT INTO src VALUES (1, 'a'), (3, 'b'), (NULL, 'c'), (3, 'd'), (NULL, 'e')"
 	for name, table := range map[string]string{
 		"unique":   "CREATE TABLE dst (id UNIQUE, name, more)",
 		"no index": "CREATE TABLE dst (id, name, more)",
@@ -214,6 +232,7 @@ func TestAFileNameStaysAFileName(t *testing.T) {
 	for _, name := range []string{":memory:", "file:a.db?mode=memory", "50%41 #1 é.db"} {
 		copying(object{"connection": "sqlite:" + name}).succeeds(t)
 		assert.FileExists(t, name)
-		assert.Equal(t, "id,name\n1,name 1\n", printing(object{"connection": "sqlite:" + name, "table": "dst"}).succeeds(t).output)
+		assert.Equal(t, "id,name\n1,name 1\n",
+			printing(object{"connection": "sqlite:" + name, "table": "dst"}).succeeds(t).output)
 	}
 }

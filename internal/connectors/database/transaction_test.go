@@ -37,9 +37,11 @@ func TestAFailedRunChangesNothing(t *testing.T) {
 	before, err := os.ReadFile("in.db")
 	require.NoError(t, err)
 	job{
-		Sources: []object{source("src", "in.db", table, object{"preSql": "UPDATE src SET name = 'changed'", "postSql": "DELETE FROM src; SELECT nothing_()"})},
+		Sources: []object{source("src", "in.db", table,
+			object{"preSql": "UPDATE src SET name = 'changed'", "postSql": "DELETE FROM src; SELECT nothing_()"})},
 		Targets: []object{
-			target("old", "src", "in.db", object{"truncate": true}), target("new", "src", "in.db"), target("dst", "src", "out.db"),
+			target("old", "src", "in.db", object{"truncate": true}), target("new", "src", "in.db"),
+			target("dst", "src", "out.db"),
 		},
 	}.fails(t, "src: statement 2 of postSql failed")
 	after, err := os.ReadFile("in.db")
@@ -89,8 +91,10 @@ func TestATargetMayBeTheTableThatIsRead(t *testing.T) {
 			inNewFolder(t, counting(many))
 			require.NoError(t, os.Link("in.db", "same.db"))
 			job{
-				Sources: []object{source("first", "in.db", table, object{"commitInterval": 15000}), source("second", "same.db", table)},
-				Targets: []object{target("src", "first", "in.db", smallCache, object{"truncate": true}), target("again", "second", "in.db", table)},
+				Sources: []object{source("first", "in.db", table, object{"commitInterval": 15000}),
+					source("second", "same.db", table)},
+				Targets: []object{target("src", "first", "in.db", smallCache, object{"truncate": true}),
+					target("again", "second", "in.db", table)},
 			}.under(settings).succeeds(t)
 			assert.Equal(t, "80000|40000", ask(t, "in.db", "SELECT count(*), count(DISTINCT id) FROM src"))
 		})
@@ -101,7 +105,8 @@ func TestSourcesThatTakeTurnsMayFeedOneJoiner(t *testing.T) {
 	inNewFolder(t, counting(many))
 	scripted := object{"table": "src", "preSql": "SELECT 1"}
 	job{
-		Sources:         []object{source("detail", "in.db", scripted), source("master", "in.db", scripted, object{"select": "id"})},
+		Sources: []object{source("detail", "in.db", scripted),
+			source("master", "in.db", scripted, object{"select": "id"})},
 		Transformations: []object{{"name": "joined", "type": "joiner", "master": "master", "detail": "detail", "on": "id"}},
 		Targets:         []object{target("src", "joined", "in.db", smallCache)},
 	}.succeeds(t)
@@ -113,7 +118,8 @@ func TestASourcesSQLSharesTheTransaction(t *testing.T) {
 	job{
 		Sources: []object{
 			source("picked", "in.db", fields("id bigint"), object{"table": "picked",
-				"preSql": "CREATE TEMP TABLE picked AS SELECT id FROM src WHERE id > 1; DELETE FROM src WHERE id = 1", "postSql": "DELETE FROM src WHERE id IN (SELECT id FROM moved)"}),
+				"preSql":  "CREATE TEMP TABLE picked AS SELECT id FROM src WHERE id > 1; DELETE FROM src WHERE id = 1",
+				"postSql": "DELETE FROM src WHERE id IN (SELECT id FROM moved)"}),
 			source("plain", "in.db", table),
 		},
 		Targets: []object{target("moved", "picked", "in.db"), target("seen", "plain", "in.db")},
@@ -159,8 +165,12 @@ func TestAnOrderThatCouldNeverFinishIsReported(t *testing.T) {
 func TestADeferredForeignKeyFailsBeforeAnyDatabaseCommits(t *testing.T) {
 	inNewFolder(t, counting(3))
 	execute(t, "out.db", `CREATE TABLE parent (id INTEGER PRIMARY KEY, name);
-		CREATE TABLE child (id REFERENCES parent DEFERRABLE INITIALLY DEFERRED, name); INSERT INTO child VALUES (99, 'an old orphan')`)
-	j := job{Sources: []object{source("src", "in.db", table)}, Targets: []object{target("dst", "src", "other.db"), target("child", "src", "out.db")}}
+		CREATE TABLE child (id REFERENCES parent DEFERRABLE INITIALLY DEFERRED, name);
+			INSERT INTO child VALUES (99, 'an old orphan')`)
+	j := job{
+		Sources: []object{source("src", "in.db", table)},
+		Targets: []object{target("dst", "src", "other.db"), target("child", "src", "out.db")},
+	}
 	j.fails(t, "a deferred FOREIGN KEY of child fails for 3 rows")
 	assert.NoFileExists(t, "other.db")
 	j.under(byTransaction).fails(t, "out.db refused the commit: FOREIGN KEY constraint failed")
@@ -175,9 +185,11 @@ func TestTargetsTakeTurnsAndCommitTogether(t *testing.T) {
 	o := job{
 		Sources: []object{
 			source("long", "in.db", table, object{"commitInterval": 2}),
-			source("short", "in.db", object{"query": "SELECT -id AS id FROM src LIMIT 1", "commitInterval": 1}, fields("id bigint")),
+			source("short", "in.db", object{"query": "SELECT -id AS id FROM src LIMIT 1", "commitInterval": 1},
+				fields("id bigint")),
 		},
-		Targets: []object{target("a", "long", "out.db", into), target("b", "short", "out.db", into), target("c", "long", "out.db", into)},
+		Targets: []object{target("a", "long", "out.db", into), target("b", "short", "out.db", into),
+			target("c", "long", "out.db", into)},
 	}.under(byTransaction).succeeds(t)
 	assert.Equal(t, "1;2;-1;1;2;3;4;3;4;5;5", ask(t, "out.db", "SELECT id FROM dst"))
 	assert.Equal(t, []string{"a 2", "b 1", "c 2", "a 2", "c 2", "a 1", "c 1"}, o.commits(t))
@@ -207,7 +219,8 @@ func TestAFailedRunKeepsExactlyItsCompleteTransactions(t *testing.T) {
 func TestNoTargetWaitsForASourceThatNeverStarts(t *testing.T) {
 	inNewFolder(t, counting(5)+"UPDATE src SET id = 'bad' WHERE id = 4")
 	job{
-		Sources: []object{source("src", "in.db", table, object{"commitInterval": 2}), source("late", "in.db", table, object{"after": "file"})},
+		Sources: []object{source("src", "in.db", table, object{"commitInterval": 2}),
+			source("late", "in.db", table, object{"after": "file"})},
 		Targets: []object{{"name": "file", "type": "csv", "input": "src", "path": "out.csv"}, target("dst", "src", "in.db")},
 	}.under(byTransaction).fails(t, `"bad" is not a valid bigint`)
 	assert.Equal(t, "1;2", ask(t, "in.db", "SELECT id FROM dst"))

@@ -34,7 +34,7 @@ func (f *family) truncateTable(name dialect.TableName) error {
 		if owner == f.target {
 			table = name
 		}
-		err := f.untie(f.tables[owner], owners[i+1:])
+		err := f.removeReferences(f.tables[owner], owners[i+1:])
 		if err == nil {
 			err = f.conn.Empty(f.env.Context(), table)
 		}
@@ -74,26 +74,26 @@ func (f *family) childrenFirst(owner *target, seen map[*target]bool) (owners []*
 // blocks reports whether a key keeps its parent from being emptied before the turn of child.
 func (f *family) blocks(key dialect.ForeignKey, child *target) bool {
 	if key.OnDelete != dialect.Refuse {
-		return isKnot(key)
+		return blocksOwnDelete(key)
 	}
 	commitsBefore := f.db.commitsTransactions && !slices.Contains(f.team(), child.member)
 	return !key.Deferred || commitsBefore
 }
 
-// isKnot reports whether a key of a table to itself may keep one DELETE from emptying it.
+// blocksOwnDelete reports whether a key of a table to itself may keep one DELETE from emptying it.
 // Cascades have a limit to their depth.
-func isKnot(key dialect.ForeignKey) bool {
+func blocksOwnDelete(key dialect.ForeignKey) bool {
 	return key.Child == key.Parent && key.RowByRow && key.OnDelete != dialect.Reset
 }
 
-// untie removes the references to a table from itself, and from the tables that are emptied after it.
-func (f *family) untie(table dialect.TableName, later []*target) error {
+// removeReferences removes the references to a table from itself, and from the tables that are emptied after it.
+func (f *family) removeReferences(table dialect.TableName, later []*target) error {
 	for _, key := range f.keys {
 		isLater := slices.ContainsFunc(later, func(owner *target) bool { return f.tables[owner] == key.Child })
 		var err error
 		switch {
 		case key.Parent != table:
-		case isKnot(key):
+		case blocksOwnDelete(key):
 			err = f.deleteTree(key)
 		case isLater && key.OnDelete == dialect.Refuse && !key.Deferred:
 			err = f.conn.Unlink(f.env.Context(), key)
@@ -110,10 +110,10 @@ func (f *family) untie(table dialect.TableName, later []*target) error {
 func (f *family) deleteTree(key dialect.ForeignKey) error {
 	const usualDepth = 32
 	ctx := f.env.Context()
-	isTiedTwice := slices.ContainsFunc(f.keys, func(other dialect.ForeignKey) bool {
-		return other.Parent == key.Parent && isKnot(other) && !slices.Equal(other.Columns, key.Columns)
+	hasSecondKey := slices.ContainsFunc(f.keys, func(other dialect.ForeignKey) bool {
+		return other.Parent == key.Parent && blocksOwnDelete(other) && !slices.Equal(other.Columns, key.Columns)
 	})
-	if isTiedTwice {
+	if hasSecondKey {
 		return f.conn.Unlink(ctx, key)
 	}
 	if left, err := f.deleteLeaves(key, usualDepth); left == 0 {

@@ -21,8 +21,11 @@ var (
 
 	vendorFunctions = strings.Fields(`TO_NUMBER TO_DATE TO_CHAR TO_TIMESTAMP NVL NVL2 DECODE TRUNC ADD_MONTHS MONTHS_BETWEEN
 		LAST_DAY LISTAGG INSTR LPAD RPAD GETDATE ISNULL DATEADD DATEDIFF DATEPART CONVERT CHARINDEX LEN`)
-	vendorPhrases = strings.Split("( + ),{ fn,{ d,{ ts,{ call,SYSDATE,SYSTIMESTAMP,ROWNUM,ROWID,DUAL,MINUS,NOLOCK,QUALIFY,NEXTVAL,"+
-		"CONNECT BY,SELECT TOP,WITH UR,TRUNCATE TABLE,MERGE INTO,EXEC,EXECUTE,CALL,BEGIN,ALTER SESSION", ",")
+	vendorPhrases = []string{
+		"( + )", "{ fn", "{ d", "{ ts", "{ call", "SYSDATE", "SYSTIMESTAMP", "ROWNUM", "ROWID", "DUAL", "MINUS", "NOLOCK",
+		"QUALIFY", "NEXTVAL", "CONNECT BY", "SELECT TOP", "WITH UR", "TRUNCATE TABLE", "MERGE INTO", "EXEC", "EXECUTE",
+		"CALL", "BEGIN", "ALTER SESSION",
+	}
 )
 
 func isBracketed(t sql.Token) bool { return t.Kind == sql.QuotedName && t.Text[0] == '[' }
@@ -197,7 +200,8 @@ func (t *translation) soleConnection(lookup *instance, kind string) (name string
 		if i.kind != kind || i.isFile() {
 			continue
 		}
-		if own := t.connectionOf(i); name == "" {
+		own := t.connectionOf(i)
+		if name == "" {
 			name = own
 		} else if !strings.EqualFold(own, name) {
 			return ""

@@ -78,12 +78,16 @@ func startPostgres(s *Server) error {
 	if err := os.WriteFile(p.path("password"), []byte(Password), 0o644); err != nil {
 		return err
 	}
-	if err := p.run(initdb, "-D", "data", "-U", "riffle", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync"); err != nil {
+	err = p.run(initdb, "-D", "data", "-U", "riffle", "--pwfile=password", "--auth=scram-sha-256",
+		"--encoding=UTF8", "--no-locale", "--no-sync")
+	if err != nil {
 		return err
 	}
 	// The defaults for texts and times are awkward on purpose.
-	return p.serve("QUIT", s.ready, filepath.Join(filepath.Dir(initdb), "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", p.port, "-k", "", "-F",
-		"--datestyle=German", "--timezone=Asia/Kolkata", "--bytea_output=escape", "--extra_float_digits=0", "--standard_conforming_strings=off")
+	return p.serve("QUIT", s.ready, filepath.Join(filepath.Dir(initdb), "postgres"),
+		"-D", "data", "-h", "127.0.0.1", "-p", p.port, "-k", "", "-F",
+		"--datestyle=German", "--timezone=Asia/Kolkata", "--bytea_output=escape", "--extra_float_digits=0",
+		"--standard_conforming_strings=off")
 }
 
 func startMariaDB(s *Server) error {
@@ -95,10 +99,13 @@ func startMariaDB(s *Server) error {
 	if err != nil {
 		return err
 	}
-	if err := s.process.run(install, "--no-defaults", "--datadir="+s.process.path("data"), "--skip-test-db", "--skip-name-resolve", "--innodb-log-file-size=16M"); err != nil {
+	const smallLog = "--innodb-log-file-size=16M"
+	err = s.process.run(install, "--no-defaults", "--datadir="+s.process.path("data"),
+		"--skip-test-db", "--skip-name-resolve", smallLog)
+	if err != nil {
 		return err
 	}
-	return s.serveMySQL(server, "--innodb-log-file-size=16M")
+	return s.serveMySQL(server, smallLog)
 }
 
 func startMySQL(s *Server) error {
@@ -111,17 +118,18 @@ func startMySQL(s *Server) error {
 
 func (s *Server) serveMySQL(server string, options ...string) error {
 	p := s.process
-	grant := fmt.Sprintf("CREATE USER riffle@'127.0.0.1' IDENTIFIED BY '%s';\nGRANT ALL ON *.* TO riffle@'127.0.0.1' WITH GRANT OPTION;\n", Password)
+	grant := fmt.Sprintf("CREATE USER riffle@'127.0.0.1' IDENTIFIED BY '%s';\n"+
+		"GRANT ALL ON *.* TO riffle@'127.0.0.1' WITH GRANT OPTION;\n", Password)
 	if err := os.WriteFile(p.path("init.sql"), []byte(grant), 0o644); err != nil {
 		return err
 	}
 	// The defaults for strictness, texts, times, engines and packets are awkward on purpose.
 	return p.serve("KILL", s.ready, append([]string{
-		server, "--no-defaults", "--datadir=" + p.path("data"), "--init-file=" + p.path("init.sql"), "--socket=socket", "--skip-name-resolve",
-		"--bind-address=127.0.0.1", "--port=" + p.port, "--innodb-flush-log-at-trx-commit=0",
-		"--log-bin=binlog", "--server-id=1", "--binlog-format=ROW", "--sync-binlog=0",
-		"--log-bin-trust-function-creators",
-		"--sql-mode=", "--character-set-server=latin1", "--default-time-zone=+05:30", "--default-storage-engine=MyISAM", "--max-allowed-packet=1M",
+		server, "--no-defaults", "--datadir=" + p.path("data"), "--init-file=" + p.path("init.sql"), "--socket=socket",
+		"--skip-name-resolve", "--bind-address=127.0.0.1", "--port=" + p.port, "--innodb-flush-log-at-trx-commit=0",
+		"--log-bin=binlog", "--server-id=1", "--binlog-format=ROW", "--sync-binlog=0", "--log-bin-trust-function-creators",
+		"--sql-mode=", "--character-set-server=latin1", "--default-time-zone=+05:30",
+		"--default-storage-engine=MyISAM", "--max-allowed-packet=1M",
 	}, options...)...)
 }
 
@@ -139,7 +147,8 @@ type Database struct {
 func (s *Server) NewDatabase(t testing.TB) *Database {
 	t.Helper()
 	s.once.Do(func() {
-		if s.process, s.err = newProcess(); s.err == nil {
+		s.process, s.err = newProcess()
+		if s.err == nil {
 			s.err = s.start(s)
 		}
 	})
@@ -175,7 +184,8 @@ func (d *Database) Ask(sql string) string {
 	for _, row := range rows {
 		texts := make([]string, len(row))
 		for i, value := range row {
-			if texts[i] = string(value); value == nil {
+			texts[i] = string(value)
+			if value == nil {
 				texts[i] = "NULL"
 			}
 		}
@@ -185,7 +195,8 @@ func (d *Database) Ask(sql string) string {
 }
 
 func address(scheme, port, database string) string {
-	return (&url.URL{Scheme: scheme, User: url.UserPassword("riffle", Password), Host: "127.0.0.1:" + port, Path: database}).String()
+	u := url.URL{Scheme: scheme, User: url.UserPassword("riffle", Password), Host: "127.0.0.1:" + port, Path: database}
+	return u.String()
 }
 
 type session struct {
@@ -195,7 +206,8 @@ type session struct {
 
 func connectPostgres(port, database string) (session, error) {
 	ctx := context.Background()
-	conn, err := pgconn.Connect(ctx, address("postgres", port, cmp.Or(database, "postgres"))+"?datestyle=ISO&timezone=UTC&extra_float_digits=1&standard_conforming_strings=on")
+	const options = "?datestyle=ISO&timezone=UTC&extra_float_digits=1&standard_conforming_strings=on"
+	conn, err := pgconn.Connect(ctx, address("postgres", port, cmp.Or(database, "postgres"))+options)
 	return session{
 		ask: func(sql string) ([][][]byte, error) {
 			results, err := conn.Exec(ctx, sql).ReadAll()
@@ -209,7 +221,8 @@ func connectPostgres(port, database string) (session, error) {
 }
 
 func connectMySQL(port, database string) (session, error) {
-	db, err := sql.Open("mysql", fmt.Sprintf("riffle:%s@tcp(127.0.0.1:%s)/%s?multiStatements=true&default_storage_engine=InnoDB&time_zone='%%2B00:00'", Password, port, database))
+	const options = "?multiStatements=true&default_storage_engine=InnoDB&time_zone='%2B00:00'"
+	db, err := sql.Open("mysql", fmt.Sprintf("riffle:%s@tcp(127.0.0.1:%s)/%s", Password, port, database)+options)
 	if err != nil {
 		return session{}, err
 	}
@@ -228,7 +241,8 @@ func connectMySQL(port, database string) (session, error) {
 			for i := range row {
 				pointers[i] = &row[i]
 			}
-			all, err = append(all, row), rows.Scan(pointers...)
+			err = rows.Scan(pointers...)
+			all = append(all, row)
 		}
 		return all, errors.Join(err, rows.Err(), rows.Close())
 	}}, nil

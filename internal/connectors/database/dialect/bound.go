@@ -78,18 +78,22 @@ func (w *BoundWriter) Compose() {
 	}
 	for _, i := range w.Key {
 		name, b := w.Syntax.Quote(w.Columns[i].Name), w.Bindings[i]
-		where, respelled = append(where, name+" "+b.Matches), append(respelled, name+" "+cmp.Or(b.Respelled, b.Matches))
+		where = append(where, name+" "+b.Matches)
+		respelled = append(respelled, name+" "+cmp.Or(b.Respelled, b.Matches))
 	}
-	table, row := w.Table.Quoted(w.Syntax), "("+strings.Join(stored, ",")+")"
+	table := w.Table.Quoted(w.Syntax)
+	row := "(" + strings.Join(stored, ",") + ")"
 	into := "INSERT INTO " + table + " (" + QuoteAll(w.Syntax, ColumnNames(w.Columns)) + ") VALUES "
 	for rows := 1; rows == 1 || !w.InsertsSingly && rows <= mostRows && rows*len(stored) <= mostValues; rows *= 2 {
 		insert := into + strings.Repeat(row+",", rows-1) + row
-		if w.inserts = append(w.inserts, insert); w.OnConflict != "" {
+		w.inserts = append(w.inserts, insert)
+		if w.OnConflict != "" {
 			w.upserts = append(w.upserts, insert+" "+w.OnConflict)
 		}
 	}
 	for _, condition := range slices.Compact([]string{strings.Join(where, " AND "), strings.Join(respelled, " AND ")}) {
-		l := lookup{find: "SELECT 1 FROM " + table + " WHERE " + condition + " LIMIT 1", remove: "DELETE FROM " + table + " WHERE " + condition}
+		from := " FROM " + table + " WHERE " + condition
+		l := lookup{find: "SELECT 1" + from + " LIMIT 1", remove: "DELETE" + from}
 		if set != nil {
 			l.update = "UPDATE " + table + " SET " + strings.Join(set, ", ") + " WHERE " + condition
 		}
@@ -138,8 +142,10 @@ func (b *boundBuffer) Encode(vectors []*column.Vector, errs []operator.RowError)
 		for _, value := range b.values[row*width:][:width] {
 			size += SizeOf(value) + valueOverhead
 		}
-		if b.offsets = append(b.offsets, b.offsets[row]+size); size > b.Packet {
-			errs = append(errs, operator.RowError{Row: row, Err: fmt.Errorf("the row has %d bytes, and the server takes %d at once; %s", size, b.Packet, b.PacketCure)})
+		b.offsets = append(b.offsets, b.offsets[row]+size)
+		if size > b.Packet {
+			err := fmt.Errorf("the row has %d bytes, and the server takes %d at once; %s", size, b.Packet, b.PacketCure)
+			errs = append(errs, operator.RowError{Row: row, Err: err})
 		}
 	}
 	return errs
@@ -157,7 +163,8 @@ func (b *boundBuffer) Apply(ctx context.Context, start int, actions []Action) (m
 		default:
 			var found bool
 			rows = 1
-			switch found, err = b.change(ctx, start, action); {
+			found, err = b.change(ctx, start, action)
+			switch {
 			case found || err != nil:
 			case action == Upsert:
 				err = b.insert(ctx, b.inserts, start, start+1)
@@ -176,7 +183,8 @@ func (b *boundBuffer) insert(ctx context.Context, statements []string, start, en
 			power--
 		}
 		next := start + 1<<power
-		if _, err := b.Run(ctx, Statement{SQL: statements[power], Args: b.values[start*width : next*width], Reused: true}); err != nil {
+		insert := Statement{SQL: statements[power], Args: b.values[start*width : next*width], Reused: true}
+		if _, err := b.Run(ctx, insert); err != nil {
 			return err
 		}
 		start = next

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
@@ -130,6 +131,14 @@ type Column struct{ Name, Declared string }
 type Table struct {
 	Name    TableName
 	Columns []Column
+}
+
+// Cured names the database before an error, and adds the cure if there is one.
+func Cured(database fmt.Stringer, err error, cure string) error {
+	if cure == "" {
+		return fmt.Errorf("%s: %w", database, err)
+	}
+	return fmt.Errorf("%s: %w; %s", database, err, cure)
 }
 
 // A Refusal is the database's objection to the values of a row. The transaction

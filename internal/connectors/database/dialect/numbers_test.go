@@ -9,7 +9,8 @@ import (
 )
 
 func TestNumbersCompareExactly(t *testing.T) {
-	ascending := []string{"-1e3", "-10.5", "-9", "-0.01", "0", "0.009", ".01", "9.00", "10", "10.00000000000000000001", "1e2", "text"}
+	ascending := []string{"-1e3", "-10.5", "-9", "-0.01", "0", "0.009", ".01", "9.00",
+		"10", "10.00000000000000000001", "1e2", "text"}
 	for i, smaller := range ascending {
 		for _, larger := range ascending[i+1:] {
 			assert.Negative(t, CompareNumbers(smaller, larger), "%s < %s", smaller, larger)
@@ -27,7 +28,8 @@ func TestAStoreKeepsItsValuesWithoutAllocating(t *testing.T) {
 		store.Reset()
 		values = values[:0]
 		for i := range 1000 {
-			values = append(values, store.Int(int64(i)<<20), store.Float(float64(i)), store.Text("abc"[:i%4]), store.Blob("abc"[:i%4]))
+			values = append(values, store.Int(int64(i)<<20), store.Float(float64(i)),
+				store.Text("abc"[:i%4]), store.Blob("abc"[:i%4]))
 		}
 	}
 	fill()

@@ -84,8 +84,20 @@ func AsText(value driver.Value) string {
 	return ""
 }
 
+// NamedValues returns a statement's arguments as a driver takes them, in the room of dst.
+func NamedValues(dst []driver.NamedValue, args []driver.Value) []driver.NamedValue {
+	dst = column.Resized(dst, len(args))
+	for i, value := range args {
+		dst[i].Ordinal, dst[i].Value = i+1, value
+	}
+	return dst
+}
+
+// A Querier starts a query.
+type Querier func(context.Context, Statement) (Rows, error)
+
 // Texts returns all the rows of a small query.
-func Texts(ctx context.Context, query func(context.Context, Statement) (Rows, error), sql string, args ...driver.Value) ([][]string, error) {
+func Texts(ctx context.Context, query Querier, sql string, args ...driver.Value) ([][]string, error) {
 	r, err := query(ctx, Statement{SQL: sql, Args: args})
 	if err != nil {
 		return nil, err

@@ -33,7 +33,8 @@ func (l Load) Updated() []int {
 
 // WarnOfNoIndex says that finding rows by the key is slow.
 func (l Load) WarnOfNoIndex() {
-	l.Log.Warn(nil, "%s has no index on %s, so each row may search all of it; create one if the load is slow", l.Table, strings.Join(l.KeyNames(), ", "))
+	l.Log.Warn(nil, "%s has no index on %s, so each row may search all of it; create one if the load is slow",
+		l.Table, strings.Join(l.KeyNames(), ", "))
 }
 
 // An Action is what is done with a row.

@@ -98,7 +98,8 @@ func (c *connection) isMissing(ctx context.Context, name dialect.TableName) bool
 }
 
 func (c *connection) TableNames(ctx context.Context, schema string) ([]string, error) {
-	return dialect.Firsts(c.texts(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = ? ORDER BY 1", cmp.Or(schema, c.config.DBName)))
+	return dialect.Firsts(c.texts(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = ? ORDER BY 1",
+		cmp.Or(schema, c.config.DBName)))
 }
 
 // Empty deletes, because TRUNCATE would commit.

@@ -34,7 +34,7 @@ type connection struct {
 	// locked lists the tables that other runs are kept from.
 	locked []string
 	// sequences are those of all the writers.
-	sequences []*server.Sequence
+	sequences server.Sequences
 
 	zone     *server.Zone
 	zoneName string
@@ -46,7 +46,8 @@ func (c *connection) setUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.id, c.isMariaDB = facts[0][0], strings.Contains(facts[0][2], "MariaDB")
+	c.id = facts[0][0]
+	c.isMariaDB = strings.Contains(facts[0][2], "MariaDB")
 	if c.packet, err = strconv.Atoi(facts[0][1]); err != nil {
 		return err
 	}
@@ -69,10 +70,7 @@ func (c *connection) execute(ctx context.Context, sql string) error {
 
 // prepare also sets c.args.
 func (c *connection) prepare(ctx context.Context, s dialect.Statement) (driver.Stmt, error) {
-	c.args = column.Resized(c.args, len(s.Args))
-	for i, value := range s.Args {
-		c.args[i].Ordinal, c.args[i].Value = i+1, value
-	}
+	c.args = dialect.NamedValues(c.args, s.Args)
 	if prepared := c.prepared[s.SQL]; prepared != nil && s.Reused {
 		return prepared, nil
 	}
@@ -105,7 +103,7 @@ func (c *connection) run(ctx context.Context, s dialect.Statement) (bool, error)
 	return matched > 0, err
 }
 
-// Execute notices when a stored routine has ended the transaction, by its savepoint being gone.
+// Execute puts a savepoint around what runs statements unseen. If that is gone, they have ended the transaction.
 func (c *connection) Execute(ctx context.Context, s dialect.Statement) error {
 	if s.Reused || !c.Code(s.SQL).Begins("call", "execute", "set statement") {
 		return c.executeOnce(ctx, s)
@@ -118,7 +116,8 @@ func (c *connection) Execute(ctx context.Context, s dialect.Statement) error {
 		return err
 	}
 	if err = c.execute(ctx, "RELEASE SAVEPOINT riffle_call"); numberOf(err) == noSavepoint {
-		return errors.New("what it called ended the run's transaction, so the work before it may be committed; take COMMIT, ROLLBACK and all that defines tables out of that")
+		return errors.New("what it called ended the run's transaction, so the work before it may be committed; " +
+			"take COMMIT, ROLLBACK and all that defines tables out of that")
 	}
 	return err
 }
@@ -179,7 +178,8 @@ type rows struct {
 
 func (r *rows) Next(row []driver.Value) (bool, error) {
 	err := r.Rows.Next(row)
-	if r.ended = err != nil; errors.Is(err, io.EOF) {
+	r.ended = err != nil
+	if errors.Is(err, io.EOF) {
 		return false, nil
 	} else if err != nil {
 		return false, r.conn.explain(r.ctx, err)

@@ -1,13 +1,11 @@
 package mysql
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
-	"github.com/riffle/riffle/internal/connectors/database/server"
 	"github.com/riffle/riffle/internal/sql"
 )
 
@@ -16,7 +14,7 @@ func (c *connection) engineOf(ctx context.Context, name dialect.TableName) (engi
 	found, err := c.texts(ctx, `
 		SELECT t.engine, e.transactions FROM information_schema.tables t
 		JOIN information_schema.engines e ON e.engine = t.engine WHERE t.table_schema = ? AND t.table_name = ?`,
-		cmp.Or(name.Schema, c.config.DBName), name.Table)
+		c.schemaOf(name), name.Table)
 	if found == nil {
 		return "", false, err
 	}
@@ -35,7 +33,7 @@ func (c *connection) checkRollback(ctx context.Context, name dialect.TableName) 
 	if engine != "" {
 		cause := fmt.Errorf("%s is a %s table, which cannot roll back, so a failed run would leave it half written",
 			name, engine)
-		return server.Cured(c.name, cause, "run ALTER TABLE "+name.Quoted(c)+" ENGINE = InnoDB, "+
+		return c.Cured(cause, "run ALTER TABLE "+name.Quoted(c)+" ENGINE = InnoDB, "+
 			"or accept that with rollback=optional in the connection")
 	}
 	tables, err := c.tablesOfView(ctx, name)
@@ -52,7 +50,7 @@ func (c *connection) checkRollback(ctx context.Context, name dialect.TableName) 
 func (c *connection) tablesOfView(ctx context.Context, name dialect.TableName) ([]dialect.TableName, error) {
 	found, err := c.texts(ctx,
 		"SELECT view_definition FROM information_schema.views WHERE table_schema = ? AND table_name = ?",
-		cmp.Or(name.Schema, c.config.DBName), name.Table)
+		c.schemaOf(name), name.Table)
 	if found == nil {
 		return nil, err
 	}

@@ -65,19 +65,19 @@ func (m *mysql) explainConnect(ctx context.Context, err error) error {
 		return operator.ErrStopped
 	}
 	if e, ok := errors.AsType[*gomysql.MySQLError](err); ok {
-		return server.Cured(m.name, answer{e}, cures[e.Number])
+		return m.Cured(answer{e}, cures[e.Number])
 	}
 	if errors.Is(err, gomysql.ErrNoTLS) && !m.choseTLS {
-		return server.Cured(m.name, errors.New("the server is on another host, and has no TLS"),
+		return m.Cured(errors.New("the server is on another host, and has no TLS"),
 			"turn TLS on in the server or, to send the login and the rows unencrypted, add tls=false to the connection")
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("no answer within %v", m.config.Timeout)
 	}
 	if strings.Contains(strings.ToLower(err.Error()), "tls") {
-		return server.Cured(m.name, err, "check tls in the connection, and the server's certificate")
+		return m.Cured(err, "check tls in the connection, and the server's certificate")
 	}
-	return server.Cured(m.name, err, server.CureUnreachable)
+	return m.Cured(err, server.CureUnreachable)
 }
 
 // explain adds the cure to an error of the driver. Some errors roll the transaction
@@ -93,10 +93,10 @@ func (c *connection) explain(ctx context.Context, err error) error {
 		return operator.ErrStopped
 	case !answered:
 		c.began = false
-		return server.Cured(c.name, err, server.CureLost)
+		return c.Cured(err, server.CureLost)
 	case isAboutValues(e):
 		return dialect.Refusal{Cause: answer{e}}
 	}
 	c.began = c.began && e.Number == noSuchTable
-	return server.Cured(c.name, answer{e}, cures[e.Number])
+	return c.Cured(answer{e}, cures[e.Number])
 }

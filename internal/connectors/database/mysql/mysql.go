@@ -26,9 +26,8 @@ import (
 
 type mysql struct {
 	syntax
-	config  *gomysql.Config
-	address server.Address
-	name    string
+	server.Address
+	config *gomysql.Config
 	// choseTLS is set if the connection says whether to use it.
 	choseTLS bool
 	// needsNoRollback allows targets that cannot roll back.
@@ -37,7 +36,8 @@ type mysql struct {
 }
 
 // sqlMode has the server refuse what it would else cut, zero or put in another engine.
-const sqlMode = "'STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'"
+const sqlMode = "'STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO," +
+	"NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'"
 
 // longestPause, in seconds, is the most that every server allows. A connection
 // stands still for as long as rows are being sorted.
@@ -61,11 +61,17 @@ func New(text string) (dialect.Dialect, error) {
 	}
 	config := gomysql.NewConfig()
 	host, port := cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "3306")
-	config.User, config.Passwd, config.DBName = login.User, login.Password, strings.TrimPrefix(u.Path, "/")
-	config.Net, config.Addr, config.TLSConfig, config.Timeout = "tcp", net.JoinHostPort(host, port), "preferred", server.ConnectWait
-	// A packet size of 0 has the driver ask the server.
-	config.MaxAllowedPacket, config.ClientFoundRows, config.Logger = 0, true, &gomysql.NopLogger{}
-	config.Params = map[string]string{"sql_mode": sqlMode, "time_zone": "'+00:00'", "wait_timeout": longestPause, "net_write_timeout": longestPause}
+	config.User, config.Passwd = login.User, login.Password
+	config.DBName = strings.TrimPrefix(u.Path, "/")
+	config.Net, config.Addr = "tcp", net.JoinHostPort(host, port)
+	config.TLSConfig = "preferred"
+	config.Timeout = server.ConnectWait
+	config.MaxAllowedPacket = 0 // The driver then asks the server.
+	config.ClientFoundRows = true
+	config.Logger = &gomysql.NopLogger{}
+	config.Params = map[string]string{
+		"sql_mode": sqlMode, "time_zone": "'+00:00'", "wait_timeout": longestPause, "net_write_timeout": longestPause,
+	}
 	setLockWait(config, int(server.LockWait.Seconds()))
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		if err := setOption(config, name, options.Get(name)); err != nil {
@@ -81,8 +87,7 @@ func New(text string) (dialect.Dialect, error) {
 	return &mysql{
 		syntax:          syntax{sql.MySQL},
 		config:          config,
-		address:         server.NewAddress(host, port, config.DBName),
-		name:            server.Name("mysql", host, port, config.DBName),
+		Address:         server.Address{Scheme: "mysql", Host: host, Port: port, Database: config.DBName},
 		choseTLS:        options.Has("tls"),
 		needsNoRollback: options.Get("rollback") == "optional",
 		dial:            new(net.Dialer).DialContext,
@@ -106,7 +111,8 @@ func setOption(config *gomysql.Config, name, value string) error {
 	case "socket":
 		config.Net, config.Addr = "unix", value
 	case "tls":
-		if config.TLSConfig = value; !slices.Contains(tlsModes, value) {
+		config.TLSConfig = value
+		if !slices.Contains(tlsModes, value) {
 			return fmt.Errorf("the connection's tls cannot be %q; %s", value, suggest.Advice(value, tlsModes, "choices"))
 		}
 	case "rollback":
@@ -115,7 +121,8 @@ func setOption(config *gomysql.Config, name, value string) error {
 		}
 	case "timezone":
 		// In a URL, a plus stands for a blank.
-		if value = strings.ReplaceAll(value, " ", "+"); !zoneName.MatchString(value) {
+		value = strings.ReplaceAll(value, " ", "+")
+		if !zoneName.MatchString(value) {
 			return fmt.Errorf("%q is not a time zone; write it as in +01:00, Europe/Paris or SYSTEM", value)
 		}
 		config.Params["time_zone"] = "'" + value + "'"
@@ -136,15 +143,11 @@ func setOption(config *gomysql.Config, name, value string) error {
 }
 
 func setLockWait(config *gomysql.Config, seconds int) {
-	config.Params["lock_wait_timeout"], config.Params["innodb_lock_wait_timeout"] = strconv.Itoa(seconds), strconv.Itoa(seconds)
+	config.Params["lock_wait_timeout"] = strconv.Itoa(seconds)
+	config.Params["innodb_lock_wait_timeout"] = strconv.Itoa(seconds)
 }
 
-func (m *mysql) String() string { return m.name }
-
-func (m *mysql) Is(other dialect.Dialect) bool {
-	o, isMySQL := other.(*mysql)
-	return isMySQL && o.address == m.address
-}
+func (m *mysql) schemaOf(name dialect.TableName) string { return cmp.Or(name.Schema, m.Database) }
 
 func (m *mysql) Login() string {
 	return fmt.Sprint(m.config.User, m.config.TLSConfig, m.config.Params, m.needsNoRollback)

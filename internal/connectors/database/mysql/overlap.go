@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -15,7 +14,7 @@ import (
 // lock keeps other runs from replacing a table's rows until the connection ends. Neither could see
 // the other's uncommitted rows, so both sets would stay. It is a named lock, because LOCK TABLES commits.
 func (c *connection) lock(ctx context.Context, table dialect.TableName) error {
-	qualified := strings.ToLower(cmp.Or(table.Schema, c.config.DBName) + "." + table.Table)
+	qualified := strings.ToLower(c.schemaOf(table) + "." + table.Table)
 	if slices.Contains(c.locked, qualified) {
 		return nil
 	}
@@ -26,7 +25,7 @@ func (c *connection) lock(ctx context.Context, table dialect.TableName) error {
 		return err
 	}
 	if got[0][0] != "1" {
-		return server.Cured(c.name, fmt.Errorf("another run is loading table %s", table), server.CureLocked)
+		return c.Cured(fmt.Errorf("another run is loading table %s", table), server.CureLocked)
 	}
 	c.locked = append(c.locked, qualified)
 	return nil

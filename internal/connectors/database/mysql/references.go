@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -11,7 +10,7 @@ import (
 
 func (c *connection) CatalogName(ctx context.Context, name dialect.TableName) (dialect.TableName, error) {
 	fold, err := c.folding(ctx)
-	return fold(dialect.TableName{Schema: cmp.Or(name.Schema, c.config.DBName), Table: name.Table}), err
+	return fold(dialect.TableName{Schema: c.schemaOf(name), Table: name.Table}), err
 }
 
 // folding returns what gives all the spellings of a table's name one form.

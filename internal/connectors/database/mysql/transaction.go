@@ -37,13 +37,14 @@ func (c *connection) Commit(ctx context.Context) error {
 	if !c.began {
 		return operator.ErrStopped // After a rollback, COMMIT would report no error.
 	}
-	if err := c.advanceSequences(ctx); err != nil {
+	if err := c.sequences.Advance(ctx, c.advance); err != nil {
 		return err
 	}
-	return server.Commit(ctx, c.name, func(ctx context.Context) (bool, error) {
+	return server.Commit(ctx, c.Address, func(ctx context.Context) (bool, error) {
 		err := c.execute(ctx, "COMMIT AND NO CHAIN NO RELEASE")
 		answered := err == nil || numberOf(err) != 0
-		if c.began = false; err == nil || !answered {
+		c.began = false
+		if err == nil || !answered {
 			c.created = nil
 		}
 		return answered, err
@@ -91,7 +92,7 @@ func (c *connection) Close() error {
 		}
 	}
 	if left != nil {
-		return fmt.Errorf("these new tables are left empty in %s, and can be dropped: %s", c.name, strings.Join(left, ", "))
+		return fmt.Errorf("these new tables are left empty in %s, and can be dropped: %s", c.Address, strings.Join(left, ", "))
 	}
 	return nil
 }

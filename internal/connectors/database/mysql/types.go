@@ -22,20 +22,22 @@ var (
 
 // types goes by the first word of a declaration.
 var types = map[string]server.Type{
-	"boolean": boolean, "tinyint": narrow, "smallint": narrow, "mediumint": narrow, "int": narrow, "year": narrow, "bigint": wide, "bit": wide,
+	"boolean": boolean, "tinyint": narrow, "smallint": narrow, "mediumint": narrow, "int": narrow, "year": narrow,
+	"bigint": wide, "bit": wide,
 	"decimal": {Class: server.Exact, Reads: column.Decimal},
 	"float":   {Class: server.Float, Reads: column.Double, Size: 32, Scale: server.AnyScale},
 	"double":  {Class: server.Float, Reads: column.Double, Size: 64, Scale: server.AnyScale},
 	"char":    {Class: server.Text}, "varchar": {Class: server.Text},
 	"date": {Class: server.Day, Reads: column.Date}, "datetime": moment, "timestamp": moment, "time": {Class: server.Clock},
 	"binary": blob, "varbinary": blob, "tinyblob": blob, "blob": blob, "mediumblob": blob, "longblob": blob, "vector": blob,
-	"geometry": blob, "point": blob, "linestring": blob, "polygon": blob, "multipoint": blob, "multilinestring": blob, "multipolygon": blob,
-	"geometrycollection": blob, "geomcollection": blob,
+	"geometry": blob, "point": blob, "linestring": blob, "polygon": blob, "multipoint": blob,
+	"multilinestring": blob, "multipolygon": blob, "geometrycollection": blob, "geomcollection": blob,
 }
 
 func typeOf(declared string) server.Type {
 	name, numbers := server.Parts(declared)
-	t, unsigned := types[name], strings.Contains(declared, " unsigned")
+	t := types[name]
+	unsigned := strings.Contains(declared, " unsigned")
 	switch size := append(numbers, 0)[0]; {
 	case name == "tinyint" && size == 1 && !unsigned, name == "bit" && size == 1:
 		t = boolean
@@ -61,7 +63,8 @@ const (
 func (*mysql) Declare(fields []operator.TargetColumn, key []string) (columns []dialect.Column) {
 	room := rowRoom
 	for _, f := range fields {
-		t, inKey := f.Type, slices.Contains(key, f.Name)
+		t := f.Type
+		inKey := slices.Contains(key, f.Name)
 		if f.Rules.Layout != nil {
 			t = column.Of(column.String)
 		}
@@ -84,7 +87,8 @@ func (*mysql) Declare(fields []operator.TargetColumn, key []string) (columns []d
 		case t.Kind != column.String && t.Kind != column.Untyped:
 			declared = strings.ToUpper(t.String())
 		case inKey || length > 0 && length <= room:
-			declared, room = fmt.Sprintf("VARCHAR(%d)", length), room-length
+			declared = fmt.Sprintf("VARCHAR(%d)", length)
+			room -= length
 		default:
 			declared = "LONGTEXT"
 		}

@@ -21,7 +21,7 @@ type writer struct {
 	canUndo bool
 	// isKeyUnique is set if an index refuses a second row with the same key.
 	isKeyUnique bool
-	sequences   []*server.Sequence
+	sequences   server.Sequences
 }
 
 // packetOverhead bounds what a packet holds beside its values.
@@ -61,7 +61,7 @@ func (w *writer) NewBuffer() dialect.Buffer {
 	if len(w.Key) > 0 && w.OnConflict == "" {
 		buffer = upsertBuffer{buffer, w}
 	}
-	return server.NoteIDs(buffer, w.sequences)
+	return w.sequences.Watch(buffer)
 }
 
 // useIndexes has upserts go many to a statement where ON DUPLICATE KEY UPDATE does just
@@ -70,7 +70,7 @@ func (w *writer) NewBuffer() dialect.Buffer {
 func (w *writer) useIndexes(ctx context.Context, c *connection) error {
 	triggers, err := c.texts(ctx,
 		"SELECT 1 FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?",
-		cmp.Or(w.Table.Schema, c.config.DBName), w.Table.Table)
+		c.schemaOf(w.Table), w.Table.Table)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,8 @@ func (w *writer) useIndexes(ctx context.Context, c *connection) error {
 		return err
 	}
 	key := w.KeyNames()
-	if !slices.ContainsFunc(indexes, func(part []string) bool { return part[indexPlace] == "1" && slices.Contains(key, part[indexColumn]) }) {
+	beginsWithKey := func(part []string) bool { return part[indexPlace] == "1" && slices.Contains(key, part[indexColumn]) }
+	if !slices.ContainsFunc(indexes, beginsWithKey) {
 		w.WarnOfNoIndex()
 	}
 	unique := slices.DeleteFunc(indexes, func(part []string) bool { return part[indexRepeats] != "0" })
@@ -92,8 +93,10 @@ func (w *writer) useIndexes(ctx context.Context, c *connection) error {
 		return part[indexName] != unique[0][indexName] || part[indexPrefix] != "" || !slices.Contains(key, part[indexColumn])
 	}
 	hinders := func(column []string) bool {
-		nullable := column[columnNullable] == "YES"
-		return slices.Contains(key, column[columnName]) && nullable || dialect.FindColumn(w.Columns, column[columnName]) < 0 && !nullable
+		if column[columnNullable] == "YES" {
+			return slices.Contains(key, column[columnName])
+		}
+		return dialect.FindColumn(w.Columns, column[columnName]) < 0
 	}
 	if triggers != nil || len(unique) != len(key) ||
 		slices.ContainsFunc(unique, differs) || slices.ContainsFunc(columns, hinders) {
@@ -122,7 +125,9 @@ func isUnique(key []string, uniqueParts, columns [][]string) bool {
 
 func (w *writer) CanUndo() bool { return w.canUndo }
 
-func (w *writer) Finish(ctx context.Context) error { return w.conn.advanceSequences(ctx) }
+func (w *writer) Finish(ctx context.Context) error {
+	return w.conn.sequences.Advance(ctx, w.conn.advance)
+}
 
 // bindingOf sends every value as text. A key is cast, because MySQL would compare a
 // number and a text as doubles.
@@ -170,7 +175,8 @@ func checkShorthand(name, declared, text string) error {
 		}
 	case "enum", "set":
 		if text != "" && strings.Trim(text, "0123456789+ ") == "" && !strings.Contains(declared, "'"+text+"'") {
-			return fmt.Errorf("a column declared %s would take %s for a place in its list; write the value itself", declared, text)
+			return fmt.Errorf("a column declared %s would take %s for a place in its list; write the value itself",
+				declared, text)
 		}
 	}
 	return nil

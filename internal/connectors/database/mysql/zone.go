@@ -16,7 +16,8 @@ func (c *connection) learnZone(ctx context.Context) error {
 	if err != nil || facts[0][0] == c.zoneName {
 		return err
 	}
-	name, last := facts[0][0], int64(math.MaxInt32)
+	name := facts[0][0]
+	last := int64(math.MaxInt32)
 	if facts[0][1] == "1" {
 		last = math.MaxUint32 // A TIMESTAMP may reach beyond 2038.
 	}

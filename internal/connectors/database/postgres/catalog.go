@@ -37,7 +37,8 @@ func (c *connection) Table(ctx context.Context, name dialect.TableName) (dialect
 	spellings := []dialect.TableName{name}
 	if !name.Exact {
 		schema, table := strings.ToLower(name.Schema), strings.ToLower(name.Table)
-		spellings = append(spellings, dialect.TableName{Schema: schema, Table: name.Table}, dialect.TableName{Schema: schema, Table: table})
+		spellings = append(spellings,
+			dialect.TableName{Schema: schema, Table: name.Table}, dialect.TableName{Schema: schema, Table: table})
 	}
 	for _, spelling := range spellings {
 		found, err := c.texts(ctx, "SELECT 1 WHERE to_regclass($1) IS NOT NULL", spelling.Quoted(c))
@@ -55,7 +56,8 @@ func (c *connection) Table(ctx context.Context, name dialect.TableName) (dialect
 func (c *connection) TableNames(ctx context.Context, schema string) ([]string, error) {
 	return dialect.Firsts(c.texts(ctx, `
 		SELECT relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
-		WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND (nspname = $1 OR $1 = '' AND nspname = ANY (current_schemas(false))) ORDER BY 1`, schema))
+		WHERE relkind IN ('r', 'p', 'v', 'm', 'f')
+			AND (nspname = $1 OR $1 = '' AND nspname = ANY (current_schemas(false))) ORDER BY 1`, schema))
 }
 
 func (c *connection) Create(ctx context.Context, name dialect.TableName, columns []dialect.Column, key []string) error {
@@ -81,8 +83,9 @@ const (
 	isPlain = "relkind IN ('r', 'p') AND NOT relhasrules AND NOT row_security_active(c.oid)"
 	// mayCopy leaves out a table that refers to itself. Foreign keys are checked when a statement
 	// ends, so a row could refer to a later one or not, as the batches happened to fall.
-	mayCopy = isPlain + " AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE contype = 'f' AND conrelid = c.oid AND confrelid = c.oid)"
+	mayCopy = isPlain + " AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint " +
+		"WHERE contype = 'f' AND conrelid = c.oid AND confrelid = c.oid)"
 	// isIndexedBy is true if an index begins with column $2, or if that cannot be told.
-	isIndexedBy = `(relkind <> 'r' OR EXISTS (SELECT FROM pg_catalog.pg_index JOIN pg_catalog.pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
-		WHERE indrelid = c.oid AND attname = $2))`
+	isIndexedBy = `(relkind <> 'r' OR EXISTS (SELECT FROM pg_catalog.pg_index
+		JOIN pg_catalog.pg_attribute ON attrelid = indrelid AND attnum = indkey[0] WHERE indrelid = c.oid AND attname = $2))`
 )

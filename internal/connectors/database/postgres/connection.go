@@ -36,7 +36,7 @@ type connection struct {
 	zone     *server.Zone
 	zoneName string
 	// sequences are those of all the writers.
-	sequences []*server.Sequence
+	sequences server.Sequences
 }
 
 // start sends a statement, whose arguments are strings or nil.
@@ -81,7 +81,8 @@ func (c *connection) texts(ctx context.Context, sql string, args ...driver.Value
 func (c *connection) query(ctx context.Context, s dialect.Statement) (*rows, error) {
 	r := &rows{ctx: ctx, conn: c, result: c.start(ctx, s), keepsPadding: s.KeepsPadding}
 	for _, f := range r.result.FieldDescriptions() {
-		r.names, r.types = append(r.names, f.Name), append(r.types, f.DataTypeOID)
+		r.names = append(r.names, f.Name)
+		r.types = append(r.types, f.DataTypeOID)
 	}
 	if r.names == nil {
 		_, err := r.result.Close()
@@ -107,7 +108,8 @@ type rows struct {
 func (r *rows) Columns() []string { return r.names }
 
 func (r *rows) Next(row []driver.Value) (bool, error) {
-	if r.ended = !r.result.NextRow(); r.ended {
+	r.ended = !r.result.NextRow()
+	if r.ended {
 		_, err := r.result.Close()
 		if err == nil && r.checksSnapshot {
 			return false, r.conn.checkSnapshot(r.ctx)
@@ -125,7 +127,8 @@ func (r *rows) valueOf(text []byte, oid uint32) driver.Value {
 	if text == nil {
 		return nil
 	}
-	switch view := column.View(text); oid {
+	view := column.View(text)
+	switch oid {
 	case pgtype.BoolOID:
 		return view == "t"
 	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID:

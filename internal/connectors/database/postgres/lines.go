@@ -20,7 +20,8 @@ type lines struct {
 	scratch []byte
 }
 
-var errZeroByte = errors.New("PostgreSQL cannot store a zero byte in a text; remove it with REPLACECHR, or write it to a bytea column")
+var errZeroByte = errors.New("PostgreSQL cannot store a zero byte in a text; " +
+	"remove it with REPLACECHR, or write it to a bytea column")
 
 func (l *lines) Encode(vectors []*column.Vector, errs []operator.RowError) []operator.RowError {
 	text, starts := l.text[:0], append(l.starts[:0], 0)
@@ -80,7 +81,8 @@ func (l *lines) escaped(text []byte, start int) ([]byte, error) {
 	if first < 0 {
 		return text, nil
 	}
-	l.scratch, text = append(l.scratch[:0], text[start+first:]...), text[:start+first]
+	l.scratch = append(l.scratch[:0], text[start+first:]...)
+	text = text[:start+first]
 	for _, c := range l.scratch {
 		switch {
 		case c == 0:

@@ -18,9 +18,8 @@ import (
 
 type postgres struct {
 	syntax
-	config  *pgconn.Config
-	address server.Address
-	name    string
+	server.Address
+	config *pgconn.Config
 	// settings are made once a session has begun.
 	settings     map[string]string
 	balancesLoad bool
@@ -28,7 +27,8 @@ type postgres struct {
 
 // fixed holds the settings on which the texts of values and of SQL depend.
 var fixed = map[string]string{
-	"client_encoding": "UTF8", "datestyle": "ISO", "extra_float_digits": "3", "bytea_output": "hex", "standard_conforming_strings": "on",
+	"client_encoding": "UTF8", "datestyle": "ISO", "extra_float_digits": "3", "bytea_output": "hex",
+	"standard_conforming_strings": "on",
 }
 
 // sentWithLogin lists the settings that cannot wait until a session has begun.
@@ -66,29 +66,24 @@ func New(text string, getenv func(string) string) (dialect.Dialect, error) {
 		settings[name] = value
 	}
 	maps.Copy(settings, fixed)
-	config.RuntimeParams, config.MaxProtocolMessageBodyLen = map[string]string{}, longestMessage
+	config.RuntimeParams = map[string]string{}
 	for _, name := range sentWithLogin {
 		if value, chosen := settings[name]; chosen {
 			config.RuntimeParams[name] = value
 			delete(settings, name)
 		}
 	}
-	config.Password, config.Database = cmp.Or(u.Password, config.Password), cmp.Or(config.Database, config.User)
+	config.MaxProtocolMessageBodyLen = longestMessage
+	config.Password = cmp.Or(u.Password, config.Password)
+	config.Database = cmp.Or(config.Database, config.User)
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, server.ConnectWait)
-	port := strconv.Itoa(int(config.Port))
 	return &postgres{
 		syntax: syntax{sql.PostgreSQL},
+		Address: server.Address{
+			Scheme: "postgres", Host: config.Host, Port: strconv.Itoa(int(config.Port)), Database: config.Database,
+		},
 		config: config, settings: settings, balancesLoad: given["load_balance_hosts"] == "random",
-		address: server.NewAddress(config.Host, port, config.Database),
-		name:    server.Name("postgres", config.Host, port, config.Database),
 	}, nil
-}
-
-func (p *postgres) String() string { return p.name }
-
-func (p *postgres) Is(other dialect.Dialect) bool {
-	o, isPostgres := other.(*postgres)
-	return isPostgres && o.address == p.address
 }
 
 func (p *postgres) Login() string {

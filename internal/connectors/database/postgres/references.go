@@ -11,7 +11,7 @@ func (c *connection) CatalogName(ctx context.Context, name dialect.TableName) (d
 	if err != nil {
 		return name, err
 	}
-	found, err := dialect.Texts(ctx, c.Query, `
+	found, err := c.texts(ctx, `
 		SELECT nspname, relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 		WHERE c.oid = to_regclass($1)`, table.Name.Quoted(c))
 	if found == nil {
@@ -21,7 +21,7 @@ func (c *connection) CatalogName(ctx context.Context, name dialect.TableName) (d
 }
 
 func (c *connection) ForeignKeys(ctx context.Context, _ []string) ([]dialect.ForeignKey, error) {
-	rows, err := dialect.Texts(ctx, c.Query, `
+	rows, err := c.texts(ctx, `
 		SELECT place, cn.nspname, child.relname, pn.nspname, parent.relname, ca.attname, pa.attname,
 			(NOT ca.attnotnull)::int,
 			CASE confdeltype WHEN 'r' THEN 'RESTRICT' WHEN 'c' THEN 'CASCADE' WHEN 'n' THEN 'SET NULL'
@@ -42,7 +42,7 @@ func (c *connection) ForeignKeys(ctx context.Context, _ []string) ([]dialect.For
 
 // ViewsAndRoutines leaves out those of the system and of extensions.
 func (c *connection) ViewsAndRoutines(ctx context.Context) ([]string, error) {
-	return dialect.Firsts(dialect.Texts(ctx, c.Query, `
+	return dialect.Firsts(c.texts(ctx, `
 		SELECT name FROM (
 			SELECT oid, relname AS name, relnamespace AS home FROM pg_catalog.pg_class WHERE relkind IN ('v', 'm')
 			UNION ALL SELECT oid, proname, pronamespace FROM pg_catalog.pg_proc) o

@@ -33,52 +33,36 @@ const sequencesOfColumns = `
 			AND adrelid IN (SELECT id FROM related)
 			AND pg_get_expr(adbin, adrelid) ~ '^\(?nextval\(.*::regclass\)(\)::\w+)?$'
 	)
-	SELECT DISTINCT attname, seqrelid::regclass::text, seqmin, seqmax, seqincrement
+	SELECT DISTINCT attname, seqrelid::regclass::text, seqstart, seqmin, seqmax, seqincrement
 	FROM related JOIN feeds USING (id) JOIN pg_catalog.pg_sequence ON seqrelid = sequence
 		JOIN pg_catalog.pg_attribute ON attrelid = id AND attnum = number`
 
 // findSequences returns those of the columns that a load fills.
-func (c *connection) findSequences(ctx context.Context, load dialect.Load) ([]*server.Sequence, error) {
+func (c *connection) findSequences(ctx context.Context, load dialect.Load) (server.Sequences, error) {
 	found, err := c.texts(ctx, sequencesOfColumns, load.Table.Quoted(c))
 	if err != nil {
 		return nil, err
 	}
-	var sequences []*server.Sequence
+	var sequences server.Sequences
 	for _, row := range found {
 		place := slices.Index(dialect.ColumnNames(load.Columns), row[0])
 		if place < 0 {
 			continue
 		}
-		facts, err := server.Integers(row[2:])
+		s, err := server.NewSequence(row[1], load, place, typeOf(load.Columns[place].Declared), row[2:])
 		if err != nil {
 			return nil, err
 		}
-		s := server.NewSequence(row[1], load, place, typeOf(load.Columns[place].Declared))
-		s.Least, s.Greatest, s.Step = facts[0], facts[1], facts[2]
 		sequences = append(sequences, s)
 	}
 	return sequences, nil
 }
 
-// advanceSequences moves each past the ids that were written, so that it never gives one of them.
-func (c *connection) advanceSequences(ctx context.Context) error {
-	for _, s := range c.sequences {
-		if !s.IsDue {
-			continue
-		}
-		if err := c.advance(ctx, s); err != nil {
-			return err
-		}
-		s.IsDue = false
-	}
-	return nil
-}
-
-// Drawing values cannot take a sequence backwards, whoever else draws meanwhile. So that is how
-// it goes a short way, or a longer one for a user who may not set it.
+// Drawing values cannot take a sequence backwards, whoever else draws meanwhile. So it is advanced
+// by up to fewDraws, or by up to mostDraws for a user who may not set it.
 const (
-	shortWay   = 10_000
-	longestWay = 10_000_000
+	fewDraws  = 10_000
+	mostDraws = 10_000_000
 )
 
 func (c *connection) advance(ctx context.Context, s *server.Sequence) error {
@@ -87,7 +71,9 @@ func (c *connection) advance(ctx context.Context, s *server.Sequence) error {
 	if err != nil {
 		return err
 	}
-	mayRead, mayDraw, maySet := privileges[0][0] == "true", privileges[0][1] == "true", privileges[0][2] == "true"
+	mayRead := privileges[0][0] == "true"
+	mayDraw := privileges[0][1] == "true"
+	maySet := privileges[0][2] == "true"
 	position := "SELECT last_value, is_called FROM " + s.Name
 	if !mayRead && !mayDraw {
 		return c.cannotAdvance(s)
@@ -110,10 +96,10 @@ func (c *connection) advance(ctx context.Context, s *server.Sequence) error {
 	switch {
 	case count == 0:
 		return nil
-	case maySet && count > shortWay:
+	case maySet && count > fewDraws:
 		const setIfBehind = "SELECT setval(%s, %d) WHERE sign(%[2]d::numeric - nextval(%[1]s)) = sign(%[3]d)"
 		return c.execute(ctx, fmt.Sprintf(setIfBehind, name, last, s.Step))
-	case mayDraw && count <= longestWay:
+	case mayDraw && count <= mostDraws:
 		return c.execute(ctx, fmt.Sprintf("SELECT count(nextval(%s)) FROM generate_series(1, %d)", name, count))
 	}
 	return c.cannotAdvance(s)
@@ -122,6 +108,6 @@ func (c *connection) advance(ctx context.Context, s *server.Sequence) error {
 func (c *connection) cannotAdvance(s *server.Sequence) error {
 	cause := fmt.Errorf("the user may not move sequence %s past the id %d, so it could give that id again",
 		s.Name, s.Furthest)
-	return server.Cured(c.name, cause,
+	return c.Cured(cause,
 		"GRANT SELECT, UPDATE ON SEQUENCE "+s.Name+" to the user, or drop the field to have the sequence fill it")
 }

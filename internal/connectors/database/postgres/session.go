@@ -105,7 +105,7 @@ func (c *connection) CheckDeferred(ctx context.Context) error {
 	err := c.execute(ctx, checkDeferred)
 	if dialect.IsRefusal(err) {
 		return fmt.Errorf("%s: a deferred constraint fails: %w; "+
-			"load the rows that it needs in the same run, or filter out those that break it", c.name, err)
+			"load the rows that it needs in the same run, or filter out those that break it", c.Address, err)
 	}
 	return err
 }
@@ -115,11 +115,11 @@ func (c *connection) Commit(ctx context.Context) error {
 	if !c.InTransaction() {
 		return operator.ErrStopped // COMMIT would roll back, and report no error.
 	}
-	if err := c.advanceSequences(ctx); err != nil {
+	if err := c.sequences.Advance(ctx, c.advance); err != nil {
 		return err
 	}
 	c.began = false
-	return server.Commit(ctx, c.name, func(ctx context.Context) (bool, error) {
+	return server.Commit(ctx, c.Address, func(ctx context.Context) (bool, error) {
 		results, err := c.conn.Exec(ctx, checkDeferred+"; COMMIT; "+beginEmpty).ReadAll()
 		if len(results) > 1 && results[1].CommandTag.String() == "COMMIT" {
 			return true, nil

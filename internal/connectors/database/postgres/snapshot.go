@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
-	"github.com/riffle/riffle/internal/connectors/database/server"
 )
 
 const beginSnapshot = "ROLLBACK; BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
@@ -43,7 +42,7 @@ func (c *connection) adopt(ctx context.Context, snapshot string) error {
 	defer cancel()
 	err := c.setUp(limited)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
-		return server.Cured(c.name, fmt.Errorf("no session came free within %v", c.config.ConnectTimeout),
+		return c.Cured(fmt.Errorf("no session came free within %v", c.config.ConnectTimeout),
 			"the sources of a run read together, so give the pool a session for each, or raise connect_timeout")
 	}
 	if err != nil {
@@ -52,7 +51,7 @@ func (c *connection) adopt(ctx context.Context, snapshot string) error {
 	c.snapshot = snapshot
 	err = c.script(ctx, beginSnapshot+"SET TRANSACTION SNAPSHOT "+literal(snapshot))
 	if dialect.IsRefusal(err) {
-		return server.Cured(c.name, fmt.Errorf("the sources cannot share a snapshot: %w", err),
+		return c.Cured(fmt.Errorf("the sources cannot share a snapshot: %w", err),
 			"connect to one server, and not to a balancer of several")
 	}
 	return err
@@ -71,6 +70,6 @@ func (c *connection) checkSnapshot(ctx context.Context) error {
 	if err != nil || replaced == nil {
 		return err
 	}
-	return server.Cured(c.name, fmt.Errorf("table %s was truncated or replaced after the run began", replaced[0][0]),
+	return c.Cured(fmt.Errorf("table %s was truncated or replaced after the run began", replaced[0][0]),
 		"its rows of that moment are gone, so run again")
 }

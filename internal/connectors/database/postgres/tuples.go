@@ -37,7 +37,8 @@ func (t *tuples) Encode(vectors []*column.Vector, errs []operator.RowError) []op
 	for row := range vectors[0].Len() {
 		data = network.AppendUint16(data, uint16(len(vectors)))
 		for i, v := range vectors {
-			if data = append(data, nullLength...); v.Nulls[row] {
+			data = append(data, nullLength...)
+			if v.Nulls[row] {
 				continue
 			}
 			longer, err := t.binaryFormats[i](data, v, row)
@@ -129,8 +130,11 @@ func appendNumeric(dst, text []byte) []byte {
 	digit, filled := uint16(0), 4*before-len(whole)
 	for _, part := range [...][]byte{whole, fraction, []byte("000")[:4*after-len(fraction)]} {
 		for _, c := range part {
-			if digit, filled = digit*10+uint16(c-'0'), filled+1; filled == 4 {
-				dst, digit, filled = network.AppendUint16(dst, digit), 0, 0
+			digit = digit*10 + uint16(c-'0')
+			filled++
+			if filled == 4 {
+				dst = network.AppendUint16(dst, digit)
+				digit, filled = 0, 0
 			}
 		}
 	}

@@ -14,10 +14,12 @@ import (
 const moneyOID = 790
 
 var typeNames = map[uint32]string{
-	pgtype.BoolOID: "boolean", pgtype.ByteaOID: "bytea", pgtype.Int2OID: "smallint", pgtype.Int4OID: "integer", pgtype.Int8OID: "bigint",
+	pgtype.BoolOID: "boolean", pgtype.ByteaOID: "bytea",
+	pgtype.Int2OID: "smallint", pgtype.Int4OID: "integer", pgtype.Int8OID: "bigint",
 	pgtype.NumericOID: "numeric", moneyOID: "money", pgtype.Float4OID: "real", pgtype.Float8OID: "double precision",
-	pgtype.TextOID: "text", pgtype.VarcharOID: "varchar", pgtype.BPCharOID: "char", pgtype.DateOID: "date", pgtype.TimestampOID: "timestamp",
-	pgtype.TimestamptzOID: "timestamptz", pgtype.TimeOID: "time", pgtype.TimetzOID: "timetz", pgtype.IntervalOID: "interval",
+	pgtype.TextOID: "text", pgtype.VarcharOID: "varchar", pgtype.BPCharOID: "char",
+	pgtype.DateOID: "date", pgtype.TimestampOID: "timestamp", pgtype.TimestamptzOID: "timestamptz",
+	pgtype.TimeOID: "time", pgtype.TimetzOID: "timetz", pgtype.IntervalOID: "interval",
 }
 
 // types goes by the first word of a declaration.

@@ -35,7 +35,7 @@ type writer struct {
 	steps   [len(stepsOf)][]step
 	// locking is run before upserts that no unique index guards.
 	locking   []string
-	sequences []*server.Sequence
+	sequences server.Sequences
 	// prepared holds the statements that have been needed so far.
 	prepared map[shape]*prepared
 }
@@ -53,7 +53,10 @@ const (
 	upserting
 )
 
-var stepsOf = [...][]step{dialect.Insert: {inserting}, dialect.Upsert: {updating, insertingIfMissing}, dialect.Update: {updating}, dialect.Delete: {deleting}}
+var stepsOf = [...][]step{
+	dialect.Insert: {inserting}, dialect.Upsert: {updating, insertingIfMissing},
+	dialect.Update: {updating}, dialect.Delete: {deleting},
+}
 
 // A shape decides the SQL for a row. A key's NULLs are written into it, because
 // IS NOT DISTINCT FROM can use no index.
@@ -111,19 +114,39 @@ func (c *connection) NewWriter(ctx context.Context, load dialect.Load) (dialect.
 	return w, err
 }
 
+// countsMatches is true if an UPDATE counts every row that it matches. A trigger or a rule
+// may skip one, as suppress_redundant_updates_trigger does.
+const countsMatches = `relkind = 'r' AND NOT relhasrules AND NOT relhassubclass
+	AND NOT EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)`
+
+// chooseSteps makes the first step of an update one that tells whether it matches.
+func (w *writer) chooseSteps(ctx context.Context) error {
+	w.steps = stepsOf
+	if len(w.Key) == 0 {
+		return nil
+	}
+	counts, err := w.conn.holds(ctx, w.Table, countsMatches)
+	if !counts {
+		w.steps[dialect.Update] = []step{finding, updating}
+	}
+	return err
+}
+
 func (w *writer) tableAndColumns() string {
 	return w.Table.Quoted(w.conn) + " (" + dialect.QuoteAll(w.conn, dialect.ColumnNames(w.Columns)) + ")"
 }
 
 func (*writer) CanUndo() bool { return true }
 
-func (w *writer) Finish(ctx context.Context) error { return w.conn.advanceSequences(ctx) }
+func (w *writer) Finish(ctx context.Context) error {
+	return w.conn.sequences.Advance(ctx, w.conn.advance)
+}
 
 func (w *writer) NewBuffer() dialect.Buffer {
 	if w.copying != "" && len(w.Key) == 0 && len(w.binaryFormats) == len(w.Fields) {
-		return server.NoteIDs(&tuples{writer: w}, w.sequences)
+		return w.sequences.Watch(&tuples{writer: w})
 	}
-	return server.NoteIDs(&lines{writer: w}, w.sequences)
+	return w.sequences.Watch(&lines{writer: w})
 }
 
 // compose returns the SQL for a shape, and the column for each of its placeholders.
@@ -135,7 +158,8 @@ func (w *writer) compose(s shape) (sql string, columns []int) {
 	table := w.Table.Quoted(w.conn)
 	var parts, where []string
 	for k := range len(s.nulls) {
-		if name := w.conn.Quote(w.Columns[w.Key[k]].Name); s.nulls[k] == 1 {
+		name := w.conn.Quote(w.Columns[w.Key[k]].Name)
+		if s.nulls[k] == 1 {
 			where = append(where, name+" IS NULL")
 		} else {
 			where = append(where, name+" = "+placeholder(w.Key[k]))
@@ -188,7 +212,8 @@ func (w *writer) prepare(ctx context.Context, s step, nulls []byte) (*prepared, 
 		return p, nil
 	}
 	w.conn.prepared++
-	wanted, p := shape{s, string(nulls)}, &prepared{name: fmt.Sprint("riffle", w.conn.id, w.conn.prepared)}
+	wanted := shape{s, string(nulls)}
+	p := &prepared{name: fmt.Sprint("riffle", w.conn.id, w.conn.prepared)}
 	var sql string
 	sql, p.columns = w.compose(wanted)
 	if _, err := w.conn.conn.Prepare(ctx, p.name, sql, nil); err != nil {
@@ -200,7 +225,8 @@ func (w *writer) prepare(ctx context.Context, s step, nulls []byte) (*prepared, 
 
 func (l *lines) Apply(ctx context.Context, start int, actions []dialect.Action) (missed dialect.Misses, err error) {
 	for rows := 0; err == nil && len(actions) > 0; start, actions = start+rows, actions[rows:] {
-		if rows = dialect.LeadingRun(actions); l.copying != "" && actions[0] == dialect.Insert && (rows >= fewestCopied || rows == len(actions)) {
+		rows = dialect.LeadingRun(actions)
+		if l.copying != "" && actions[0] == dialect.Insert && (rows >= fewestCopied || rows == len(actions)) {
 			_, err = l.conn.conn.CopyFrom(ctx, bytes.NewReader(l.text[l.starts[start]:l.starts[start+rows]]), l.copying)
 			err = l.conn.explain(ctx, err)
 		} else {
@@ -214,18 +240,18 @@ func (l *lines) Apply(ctx context.Context, start int, actions []dialect.Action) 
 // send runs the statements for some rows in one exchange.
 func (l *lines) send(ctx context.Context, start int, actions []dialect.Action, missed *dialect.Misses) error {
 	var batch pgconn.Batch
-	// tellers has, for each statement, the place in actions of the row whose match it tells, or -1.
-	var tellers []int
+	// rowOf has, for each statement, the place in actions of the row whose match it reports, or -1.
+	var rowOf []int
 	if len(actions) > fewestCopied {
 		// A plan made while the table was small would go on reading all of it.
 		batch.ExecParams("DISCARD PLANS", nil, nil, nil, nil)
-		tellers = append(tellers, -1)
+		rowOf = append(rowOf, -1)
 	}
 	if slices.Contains(actions, dialect.Upsert) {
 		// A commit, or a rollback to a savepoint, may have released the locks.
 		for _, sql := range l.locking {
 			batch.ExecParams(sql, nil, nil, nil, nil)
-			tellers = append(tellers, -1)
+			rowOf = append(rowOf, -1)
 		}
 	}
 	var values, args [][]byte
@@ -233,11 +259,12 @@ func (l *lines) send(ctx context.Context, start int, actions []dialect.Action, m
 	for i, action := range actions {
 		values = l.values(values[:0], start+i)
 		for k, place := range l.Key {
-			if nulls[k] = 0; values[place] == nil {
+			nulls[k] = 0
+			if values[place] == nil {
 				nulls[k] = 1
 			}
 		}
-		teller := i
+		row := i
 		for _, s := range l.steps[action] {
 			p, err := l.prepare(ctx, s, nulls)
 			if err != nil {
@@ -245,13 +272,14 @@ func (l *lines) send(ctx context.Context, start int, actions []dialect.Action, m
 			}
 			args = column.PickInto(args, values, p.columns)
 			batch.ExecPrepared(p.name, args, nil, nil)
-			tellers, teller = append(tellers, teller), -1
+			rowOf = append(rowOf, row)
+			row = -1
 		}
 	}
 	results := l.conn.conn.ExecBatch(ctx, &batch)
 	for i := 0; results.NextResult(); i++ {
-		if tag, err := results.ResultReader().Close(); err == nil && tellers[i] >= 0 && tag.RowsAffected() == 0 {
-			missed.Add(start+tellers[i], actions[tellers[i]])
+		if tag, err := results.ResultReader().Close(); err == nil && rowOf[i] >= 0 && tag.RowsAffected() == 0 {
+			missed.Add(start+rowOf[i], actions[rowOf[i]])
 		}
 	}
 	return l.conn.explain(ctx, results.Close())

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -38,7 +39,8 @@ func SplitURL(text string) (URL, error) {
 		return URL{Rest: rest}, nil
 	}
 	if option.MatchString(rest[:at]) {
-		return URL{}, errors.New("it is unclear where the connection's login ends; write an @ in an option as %40, and a ? in a password as %3F")
+		return URL{}, errors.New("it is unclear where the connection's login ends; " +
+			"write an @ in an option as %40, and a ? in a password as %3F")
 	}
 	user, password, _ := strings.Cut(rest[:at], ":")
 	return URL{User: Unescape(user), Password: Unescape(password), Rest: rest[at+1:]}, nil
@@ -52,23 +54,43 @@ func Unescape(text string) string {
 	return text
 }
 
-// An Address is where a database is. Equal ones name the same database.
-type Address struct{ host, port, database string }
+// An Address is where a database is.
+type Address struct{ Scheme, Host, Port, Database string }
 
-// NewAddress takes all the usual names of this machine for one.
-func NewAddress(host, port, database string) Address {
-	if host == "127.0.0.1" || host == "::1" {
-		host = "localhost"
+// String returns how messages call the database. Its host may be a socket, with no port.
+func (a Address) String() string {
+	host := a.Host
+	if a.Port != "" {
+		host = net.JoinHostPort(host, a.Port)
 	}
-	return Address{strings.ToLower(host), port, database}
+	return a.Scheme + "://" + host + "/" + a.Database
 }
 
-// Name returns how messages call a database. Its host may be a socket, with no port.
-func Name(scheme, host, port, database string) string {
-	if port != "" {
-		host = net.JoinHostPort(host, port)
+// Is reports whether other is a server's database at this address, however that was spelt.
+func (a Address) Is(other dialect.Dialect) bool {
+	o, isServer := other.(interface{ canonical() Address })
+	return isServer && o.canonical() == a.canonical()
+}
+
+// canonical takes all the usual names of this machine for one.
+func (a Address) canonical() Address {
+	a.Host = strings.ToLower(a.Host)
+	if a.Host == "127.0.0.1" || a.Host == "::1" {
+		a.Host = "localhost"
 	}
-	return scheme + "://" + host + "/" + database
+	return a
+}
+
+// IsLocal reports whether a connection stays on this machine, and so needs no TLS. It goes by
+// the address that was reached, whatever name led there.
+func IsLocal(conn net.Conn) bool {
+	switch peer := conn.RemoteAddr().(type) {
+	case *net.UnixAddr:
+		return true
+	case *net.TCPAddr:
+		return peer.IP.IsLoopback()
+	}
+	return false
 }
 
 const (
@@ -82,27 +104,22 @@ const (
 
 // Commit runs a COMMIT, which an interrupt gives a little time to finish. An error
 // that is not the server's answer leaves the outcome unknown, and says so.
-func Commit(ctx context.Context, name string, commit func(context.Context) (answered bool, err error)) error {
+func Commit(ctx context.Context, a Address, commit func(context.Context) (answered bool, err error)) error {
 	if ctx.Err() != nil {
 		return operator.ErrStopped
 	}
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	extended, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(ClosingWait/2, cancel) })()
-	answered, err := commit(patient)
+	answered, err := commit(extended)
 	if err != nil && !answered {
-		return fmt.Errorf("%s gave no answer to COMMIT, so the rows may or may not be there; look before running again", name)
+		return fmt.Errorf("%s gave no answer to COMMIT, so the rows may or may not be there; look before running again", a)
 	}
 	return err
 }
 
-// Cured names the database before an error, and adds the cure if there is one.
-func Cured(name string, err error, cure string) error {
-	if cure == "" {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return fmt.Errorf("%s: %w; %s", name, err, cure)
-}
+// Cured is dialect.Cured for this database.
+func (a Address) Cured(err error, cure string) error { return dialect.Cured(a, err, cure) }
 
 // Cures for what can go wrong with any server.
 const (
@@ -111,7 +128,8 @@ const (
 	CureNoDatabase  = "correct its name in the connection, or create it"
 	CureNoSchema    = "create the schema, or put the table's name in double quotes if the dot is part of it"
 	CureLost        = "the connection was lost, so see the server's log, and run again"
-	CureLocked      = "another transaction holds a lock, so run again once it has ended, or raise lock_timeout in the connection; " +
+	CureLocked      = "another transaction holds a lock, so run again once it has ended, " +
+		"or raise lock_timeout in the connection; " +
 		"if it is this run's own, spell the database the same way in every connection"
 	CureConflict   = "it collided with another transaction, so run again"
 	CurePrivileges = "grant that to the user, or connect as another"

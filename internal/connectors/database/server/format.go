@@ -40,7 +40,8 @@ func NewFormatter(f operator.TargetColumn, t Type) Formatter {
 	checked := t.checkFor(from)
 	return func(dst []byte, v *column.Vector, row int) ([]byte, error) {
 		start := len(dst)
-		if dst = write(v, dst, row); checked == nil {
+		dst = write(v, dst, row)
+		if checked == nil {
 			return dst, nil
 		}
 		return checked(dst[:start], column.View(dst[start:]))
@@ -64,7 +65,8 @@ func (t Type) checkFor(from column.Type) check {
 			return t.checkExact
 		}
 	case Float:
-		if t.Size < 64 || t.Scale != AnyScale || from != column.Of(column.Double) && (!exact || from.Digits() > column.FloatDigits) {
+		fitsDouble := from == column.Of(column.Double) || exact && from.Digits() <= column.FloatDigits
+		if t.Size < 64 || t.Scale != AnyScale || !fitsDouble {
 			return t.checkFloat
 		}
 	case Day, Moment:
@@ -83,14 +85,16 @@ func (t Type) would(harm, text, cure string) ([]byte, error) {
 
 func (t Type) checkLength(dst []byte, text string) ([]byte, error) {
 	if len(text) > t.Size && utf8.RuneCountInString(text) > t.Size {
-		return t.would("cut", text, fmt.Sprintf("widen the column, or give the target's field the type string(%d) and set truncateStrings", t.Size))
+		const cure = "widen the column, or give the target's field the type string(%d) and set truncateStrings"
+		return t.would("cut", text, fmt.Sprintf(cure, t.Size))
 	}
 	return unchanged(dst, text)
 }
 
 func (t Type) checkPadding(dst []byte, text string) ([]byte, error) {
 	if len(text) < t.Size {
-		return nil, fmt.Errorf("a column declared %s would add zeros to a value of %d bytes; declare the column VARBINARY", t.Declared, len(text))
+		return nil, fmt.Errorf("a column declared %s would add zeros to a value of %d bytes; declare the column VARBINARY",
+			t.Declared, len(text))
 	}
 	return unchanged(dst, text)
 }
@@ -100,11 +104,14 @@ func (t Type) number(text string) (n column.Number, err error) {
 	n, used := column.ScanNumber(text)
 	switch {
 	case used == 0 || used < len(text):
-		err = fmt.Errorf("%s is not a number, which a column declared %s needs; convert it in an expression", column.Quote(text), t.Declared)
+		err = fmt.Errorf("%s is not a number, which a column declared %s needs; convert it in an expression",
+			column.Quote(text), t.Declared)
 	case dialect.IsCode(text, n):
-		_, err = t.would("drop the start of", text, "declare the column as text, or give the field a numeric type if it is a number")
+		_, err = t.would("drop the start of", text,
+			"declare the column as text, or give the field a numeric type if it is a number")
 	case t.Scale != AnyScale && len(n.Fraction)-n.Exponent > t.Scale && dialect.Decimals(text) > t.Scale:
-		_, err = t.would("round", text, "give the column more decimals, or give the target's field the column's type to have it rounded")
+		_, err = t.would("round", text,
+			"give the column more decimals, or give the target's field the column's type to have it rounded")
 	}
 	return n, err
 }
@@ -130,7 +137,8 @@ func (t Type) checkFloat(dst []byte, text string) ([]byte, error) {
 	}
 	var room [32]byte
 	f, _ := strconv.ParseFloat(number, t.Size) // Out of range is infinite, which is no number's text.
-	if stored := strconv.AppendFloat(room[:0], f, 'g', -1, t.Size); dialect.CompareNumbers(number, column.View(stored)) != 0 {
+	stored := strconv.AppendFloat(room[:0], f, 'g', -1, t.Size)
+	if dialect.CompareNumbers(number, column.View(stored)) != 0 {
 		return t.would("round", text, "declare the column as a decimal or a double, or round the value in an expression")
 	}
 	return unchanged(dst, text)
@@ -156,7 +164,8 @@ func (t Type) appendTime(dst []byte, v *column.Vector, row int) ([]byte, error) 
 	}
 	if !keepsFraction(instant, t.Scale) {
 		unit := [...]string{"SS", "MS", "US"}[t.Scale/3]
-		return t.would("round", v.Text(row), fmt.Sprintf("cut it first with TRUNC(x, '%s'), or write it to a column of text", unit))
+		return t.would("round", v.Text(row),
+			fmt.Sprintf("cut it first with TRUNC(x, '%s'), or write it to a column of text", unit))
 	}
 	return v.AppendText(dst, row), nil
 }

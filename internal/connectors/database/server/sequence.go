@@ -16,11 +16,12 @@ type Sequence struct {
 	// Name is SQL.
 	Name string
 
-	Start, Least, Greatest, Step int64
-	// Furthest is the id written that the sequence would reach last. It counts only if IsDue.
+	Start, Step     int64
+	least, greatest int64
+	// Furthest is the id written that the sequence would reach last. It counts only if isDue,
+	// which is set when Furthest changes, and cleared once the sequence has passed it.
 	Furthest int64
-	// IsDue is set when Furthest changes, and cleared once the sequence has passed it.
-	IsDue bool
+	isDue    bool
 
 	// column is a place in the load, and format writes its values.
 	column int
@@ -29,20 +30,25 @@ type Sequence struct {
 	isUpdated bool
 }
 
-// NewSequence returns that of the load's column at a place, which has type t. The caller sets its bounds.
-func NewSequence(name string, load dialect.Load, place int, t Type) *Sequence {
-	return &Sequence{
-		Name: name, column: place, format: NewFormatter(load.Fields[place], t),
-		isUpdated: !slices.Contains(load.Key, place),
+// NewSequence returns that of the load's column at a place, which has type t.
+// bounds holds the catalog's texts for its start, least value, greatest value and step.
+func NewSequence(name string, load dialect.Load, place int, t Type, bounds []string) (*Sequence, error) {
+	n, err := Integers(bounds)
+	if err != nil {
+		return nil, err
 	}
+	return &Sequence{
+		Name: name, Start: n[0], least: n[1], greatest: n[2], Step: n[3],
+		column: place, format: NewFormatter(load.Fields[place], t), isUpdated: !slices.Contains(load.Key, place),
+	}, nil
 }
 
 func (s *Sequence) note(id int64) {
-	if id < s.Least || id > s.Greatest {
+	if id < s.least || id > s.greatest {
 		return
 	}
-	if !s.IsDue || (id > s.Furthest) == (s.Step > 0) {
-		s.Furthest, s.IsDue = id, true
+	if !s.isDue || (id > s.Furthest) == (s.Step > 0) {
+		s.Furthest, s.isDue = id, true
 	}
 }
 
@@ -60,8 +66,25 @@ func (s *Sequence) Behind(next int64) (count uint64, last int64) {
 	return steps + 1, next + int64(steps)*s.Step
 }
 
-// NoteIDs returns a buffer that tells the sequences of the ids in the rows that the table has taken.
-func NoteIDs(buffer dialect.Buffer, sequences []*Sequence) dialect.Buffer {
+// Sequences lists those of a load, or of all the loads on a connection.
+type Sequences []*Sequence
+
+// Advance has move take each past the ids that were written since the last time, so that it never gives one of them.
+func (sequences Sequences) Advance(ctx context.Context, move func(context.Context, *Sequence) error) error {
+	for _, s := range sequences {
+		if !s.isDue {
+			continue
+		}
+		if err := move(ctx, s); err != nil {
+			return err
+		}
+		s.isDue = false
+	}
+	return nil
+}
+
+// Watch returns a buffer that tells the sequences of the ids in the rows that the table has taken.
+func (sequences Sequences) Watch(buffer dialect.Buffer) dialect.Buffer {
 	if len(sequences) == 0 {
 		return buffer
 	}
@@ -70,7 +93,7 @@ func NoteIDs(buffer dialect.Buffer, sequences []*Sequence) dialect.Buffer {
 
 type idBuffer struct {
 	dialect.Buffer
-	sequences []*Sequence
+	sequences Sequences
 	// ids holds the batch's column for each sequence.
 	ids  [][]optionalID
 	text []byte

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
@@ -17,7 +18,7 @@ func (c *connection) texts(ctx context.Context, sql string, args ...driver.Value
 
 // check finds the faults of a statement without running it.
 func (c *connection) check(ctx context.Context, sql string) error {
-	return c.patiently(ctx, func() error {
+	return c.retryIfLocked(ctx, func() error {
 		prepared, err := c.conn.Prepare(sql)
 		if err != nil {
 			return err
@@ -43,7 +44,8 @@ func (c *connection) Describe(ctx context.Context, s dialect.Statement) ([]diale
 	var columns []dialect.Column
 	for i, name := range r.Columns() {
 		// In a subquery, the second "id" is named "id:1".
-		if colon := strings.LastIndexByte(name, ':'); colon > 0 && !strings.Contains(s.SQL, name) && dialect.FindColumn(columns, name[:colon]) >= 0 {
+		colon := strings.LastIndexByte(name, ':')
+		if colon > 0 && !strings.Contains(s.SQL, name) && dialect.FindColumn(columns, name[:colon]) >= 0 {
 			name = name[:colon]
 		}
 		columns = append(columns, dialect.Column{Name: name, Declared: r.declaredTypes()[i]})
@@ -81,14 +83,16 @@ func (c *connection) Table(ctx context.Context, name dialect.TableName) (dialect
 }
 
 func (c *connection) TableNames(ctx context.Context, _ string) ([]string, error) {
-	return dialect.Firsts(c.texts(ctx, `SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name`))
+	return dialect.Firsts(c.texts(ctx,
+		`SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name`))
 }
 
 func (c *connection) CheckDeferred(ctx context.Context) error {
 	violations, err := c.violations(ctx)
 	for _, table := range slices.Sorted(maps.Keys(violations)) {
 		if added := violations[table] - c.oldViolations[table]; added > 0 {
-			return fmt.Errorf("%s: a deferred FOREIGN KEY of %s fails for %d rows; load the rows that they refer to in the same run, or filter them out", c.name, table, added)
+			return fmt.Errorf("%s: a deferred FOREIGN KEY of %s fails for %d rows; "+
+				"load the rows that they refer to in the same run, or filter them out", c.name, table, added)
 		}
 	}
 	return err
@@ -102,17 +106,13 @@ func (c *connection) violations(ctx context.Context) (map[string]int64, error) {
 	}
 	counts := map[string]int64{}
 	for _, table := range tables {
-		count := make([]driver.Value, 1)
-		r, err := c.query(ctx, dialect.Statement{SQL: "SELECT count(*) FROM pragma_foreign_key_check(?)", Args: []driver.Value{table[0]}})
-		if err == nil {
-			_, err = r.Next(count)
-			r.Close()
-		}
+		count, err := c.texts(ctx, "SELECT count(*) FROM pragma_foreign_key_check(?)", table[0])
 		// A foreign key that is itself faulty matters only to a statement that touches it.
-		if err != nil && resultCode(err) != codeError {
+		if err == nil {
+			counts[table[0]], _ = strconv.ParseInt(count[0][0], 10, 64)
+		} else if resultCode(err) != codeError {
 			return nil, err
 		}
-		counts[table[0]], _ = count[0].(int64)
 	}
 	return counts, nil
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 )
 
@@ -39,12 +38,9 @@ type connection struct {
 // start takes a statement's first step. It goes the driver's way for queries
 // whatever the statement, since that binds all values in one call to C.
 func (c *connection) start(ctx context.Context, s dialect.Statement) (*rows, error) {
-	c.args = column.Resized(c.args, len(s.Args))
-	for i, value := range s.Args {
-		c.args[i].Ordinal, c.args[i].Value = i+1, value
-	}
+	c.args = dialect.NamedValues(c.args, s.Args)
 	r := &rows{conn: c}
-	err := c.patiently(ctx, func() (err error) {
+	err := c.retryIfLocked(ctx, func() (err error) {
 		prepared := c.prepared[s.SQL]
 		if prepared == nil {
 			if prepared, err = c.conn.Prepare(s.SQL); err != nil {
@@ -73,6 +69,10 @@ func (c *connection) Execute(ctx context.Context, s dialect.Statement) error {
 		_, err = c.run(ctx, s)
 	}
 	return err
+}
+
+func (c *connection) execute(ctx context.Context, sql string) error {
+	return c.Execute(ctx, dialect.Statement{SQL: sql})
 }
 
 func (c *connection) run(ctx context.Context, s dialect.Statement) (gaveRow bool, err error) {
@@ -157,10 +157,14 @@ func (r *rows) Close() {
 	}
 }
 
+// Freeze leaves the moment to the first query.
+func (c *connection) Freeze(ctx context.Context) error { return c.execute(ctx, "BEGIN") }
+
 // Begin takes the write lock at once, so that no later statement has to wait for it.
 func (c *connection) Begin(ctx context.Context, checked bool) error {
 	err := c.lock(ctx)
-	if c.began = err == nil; c.began && checked {
+	c.began = err == nil
+	if c.began && checked {
 		c.oldViolations, err = c.violations(ctx)
 	}
 	return err
@@ -170,7 +174,7 @@ func (c *connection) InTransaction() bool { return !c.conn.AutoCommit() }
 
 // Commit can be cancelled only while it waits for a lock, so its outcome is never in doubt.
 func (c *connection) Commit(ctx context.Context) error {
-	err := c.patiently(ctx, func() error { return c.uninterrupted("COMMIT") })
+	err := c.retryIfLocked(ctx, func() error { return c.uninterrupted("COMMIT") })
 	c.began = err != nil
 	return err
 }
@@ -192,7 +196,8 @@ func (c *connection) rollBack() error {
 	for _, prepared := range c.prepared {
 		_ = prepared.Close() // Its error only repeats that of its last step.
 	}
-	if clear(c.prepared); !c.InTransaction() {
+	clear(c.prepared)
+	if !c.InTransaction() {
 		return nil
 	}
 	return c.explain(c.uninterrupted("ROLLBACK"))

@@ -31,17 +31,19 @@ const (
 // LockWait is how long another program may keep the database locked. Tests shorten it.
 var LockWait = 10 * time.Second
 
-// patiently tries work until the database is not locked, and explains its error.
-func (c *connection) patiently(ctx context.Context, work func() error) error {
+// retryIfLocked tries work until the database is not locked, and explains its error.
+func (c *connection) retryIfLocked(ctx context.Context, work func() error) error {
 	const longestPause = 50 * time.Millisecond
 	err := work()
-	for waited, pause := time.Duration(0), time.Millisecond; err != nil && resultCode(err) == codeBusy && waited < LockWait; {
+	var waited time.Duration
+	for pause := time.Millisecond; err != nil && resultCode(err) == codeBusy && waited < LockWait; {
 		select {
 		case <-ctx.Done():
 			return operator.ErrStopped
 		case <-time.After(pause):
 		}
-		waited, pause = waited+pause, min(2*pause, longestPause)
+		waited += pause
+		pause = min(2*pause, longestPause)
 		err = work()
 	}
 	return c.explain(err)
@@ -61,7 +63,8 @@ func (c *connection) explain(err error) error {
 		if !c.began || c.InTransaction() {
 			return dialect.Refusal{Cause: err}
 		}
-		cure = "that rolled the whole transaction back, as ON CONFLICT ROLLBACK and RAISE(ROLLBACK) do; use ABORT there to have the row rejected alone"
+		cure = "that rolled the whole transaction back, as ON CONFLICT ROLLBACK and RAISE(ROLLBACK) do; " +
+			"use ABORT there to have the row rejected alone"
 	case codeNotBuiltIn:
 		return errors.New("this build of Riffle has no SQLite; build it with CGO_ENABLED=1 and a C compiler")
 	case codeBusy:
@@ -81,8 +84,5 @@ func (c *connection) explain(err error) error {
 			cure = "check the name, and write texts in single quotes"
 		}
 	}
-	if cure == "" {
-		return fmt.Errorf("%s: %w", c.name, err)
-	}
-	return fmt.Errorf("%s: %w; %s", c.name, err, cure)
+	return dialect.Cured(c.sqlite, err, cure)
 }

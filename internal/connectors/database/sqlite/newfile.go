@@ -19,7 +19,8 @@ func (c *connection) lock(ctx context.Context) error {
 	const mostTries = 20
 	for range mostTries {
 		if c.isAtPath() {
-			if err := c.Execute(ctx, dialect.Statement{SQL: "BEGIN IMMEDIATE", Reused: true}); c.isAtPath() {
+			err := c.Execute(ctx, dialect.Statement{SQL: "BEGIN IMMEDIATE", Reused: true})
+			if c.isAtPath() {
 				return err
 			}
 		}

@@ -114,7 +114,8 @@ func (s *scope) columnOf(p *part) (c tableColumn, found bool) {
 		return c, false
 	}
 	t := p.only()
-	if c, found = s.columns[t.table+"."+t.text]; found {
+	c, found = s.columns[t.table+"."+t.text]
+	if found {
 		return c, true
 	}
 	if s.results[t.text] != plain {

@@ -32,7 +32,8 @@ func New(name string) (dialect.Dialect, error) {
 		return nil, errors.New(`the connection names no file; write it as in "sqlite:shop.db"`)
 	}
 	if strings.HasPrefix(name, "//") {
-		return nil, errors.New(`all that follows "sqlite:" is a file's path, so leave out the //, as in "sqlite:shop.db" or "sqlite:/data/shop.db"`)
+		return nil, errors.New(`all that follows "sqlite:" is a file's path, so leave out the //, ` +
+			`as in "sqlite:shop.db" or "sqlite:/data/shop.db"`)
 	}
 	path := name
 	// filepath.Abs would take "link/.." away before the link is followed.
@@ -64,13 +65,16 @@ func (s *sqlite) Open(ctx context.Context, mode dialect.Access) (dialect.Connect
 	missing := errors.Is(err, fs.ErrNotExist)
 	switch {
 	case missing && mode != dialect.CreateIfMissing:
-		return nil, fmt.Errorf("there is no database file %s; check the connection, whose path is relative to the current directory", s)
+		return nil, fmt.Errorf("there is no database file %s; "+
+			"check the connection, whose path is relative to the current directory", s)
 	case missing:
 		if _, err := os.Stat(filepath.Dir(s.path)); err != nil {
-			return nil, fmt.Errorf("cannot create %s, because its folder does not exist; make the folder, or correct the connection", s)
+			return nil, fmt.Errorf("cannot create %s, because its folder does not exist; "+
+				"make the folder, or correct the connection", s)
 		}
 	case err != nil:
-		return nil, fmt.Errorf("cannot open %s: %w; check the connection, and the permissions of its folders", s, wholefile.Cause(err))
+		return nil, fmt.Errorf("cannot open %s: %w; "+
+			"check the connection, and the permissions of its folders", s, wholefile.Cause(err))
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a plain file; name the database's file in the connection", s)
 	}
@@ -89,7 +93,7 @@ func (c *connection) connect(ctx context.Context) error {
 			conn.RegisterFunc(spellingFunction, spellingBound, true),
 		)
 	}}
-	return c.patiently(ctx, func() error {
+	return c.retryIfLocked(ctx, func() error {
 		c.file, _ = os.Stat(c.path) // There may be none yet.
 		conn, err := opener.Open(c.address(c.mode))
 		if err == nil {
@@ -105,10 +109,20 @@ func (c *connection) connect(ctx context.Context) error {
 // can it recover what a killed writer left. SQLite's own wait for a lock is off,
 // because nothing can interrupt it.
 func (s *sqlite) address(mode dialect.Access) string {
-	options := [...]string{dialect.Inspect: "mode=rw&_query_only=1", dialect.ReadOnly: "mode=rw&_query_only=1", dialect.ReadWrite: "mode=rw", dialect.CreateIfMissing: "mode=rwc"}[mode]
+	options := "_busy_timeout=0&_foreign_keys=1&_sync=FULL&mode="
+	switch mode {
+	case dialect.Inspect, dialect.ReadOnly:
+		options += "rw&_query_only=1"
+	case dialect.ReadWrite:
+		options += "rw"
+	case dialect.CreateIfMissing:
+		options += "rwc"
+	}
 	path := "/" + strings.TrimLeft(filepath.ToSlash(s.path), "/")
 	if volume := filepath.VolumeName(s.path); len(volume) > len("C:") {
 		path = "/" + path
 	}
-	return (&url.URL{Scheme: "file", Path: path, RawQuery: options + "&_busy_timeout=0&_foreign_keys=1&_sync=FULL"}).String()
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String()
 }
+
+func (*sqlite) Sharing() dialect.Sharing { return dialect.ByInterleaving }

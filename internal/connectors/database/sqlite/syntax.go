@@ -34,7 +34,9 @@ func checkPragma(code sql.Tokens) error {
 	}
 	name := code[assignment-1].Value()
 	value := strings.ToLower(strings.TrimSpace(code.Get(assignment + 1).Value()))
-	isOff := slices.ContainsFunc([]string{"off", "no", "false", "0"}, func(off string) bool { return strings.HasPrefix(value, off) })
+	isOff := slices.ContainsFunc([]string{"off", "no", "false", "0"}, func(off string) bool {
+		return strings.HasPrefix(value, off)
+	})
 	switch {
 	case strings.EqualFold(name, "journal_mode"), strings.EqualFold(name, "synchronous"):
 		return fmt.Errorf("PRAGMA %s cannot be set inside the run's transaction; remove it", name)

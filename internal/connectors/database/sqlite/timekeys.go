@@ -34,7 +34,9 @@ func (w *writer) allowForSpellings(ctx context.Context) error {
 // at most, so that a small load stays quick.
 func (w *writer) mayHold(ctx context.Context, key int, isOther string) (bool, error) {
 	const mostRead = 2_000_000
-	found, err := w.conn.texts(ctx, fmt.Sprintf("SELECT 1 FROM (SELECT count(*) AS n, max(%s) AS other FROM (SELECT %s AS v FROM %s LIMIT %d)) WHERE other OR n = %[4]d",
+	const probe = `SELECT 1 FROM (SELECT count(*) AS n, max(%s) AS other FROM (SELECT %s AS v FROM %s LIMIT %d))
+		WHERE other OR n = %[4]d`
+	found, err := w.conn.texts(ctx, fmt.Sprintf(probe,
 		isOther, w.conn.Quote(w.Columns[key].Name), w.Table.Quoted(w.conn), mostRead))
 	return found != nil, err
 }

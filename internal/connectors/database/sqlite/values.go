@@ -154,7 +154,8 @@ func (s storage) text(text string, store *dialect.Store) (driver.Value, error) {
 }
 
 func (s storage) changes(text, stored, cure string) error {
-	return fmt.Errorf("a column declared %s would store %s as %s; declare the column TEXT, or %s", s.declared, column.Quote(text), stored, cure)
+	return fmt.Errorf("a column declared %s would store %s as %s; declare the column TEXT, or %s",
+		s.declared, column.Quote(text), stored, cure)
 }
 
 // Collations that let a bound value compare by value with a text in another form.

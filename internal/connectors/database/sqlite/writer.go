@@ -20,13 +20,17 @@ type writer struct {
 func (c *connection) NewWriter(ctx context.Context, load dialect.Load) (dialect.Writer, error) {
 	// Foreign keys are checked when a statement ends. With several rows in one, a row
 	// could refer to a later one or not, as the batches happened to fall.
-	refersToItself, err := c.texts(ctx, `SELECT 1 FROM pragma_foreign_key_list(?1, ?2) WHERE "table" = ?1 COLLATE NOCASE`, load.Table.Table, schemaOf(load.Table))
+	refersToItself, err := c.texts(ctx, `SELECT 1 FROM pragma_foreign_key_list(?1, ?2) WHERE "table" = ?1 COLLATE NOCASE`,
+		load.Table.Table, schemaOf(load.Table))
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{conn: c, BoundWriter: dialect.BoundWriter{Load: load, Syntax: c, Run: c.run, InsertsSingly: refersToItself != nil}}
+	w := &writer{conn: c, BoundWriter: dialect.BoundWriter{
+		Load: load, Syntax: c, Run: c.run, InsertsSingly: refersToItself != nil,
+	}}
 	for i, f := range load.Fields {
-		w.Bindings = append(w.Bindings, dialect.Binding{Encode: c.encoder(f, load.Columns[i].Declared), Stored: "?", Matches: "IS ?"})
+		encode := c.encoder(f, load.Columns[i].Declared)
+		w.Bindings = append(w.Bindings, dialect.Binding{Encode: encode, Stored: "?", Matches: "IS ?"})
 	}
 	if err := w.allowForSpellings(ctx); err != nil {
 		return nil, err
@@ -34,13 +38,14 @@ func (c *connection) NewWriter(ctx context.Context, load dialect.Load) (dialect.
 	if err := w.allowForZeros(ctx); err != nil {
 		return nil, err
 	}
-	if w.Compose(); len(load.Key) > 0 {
+	w.Compose()
+	if len(load.Key) > 0 {
 		err = w.indexKey(ctx)
 	}
 	return w, err
 }
 
-// indexKey sees to it that finding a row does not read the whole table. The index
+// indexKey keeps the search for a row from reading the whole table. The index
 // that it may add is gone before the commit; where commits come sooner, it only warns.
 func (w *writer) indexKey(ctx context.Context) error {
 	c := w.conn
@@ -49,7 +54,7 @@ func (w *writer) indexKey(ctx context.Context) error {
 	}
 	if !w.CommitsMidway {
 		index := dialect.TableName{Schema: w.Table.Schema, Table: "riffle key while loading"}.Quoted(c)
-		err := c.Execute(ctx, dialect.Statement{SQL: "CREATE INDEX " + index + " ON " + c.Quote(w.Table.Table) + " (" + dialect.QuoteAll(c, w.KeyNames()) + ")"})
+		err := c.execute(ctx, "CREATE INDEX "+index+" ON "+c.Quote(w.Table.Table)+" ("+dialect.QuoteAll(c, w.KeyNames())+")")
 		if err == nil {
 			w.index = index
 			return nil
@@ -79,16 +84,16 @@ func (w *writer) Finish(ctx context.Context) error {
 	if w.index == "" {
 		return nil
 	}
-	if err := w.conn.Execute(ctx, dialect.Statement{SQL: "DROP INDEX " + w.index}); err != nil {
+	if err := w.conn.execute(ctx, "DROP INDEX "+w.index); err != nil {
 		return fmt.Errorf("cannot remove the index that was added for the load: %w", err)
 	}
 	return nil
 }
 
 func (c *connection) Create(ctx context.Context, name dialect.TableName, columns []dialect.Column, key []string) error {
-	return c.Execute(ctx, dialect.Statement{SQL: dialect.Creation(c, name, columns, key)})
+	return c.execute(ctx, dialect.Creation(c, name, columns, key))
 }
 
 func (c *connection) Empty(ctx context.Context, name dialect.TableName) error {
-	return c.Execute(ctx, dialect.Statement{SQL: "DELETE FROM " + name.Quoted(c)})
+	return c.execute(ctx, "DELETE FROM "+name.Quoted(c))
 }
