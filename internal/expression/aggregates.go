@@ -46,15 +46,17 @@ func (g *Group) add(f fold.Fold, value, filter *Expression) *Expression {
 	at := len(g.groups.Fields)
 	g.groups.Fields = append(g.groups.Fields, column.Field{Type: f.Result, Hidden: true})
 	added := Aggregate{f, value, filter, at, g.states}
-	if i := slices.IndexFunc(g.Aggregates, added.totalsAs); i >= 0 {
-		added.State, added.Add, added.StateAt = nil, nil, g.Aggregates[i].StateAt
+	if i := slices.IndexFunc(g.Aggregates, added.sharesTotal); i >= 0 {
+		added.State, added.Add = nil, nil
+		added.StateAt = g.Aggregates[i].StateAt
 	}
-	g.Aggregates, g.states = append(g.Aggregates, added), g.states+len(added.State)
+	g.Aggregates = append(g.Aggregates, added)
+	g.states = g.states + len(added.State)
 	return Field(at, f.Result)
 }
 
-// totalsAs reports whether both total one whole field, as its SUM and its AVG do.
-func (a Aggregate) totalsAs(other Aggregate) bool {
+// sharesTotal reports whether two aggregates can share one sum and count, as the SUM and AVG of a field can.
+func (a Aggregate) sharesTotal(other Aggregate) bool {
 	return a.IsTotal && other.IsTotal && a.Filter == nil && other.Filter == nil && a.Value.Type == other.Value.Type &&
 		a.Value.field != nil && other.Value.field != nil && *a.Value.field == *other.Value.field
 }
@@ -83,7 +85,7 @@ func (g *Group) field(name string) *Expression {
 	return nil
 }
 
-// checkLastValue reports the name of an input field, outside any aggregate, that a field above has too.
+// checkLastValue refuses a name, outside any aggregate, that could mean an input field or an earlier result.
 func (c *Compiler) checkLastValue(t *syntax.Node) {
 	if c.Fields[len(c.Group.Keys):].Index(t.Text) >= 0 {
 		c.fail(t.At, "%s could be the input field's last value in the group, or the field above of that name; "+
@@ -91,7 +93,7 @@ func (c *Compiler) checkLastValue(t *syntax.Node) {
 	}
 }
 
-// Column is field, for an input column given by number.
+// Column returns an input column, given by number, as field does one given by name.
 func (g *Group) Column(i int) *Expression {
 	t := g.Rows.Fields[i].Type
 	if key := slices.Index(g.Keys, i); key >= 0 {
@@ -117,12 +119,14 @@ func aggregate(signature, help string, get func(*call, int) *Expression, newFold
 // aggregate compiles a call whose arguments are of the group's rows.
 func (c *call) aggregate(filterAt int, build func(rows *call) (fold.Fold, *Expression)) *Expression {
 	if c.Group == nil {
-		return c.fail(c.tree.At, "%s is an aggregate function, which only an aggregator's fields can use, and not inside another; use a separate aggregator", c.name)
+		return c.fail(c.tree.At, "%s is an aggregate function, which only an aggregator's fields can use, "+
+			"and not inside another; use a separate aggregator", c.name)
 	}
 	rows := &call{Compiler: c.Group.Rows, tree: c.tree, name: c.name, compiled: c.compiled}
 	f, value := build(rows)
 	filter := rows.or(filterAt, rows.flag, nil)
-	c.errors, rows.errors = append(c.errors, rows.errors...), nil
+	c.errors = append(c.errors, rows.errors...)
+	rows.errors = nil
 	return passing(c.Group.add(f, value, filter), value.unknownTypes)
 }
 
@@ -148,17 +152,25 @@ func compilePercentile(c *call) *Expression {
 func aggregateFunctions() []function {
 	value, ordered, number, double := (*call).arg, (*call).ordered, (*call).anyNumber, (*call).double
 	return []function{
-		aggregate("COUNT(value [, condition])", "How many values are not NULL; `COUNT(*)` counts rows. Each aggregate skips NULLs and the rows whose condition is not true; with nothing left COUNT gives 0, and the others NULL.",
+		aggregate("COUNT(value [, condition])", "How many values are not NULL; `COUNT(*)` counts rows. "+
+			"Each aggregate skips NULLs and the rows whose condition is not true; "+
+			"with nothing left COUNT gives 0, and the others NULL.",
 			starOrValue, func(column.Type) fold.Fold { return fold.Count() }),
-		aggregate("SUM(number [, condition])", "The total: bigint of integers, `decimal(38,s)` of decimals, else double.", number, fold.Sum),
-		aggregate("AVG(number [, condition])", "The mean: a decimal with at least 10 decimals of decimals, else double.", number, fold.Average),
+		aggregate("SUM(number [, condition])", "The total: bigint of integers, `decimal(38,s)` of decimals, else double.",
+			number, fold.Sum),
+		aggregate("AVG(number [, condition])", "The mean: a decimal with at least 10 decimals of decimals, else double.",
+			number, fold.Average),
 		aggregate("MIN(value [, condition])", "The least value; text compares by code point.", ordered, fold.Min),
 		aggregate("MAX(value [, condition])", "The greatest value.", ordered, fold.Max),
 		aggregate("FIRST(value [, condition])", "The first value to arrive that is not NULL.", value, fold.First),
 		aggregate("LAST(value [, condition])", "The last value to arrive that is not NULL.", value, fold.Last),
-		aggregate("MEDIAN(number [, condition])", "The middle value, or the mean of the middle two; of the type that AVG gives.", number, func(t column.Type) fold.Fold { return fold.Percentile(t, big.NewRat(1, 2)) }),
-		{"PERCENTILE(number, percent [, condition])", "The value at rank `(n+1) * percent / 100` of n, interpolated, and held to the least and the greatest. `percent` is a constant from 0 to 100.", compilePercentile},
-		aggregate("VARIANCE(number [, condition])", "The sample variance, as a double; 0 of one value.", double, func(column.Type) fold.Fold { return fold.Variance(false) }),
-		aggregate("STDDEV(number [, condition])", "The sample standard deviation, as a double; 0 of one value.", double, func(column.Type) fold.Fold { return fold.Variance(true) }),
+		aggregate("MEDIAN(number [, condition])", "The middle value, or the mean of the middle two; of the type that AVG gives.",
+			number, func(t column.Type) fold.Fold { return fold.Percentile(t, big.NewRat(1, 2)) }),
+		{"PERCENTILE(number, percent [, condition])", "The value at rank `(n+1) * percent / 100` of n, interpolated, " +
+			"and held to the least and the greatest. `percent` is a constant from 0 to 100.", compilePercentile},
+		aggregate("VARIANCE(number [, condition])", "The sample variance, as a double; 0 of one value.",
+			double, func(column.Type) fold.Fold { return fold.Variance(false) }),
+		aggregate("STDDEV(number [, condition])", "The sample standard deviation, as a double; 0 of one value.",
+			double, func(column.Type) fold.Fold { return fold.Variance(true) }),
 	}
 }

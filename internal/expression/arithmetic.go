@@ -24,7 +24,8 @@ func (c *Compiler) arithmetic(operator string, left, right *Expression) *Express
 	return over(t, []*Expression{left, right}, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
 		x, y := values[0], values[1]
 		for _, row := range rows {
-			if result.Nulls[row] = x.Nulls[row] || y.Nulls[row]; result.Nulls[row] {
+			result.Nulls[row] = x.Nulls[row] || y.Nulls[row]
+			if result.Nulls[row] {
 				continue
 			}
 			second := y.Exact(int(row))

@@ -87,7 +87,8 @@ func asWritten(x *big.Rat, t column.Type) (string, bool) {
 
 func randomOperands(random *rand.Rand) (tb table, a, b *column.Vector) {
 	const rows = 16
-	tb.batch, a, b = &column.Batch{}, randomExact(random, rows), randomExact(random, rows)
+	tb.batch = &column.Batch{}
+	a, b = randomExact(random, rows), randomExact(random, rows)
 	tb.add("a", a)
 	tb.add("b", b)
 	return tb, a, b
@@ -120,7 +121,8 @@ func TestDecimalComparisonsAgreeWithRationals(t *testing.T) {
 	for range 400 {
 		tb, a, b := randomOperands(random)
 		for text, holds := range map[string][3]bool{
-			"a < b": {true, false, false}, "a <= b": {true, true, false}, "a = b": {false, true, false}, "IN(a, b)": {false, true, false},
+			"a < b": {true, false, false}, "a <= b": {true, true, false},
+			"a = b": {false, true, false}, "IN(a, b)": {false, true, false},
 			"a <> b": {true, false, true}, "a >= b": {false, true, true}, "a > b": {false, false, true},
 		} {
 			for row, got := range tb.together(mustCompile(t, tb.compiler(false), text)) {

@@ -33,7 +33,8 @@ var unitsByName = map[string]unit{
 func parseUnit(name string) (unit, error) {
 	u, known := unitsByName[strings.ToUpper(name)]
 	if !known {
-		return 0, fmt.Errorf("%s is not a unit of time; use 'YYYY', 'MM', 'DD', 'HH', 'MI', 'SS', 'MS', 'US' or 'NS'", column.Quote(name))
+		return 0, fmt.Errorf("%s is not a unit of time; use 'YYYY', 'MM', 'DD', 'HH', 'MI', 'SS', 'MS', 'US' or 'NS'",
+			column.Quote(name))
 	}
 	return u, nil
 }
@@ -83,7 +84,8 @@ func addUnits(instant column.Int128, u unit, n int64) (column.Int128, bool) {
 	day, clock := splitInstant(instant)
 	if u <= months {
 		const beyondAnyDate = 12 * 10_000
-		if n = min(max(n, -beyondAnyDate), beyondAnyDate); u == years {
+		n = min(max(n, -beyondAnyDate), beyondAnyDate)
+		if u == years {
 			n *= 12
 		}
 		year, month, dayOfMonth := dateOf(instant)
@@ -109,8 +111,10 @@ func startOfUnit(instant column.Int128, u unit) (start column.Int128, isLate boo
 		return joinInstant(day, clock-past), 2*past >= nanosPer[u]
 	}
 	year, month, day := dateOf(instant)
-	if isLate = day >= 16; u == years {
-		month, isLate = 1, month >= 7
+	isLate = day >= 16
+	if u == years {
+		isLate = month >= 7
+		month = 1
 	}
 	first, _ := column.DayOf(year, month, 1)
 	return column.Midnight(first), isLate
@@ -125,7 +129,9 @@ func roundInstant(instant column.Int128, u unit) (column.Int128, error) {
 	start, isLate := startOfUnit(instant, u)
 	rounded, exists := addUnits(start, u, truth(isLate))
 	if !exists {
-		return rounded, fmt.Errorf("%s rounds to after the year 9999, which is the last; use TRUNC, or leave such dates out with IIF", instantText(instant))
+		return rounded, fmt.Errorf("%s rounds to after the year 9999, which is the last; "+
+			"use TRUNC, or leave such dates out with IIF",
+			instantText(instant))
 	}
 	return rounded, nil
 }
@@ -176,7 +182,7 @@ func partsOf(instant column.Int128) dateParts {
 	return dateParts{int64(year), int64(month), int64(day), elapsed / 3600, elapsed / 60 % 60, elapsed % 60, int64(instant.Lo)}
 }
 
-// partLimits lies just above each part.
+// partLimits gives, for each part of a date, the least value that is too large.
 var partLimits = dateParts{10_000, 13, 32, 24, 60, 60, nanosPerSecond}
 
 func (p dateParts) instant() (column.Int128, error) {
@@ -185,7 +191,8 @@ func (p dateParts) instant() (column.Int128, error) {
 		exists = exists && part >= 0 && part < partLimits[i]
 	}
 	if !exists {
-		return column.Int128{}, fmt.Errorf("there is no date %04d-%02d-%02d %02d:%02d:%02d.%09d; keep each part in its range, or move a date with ADD_TO_DATE",
+		return column.Int128{}, fmt.Errorf("there is no date %04d-%02d-%02d %02d:%02d:%02d.%09d; "+
+			"keep each part in its range, or move a date with ADD_TO_DATE",
 			p[years], p[months], p[days], p[hours], p[minutes], p[seconds], p[fractionPart])
 	}
 	return joinInstant(day, (p[hours]*3600+p[minutes]*60+p[seconds])*nanosPerSecond+p[fractionPart]), nil

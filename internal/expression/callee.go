@@ -55,7 +55,8 @@ func (c *Compiler) lookup(t *syntax.Node) *Expression {
 		own := f.callingOf(callee, types)
 		own.rows = own.rows[:0]
 		for _, row := range rows {
-			if result.SetNull(int(row)); !f.HasFailed(row) {
+			result.SetNull(int(row))
+			if !f.HasFailed(row) {
 				own.rows = append(own.rows, row)
 			}
 		}

@@ -87,7 +87,8 @@ type Compiler struct {
 
 // TakeUsed returns the origins of the fields named since the last call.
 func (c *Compiler) TakeUsed() (used []*column.Origin) {
-	if used, c.used = c.used, nil; c.Group != nil {
+	used, c.used = c.used, nil
+	if c.Group != nil {
 		used = append(used, c.Group.Rows.TakeUsed()...)
 	}
 	return used
@@ -103,7 +104,8 @@ func (c *Compiler) Compile(text string) (*Expression, []*Error) {
 func (c *Compiler) CompileAs(text string, t column.Type) (*Expression, []*Error) {
 	return c.compileText(text, func(at syntax.Position, e *Expression) *Expression {
 		if !column.Convertible(e.Type, t) {
-			return c.fail(at, "the expression gives %s, which cannot be assigned to %s; change the type, or convert with TO_CHAR, TO_DATE or TO_DECIMAL", e.Type, t)
+			return c.fail(at, "the expression gives %s, which cannot be assigned to %s; "+
+				"change the type, or convert with TO_CHAR, TO_DATE or TO_DECIMAL", e.Type, t)
 		}
 		return c.convert(e, t)
 	})
@@ -207,8 +209,10 @@ func (c *Compiler) name(t *syntax.Node) *Expression {
 		return c.fail(t.At, "unknown field %q; the parameter is written $$%s", t.Text, p.Name)
 	}
 	for _, name := range known {
-		if len(name) > len(t.Text) && strings.EqualFold(name[:len(t.Text)], t.Text) && strings.ContainsAny(name[len(t.Text):][:1], " -/.(") {
-			return c.fail(t.At, "unknown field %q; if you mean %q, write it in backticks: `%s`", t.Text, name, strings.ReplaceAll(name, "`", "``"))
+		beginsSo := len(name) > len(t.Text) && strings.EqualFold(name[:len(t.Text)], t.Text)
+		if beginsSo && strings.ContainsAny(name[len(t.Text):][:1], " -/.(") {
+			return c.fail(t.At, "unknown field %q; if you mean %q, write it in backticks: %s",
+				t.Text, name, syntax.Leaf(syntax.QuotedName, name))
 		}
 	}
 	if nearest := suggest.Nearest(t.Text, c.builtInNames()); nearest != "" && suggest.Nearest(t.Text, known) == "" {

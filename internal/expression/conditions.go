@@ -10,14 +10,21 @@ import (
 
 func conditionFunctions() []function {
 	return []function{
-		{"IIF(condition, a [, b])", "`a` if the condition is true, else `b`. Without `b`: 0 for a number, false for a condition, `''` for text, else NULL. Only the branch taken is evaluated.", compileIIF},
-		{"DECODE(value, search, result [, search, result ...] [, default])", "The result after the first search that equals the value, where NULL equals NULL; else the default, or NULL. `DECODE(TRUE, condition, result, …)` picks by conditions.", compileDecode},
+		{"IIF(condition, a [, b])", "`a` if the condition is true, else `b`. " +
+			"Without `b`: 0 for a number, false for a condition, `''` for text, else NULL. Only the branch taken is evaluated.",
+			compileIIF},
+		{"DECODE(value, search, result [, search, result ...] [, default])",
+			"The result after the first search that equals the value, where NULL equals NULL; else the default, or NULL. " +
+				"`DECODE(TRUE, condition, result, …)` picks by conditions.", compileDecode},
 		{"ISNULL(value)", "Whether the value is NULL; never NULL itself.", func(c *call) *Expression {
-			return liftRow(booleanType, []*Expression{c.arg(0)}, 0, func(_ *Frame, a args) (int64, error) { return truth(a.isNull(0)), nil })
+			return liftRow(booleanType, []*Expression{c.arg(0)}, 0, func(_ *Frame, a args) (int64, error) {
+				return truth(a.isNull(0)), nil
+			})
 		}},
-		{"ERROR(message)", "Makes the row a row error with that message, unless the field has `onError`.", func(c *call) *Expression {
-			return raise(c.text(0), errors.New)
-		}},
+		{"ERROR(message)",
+			"Makes the row a row error with that message, unless the field has `onError`.", func(c *call) *Expression {
+				return raise(c.text(0), errors.New)
+			}},
 		{"ABORT(message)", "Fails the run at this row, whatever `stopOnErrors` and `onError` say.", func(c *call) *Expression {
 			return raise(c.text(0), func(message string) error { return &AbortError{errors.New("ABORT: " + message)} })
 		}},
@@ -68,7 +75,8 @@ func compileDecode(c *call) *Expression {
 	compared := []*Expression{c.arg(0)}
 	var results []*Expression
 	for i := 1; i+1 < c.count(); i += 2 {
-		compared, results = append(compared, c.arg(i)), append(results, c.arg(i+1))
+		compared = append(compared, c.arg(i))
+		results = append(results, c.arg(i+1))
 	}
 	results = append(results, c.or(2*len(results)+1, c.arg, null(untyped)))
 	compared, ok := c.comparable(c.tree.At, compared...)
@@ -88,7 +96,8 @@ func isSame(value, search *column.Vector, row int) bool {
 
 // choose gives each row the result of the first test that it meets, or the last
 // result. A row is evaluated for no test after that one, and for no other result.
-func choose(t column.Type, subject *Expression, tests, results []*Expression, meets func(subject, test *column.Vector, row int) bool) *Expression {
+func choose(t column.Type, subject *Expression, tests, results []*Expression,
+	meets func(subject, test *column.Vector, row int) bool) *Expression {
 	operands := slices.Concat(tests, results)
 	if subject != nil {
 		operands = append(operands, subject)
@@ -118,7 +127,8 @@ func choose(t column.Type, subject *Expression, tests, results []*Expression, me
 					still = append(still, row)
 				}
 			}
-			f.top, open = beforeTest, still
+			f.top = beforeTest
+			open = still
 			f.evalInto(result, results[i], met)
 		}
 		f.evalInto(result, results[len(tests)], open)
@@ -135,7 +145,8 @@ func OnError(e, fallback *Expression) *Expression {
 		result := f.Vector(e.Type)
 		sound := f.borrowRows()
 		for _, row := range rows {
-			if result.SetNull(int(row)); !f.HasFailed(row) {
+			result.SetNull(int(row))
+			if !f.HasFailed(row) {
 				sound = append(sound, row)
 			}
 		}
@@ -143,7 +154,8 @@ func OnError(e, fallback *Expression) *Expression {
 		caught := sound[:0]
 		for _, row := range sound {
 			if _, aborted := errors.AsType[*AbortError](f.failures[row].Err); f.HasFailed(row) && !aborted {
-				f.failures[row], caught = Failure{}, append(caught, row)
+				f.failures[row] = Failure{}
+				caught = append(caught, row)
 			}
 		}
 		f.evalInto(result, fallback, caught)

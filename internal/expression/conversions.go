@@ -10,23 +10,35 @@ import (
 
 func conversionFunctions() []function {
 	return []function{
-		{"TO_CHAR(value [, format])", "The value as text. A date follows the format, by default the session's `dateFormat`. A double keeps 15 significant digits, a decimal all its decimals; a condition is 1 or 0, and binary is hexadecimal.", compileToChar},
-		{"TO_DATE(text [, format])", "The datetime written in the text, which must fit the whole format, by default the session's `dateFormat`.", compileToDate},
-		{"TO_INTEGER(value [, truncate])", "The value as an integer: rounded half away from zero, or towards zero if `truncate` is true. Text gives the number that it begins with, or 0.", toWhole(integerType)},
+		{"TO_CHAR(value [, format])", "The value as text. A date follows the format, by default the session's `dateFormat`. " +
+			"A double keeps 15 significant digits, a decimal all its decimals; a condition is 1 or 0, and binary is hexadecimal.",
+			compileToChar},
+		{"TO_DATE(text [, format])", "The datetime written in the text, which must fit the whole format, " +
+			"by default the session's `dateFormat`.", compileToDate},
+		{"TO_INTEGER(value [, truncate])",
+			"The value as an integer: rounded half away from zero, or towards zero if `truncate` is true. " +
+				"Text gives the number that it begins with, or 0.", toWhole(integerType)},
 		{"TO_BIGINT(value [, truncate])", "The same, as a bigint.", toWhole(bigintType)},
-		{"TO_DECIMAL(value [, scale])", "The value as a decimal, rounded to a constant scale from 0 to 38. Without one, exact numbers and constants keep their own; other text and doubles get 10 decimals, and having more is a row error. Text is read as in TO_INTEGER.", compileToDecimal},
+		{"TO_DECIMAL(value [, scale])", "The value as a decimal, rounded to a constant scale from 0 to 38. " +
+			"Without one, exact numbers and constants keep their own; other text and doubles get 10 decimals, " +
+			"and having more is a row error. Text is read as in TO_INTEGER.", compileToDecimal},
 		{"TO_FLOAT(value)", "The nearest double, even if that has fewer digits. Text is read as in TO_INTEGER.", compileToFloat},
-		{"IS_NUMBER(text)", "Whether the text, outer blanks aside, is a number: a sign, digits with a point, an exponent.", func(c *call) *Expression {
-			return lift1(booleanType, c.text(0), func(_ *Frame, s string) (int64, error) {
-				s = trimBlanks(s)
-				_, used := column.ScanNumber(s)
-				return truth(used > 0 && used == len(s)), nil
-			})
-		}},
+		{"IS_NUMBER(text)",
+			"Whether the text, outer blanks aside, is a number: a sign, digits with a point, an exponent.",
+			func(c *call) *Expression {
+				return lift1(booleanType, c.text(0), func(_ *Frame, s string) (int64, error) {
+					s = trimBlanks(s)
+					_, used := column.ScanNumber(s)
+					return truth(used > 0 && used == len(s)), nil
+				})
+			}},
 		{"IS_DATE(text [, format])", "Whether TO_DATE would succeed.", compileIsDate},
-		{"IS_SPACES(text)", "Whether the text is all spaces, tabs, form feeds and line breaks; false for `''`.", func(c *call) *Expression {
-			return lift1(booleanType, c.text(0), func(_ *Frame, s string) (int64, error) { return truth(s != "" && trimBlanks(s) == ""), nil })
-		}},
+		{"IS_SPACES(text)",
+			"Whether the text is all spaces, tabs, form feeds and line breaks; false for `''`.", func(c *call) *Expression {
+				return lift1(booleanType, c.text(0), func(_ *Frame, s string) (int64, error) {
+					return truth(s != "" && trimBlanks(s) == ""), nil
+				})
+			}},
 	}
 }
 
@@ -47,9 +59,11 @@ func (c *Compiler) dateFormat() *column.Layout {
 	return c.DateFormat
 }
 
-// layout is prepared, for a date format. Left out, it is the session's.
+// layout returns argument i, a date format, and the function that gives its compiled form.
+// If the argument is left out, the format is the session's.
 func (c *call) layout(i int) (*Expression, func(string) (*column.Layout, error)) {
-	if layout := c.dateFormat(); i >= c.count() {
+	layout := c.dateFormat()
+	if i >= c.count() {
 		return literal(stringType, ""), func(string) (*column.Layout, error) { return layout, nil }
 	}
 	year := c.Started.Year()
@@ -68,7 +82,8 @@ func compileToChar(c *call) *Expression {
 		return c.asText(value)
 	}
 	if value.Type.IsNumber() {
-		return c.fail(c.place(1), "TO_CHAR takes a format only for a date, and this formats %s; shape a number with ROUND, TO_DECIMAL and LPAD", value.Type)
+		return c.fail(c.place(1), "TO_CHAR takes a format only for a date, and this formats %s; "+
+			"shape a number with ROUND, TO_DECIMAL and LPAD", value.Type)
 	}
 	instant := c.instant(0)
 	format, layoutOf := c.layout(1)
@@ -77,7 +92,7 @@ func compileToChar(c *call) *Expression {
 		if err != nil {
 			return "", err
 		}
-		return f.keep(layout.Append(f.spare(), instant))
+		return f.keep(layout.Append(f.textBuffer(), instant))
 	})
 }
 
@@ -94,7 +109,9 @@ func compileToDate(c *call) *Expression {
 		}
 		instant, ok := layout.Parse(text)
 		if !ok {
-			return instant, fmt.Errorf("%s is not a date in the format %s; give TO_DATE the format that it has, or test it with IS_DATE", column.Quote(text), column.Quote(layout.String()))
+			return instant, fmt.Errorf("%s is not a date in the format %s; "+
+				"give TO_DATE the format that it has, or test it with IS_DATE",
+				column.Quote(text), column.Quote(layout.String()))
 		}
 		return instant, nil
 	})
@@ -115,7 +132,8 @@ func compileIsDate(c *call) *Expression {
 
 // textOrNumber returns the first argument of a conversion to a number.
 func (c *call) textOrNumber() (e *Expression, isText bool) {
-	switch e = c.arg(0); {
+	e = c.arg(0)
+	switch {
 	case e.Type.Kind == column.String:
 		return e, true
 	case e.Type.IsTime() || e.Type.Kind == column.Binary:
@@ -260,9 +278,12 @@ func decimalOfText(text *Expression, t column.Type, mayRound bool) *Expression {
 		digits, exact, fits := scaled(leadingNumber(text), t.Scale)
 		switch {
 		case !fits:
-			return digits, fmt.Errorf("%s is out of range for %s; give TO_DECIMAL a smaller scale, or use TO_FLOAT", column.Quote(text), t)
+			return digits, fmt.Errorf("%s is out of range for %s; give TO_DECIMAL a smaller scale, or use TO_FLOAT",
+				column.Quote(text), t)
 		case !exact && !mayRound:
-			return digits, fmt.Errorf("%s has more than the %d decimals that TO_DECIMAL keeps without a scale; give it one, as in TO_DECIMAL(x, 2)", column.Quote(text), t.Scale)
+			return digits, fmt.Errorf("%s has more than the %d decimals that TO_DECIMAL keeps without a scale; "+
+				"give it one, as in TO_DECIMAL(x, 2)",
+				column.Quote(text), t.Scale)
 		}
 		return digits, nil
 	})

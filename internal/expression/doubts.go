@@ -8,11 +8,12 @@ import (
 	"github.com/riffle/riffle/internal/expression/syntax"
 )
 
-// What the language allows, and its writer has probably not meant.
+// This file warns of what the language allows, but the author probably did not mean.
 
 // TakeDoubts returns the warnings since the last call.
 func (c *Compiler) TakeDoubts() (doubts []*Error) {
-	if doubts, c.doubts = c.doubts, nil; c.Group != nil {
+	doubts, c.doubts = c.doubts, nil
+	if c.Group != nil {
 		doubts = append(doubts, c.Group.Rows.TakeDoubts()...)
 	}
 	return doubts
@@ -28,20 +29,23 @@ var parameterName = regexp.MustCompile(`\$\$\{?(\w+)`)
 
 func (c *Compiler) doubtText(t *syntax.Node) {
 	if found := parameterName.FindStringSubmatch(t.Text); found != nil && c.findParameter(found[1]) != nil {
-		c.doubt(t.At, "inside quotes, $$%s is plain text; write it outside them to get the parameter's value, and join with ||", found[1])
+		c.doubt(t.At, "inside quotes, $$%s is plain text; "+
+			"write it outside them to get the parameter's value, and join with ||", found[1])
 	}
 }
 
 func (c *Compiler) doubtComparison(t *syntax.Node, left, right *Expression) {
+	areConstant := left.constant != nil && right.constant != nil
 	for _, side := range t.Operands {
 		switch {
 		case side.Kind == syntax.Name && !side.IsCall && strings.EqualFold(side.Text, "NULL"):
 			c.doubt(t.At, "a comparison with NULL is never true; write ISNULL(x) or NOT ISNULL(x)")
-		case side.Kind == syntax.String && left.constant != nil && right.constant != nil && c.Fields.Index(side.Text) >= 0 && side.Source[0] == '"':
+		case side.Kind == syntax.String && side.Source[0] == '"' && areConstant && c.Fields.Index(side.Text) >= 0:
 			c.doubt(side.At, "double quotes make a string, so this is not the field %s; remove them", side.Text)
 		}
 	}
 	if t.Operands[0].Is("NOT") && right.Type.Kind != column.Boolean {
-		c.doubt(t.Operands[0].At, "NOT takes only the value after it, and is then compared; write NOT (…) around the whole comparison")
+		c.doubt(t.Operands[0].At, "NOT takes only the value after it, and is then compared; "+
+			"write NOT (…) around the whole comparison")
 	}
 }

@@ -104,7 +104,8 @@ func TestFaultsPointAtTheirPlace(t *testing.T) {
 		}
 		lines := strings.Split(faults[0].Error(), "\n")
 		assert.Contains(t, lines[0], want, marked)
-		assert.Equal(t, []string{"    " + before + after, strings.Repeat(" ", 4+utf8.RuneCountInString(before)) + "^"}, lines[1:], marked)
+		caret := strings.Repeat(" ", 4+utf8.RuneCountInString(before)) + "^"
+		assert.Equal(t, []string{"    " + before + after, caret}, lines[1:], marked)
 	}
 }
 
@@ -131,8 +132,13 @@ func TestAssignmentsAndConditionsAreChecked(t *testing.T) {
 
 func TestParameterWithoutValueIsNoFault(t *testing.T) {
 	c := faultyCompiler(t)
-	c.Parameters = []Parameter{{Name: "N", Value: Zero(integerType)}, {Name: "Text", Value: Zero(stringType)}, {Name: "Code", IsCode: true}}
-	for _, text := range []string{"TO_DECIMAL(name, $$N + 1)", "MOVINGSUM(amount, $$N)", "IN(name, 'a', $$N)", "TRUNC(day, $$Text)", "REG_EXTRACT(name, $$Text)", "$$Code + 1"} {
+	c.Parameters = []Parameter{
+		{Name: "N", Value: Zero(integerType)}, {Name: "Text", Value: Zero(stringType)}, {Name: "Code", IsCode: true},
+	}
+	for _, text := range []string{
+		"TO_DECIMAL(name, $$N + 1)", "MOVINGSUM(amount, $$N)", "IN(name, 'a', $$N)",
+		"TRUNC(day, $$Text)", "REG_EXTRACT(name, $$Text)", "$$Code + 1",
+	} {
 		_, faults := c.Compile(text)
 		assert.Empty(t, faults, text)
 	}

@@ -5,11 +5,17 @@ import "math"
 func financialFunctions() []function {
 	const unsolved = "no finite number balances these payments, of which those paid out must be negative"
 	return []function{
-		{"FV(rate, terms, payment [, present [, atStart]])", "The future value of an annuity. In all five, money paid out is negative, `rate` is for one term, and a true `atStart` moves payments to the start of each term.", ofDoubles(unsolved, futureValue)},
+		{"FV(rate, terms, payment [, present [, atStart]])", "The future value of an annuity. " +
+			"In all five, money paid out is negative, `rate` is for one term, and a true `atStart` " +
+			"moves payments to the start of each term.", ofDoubles(unsolved, futureValue)},
 		{"PV(rate, terms, payment [, future [, atStart]])", "The present value.", ofDoubles(unsolved, presentValue)},
-		{"PMT(rate, terms, present [, future [, atStart]])", "The payment for each of a positive number of terms.", ofDoubles("the terms must be positive, and the rate above -1", paymentPerTerm)},
-		{"NPER(rate, present, payment [, future [, atStart]])", "The number of terms. The present value comes before the payment.", ofDoubles(unsolved, numberOfTerms)},
-		{"RATE(terms, payment, present [, future [, atStart]])", "The rate for one term; of several, the nearest to 0.", ofDoubles(unsolved, ratePerTerm)},
+		{"PMT(rate, terms, present [, future [, atStart]])", "The payment for each of a positive number of terms.",
+			ofDoubles("the terms must be positive, and the rate above -1", paymentPerTerm)},
+		{"NPER(rate, present, payment [, future [, atStart]])",
+			"The number of terms. The present value comes before the payment.",
+			ofDoubles(unsolved, numberOfTerms)},
+		{"RATE(terms, payment, present [, future [, atStart]])", "The rate for one term; of several, the nearest to 0.",
+			ofDoubles(unsolved, ratePerTerm)},
 	}
 }
 

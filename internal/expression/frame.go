@@ -51,7 +51,8 @@ func (f *Frame) Begin(b *column.Batch) {
 		clear(f.failures)
 	}
 	f.failures = column.Resized(f.failures, b.Rows)
-	f.size, f.top, f.overflowed, f.failed = b.Rows, 0, false, false
+	f.size, f.top = b.Rows, 0
+	f.overflowed, f.failed = false, false
 	f.arena.Reset()
 }
 
@@ -134,7 +135,8 @@ func (f *Frame) Overflowed() bool { return f.overflowed }
 // Fail records an error for a row, unless it has one.
 func (f *Frame) Fail(row int32, field string, err error) {
 	if f.failures[row].Err == nil {
-		f.failures[row], f.failed = Failure{int(row), field, err}, true
+		f.failures[row] = Failure{int(row), field, err}
+		f.failed = true
 	}
 }
 
@@ -143,7 +145,7 @@ func (f *Frame) fail(result *column.Vector, row int32, err error) {
 	f.Fail(row, f.field, err)
 }
 
-// mustStop is asked before each row by whatever may make text.
+// mustStop reports whether the frame has overflowed. Whatever makes text calls it before each row.
 func (f *Frame) mustStop(rows []int32) bool {
 	f.overflowed = f.overflowed || len(rows) > 1 && f.IsFull()
 	return f.overflowed
@@ -183,8 +185,8 @@ func (f *Frame) borrowRows() []int32 {
 
 func (f *Frame) returnRows(lists ...[]int32) { f.selections = append(f.selections, lists...) }
 
-// spare returns an empty buffer in which to build one string, for keep.
-func (f *Frame) spare() []byte { return f.arena.Spare() }
+// textBuffer returns an empty buffer in which to build one string, to be passed to keep.
+func (f *Frame) textBuffer() []byte { return f.arena.Spare() }
 
 // keep returns text as a string that lasts until the next Begin.
 func (f *Frame) keep(text []byte) (string, error) {
@@ -197,7 +199,8 @@ func (f *Frame) keep(text []byte) (string, error) {
 // checkLength refuses a value of that many bytes, so that it need not be built.
 func (f *Frame) checkLength(bytes int) error {
 	if bytes > f.longest {
-		return fmt.Errorf("the result is longer than the %d bytes that a row may have; raise memory and the smallest cacheSize, of which that is an eighth", f.longest)
+		return fmt.Errorf("the result is longer than the %d bytes that a row may have; "+
+			"raise memory and the smallest cacheSize, of which that is an eighth", f.longest)
 	}
 	return nil
 }

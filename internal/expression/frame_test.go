@@ -61,7 +61,8 @@ func TestOnError(t *testing.T) {
 	c := tb.compiler(false)
 	e := mustCompile(t, c, "DECODE(n, 1, ERROR('bad'), 2, ABORT('stop'), 4, ERROR('bad'), 6 / n)")
 	fallback := mustCompile(t, c, "1 / (n - 4)")
-	assert.Equal(t, []string{"-0.25", "-0.3333333333333333", "!ABORT: stop", "2", "!" + errDivisionByZero.Error()}, tb.together(OnError(e, fallback)))
+	want := []string{"-0.25", "-0.3333333333333333", "!ABORT: stop", "2", "!" + errDivisionByZero.Error()}
+	assert.Equal(t, want, tb.together(OnError(e, fallback)))
 
 	f := NewFrame(longestInTests)
 	f.Begin(tb.batch)
@@ -99,8 +100,10 @@ func TestValuesAreLimitedInLength(t *testing.T) {
 func TestConstantsAreFolded(t *testing.T) {
 	tb := newTable(t, false)
 	for text, isConstant := range map[string]bool{
-		"UPPER('a') || ROUND(1.55, 1)": true, "IIF(1 < 2 AND TRUE, 'a', 'b')": true, "SYSTIMESTAMP('SS')": true, "IN(1, 2, 3)": true,
-		"1 / 0": false, "RAND()": false, "RAND(1)": false, "SYSDATE": false, "CUME(1)": false, "ERROR('a')": false, "LPAD('', 9000)": false,
+		"UPPER('a') || ROUND(1.55, 1)": true, "IIF(1 < 2 AND TRUE, 'a', 'b')": true,
+		"SYSTIMESTAMP('SS')": true, "IN(1, 2, 3)": true,
+		"1 / 0": false, "RAND()": false, "RAND(1)": false, "SYSDATE": false,
+		"CUME(1)": false, "ERROR('a')": false, "LPAD('', 9000)": false,
 	} {
 		assert.Equal(t, isConstant, mustCompile(t, tb.compiler(false), text).constant != nil, text)
 	}
@@ -110,14 +113,18 @@ func TestCommonFunctionsDoNotAllocatePerRow(t *testing.T) {
 	const rows = 200
 	repeated := func(value string) string { return strings.Repeat(value+"|", rows-1) + value }
 	for _, lowPrecision := range []bool{false, true} {
-		tb := newTable(t, lowPrecision, "s string: "+repeated(" 12.5 Ärger "), "d decimal(12,4): "+repeated("-2.675"), "day date: "+repeated("2024-02-29"))
+		tb := newTable(t, lowPrecision,
+			"s string: "+repeated(" 12.5 Ärger "), "d decimal(12,4): "+repeated("-2.675"), "day date: "+repeated("2024-02-29"))
 		for _, text := range []string{
 			"UPPER(s) || LOWER(s)", "SUBSTR(LTRIM(RTRIM(s)), INSTR(s, 'r'), LENGTH(s))", "CONCAT(LPAD(s, 20, 'é'), RPAD(s, 20))",
-			"TO_CHAR(d) || TO_CHAR(d * 1e30)", "TO_DATE(TO_CHAR(day, 'DD.MM.YYYY'), 'DD.MM.YYYY')", "TO_INTEGER(s) + TO_BIGINT(d, TRUE)",
-			"TO_DECIMAL(s, 2) + TO_DECIMAL(s) + TO_FLOAT(s)", "ROUND(d, 2) + TRUNC(d, 1) + ABS(d)", "MOD(d, 2)", "TRUNC(ADD_TO_DATE(day, 'dd', 1), 'MM')",
+			"TO_CHAR(d) || TO_CHAR(d * 1e30)", "TO_DATE(TO_CHAR(day, 'DD.MM.YYYY'), 'DD.MM.YYYY')",
+			"TO_INTEGER(s) + TO_BIGINT(d, TRUE)",
+			"TO_DECIMAL(s, 2) + TO_DECIMAL(s) + TO_FLOAT(s)", "ROUND(d, 2) + TRUNC(d, 1) + ABS(d)", "MOD(d, 2)",
+			"TRUNC(ADD_TO_DATE(day, 'dd', 1), 'MM')",
 			"IIF(IN(s, 'a', 'b', 0), MD5(s), REPLACESTR(0, s, 'ä', 'ae'))",
 		} {
-			e, f := mustCompile(t, tb.compiler(lowPrecision), text), NewFrame(longestInTests)
+			e := mustCompile(t, tb.compiler(lowPrecision), text)
+			f := NewFrame(longestInTests)
 			allocations := testing.AllocsPerRun(5, func() {
 				f.Begin(tb.batch)
 				f.Eval(e, f.All(), "")

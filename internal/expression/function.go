@@ -40,7 +40,8 @@ func (f function) arity() (least, most int) {
 		case "...":
 			most = math.MaxInt32
 		default:
-			if most++; depth == 0 {
+			most++
+			if depth == 0 {
 				least++
 			}
 		}
@@ -111,19 +112,24 @@ var absent = map[string]string{
 	"TRIM": "write LTRIM(RTRIM(text))", "TO_NUMBER": "use TO_DECIMAL, TO_INTEGER or TO_FLOAT", "NOW": "write SYSDATE",
 	"REPLACE": "use REPLACESTR", "CAST": "use TO_CHAR, TO_DATE, TO_DECIMAL, TO_INTEGER or TO_FLOAT",
 	"AES_ENCRYPT": unknownCipher, "AES_DECRYPT": unknownCipher, "COMPRESS": unknownFraming, "DECOMPRESS": unknownFraming,
-	"LOOKUP":  "use a lookup node",
-	"ENC_HEX": undocumented + "TO_CHAR writes binary as hexadecimal", "DEC_HEX": undocumented + "assign hexadecimal text to a binary field",
-	"BINARY_COMPARE": undocumented + "compare binary values with = and <", "BINARY_CONCAT": throughHex, "BINARY_LENGTH": throughHex, "BINARY_SECTION": throughHex,
+	"LOOKUP":         "use a lookup node",
+	"ENC_HEX":        undocumented + "TO_CHAR writes binary as hexadecimal",
+	"DEC_HEX":        undocumented + "assign hexadecimal text to a binary field",
+	"BINARY_COMPARE": undocumented + "compare binary values with = and <",
+	"BINARY_CONCAT":  throughHex, "BINARY_LENGTH": throughHex, "BINARY_SECTION": throughHex,
 	"EBCDIC_ISO88591": undocumented + "set the source's encoding",
-	"LAG":             undocumented + "keep the previous row's value in a variable", "LEAD": undocumented + "sort in reverse, and keep the previous row's value in a variable",
-	"TIME_RANGE": undocumented + "compare dates with >= and <",
+	"LAG":             undocumented + "keep the previous row's value in a variable",
+	"LEAD":            undocumented + "sort in reverse, and keep the previous row's value in a variable",
+	"TIME_RANGE":      undocumented + "compare dates with >= and <",
 }
 
 const (
-	unknownCipher  = "PowerCenter's block mode and padding are not known, so results would not match; encrypt and decrypt outside the mapping"
-	unknownFraming = "PowerCenter's format is not known, so results would not match; compress whole files, by a path that ends in .gz or .zst"
-	undocumented   = "its behaviour in PowerCenter is not known; "
-	throughHex     = undocumented + "work on the hexadecimal text that TO_CHAR gives"
+	unknownCipher = "PowerCenter's block mode and padding are not known, so results would not match; " +
+		"encrypt and decrypt outside the mapping"
+	unknownFraming = "PowerCenter's format is not known, so results would not match; " +
+		"compress whole files, by a path that ends in .gz or .zst"
+	undocumented = "its behaviour in PowerCenter is not known; "
+	throughHex   = undocumented + "work on the hexadecimal text that TO_CHAR gives"
 )
 
 func (c *Compiler) call(t *syntax.Node) *Expression {
@@ -212,7 +218,8 @@ func (c *call) setting(i int, what string, least, most int) int {
 		return int(value)
 	}
 	if !e.pending {
-		c.fail(c.place(i), "the %s of %s must be a constant from %d to %d; write a number or a parameter", what, c.name, least, most)
+		c.fail(c.place(i), "the %s of %s must be a constant from %d to %d; write a number or a parameter",
+			what, c.name, least, most)
 	}
 	return least
 }

@@ -16,9 +16,9 @@ const referenceHead = `# Functions
 
 <!-- Generated from the declarations by: go test ./internal/expression -run TestReferencePage -update -->
 
-Arguments in brackets may be left out. A NULL argument gives NULL unless the entry says otherwise. Where text is wanted, numbers and
-dates convert as in TO_CHAR; where a whole number is wanted, others are rounded. [Expressions](expressions.md) has the syntax, the
-date formats and units, and the dialect of regular expressions.
+Arguments in brackets may be left out. A NULL argument gives NULL unless the entry says otherwise. Where text is wanted,
+numbers and dates convert as in TO_CHAR; where a whole number is wanted, others are rounded.
+[Expressions](expressions.md) has the syntax, the date formats and units, and the dialect of regular expressions.
 `
 
 func TestReferencePageIsCurrent(t *testing.T) {

@@ -49,7 +49,8 @@ func checkInvariants(t *testing.T, tb table, text string, lowPrecision bool) boo
 		require.True(t, v.Nulls[0] || isSound(v), "%s in row %d", text, i)
 	}
 	if !c.Sequential && !readsClockOrChance.MatchString(text) {
-		if together := outcome(f, e, tb.batch); !f.Overflowed() {
+		together := outcome(f, e, tb.batch)
+		if !f.Overflowed() {
 			require.Equal(t, tb.oneByOne(e), together, text)
 		}
 	}
@@ -79,7 +80,8 @@ func randomCall(random *rand.Rand, f function, all []function) string {
 	least, most := f.arity()
 	arguments := make([]string, least+random.IntN(min(most-least, 4)+1))
 	for i := range arguments {
-		if arguments[i] = values[random.IntN(len(values))]; random.IntN(10) == 0 {
+		arguments[i] = values[random.IntN(len(values))]
+		if random.IntN(10) == 0 {
 			arguments[i] = randomCall(random, all[random.IntN(len(all))], all)
 		}
 	}
@@ -115,7 +117,10 @@ func FuzzCompileAndEvaluate(f *testing.F) {
 	for i, function := range all {
 		f.Add(randomCall(random, function, all), i%2 == 0)
 	}
-	for _, text := range []string{"", "((", "`a", "$${", ":LKP.a(", "NOT -i <= .5e1 OR s || 'é' ^= \"x\" -- c", "TO_DATE(s, 'J HH12 A.M.')", "REG_REPLACE(s, '(.)*?', '$1')"} {
+	for _, text := range []string{
+		"", "((", "`a", "$${", ":LKP.a(", "NOT -i <= .5e1 OR s || 'é' ^= \"x\" -- c",
+		"TO_DATE(s, 'J HH12 A.M.')", "REG_REPLACE(s, '(.)*?', '$1')",
+	} {
 		f.Add(text, false)
 	}
 	tables := map[bool]table{false: newTable(f, false, awkwardColumns...), true: newTable(f, true, awkwardColumns...)}

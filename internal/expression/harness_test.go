@@ -33,7 +33,8 @@ func newTable(t testing.TB, lowPrecision bool, columns ...string) table {
 		values := strings.Split(list, "|")
 		v := column.NewVector(declared, len(values))
 		for i, value := range values {
-			if v.Nulls[i] = value == "NULL"; !v.Nulls[i] {
+			v.Nulls[i] = value == "NULL"
+			if !v.Nulls[i] {
 				require.Nil(t, v.Parse(i, value, column.Rules{}, &column.Arena{}), written)
 			}
 		}
@@ -44,7 +45,8 @@ func newTable(t testing.TB, lowPrecision bool, columns ...string) table {
 
 func (tb *table) add(name string, v *column.Vector) {
 	tb.fields = append(tb.fields, column.Field{Name: name, Type: v.Type})
-	tb.batch.Columns, tb.batch.Rows = append(tb.batch.Columns, v), v.Len()
+	tb.batch.Columns = append(tb.batch.Columns, v)
+	tb.batch.Rows = v.Len()
 }
 
 func (tb *table) compiler(lowPrecision bool) *Compiler {
@@ -64,7 +66,8 @@ func outcome(f *Frame, e *Expression, b *column.Batch) []string {
 	v := f.Eval(e, f.All(), "result")
 	texts := make([]string, b.Rows)
 	for i := range texts {
-		if texts[i] = "NULL"; !v.Nulls[i] {
+		texts[i] = "NULL"
+		if !v.Nulls[i] {
 			texts[i] = v.Text(i)
 		}
 	}
@@ -112,7 +115,8 @@ func (all examples) checkIn(t *testing.T, lowPrecision bool, columns ...string) 
 			assert.Equal(t, got, tb.together(e), "%s as one batch", text)
 		}
 		for i := range min(len(got), len(want)) {
-			if part, isError := strings.CutPrefix(want[i], "!"); isError && strings.HasPrefix(got[i], "!") && strings.Contains(got[i], part) {
+			part, isError := strings.CutPrefix(want[i], "!")
+			if isError && strings.HasPrefix(got[i], "!") && strings.Contains(got[i], part) {
 				got[i] = want[i]
 			}
 		}

@@ -13,15 +13,18 @@ import (
 // errNull is returned by a lifted function whose result is NULL.
 var errNull = errors.New("NULL")
 
+// A kernel computes those rows of result from the same rows of values, which are its operands'.
+type kernel func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32)
+
 // over returns an expression whose kernel is given its operands' vectors. It is
 // a constant when they all are, unless the kernel fails.
-func over(t column.Type, operands []*Expression, kernel func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32)) *Expression {
+func over(t column.Type, operands []*Expression, kernel kernel) *Expression {
 	return folded(changing(t, operands, kernel), operands...)
 }
 
-// changing is over for a kernel whose result may change from row to row even
-// when its operands do not.
-func changing(t column.Type, operands []*Expression, kernel func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32)) *Expression {
+// changing returns an expression that runs a kernel and is never folded to a constant, for
+// a result that may change from row to row even when its operands do not.
+func changing(t column.Type, operands []*Expression, kernel kernel) *Expression {
 	return &Expression{Type: t, eval: func(f *Frame, rows []int32) *column.Vector {
 		bottom, first := f.top, len(f.operands)
 		for _, operand := range operands {
@@ -58,7 +61,8 @@ func folded(e *Expression, operands ...*Expression) *Expression {
 		}
 		pending = pending || operand.pending
 	}
-	if e.pending = pending; pending {
+	e.pending = pending
+	if pending {
 		return e
 	}
 	f := NewFrame(longestConstant)
@@ -81,7 +85,8 @@ func eachRow(f *Frame, result *column.Vector, values []*column.Vector, rows []in
 		for _, v := range values {
 			null = null || v.Nulls[row]
 		}
-		if result.Nulls[row] = null; null {
+		result.Nulls[row] = null
+		if null {
 			continue
 		}
 		if err := compute(row); errors.Is(err, errNull) {
@@ -140,7 +145,7 @@ func liftRow[R column.Element](t column.Type, operands []*Expression, strict int
 	return over(t, operands, rowKernel(strict, fn))
 }
 
-func rowKernel[R column.Element](strict int, fn func(*Frame, args) (R, error)) func(*Frame, *column.Vector, []*column.Vector, []int32) {
+func rowKernel[R column.Element](strict int, fn func(*Frame, args) (R, error)) kernel {
 	return func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
 		out := column.Values[R](result)
 		eachRow(f, result, values[:strict], rows, func(row int32) (err error) {

@@ -10,12 +10,19 @@ import (
 
 func listFunctions() []function {
 	return []function{
-		{"IN(value, a [, b ...] [, caseSensitive])", "Whether the value equals one of the others; NULL for a NULL value. After a list of texts, a last constant 0 or FALSE ignores letter case.", func(c *call) *Expression {
-			return lift1(booleanType, compileIndexOf(c), func(_ *Frame, position int64) (int64, error) { return min(position, 1), nil })
-		}},
-		{"INDEXOF(value, a [, b ...] [, caseSensitive])", "The position in the list of the first that equals the value, or 0; otherwise like IN.", compileIndexOf},
-		{"CHOOSE(position, a [, b ...])", "The value at that position in the list, or NULL. Only that one is evaluated.", compileChoose},
-		{"GREATEST(a [, b ...] [, caseSensitive])", "The greatest value, or NULL if any is NULL. Letter case is as in IN.", extreme(1)},
+		{"IN(value, a [, b ...] [, caseSensitive])",
+			"Whether the value equals one of the others; NULL for a NULL value. " +
+				"After a list of texts, a last constant 0 or FALSE ignores letter case.", func(c *call) *Expression {
+				return lift1(booleanType, compileIndexOf(c), func(_ *Frame, position int64) (int64, error) {
+					return min(position, 1), nil
+				})
+			}},
+		{"INDEXOF(value, a [, b ...] [, caseSensitive])",
+			"The position in the list of the first that equals the value, or 0; otherwise like IN.", compileIndexOf},
+		{"CHOOSE(position, a [, b ...])", "The value at that position in the list, or NULL. Only that one is evaluated.",
+			compileChoose},
+		{"GREATEST(a [, b ...] [, caseSensitive])",
+			"The greatest value, or NULL if any is NULL. Letter case is as in IN.", extreme(1)},
 		{"LEAST(a [, b ...] [, caseSensitive])", "The least value, or NULL if any is NULL.", extreme(-1)},
 	}
 }
@@ -33,7 +40,8 @@ func (c *call) list(least int) (values []*Expression, ignoreCase bool) {
 	}
 	flag := c.flag(last)
 	if flag.constant == nil && !flag.pending {
-		c.fail(c.place(last), "a number after the texts of %s says whether letter case counts, and must be a constant; write 0 or 1, or convert it with TO_CHAR", c.name)
+		c.fail(c.place(last), "a number after the texts of %s says whether letter case counts, and must be a constant; "+
+			"write 0 or 1, or convert it with TO_CHAR", c.name)
 	}
 	sensitive, _ := constantWhole(flag)
 	return values, sensitive == 0
@@ -93,7 +101,8 @@ func compileChoose(c *call) *Expression {
 	position := c.whole(0)
 	var positions, results []*Expression
 	for i := 1; i < c.count(); i++ {
-		positions, results = append(positions, literal(bigintType, int64(i))), append(results, c.arg(i))
+		positions = append(positions, literal(bigintType, int64(i)))
+		results = append(results, c.arg(i))
 	}
 	results = append(results, null(untyped))
 	return choose(c.branches(results), position, positions, results, isSame)

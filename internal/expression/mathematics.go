@@ -11,18 +11,22 @@ import (
 func mathematicalFunctions() []function {
 	const tooLarge = "the result is too large for a double"
 	return []function{
-		{"POWER(base, exponent)", "The base to that power. With a negative base, the exponent is rounded first.", ofDoubles(tooLarge, power)},
-		{"SQRT(number)", "The square root; a negative number is a row error.", ofDouble("the number must not be negative", math.Sqrt)},
+		{"POWER(base, exponent)", "The base to that power. With a negative base, the exponent is rounded first.",
+			ofDoubles(tooLarge, power)},
+		{"SQRT(number)", "The square root; a negative number is a row error.",
+			ofDouble("the number must not be negative", math.Sqrt)},
 		{"EXP(number)", "e to that power.", ofDouble(tooLarge, math.Exp)},
 		{"LN(number)", "The natural logarithm of a positive number.", ofDouble("the number must be positive", math.Log)},
-		{"LOG(base, number)", "The logarithm of a positive number, to a positive base other than 1.", ofDoubles("both must be positive, and the base, which comes first, must not be 1", logarithm)},
+		{"LOG(base, number)", "The logarithm of a positive number, to a positive base other than 1.",
+			ofDoubles("both must be positive, and the base, which comes first, must not be 1", logarithm)},
 		{"SIN(radians)", "The sine.", ofDouble(tooLarge, math.Sin)},
 		{"COS(radians)", "The cosine.", ofDouble(tooLarge, math.Cos)},
 		{"TAN(radians)", "The tangent.", ofDouble(tooLarge, math.Tan)},
 		{"SINH(number)", "The hyperbolic sine.", ofDouble(tooLarge, math.Sinh)},
 		{"COSH(number)", "The hyperbolic cosine.", ofDouble(tooLarge, math.Cosh)},
 		{"TANH(number)", "The hyperbolic tangent.", ofDouble(tooLarge, math.Tanh)},
-		{"RAND([seed])", "A random double from 0 up to 1. With a seed, the first row's starts a sequence that is the same in every run.", compileRand},
+		{"RAND([seed])", "A random double from 0 up to 1. " +
+			"With a seed, the first row's starts a sequence that is the same in every run.", compileRand},
 	}
 }
 
@@ -45,7 +49,8 @@ func ofDoubles(reason string, compute func(doubles) float64) func(*call) *Expres
 			if result := compute(x); isFinite(result) {
 				return result, nil
 			}
-			return 0, fmt.Errorf("%s%s has no value: %s; guard the call with IIF", name, column.Describe(a.values, int(a.row)), reason)
+			return 0, fmt.Errorf("%s%s has no value: %s; guard the call with IIF",
+				name, column.Describe(a.values, int(a.row)), reason)
 		})
 	}
 }

@@ -10,17 +10,27 @@ import (
 
 func numberFunctions() []function {
 	return []function{
-		{"ROUND(value [, precision])", "A number rounded half away from zero to that many decimals (0); a negative precision rounds left of the point. A date rounded to a unit (`'DD'`): up from July, from day 16, and otherwise from the half.", roundingEither(halfAway, roundInstant)},
-		{"TRUNC(value [, precision])", "A number without the digits past that many decimals (0). A date at the start of its unit (`'DD'`).", roundingEither(towardZero, truncateInstant)},
-		{"CEIL(number)", "The least whole number that is not below it.", func(c *call) *Expression { return c.round(upward, c.anyNumber(0), zero) }},
-		{"FLOOR(number)", "The greatest whole number that is not above it.", func(c *call) *Expression { return c.round(downward, c.anyNumber(0), zero) }},
+		{"ROUND(value [, precision])", "A number rounded half away from zero to that many decimals (0); " +
+			"a negative precision rounds left of the point. A date rounded to a unit (`'DD'`): " +
+			"up from July, from day 16, and otherwise from the half.", roundingEither(halfAway, roundInstant)},
+		{"TRUNC(value [, precision])", "A number without the digits past that many decimals (0). " +
+			"A date at the start of its unit (`'DD'`).", roundingEither(towardZero, truncateInstant)},
+		{"CEIL(number)", "The least whole number that is not below it.", func(c *call) *Expression {
+			return c.round(upward, c.anyNumber(0), zero)
+		}},
+		{"FLOOR(number)", "The greatest whole number that is not above it.", func(c *call) *Expression {
+			return c.round(downward, c.anyNumber(0), zero)
+		}},
 		{"ABS(number)", "The magnitude, of the same type.", compileAbs},
 		{"SIGN(number)", "-1, 0 or 1.", func(c *call) *Expression {
-			return lift1(integerType, c.double(0), func(_ *Frame, x float64) (int64, error) { return int64(cmp.Compare(x, 0)), nil })
+			return lift1(integerType, c.double(0), func(_ *Frame, x float64) (int64, error) {
+				return int64(cmp.Compare(x, 0)), nil
+			})
 		}},
-		{"MOD(number, divisor)", "The same as `number % divisor`: the remainder, with the sign of the number.", func(c *call) *Expression {
-			return c.arithmetic("%", c.anyNumber(0), c.anyNumber(1))
-		}},
+		{"MOD(number, divisor)",
+			"The same as `number % divisor`: the remainder, with the sign of the number.", func(c *call) *Expression {
+				return c.arithmetic("%", c.anyNumber(0), c.anyNumber(1))
+			}},
 	}
 }
 

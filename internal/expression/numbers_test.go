@@ -15,11 +15,14 @@ import (
 func TestResultTypes(t *testing.T) {
 	columns := []string{"i integer: 1", "d decimal(12,4): 1", "s string: 1", "day date: 2024-01-01"}
 	for text, want := range map[string]string{
-		"i + i": "bigint", "i / i": "double", "d + 1.5": "decimal(13,4)", "d * d": "decimal(24,8)", "d / i": "decimal(38,10)", "d + 1e0": "double",
+		"i + i": "bigint", "i / i": "double", "d + 1.5": "decimal(13,4)",
+		"d * d": "decimal(24,8)", "d / i": "decimal(38,10)", "d + 1e0": "double",
 		"-5": "integer", "3000000000": "bigint", "IIF(i, i, d)": "decimal(14,4)", "ABS(d)": "decimal(12,4)", "ABS(i)": "integer",
-		"ROUND(d, 2)": "decimal(11,2)", "ROUND(d, 6)": "decimal(12,4)", "ROUND(d, i)": "decimal(13,4)", "TRUNC(d, -2)": "decimal(8,0)",
+		"ROUND(d, 2)": "decimal(11,2)", "ROUND(d, 6)": "decimal(12,4)",
+		"ROUND(d, i)": "decimal(13,4)", "TRUNC(d, -2)": "decimal(8,0)",
 		"CEIL(d)": "decimal(9,0)", "FLOOR(i)": "integer", "ROUND(i, -1)": "bigint",
-		"TO_DECIMAL(i)": "decimal(10,0)", "TO_DECIMAL(d, 2)": "decimal(11,2)", "TO_DECIMAL(s)": "decimal(38,10)", "TO_DECIMAL('1.25e-1')": "decimal(38,3)",
+		"TO_DECIMAL(i)": "decimal(10,0)", "TO_DECIMAL(d, 2)": "decimal(11,2)",
+		"TO_DECIMAL(s)": "decimal(38,10)", "TO_DECIMAL('1.25e-1')": "decimal(38,3)",
 		"CUME(i)": "bigint", "MOVINGSUM(d, 2)": "decimal(38,4)", "MOVINGAVG(d, 2)": "decimal(38,10)", "MOVINGAVG(i, 2)": "double",
 		"ADD_TO_DATE(day, 'MM', i)": "date", "ADD_TO_DATE(day, 'HH', 1)": "datetime", "ADD_TO_DATE(day, s, 1)": "datetime",
 		"LAST_DAY(day)": "date", "ROUND(day, s)": "date", "SET_DATE_PART(day, 'DD', 1)": "date", "TRUNC(SYSDATE)": "datetime",
@@ -70,7 +73,8 @@ func TestDoublesRoundLikeTheDecimalsTheyStandFor(t *testing.T) {
 		want, err := strconv.ParseFloat(fmt.Sprintf("%ve%d", r.drop(digits, scale-places).Big(), -places), 64)
 		require.NoError(t, err)
 		for _, lowPrecision := range []bool{false, true} {
-			require.True(t, want == r.double(digits.Float(scale), places, lowPrecision), "%v to %d places by rule %d", digits.Float(scale), places, r)
+			require.True(t, want == r.double(digits.Float(scale), places, lowPrecision),
+				"%v to %d places by rule %d", digits.Float(scale), places, r)
 		}
 	}
 }
@@ -84,30 +88,36 @@ func TestConversionsOfText(t *testing.T) {
 		"IS_NUMBER(s)":        "true|false|false|true|true|true|NULL",
 		"IS_SPACES(s || ' ')": "false|false|false|false|false|false|true",
 	}.check(t, "s string:  -2.5 |12 kg|NaN|1.5e3|4000000000|123e-13|NULL")
-	examples{"TO_DECIMAL(s)": "1.2500000000|!more than the 10 decimals|!out of range"}.checkIn(t, false, "s string: 1.25|0.12345678901|1e30")
+	examples{
+		"TO_DECIMAL(s)": "1.2500000000|!more than the 10 decimals|!out of range",
+	}.checkIn(t, false, "s string: 1.25|0.12345678901|1e30")
 	examples{"TO_DECIMAL(x)": "0.3000000000|!more than the 10 decimals"}.checkIn(t, false, "x double: 0.30000000000000004|1e-12")
 	examples{
-		"TO_FLOAT('1e999')": "!out of range for double", "TO_BIGINT('1e999')": "!out of range for bigint", "TO_BIGINT(1e19)": "!out of range for bigint",
-		"TO_CHAR(1e16)": "1e+016", "TO_CHAR(-1.5e-17)": "-1.5e-017", "TO_CHAR(1e-16)": "0.0000000000000001", "TO_CHAR(1 / 3)": "0.333333333333333",
+		"TO_FLOAT('1e999')": "!out of range for double", "TO_BIGINT('1e999')": "!out of range for bigint",
+		"TO_BIGINT(1e19)": "!out of range for bigint",
+		"TO_CHAR(1e16)":   "1e+016", "TO_CHAR(-1.5e-17)": "-1.5e-017",
+		"TO_CHAR(1e-16)": "0.0000000000000001", "TO_CHAR(1 / 3)": "0.333333333333333",
 		"TO_CHAR(1 < 2)": "1", "TO_INTEGER(TRUE)": "1", "TO_DECIMAL(2.345, 2)": "2.35", "TO_DECIMAL(7, 2)": "7.00",
 	}.check(t)
 }
 
 func TestMathematicsAndFinance(t *testing.T) {
 	examples{
-		"POWER(-2, 2.6)": "-8", "POWER(0, -1)": "!POWER(0, -1) has no value", "LOG(10, 1000)": "3", "LOG(2, 0)": "!must be positive",
-		"SQRT(-1)": "!must not be negative", "EXP(1000)": "!too large", "SIN(0) + COS(0) + TAN(0) + SINH(0) + COSH(0) + TANH(0)": "2",
-		"ROUND(FV(0.1, 2, -100), 6)":                     "210",
-		"ROUND(FV(0.1, 2, -100, -10, TRUE), 6)":          "243.1",
-		"ROUND(PV(0.1, 2, 0, 121), 6)":                   "-100",
-		"PMT(0, 4, 100)":                                 "-25",
-		"PMT(0.1, 0, 100)":                               "!terms must be positive",
-		"ROUND(NPER(0.1, 0, -100, 210), 6)":              "2",
-		"NPER(0, 100, -25)":                              "4",
-		"ROUND(RATE(360, PMT(0.004, 360, 9e4), 9e4), 9)": "0.004",
-		"ROUND(RATE(2, 0, -100, 81), 9)":                 "-0.1",
-		"RATE(4, -25, 100)":                              "0",
-		"RATE(4, 25, 100)":                               "!no finite number balances",
+		"POWER(-2, 2.6)": "-8", "POWER(0, -1)": "!POWER(0, -1) has no value",
+		"LOG(10, 1000)": "3", "LOG(2, 0)": "!must be positive",
+		"SQRT(-1)": "!must not be negative", "EXP(1000)": "!too large",
+		"SIN(0) + COS(0) + TAN(0) + SINH(0) + COSH(0) + TANH(0)": "2",
+		"ROUND(FV(0.1, 2, -100), 6)":                             "210",
+		"ROUND(FV(0.1, 2, -100, -10, TRUE), 6)":                  "243.1",
+		"ROUND(PV(0.1, 2, 0, 121), 6)":                           "-100",
+		"PMT(0, 4, 100)":                                         "-25",
+		"PMT(0.1, 0, 100)":                                       "!terms must be positive",
+		"ROUND(NPER(0.1, 0, -100, 210), 6)":                      "2",
+		"NPER(0, 100, -25)":                                      "4",
+		"ROUND(RATE(360, PMT(0.004, 360, 9e4), 9e4), 9)":         "0.004",
+		"ROUND(RATE(2, 0, -100, 81), 9)":                         "-0.1",
+		"RATE(4, -25, 100)":                                      "0",
+		"RATE(4, 25, 100)":                                       "!no finite number balances",
 	}.check(t)
 }
 
@@ -139,6 +149,8 @@ func TestRunningTotals(t *testing.T) {
 		}.check(t, "n "+kind+": NULL|1|2|NULL|4|8|16|32")
 	}
 	examples{"MOVINGSUM(x, 2)": "NULL|1e+30|3|5"}.check(t, "x double: 1e30|1|2|3")
-	examples{"CUME(n)": "9223372036854775807|!out of range for bigint|9223372036854775806"}.check(t, "n bigint: 9223372036854775807|1|-1")
+	examples{
+		"CUME(n)": "9223372036854775807|!out of range for bigint|9223372036854775806",
+	}.check(t, "n bigint: 9223372036854775807|1|-1")
 	examples{"CUME(x)": "1e+308|!out of range for double|0"}.check(t, "x double: 1e308|1e308|-1e308")
 }

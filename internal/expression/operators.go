@@ -10,9 +10,12 @@ import (
 func (c *Compiler) unary(t *syntax.Node) *Expression {
 	operand := c.compile(t.Operands[0])
 	if t.Is("NOT") {
-		return lift1(booleanType, c.condition(t.Operands[0].Start(), operand), func(_ *Frame, b int64) (int64, error) { return 1 - b, nil })
+		return lift1(booleanType, c.condition(t.Operands[0].Start(), operand), func(_ *Frame, b int64) (int64, error) {
+			return 1 - b, nil
+		})
 	}
-	if operand = c.numeric(t.Operands[0].Start(), operand, t.Text); t.Is("+") {
+	operand = c.numeric(t.Operands[0].Start(), operand, t.Text)
+	if t.Is("+") {
 		return operand
 	}
 	return c.negate(operand)
@@ -69,7 +72,8 @@ func isComparison(t *syntax.Node) bool { return t.Kind == syntax.Symbol && outco
 
 // numeric checks an operand of arithmetic.
 func (c *Compiler) numeric(at syntax.Position, e *Expression, operation string) *Expression {
-	switch e = c.counted(e); {
+	e = c.counted(e)
+	switch {
 	case e.Type.IsNumber():
 		return e
 	case e.Type.Kind == column.Untyped:
@@ -133,7 +137,7 @@ func (c *Compiler) concatenate(at syntax.Position, left, right *Expression) *Exp
 		case a.isNull(1):
 			return a.text(0), nil
 		}
-		return f.keep(append(append(f.spare(), a.text(0)...), a.text(1)...))
+		return f.keep(append(append(f.textBuffer(), a.text(0)...), a.text(1)...))
 	})
 }
 
@@ -232,7 +236,8 @@ func (c *Compiler) comparedAs(at syntax.Position, operands ...*Expression) (colu
 func (c *Compiler) numbersComparedAs(operands []*Expression) column.Type {
 	types := make([]column.Type, len(operands))
 	for i, e := range operands {
-		if types[i] = e.Type; e.Type.Kind == column.Boolean {
+		types[i] = e.Type
+		if e.Type.Kind == column.Boolean {
 			types[i] = integerType
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/riffle/riffle/internal/expression/syntax"
 )
 
-// MayGive reports whether an expression may give a whole number. It is sure of the opposite
+// MayGive reports whether an expression may give a whole number. It returns false
 // only where each branch of IIF and DECODE ends in another constant.
 func (c *Compiler) MayGive(text string, value int64) bool {
 	parsed, err := syntax.Parser{}.Parse(text)

@@ -20,8 +20,12 @@ const shownPatternLength = 60
 func patternFunctions() []function {
 	return []function{
 		{"REG_MATCH(text, pattern)", "Whether the pattern matches the whole text.", compileRegMatch},
-		{"REG_EXTRACT(text, pattern [, group [, fromStart]])", "What that group (1) holds in the first match, or NULL; group 0 is the whole match. If `fromStart` is true, the match must begin the text.", compileRegExtract},
-		{"REG_REPLACE(text, pattern, new [, count])", "The text with the first `count` matches replaced, or all if that is left out or under 1. In `new`, `$1` to `$9` stand for the groups that the pattern has.", compileRegReplace},
+		{"REG_EXTRACT(text, pattern [, group [, fromStart]])",
+			"What that group (1) holds in the first match, or NULL; group 0 is the whole match. " +
+				"If `fromStart` is true, the match must begin the text.", compileRegExtract},
+		{"REG_REPLACE(text, pattern, new [, count])",
+			"The text with the first `count` matches replaced, or all if that is left out or under 1. " +
+				"In `new`, `$1` to `$9` stand for the groups that the pattern has.", compileRegReplace},
 	}
 }
 
@@ -31,9 +35,11 @@ var backtrackingConstructs = []struct {
 	written *regexp.Regexp
 	advice  string
 }{
-	{regexp.MustCompile(`^\(\?<?[=!]`), "lookahead and lookbehind are not supported; match that text too, and take a group with REG_EXTRACT or $1"},
+	{regexp.MustCompile(`^\(\?<?[=!]`),
+		"lookahead and lookbehind are not supported; match that text too, and take a group with REG_EXTRACT or $1"},
 	{regexp.MustCompile(`^(\\[1-9gk]|\(\?P=)`), "backreferences are not supported; compare the results of two REG_EXTRACT calls"},
-	{regexp.MustCompile(`^(\(\?>|([*+?]|\{[\d,]+\})\+)`), "atomic groups and possessive repeats are not supported; use a plain group or repeat"},
+	{regexp.MustCompile(`^(\(\?>|([*+?]|\{[\d,]+\})\+)`),
+		"atomic groups and possessive repeats are not supported; use a plain group or repeat"},
 	{regexp.MustCompile(`^\(\?[R(|&\d]`), "recursion and conditional groups are not supported; use several patterns with IIF"},
 }
 
@@ -51,7 +57,8 @@ func explainPattern(pattern string, err error) error {
 			advice = construct.advice
 		}
 	}
-	return fmt.Errorf("pattern '%s' is wrong at '%s': %s", column.Truncate(pattern, shownPatternLength), column.Truncate(fault.Expr, shownPatternLength), advice)
+	return fmt.Errorf("pattern '%s' is wrong at '%s': %s",
+		column.Truncate(pattern, shownPatternLength), column.Truncate(fault.Expr, shownPatternLength), advice)
 }
 
 func compilePattern(pattern string) (*regexp.Regexp, error) {
@@ -89,7 +96,8 @@ func compileRegExtract(c *call) *Expression {
 	withGroup := func(pattern string, group int64) (*regexp.Regexp, error) {
 		compiled, err := compiledOf(pattern)
 		if err == nil && (group < 0 || group > int64(compiled.NumSubexp())) {
-			err = fmt.Errorf("pattern '%s' has no group %d; put the part that you want in parentheses, or ask for group 0, the whole match", column.Truncate(pattern, shownPatternLength), group)
+			err = fmt.Errorf("pattern '%s' has no group %d; put the part that you want in parentheses, "+
+				"or ask for group 0, the whole match", column.Truncate(pattern, shownPatternLength), group)
 		}
 		return compiled, err
 	}
@@ -100,7 +108,8 @@ func compileRegExtract(c *call) *Expression {
 			return c.fail(c.place(min(2, c.count()-1)), "%v", err)
 		}
 	}
-	return liftRow(stringType, []*Expression{text, pattern, group, c.or(3, c.flag, zero)}, 4, func(_ *Frame, a args) (string, error) {
+	operands := []*Expression{text, pattern, group, c.or(3, c.flag, zero)}
+	return liftRow(stringType, operands, 4, func(_ *Frame, a args) (string, error) {
 		compiled, err := withGroup(a.text(1), a.whole(2))
 		if err != nil {
 			return "", err
@@ -116,7 +125,8 @@ func compileRegExtract(c *call) *Expression {
 func compileRegReplace(c *call) *Expression {
 	text := c.text(0)
 	pattern, compiledOf := prepared(c, 1, compilePattern)
-	return liftRow(stringType, []*Expression{text, pattern, c.text(2), c.or(3, c.whole, zero)}, 4, func(f *Frame, a args) (string, error) {
+	operands := []*Expression{text, pattern, c.text(2), c.or(3, c.whole, zero)}
+	return liftRow(stringType, operands, 4, func(f *Frame, a args) (string, error) {
 		compiled, err := compiledOf(a.text(1))
 		if err != nil {
 			return "", err
@@ -125,7 +135,7 @@ func compileRegReplace(c *call) *Expression {
 		if a.whole(3) > 0 {
 			count = int(a.whole(3))
 		}
-		text, result, end := a.text(0), f.spare(), 0
+		text, result, end := a.text(0), f.textBuffer(), 0
 		for _, match := range compiled.FindAllStringSubmatchIndex(text, count) {
 			if result, err = appendExpanded(f, append(result, text[end:match[0]]...), a.text(2), text, match); err != nil {
 				return "", err
@@ -145,7 +155,8 @@ func appendExpanded(f *Frame, dst []byte, template, text string, match []int) ([
 			return dst, err
 		}
 		if after == "" || after[0] < '1' || after[0] > '9' || 2*int(after[0]-'0') >= len(match) {
-			dst, template = append(dst, '$'), after
+			dst = append(dst, '$')
+			template = after
 			continue
 		}
 		if group := match[2*int(after[0]-'0'):]; group[0] >= 0 {

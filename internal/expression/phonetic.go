@@ -9,10 +9,12 @@ import (
 
 func phoneticFunctions() []function {
 	return []function{
-		{"SOUNDEX(text)", "The four-character Soundex code of the letters A to Z in the text; NULL if it has none.", func(c *call) *Expression {
-			return phonetic(c.text(0), zero, appendSoundex)
-		}},
-		{"METAPHONE(text [, length])", "The Metaphone key of those letters, with `0` for TH, cut to the length if that is 1 or more; NULL if there are none.", func(c *call) *Expression {
+		{"SOUNDEX(text)",
+			"The four-character Soundex code of the letters A to Z in the text; NULL if it has none.", func(c *call) *Expression {
+				return phonetic(c.text(0), zero, appendSoundex)
+			}},
+		{"METAPHONE(text [, length])", "The Metaphone key of those letters, with `0` for TH, " +
+			"cut to the length if that is 1 or more; NULL if there are none.", func(c *call) *Expression {
 			return phonetic(c.text(0), c.or(1, c.whole, zero), appendMetaphone)
 		}},
 	}
@@ -21,7 +23,7 @@ func phoneticFunctions() []function {
 // phonetic gives encode the English letters of a text, in upper case.
 func phonetic(text, length *Expression, encode func(dst []byte, letters string) []byte) *Expression {
 	return lift2(stringType, text, length, func(f *Frame, text string, length int64) (string, error) {
-		letters := f.spare()
+		letters := f.textBuffer()
 		for i := range len(text) {
 			if upper := text[i] &^ ('a' - 'A'); upper >= 'A' && upper <= 'Z' {
 				letters = append(letters, upper)
@@ -64,7 +66,8 @@ func appendMetaphone(dst []byte, letters string) []byte {
 	case "AE", "GN", "KN", "PN", "WR":
 		letters = letters[1:]
 	case "WH":
-		dst, letters = append(dst, 'W'), strings.TrimLeft(letters[2:], vowels)
+		dst = append(dst, 'W')
+		letters = strings.TrimLeft(letters[2:], vowels)
 	}
 	for i := range len(letters) {
 		if i == 0 || letters[i] != letters[i-1] || letters[i] == 'C' {
@@ -94,7 +97,8 @@ func (s spelling) has(distance int, set string) bool {
 func (s spelling) precedes(next string) bool { return strings.HasPrefix(s.letters[s.at+1:], next) }
 
 func (s spelling) isSilent() bool {
-	switch rest := s.letters[s.at+1:]; s.letters[s.at] {
+	rest := s.letters[s.at+1:]
+	switch s.letters[s.at] {
 	case 'A', 'E', 'I', 'O', 'U':
 		return s.at > 0
 	case 'B':

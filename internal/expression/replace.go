@@ -8,8 +8,14 @@ import (
 
 func replaceFunctions() []function {
 	return []function{
-		{"REPLACECHR(caseSensitive, text, characters, new)", "The text with each of those characters replaced by the first character of `new`, or deleted if that is NULL or `''`. A `caseSensitive` of 0 or NULL ignores letter case.", replacing(replaceCharacters)},
-		{"REPLACESTR(caseSensitive, text, old [, old ...], new)", "The text with every `old` replaced by `new`, or deleted if that is NULL. An earlier `old` wins where two overlap, a NULL or empty one is ignored, and what was put in is not searched.", replacing(replaceStrings)},
+		{"REPLACECHR(caseSensitive, text, characters, new)",
+			"The text with each of those characters replaced by the first character of `new`, " +
+				"or deleted if that is NULL or `''`. " +
+				"A `caseSensitive` of 0 or NULL ignores letter case.", replacing(replaceCharacters)},
+		{"REPLACESTR(caseSensitive, text, old [, old ...], new)",
+			"The text with every `old` replaced by `new`, or deleted if that is NULL. " +
+				"An earlier `old` wins where two overlap, a NULL or empty one is ignored, and what was put in is not searched.",
+			replacing(replaceStrings)},
 	}
 }
 
@@ -34,14 +40,15 @@ func replacing(replace func(replacement) (string, error)) func(*call) *Expressio
 		}
 		flag := len(operands)
 		return liftRow(stringType, append(operands, sensitive), 1, func(f *Frame, a args) (string, error) {
-			return replace(replacement{args{a.values[:flag-1], a.row}, f, a.isNull(flag) || a.whole(flag) == 0, a.textOrEmpty(flag - 1)})
+			ignoresCase := a.isNull(flag) || a.whole(flag) == 0
+			return replace(replacement{args{a.values[:flag-1], a.row}, f, ignoresCase, a.textOrEmpty(flag - 1)})
 		})
 	}
 }
 
 func replaceCharacters(r replacement) (string, error) {
 	set, with := r.textOrEmpty(firstOld), r.with[:offsetAfter(r.with, 1)]
-	text := r.frame.spare()
+	text := r.frame.textBuffer()
 	for _, character := range r.text(0) {
 		if strings.ContainsRune(set, character) || r.ignoreCase && containsIgnoringCase(set, character) {
 			text = append(text, with...)
@@ -58,7 +65,7 @@ func containsIgnoringCase(set string, character rune) bool {
 }
 
 func replaceStrings(r replacement) (string, error) {
-	text, err := r.appendReplaced(r.frame.spare(), r.text(0), firstOld)
+	text, err := r.appendReplaced(r.frame.textBuffer(), r.text(0), firstOld)
 	if err != nil {
 		return "", err
 	}
@@ -79,7 +86,8 @@ func (r replacement) appendReplaced(dst []byte, s string, i int) ([]byte, error)
 		if err = r.frame.checkLength(len(dst) + len(r.with)); err != nil {
 			return dst, err
 		}
-		dst, s = append(dst, r.with...), after
+		dst = append(dst, r.with...)
+		s = after
 	}
 }
 

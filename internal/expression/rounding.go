@@ -121,7 +121,8 @@ func (c *Compiler) round(r rounding, number, places *Expression) *Expression {
 			kept := min(clampPlaces(values[1].Ints[row]), scale)
 			digits, fits := r.drop(values[0].Exact(int(row)), scale-kept).Shift(t.Scale - kept)
 			if !fits || !t.Holds(digits) {
-				return fmt.Errorf("%s rounded to %d places is out of range for %s; convert it with TO_FLOAT first", values[0].Text(int(row)), kept, t)
+				return fmt.Errorf("%s rounded to %d places is out of range for %s; convert it with TO_FLOAT first",
+					values[0].Text(int(row)), kept, t)
 			}
 			result.SetExact(int(row), digits)
 			return nil

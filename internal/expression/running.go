@@ -11,14 +11,18 @@ const longestWindow = 100_000
 
 func runningFunctions() []function {
 	return []function{
-		{"CUME(number [, condition])", "The total of the rows so far, of the type that SUM gives. In all three, a NULL, or a row whose condition is not true, is not counted and repeats the last result.", func(c *call) *Expression {
-			return c.runningTotal(c.anyNumber(0), 0, 1)
-		}},
-		{"MOVINGSUM(number, rows [, condition])", "The total of the last so many counted rows, a constant up to 100000; NULL until there are that many.", func(c *call) *Expression {
+		{"CUME(number [, condition])", "The total of the rows so far, of the type that SUM gives. " +
+			"In all three, a NULL, or a row whose condition is not true, is not counted and repeats the last result.",
+			func(c *call) *Expression {
+				return c.runningTotal(c.anyNumber(0), 0, 1)
+			}},
+		{"MOVINGSUM(number, rows [, condition])", "The total of the last so many counted rows, " +
+			"a constant up to 100000; NULL until there are that many.", func(c *call) *Expression {
 			return c.runningTotal(c.anyNumber(0), c.setting(1, "number of rows", 1, longestWindow), 2)
 		}},
 		{"MOVINGAVG(number, rows [, condition])", "That total over the number of rows.", func(c *call) *Expression {
-			number, rows := c.anyNumber(0), c.setting(1, "number of rows", 1, longestWindow)
+			number := c.anyNumber(0)
+			rows := c.setting(1, "number of rows", 1, longestWindow)
 			return c.arithmetic("/", c.runningTotal(number, rows, 2), literal(integerType, int64(rows)))
 		}},
 	}
@@ -37,17 +41,20 @@ func (c *call) runningTotal(number *Expression, window, filterAt int) *Expressio
 	case column.Decimal:
 		t = column.DecimalOf(column.MaxPrecision, number.Type.Scale)
 	case column.Double:
-		t, running = doubleType, &doubleTotal{window: window}
+		t = doubleType
+		running = &doubleTotal{window: window}
 	}
 	c.Sequential = true
 	name, sum, counted := c.name, column.NewVector(t, 1), 0
 	// The number is not evaluated for a row that the condition leaves out.
-	filtered := choose(number.Type, nil, []*Expression{c.or(filterAt, c.flag, one)}, []*Expression{number, null(number.Type)}, isTrue)
+	counts := []*Expression{c.or(filterAt, c.flag, one)}
+	filtered := choose(number.Type, nil, counts, []*Expression{number, null(number.Type)}, isTrue)
 	return changing(t, []*Expression{filtered}, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
 		for _, row := range rows {
 			if !values[0].Nulls[row] && !f.HasFailed(row) {
 				if !running.add(sum, values[0], int(row)) {
-					f.fail(result, row, fmt.Errorf("adding %s takes %s out of range for %s; widen the number with TO_DECIMAL or TO_FLOAT, or scale it down", values[0].Text(int(row)), name, t))
+					f.fail(result, row, fmt.Errorf("adding %s takes %s out of range for %s; "+
+						"widen the number with TO_DECIMAL or TO_FLOAT, or scale it down", values[0].Text(int(row)), name, t))
 					continue
 				}
 				counted++
@@ -78,7 +85,8 @@ func (t *exactTotal) add(sum, values *column.Vector, row int) bool {
 	}
 	sum.SetExact(0, digits)
 	if isFull {
-		t.recent[t.oldest], t.oldest = value, (t.oldest+1)%t.window
+		t.recent[t.oldest] = value
+		t.oldest = (t.oldest + 1) % t.window
 	} else if t.window > 0 {
 		t.recent = append(t.recent, value)
 	}
@@ -102,7 +110,8 @@ func (t *doubleTotal) add(sum, values *column.Vector, row int) bool {
 	t.blockSum += values.Floats[row]
 	result := t.blockSum
 	if t.window > 0 {
-		if t.block = append(t.block, values.Floats[row]); len(t.block) < len(t.tails) {
+		t.block = append(t.block, values.Floats[row])
+		if len(t.block) < len(t.tails) {
 			result += t.tails[len(t.block)]
 		} else if len(t.block) == t.window {
 			for i := t.window - 2; i >= 0; i-- {

@@ -17,18 +17,27 @@ func stringFunctions() []function {
 		}},
 		{"UPPER(text)", "The text in upper case.", rewriting(column.AppendUpper)},
 		{"LOWER(text)", "The text in lower case.", rewriting(column.AppendLower)},
-		{"INITCAP(text)", "The text with each word's first character in upper case and the rest in lower. A word is a run of letters and digits.", rewriting(appendInitCap)},
+		{"INITCAP(text)", "The text with each word's first character in upper case and the rest in lower. " +
+			"A word is a run of letters and digits.", rewriting(appendInitCap)},
 		{"REVERSE(text)", "The characters in reverse order.", rewriting(appendReversed)},
 		{"CONCAT(a, b)", "The same as `a || b`: a NULL is skipped, unless both are.", func(c *call) *Expression {
 			return c.concatenate(c.tree.At, c.arg(0), c.arg(1))
 		}},
-		{"SUBSTR(text, start [, length])", "The characters from `start`, which counts from 1, or back from -1; 0, or a start before the text, is 1. A length under 1 gives `''`.", compileSubstr},
-		{"INSTR(text, search [, start [, occurrence [, mode]]])", "The position of that occurrence of `search`, or 0. A negative start counts from the end and searches leftwards. Characters match exactly in either `mode`.", compileInstr},
-		{"LTRIM(text [, characters])", "The text without any of those characters at its start; by default, spaces and ideographic spaces.", trimming(trimLeftSpaces, strings.TrimLeft)},
+		{"SUBSTR(text, start [, length])", "The characters from `start`, which counts from 1, or back from -1; " +
+			"0, or a start before the text, is 1. A length under 1 gives `''`.", compileSubstr},
+		{"INSTR(text, search [, start [, occurrence [, mode]]])",
+			"The position of that occurrence of `search`, or 0. A negative start counts from the end and searches leftwards. " +
+				"Characters match exactly in either `mode`.", compileInstr},
+		{"LTRIM(text [, characters])", "The text without any of those characters at its start; " +
+			"by default, spaces and ideographic spaces.", trimming(trimLeftSpaces, strings.TrimLeft)},
 		{"RTRIM(text [, characters])", "The same at its end.", trimming(trimRightSpaces, strings.TrimRight)},
-		{"LPAD(text, length [, padding])", "The text brought to that length by repeating the padding, a space by default, before it. Longer text keeps its start. A negative length gives NULL.", padding(true)},
+		{"LPAD(text, length [, padding])",
+			"The text brought to that length by repeating the padding, a space by default, before it. " +
+				"Longer text keeps its start. A negative length gives NULL.", padding(true)},
 		{"RPAD(text, length [, padding])", "The same, with the padding after the text.", padding(false)},
-		{"CHR(code)", "The character with that Unicode code point.", func(c *call) *Expression { return lift1(stringType, c.whole(0), character) }},
+		{"CHR(code)", "The character with that Unicode code point.", func(c *call) *Expression {
+			return lift1(stringType, c.whole(0), character)
+		}},
 		{"CHRCODE(text)", "The code point of the first character; NULL for `''`.", compileFirstCode},
 		{"ASCII(text)", "The same as CHRCODE.", compileFirstCode},
 	}
@@ -40,7 +49,7 @@ func rewriting(write func(dst []byte, s string) []byte) func(*call) *Expression 
 }
 
 func rewritten(e *Expression, write func(dst []byte, s string) []byte) *Expression {
-	return lift1(stringType, e, func(f *Frame, s string) (string, error) { return f.keep(write(f.spare(), s)) })
+	return lift1(stringType, e, func(f *Frame, s string) (string, error) { return f.keep(write(f.textBuffer(), s)) })
 }
 
 func appendInitCap(dst []byte, s string) []byte {
@@ -59,7 +68,8 @@ func appendInitCap(dst []byte, s string) []byte {
 func appendReversed(dst []byte, s string) []byte {
 	for s != "" {
 		r, size := utf8.DecodeLastRuneInString(s)
-		dst, s = utf8.AppendRune(dst, r), s[:len(s)-size]
+		dst = utf8.AppendRune(dst, r)
+		s = s[:len(s)-size]
 	}
 	return dst
 }
@@ -101,7 +111,11 @@ func findOccurrence(s, search string, start, occurrence int64) int {
 		if start < 0 {
 			at = strings.LastIndex(s[:min(from+len(search), len(s))], search)
 			from = at - 1
-		} else if at = strings.Index(s[from:], search); at >= 0 {
+		} else {
+			at = strings.Index(s[from:], search)
+			if at < 0 {
+				return -1
+			}
 			at += from
 			from = at + 1
 		}
@@ -116,21 +130,25 @@ func trimming(trimSpaces func(string) string, trimSet func(s, set string) string
 		if c.count() == 1 {
 			return lift1(stringType, c.text(0), func(_ *Frame, s string) (string, error) { return trimSpaces(s), nil })
 		}
-		return lift2(stringType, c.text(0), c.text(1), func(_ *Frame, s, set string) (string, error) { return trimSet(s, set), nil })
+		return lift2(stringType, c.text(0), c.text(1), func(_ *Frame, s, set string) (string, error) {
+			return trimSet(s, set), nil
+		})
 	}
 }
 
 const spaces = " \u3000"
 
 func trimLeftSpaces(s string) string {
-	if s = strings.TrimLeft(s, " "); s != "" && s[0] >= utf8.RuneSelf {
+	s = strings.TrimLeft(s, " ")
+	if s != "" && s[0] >= utf8.RuneSelf {
 		return strings.TrimLeft(s, spaces)
 	}
 	return s
 }
 
 func trimRightSpaces(s string) string {
-	if s = strings.TrimRight(s, " "); s != "" && s[len(s)-1] >= utf8.RuneSelf {
+	s = strings.TrimRight(s, " ")
+	if s != "" && s[len(s)-1] >= utf8.RuneSelf {
 		return strings.TrimRight(s, spaces)
 	}
 	return s
@@ -156,13 +174,15 @@ func pad(f *Frame, s string, length int64, filler string, before bool) (string, 
 	// Far more than any row may have, and too little to overflow.
 	missing = min(missing, math.MaxInt/8)
 	width := countCharacters(filler)
-	repeats, last := int(missing/width), filler[:offsetAfter(filler, missing%width)]
+	repeats := int(missing / width)
+	last := filler[:offsetAfter(filler, missing%width)]
 	if err := f.checkLength(len(s) + repeats*len(filler) + len(last)); err != nil {
 		return "", err
 	}
-	text := f.spare()
+	text := f.textBuffer()
 	if !before {
-		text, s = append(text, s...), ""
+		text = append(text, s...)
+		s = ""
 	}
 	for range repeats {
 		text = append(text, filler...)
@@ -172,9 +192,10 @@ func pad(f *Frame, s string, length int64, filler string, before bool) (string, 
 
 func character(f *Frame, code int64) (string, error) {
 	if code < 0 || code > unicode.MaxRune || !utf8.ValidRune(rune(code)) {
-		return "", fmt.Errorf("CHR(%d) is no character; give a code point from 0 to %d that is not a surrogate", code, unicode.MaxRune)
+		return "", fmt.Errorf("CHR(%d) is no character; give a code point from 0 to %d that is not a surrogate",
+			code, unicode.MaxRune)
 	}
-	return f.keep(utf8.AppendRune(f.spare(), rune(code)))
+	return f.keep(utf8.AppendRune(f.textBuffer(), rune(code)))
 }
 
 func compileFirstCode(c *call) *Expression {

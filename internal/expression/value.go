@@ -90,9 +90,11 @@ func Field(i int, t column.Type) *Expression {
 // or 0001-01-01.
 func Zero(t column.Type) *column.Vector {
 	v := column.NewVector(t, 1)
-	if first, _ := column.DayOf(1, 1, 1); t.Kind == column.Date {
+	first, _ := column.DayOf(1, 1, 1)
+	switch t.Kind {
+	case column.Date:
 		v.Ints[0] = first
-	} else if t.Kind == column.Datetime {
+	case column.Datetime:
 		v.Wides[0] = column.Midnight(first)
 	}
 	return v
@@ -175,7 +177,8 @@ func rescale(result, from *column.Vector, rows []int32) bool {
 		return false
 	}
 	for _, row := range rows {
-		if result.Nulls[row] = from.Nulls[row]; from.Nulls[row] {
+		result.Nulls[row] = from.Nulls[row]
+		if from.Nulls[row] {
 			continue
 		}
 		digits, fits := from.Exact(int(row)).Shift(places)
@@ -198,8 +201,8 @@ func relabel(e *Expression, t column.Type) *Expression {
 	})
 }
 
-// storedAs is convert for an operand whose values are only read, so that its
-// own type may stay when that stores them alike.
+// storedAs converts an operand whose values are only read. It keeps its own
+// type when that stores values as t does.
 func (c *Compiler) storedAs(e *Expression, t column.Type) *Expression {
 	if t.Includes(e.Type) {
 		return e
@@ -218,7 +221,9 @@ func (c *Compiler) counted(e *Expression) *Expression {
 // asText converts any value to a string as TO_CHAR does.
 func (c *Compiler) asText(e *Expression) *Expression {
 	if e.Type.Kind == column.Double {
-		return lift1(stringType, e, func(f *Frame, n float64) (string, error) { return f.keep(appendDoubleText(f.spare(), n)) })
+		return lift1(stringType, e, func(f *Frame, n float64) (string, error) {
+			return f.keep(appendDoubleText(f.textBuffer(), n))
+		})
 	}
 	return asStated(c.storedAs(c.counted(e), stringType))
 }

@@ -60,7 +60,9 @@ func (v *Variable) TextByNode() map[string]string {
 	texts := map[string]string{}
 	for _, own := range v.copies {
 		alone := *v
-		alone.copies = slices.DeleteFunc(slices.Clone(v.copies), func(other *variableCopy) bool { return other.owner.Node != own.owner.Node })
+		alone.copies = slices.DeleteFunc(slices.Clone(v.copies), func(other *variableCopy) bool {
+			return other.owner.Node != own.owner.Node
+		})
 		if text, isSet := alone.FinalText(); isSet {
 			texts[own.owner.Node] = text
 		}
@@ -119,12 +121,18 @@ func variableFunctions() []function {
 		}
 	}
 	return []function{
-		{"SETVARIABLE($$variable, value)", "Sets the variable, on insert and update rows, and returns it; a NULL changes nothing. Of the last value and the start value, the variable's own rule picks the one that is saved.", setting("", DDUpdate)},
-		{"SETMAXVARIABLE($$variable, value)", "Keeps and returns the larger of the variable and the value, on insert rows.", setting(VariableMax, DDInsert)},
-		{"SETMINVARIABLE($$variable, value)", "Keeps and returns the smaller of the variable and the value, on insert rows.", setting(VariableMin, DDInsert)},
-		{"SETCOUNTVARIABLE($$variable)", "Adds 1 for an insert row, takes 1 away for a delete row, and returns the count.", func(c *call) *Expression {
-			return c.setVariable(VariableCount, countRow)
-		}},
+		{"SETVARIABLE($$variable, value)",
+			"Sets the variable, on insert and update rows, and returns it; a NULL changes nothing. " +
+				"Of the last value and the start value, the variable's own rule picks the one that is saved.",
+			setting("", DDUpdate)},
+		{"SETMAXVARIABLE($$variable, value)", "Keeps and returns the larger of the variable and the value, on insert rows.",
+			setting(VariableMax, DDInsert)},
+		{"SETMINVARIABLE($$variable, value)", "Keeps and returns the smaller of the variable and the value, on insert rows.",
+			setting(VariableMin, DDInsert)},
+		{"SETCOUNTVARIABLE($$variable)",
+			"Adds 1 for an insert row, takes 1 away for a delete row, and returns the count.", func(c *call) *Expression {
+				return c.setVariable(VariableCount, countRow)
+			}},
 	}
 }
 
@@ -137,9 +145,12 @@ func countRow(current, _ *column.Vector, _ int, flag int64) (bool, error) {
 	return true, nil
 }
 
+// A variableStep applies one row, with its update flag, to a variable's current value, and reports whether it set that.
+type variableStep func(current, values *column.Vector, row int, flag int64) (isSet bool, err error)
+
 // setVariable compiles a call that changes a variable through step. The variable
 // must have the given aggregation, if one is given.
-func (c *call) setVariable(aggregation string, step func(current, values *column.Vector, row int, flag int64) (isSet bool, err error)) *Expression {
+func (c *call) setVariable(aggregation string, step variableStep) *Expression {
 	p := c.findParameter(c.tree.Operands[0].Text)
 	switch {
 	case c.tree.Operands[0].Kind != syntax.Parameter:
@@ -147,25 +158,30 @@ func (c *call) setVariable(aggregation string, step func(current, values *column
 	case p == nil:
 		return c.arg(0)
 	case p.Variable == nil:
-		return c.fail(c.place(0), `parameter %s is not a variable; declare it with "variable": "max", "min", "count" or "last"`, p.Name)
+		return c.fail(c.place(0), `parameter %s is not a variable; `+
+			`declare it with "variable": "max", "min", "count" or "last"`, p.Name)
 	case aggregation != "" && aggregation != p.Variable.Aggregation:
-		return c.fail(c.place(0), `%s needs a variable declared with "variable": %q, and %s has %q`, c.name, aggregation, p.Name, p.Variable.Aggregation)
+		return c.fail(c.place(0), `%s needs a variable declared with "variable": %q, and %s has %q`,
+			c.name, aggregation, p.Name, p.Variable.Aggregation)
 	}
 	t := p.Value.Type
 	value := c.or(1, c.arg, null(t))
 	if !column.Convertible(value.Type, t) {
-		return c.fail(c.place(1), "this is %s, which cannot be assigned to the %s variable %s; convert it, or change the variable's type", value.Type, t, p.Name)
+		return c.fail(c.place(1), "this is %s, which cannot be assigned to the %s variable %s; "+
+			"convert it, or change the variable's type", value.Type, t, p.Name)
 	}
 	if t.Kind == column.String && p.Variable.Aggregation != VariableLast {
 		c.checkCompared(c.tree.At, value)
 	}
 	c.Sequential = true
 	own := p.Variable.copyFor(c.Compiler)
-	return changing(t, []*Expression{c.convert(value, t), c.updateFlag()}, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
+	operands := []*Expression{c.convert(value, t), c.updateFlag()}
+	return changing(t, operands, func(f *Frame, result *column.Vector, values []*column.Vector, rows []int32) {
 		for _, row := range rows {
 			if !f.HasFailed(row) {
 				isSet, err := step(own.value, values[0], int(row), values[1].Ints[row])
-				if own.isSet = own.isSet || isSet; err != nil {
+				own.isSet = own.isSet || isSet
+				if err != nil {
 					f.Fail(row, f.field, err)
 				}
 			}

@@ -40,7 +40,8 @@ func TestVariableCombinesItsNodes(t *testing.T) {
 	first := tb.compiler(false)
 	v := declare(first, VariableCount, literal(bigintType, int64(10)))
 	second := &Compiler{Environment: first.Environment, Fields: tb.fields}
-	every, sound := mustCompile(t, first, "SETCOUNTVARIABLE($$V)"), mustCompile(t, second, "1 / n + SETCOUNTVARIABLE($$V)")
+	every := mustCompile(t, first, "SETCOUNTVARIABLE($$V)")
+	sound := mustCompile(t, second, "1 / n + SETCOUNTVARIABLE($$V)")
 	_, isSet := v.Final()
 	assert.False(t, isSet)
 	tb.oneByOne(every)

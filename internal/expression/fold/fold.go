@@ -60,13 +60,15 @@ const overflowed = math.MinInt64
 
 // totalling returns a fold whose state is a sum and a count.
 func totalling(t, result column.Type, finish func(result, sum *column.Vector, count int64, i int) bool) Fold {
-	f := Fold{Result: result, State: []column.Type{column.DecimalOf(column.MaxPrecision, t.Scale), bigint}, Add: addExact, IsTotal: true}
+	state := []column.Type{column.DecimalOf(column.MaxPrecision, t.Scale), bigint}
+	f := Fold{Result: result, State: state, Add: addExact, IsTotal: true}
 	if t.Kind == column.Double {
 		f.State[0], f.Add = double, addDoubles
 	}
 	f.Finish = func(result *column.Vector, state []*column.Vector, i int) error {
 		count := state[1].Ints[i]
-		if result.Nulls[i] = count == 0; count < 0 || count > 0 && !finish(result, state[0], count, i) {
+		result.Nulls[i] = count == 0
+		if count < 0 || count > 0 && !finish(result, state[0], count, i) {
 			return fmt.Errorf("the total is out of range for %s; sum a wider type, such as TO_FLOAT of the value", result.Type)
 		}
 		return nil
@@ -87,7 +89,8 @@ func addExact(state []*column.Vector, groups []int32, values *column.Vector, row
 		group := groups[row]
 		sum, fits := sums[group].Add(value)
 		sums[group] = sum
-		if counts[group]++; !fits {
+		counts[group]++
+		if !fits {
 			counts[group] = overflowed
 		}
 	}
@@ -162,7 +165,9 @@ func Variance(root bool) Fold {
 			if root {
 				variance = math.Sqrt(variance)
 			}
-			if result.Nulls[i], result.Floats[i] = count == 0, variance; !isFinite(variance) {
+			result.Nulls[i] = count == 0
+			result.Floats[i] = variance
+			if !isFinite(variance) {
 				return errors.New("the variance is out of range for double; scale the values down")
 			}
 			return nil

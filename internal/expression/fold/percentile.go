@@ -21,7 +21,9 @@ func Percentile(t column.Type, share *big.Rat) Fold {
 		return whole - 1, exact.Sub(exact, big.NewRat(whole, 1))
 	}
 	f := Count()
-	if f.State, f.Result = []column.Type{bigint, t, t}, double; t.Kind == column.Decimal {
+	f.State = []column.Type{bigint, t, t}
+	f.Result = double
+	if t.Kind == column.Decimal {
 		f.Result = column.Quotient(t.Scale)
 	}
 	f.Place = func(count int64) int64 {
@@ -29,7 +31,8 @@ func Percentile(t column.Type, share *big.Rat) Fold {
 		return place
 	}
 	f.Finish = func(result *column.Vector, state []*column.Vector, i int) error {
-		if result.Nulls[i] = state[0].Ints[i] == 0; result.Nulls[i] {
+		result.Nulls[i] = state[0].Ints[i] == 0
+		if result.Nulls[i] {
 			return nil
 		}
 		_, fraction := rank(state[0].Ints[i])
@@ -43,7 +46,8 @@ func Percentile(t column.Type, share *big.Rat) Fold {
 			return nil
 		}
 		digits, fits := column.DivideBig(new(big.Int).Mul(value.Num(), column.BigPow10(result.Type.Scale)), value.Denom())
-		if result.Wides[i] = digits; !fits || !result.Type.Holds(digits) {
+		result.Wides[i] = digits
+		if !fits || !result.Type.Holds(digits) {
 			return fmt.Errorf("the result is out of range for %s; use TO_FLOAT of the value", result.Type)
 		}
 		return nil

@@ -113,12 +113,14 @@ func (s *skeleton) spell() *Error {
 }
 
 func tooDeep(at Position) *Error {
-	return Errorf(at, "the expression is nested more than %d deep, which is the limit; split it over several fields, or use DECODE or IN", maxDepth)
+	return Errorf(at, "the expression is nested more than %d deep, which is the limit; "+
+		"split it over several fields, or use DECODE or IN", maxDepth)
 }
 
 // sqlHabits gives our way to write what SQL writes with these words.
 var sqlHabits = map[string]string{
-	"IS": "write ISNULL(x) or NOT ISNULL(x)", "IN": "write IN(x, a, b)", "LIKE": "write REG_MATCH(x, pattern) or INSTR(x, text) > 0",
+	"IS": "write ISNULL(x) or NOT ISNULL(x)", "IN": "write IN(x, a, b)",
+	"LIKE":    "write REG_MATCH(x, pattern) or INSTR(x, text) > 0",
 	"BETWEEN": "write x >= a AND x <= b", "WHEN": "write IIF(condition, a, b) or DECODE(TRUE, condition, a, …)",
 	"AS":  "convert with TO_CHAR, TO_DECIMAL or TO_DATE, and name a field with its \"name\" property",
 	"NOT": "NOT stands before a condition, as in NOT IN(x, a, b)",

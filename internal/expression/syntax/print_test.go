@@ -14,10 +14,11 @@ import (
 func TestPrintingAddsOnlyWhatIsNeeded(t *testing.T) {
 	a, b := Field("a"), Field("b")
 	for want, tree := range map[string]*Node{
-		"a - b - (a - b)":                      Operator("-", Operator("-", a, b), Operator("-", a, b)),
-		"(a + b) * - -1":                       Operator("*", Operator("+", a, b), Operator("-", Integer(-1))),
-		"NOT (a = b) OR a":                     Operator("OR", Operator("NOT", Operator("=", a, b)), a),
-		"f(`null`, `1``st`, 'it''s', $${a b})": Call("f", Field("null"), Field("1`st"), Leaf(String, "it's"), Leaf(Parameter, "a b")),
+		"a - b - (a - b)":  Operator("-", Operator("-", a, b), Operator("-", a, b)),
+		"(a + b) * - -1":   Operator("*", Operator("+", a, b), Operator("-", Integer(-1))),
+		"NOT (a = b) OR a": Operator("OR", Operator("NOT", Operator("=", a, b)), a),
+		"f(`null`, `1``st`, 'it''s', $${a b})": Call("f", Field("null"), Field("1`st"),
+			Leaf(String, "it's"), Leaf(Parameter, "a b")),
 	} {
 		assert.Equal(t, want, tree.String())
 	}

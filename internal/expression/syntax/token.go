@@ -74,7 +74,8 @@ type lexer struct {
 func (l *lexer) scan(text string) *Error {
 	for offset, r := range text {
 		if r == utf8.RuneError && !strings.HasPrefix(text[offset:], string(utf8.RuneError)) {
-			return Errorf(Position{&text, offset}, "the expression is not valid UTF-8 here; write it in that encoding, or use CHR(code)")
+			return Errorf(Position{&text, offset}, "the expression is not valid UTF-8 here; "+
+				"write it in that encoding, or use CHR(code)")
 		}
 	}
 	for offset := 0; ; {
@@ -87,7 +88,8 @@ func (l *lexer) scan(text string) *Error {
 		if err != nil {
 			return err
 		}
-		t.blanks, t.Source = text[offset:start], text[start:start+size]
+		t.blanks = text[offset:start]
+		t.Source = text[start : start+size]
 		if err := l.add(t); err != nil {
 			return err
 		}
@@ -97,7 +99,8 @@ func (l *lexer) scan(text string) *Error {
 
 func (l *lexer) add(t Token) *Error {
 	if len(l.tokens) >= maxTokens {
-		return Errorf(t.At, "the expression has more than %d names, values and operators, which is the limit; split it over several fields, or use a Lookup", maxTokens)
+		return Errorf(t.At, "the expression has more than %d names, values and operators, which is the limit; "+
+			"split it over several fields, or use a Lookup", maxTokens)
 	}
 	code, isCode := "", false
 	if t.Kind == Parameter && l.Expand != nil {
@@ -222,7 +225,8 @@ func readQuoted(rest string, at Position) (Token, int, *Error) {
 	for end := 1; ; end++ {
 		next := strings.Index(rest[end:], quote)
 		if next < 0 {
-			return Token{}, 0, Errorf(at, "this %s is not closed; end the text with another, and double one that belongs to it", quote)
+			return Token{}, 0, Errorf(at, "this %s is not closed; "+
+				"end the text with another, and double one that belongs to it", quote)
 		}
 		end += next + 1
 		if !strings.HasPrefix(rest[end:], quote) {

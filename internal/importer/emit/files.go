@@ -65,14 +65,16 @@ func (fs *Files) Write(folder string, mayReplace bool) error {
 		return false
 	})
 	if inTheWay != nil && !mayReplace {
-		return fmt.Errorf("%s and %d more file(s) are there already, with other content, so nothing was written; choose another folder, or replace them with --force", inTheWay[0], len(inTheWay)-1)
+		return fmt.Errorf("%s and %d more file(s) are there already, with other content, so nothing was written; "+
+			"choose another folder, or replace them with --force", inTheWay[0], len(inTheWay)-1)
 	}
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return fmt.Errorf("cannot make the folder %s: %w; name another with -o", folder, wholefile.Cause(err))
 	}
 	for _, f := range pending {
 		if err := replace(filepath.Join(folder, f.Name), f.Content); err != nil {
-			return fmt.Errorf("cannot write %s: %w; check the folder's permissions and free space", filepath.Join(folder, f.Name), wholefile.Cause(err))
+			return fmt.Errorf("cannot write %s: %w; check the folder's permissions and free space",
+				filepath.Join(folder, f.Name), wholefile.Cause(err))
 		}
 	}
 	return nil

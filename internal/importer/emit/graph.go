@@ -115,7 +115,8 @@ func (n *Node) Output(fields []*Field) *Stream {
 
 // Describe sets a description, unless it is blank.
 func Describe(o compose.Object, text string) compose.Object {
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		o.Set("description", compose.Code(text))
 	}
 	return o
@@ -133,4 +134,9 @@ func Place(v *mapping.Value, at mapping.Position) {
 		v.Members[k].Position = v.Position
 		Place(m.Value, v.Position)
 	}
+}
+
+// Declare begins the declaration of a field.
+func Declare(name string, typ column.Type) compose.Object {
+	return compose.NewObject().Text("name", name).Text("type", typ.String())
 }

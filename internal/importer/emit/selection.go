@@ -21,9 +21,11 @@ func Selection(in *Stream, picks []Pick, isOrdered bool) (property string, list 
 	for _, p := range picks {
 		item := compose.Text(p.Field.Name)
 		if !strings.EqualFold(p.As, p.Field.Name) || strings.Contains(p.As, ",") {
-			item, isPlain = compose.NewObject().Text("field", p.Field.Name).Text("as", p.As).Value, false
+			item = compose.NewObject().Text("field", p.Field.Name).Text("as", p.As).Value
+			isPlain = false
 		}
-		list.Items, kept[p.Field] = append(list.Items, item), true
+		list.Items = append(list.Items, item)
+		kept[p.Field] = true
 	}
 	dropped, next := compose.List(), 0
 	for _, f := range in.Fields {

@@ -9,7 +9,7 @@ import (
 	"github.com/riffle/riffle/internal/importer/emit"
 )
 
-// A calculation is an expression node in the making.
+// A calculation gathers the variables and fields of one expression node.
 type calculation struct {
 	*translation
 	instance *instance
@@ -22,7 +22,10 @@ type calculation struct {
 }
 
 func (t *translation) calculate(i *instance, in *emit.Stream) *calculation {
-	c := &calculation{translation: t, instance: i, in: in, taken: in.Names(), fields: slices.Clone(in.Fields), places: map[string]int{}}
+	c := &calculation{
+		translation: t, instance: i, in: in,
+		taken: in.Names(), fields: slices.Clone(in.Fields), places: map[string]int{},
+	}
 	for k, f := range in.Fields {
 		c.places[strings.ToLower(f.Name)] = k
 	}
@@ -36,14 +39,15 @@ func (c *calculation) add(name string, value code, typ column.Type) (*emit.Field
 		c.fields[k] = f
 		delete(c.places, strings.ToLower(name))
 	} else {
-		f.Name, c.fields = c.taken.Claim(name, c.instance.name+"_"+name), append(c.fields, f)
+		f.Name = c.taken.Claim(name, c.instance.name+"_"+name)
+		c.fields = append(c.fields, f)
 	}
 	c.formulas = append(c.formulas, formula(f, c.assigned(value, typ)))
 	return f, c.formulas[len(c.formulas)-1]
 }
 
 func formula(f *emit.Field, text string) compose.Object {
-	return compose.NewObject().Text("name", f.Name).Text("type", f.Type.String()).Set("expression", compose.Code(text))
+	return emit.Declare(f.Name, f.Type).Set("expression", compose.Code(text))
 }
 
 // finish writes the node, unless it would do nothing.
@@ -96,15 +100,16 @@ func (t *translation) receive(i *instance, group string) *emit.Stream {
 		if p.from == nil || p.group() != group || p.from.owner.kind == kindSequence {
 			continue
 		}
-		if p.in = p.from.out; p.in == nil && p.from.owner.kind != kindInput {
+		p.in = p.from.out
+		if p.in == nil && p.from.owner.kind != kindInput {
 			t.giveUp("broken link: nothing gives %s.%s a value", p.from.owner.path, p.from.name())
 		}
 	}
 	return t.number(i, group, in)
 }
 
-// enter is receive for the ports that are needed. The calculation that it returns
-// has the conversions and default values that they call for.
+// enter receives the rows of a group of input ports, and releases the ports that are not needed. The
+// calculation that it returns has the conversions and default values that the others call for.
 func (t *translation) enter(i *instance, group string, needed need) *calculation {
 	c := t.calculate(i, t.receive(i, group))
 	for _, p := range i.ports {
@@ -155,7 +160,8 @@ func (t *translation) checkType(p *port) {
 func (t *translation) defaultOf(p *port) (code, bool) {
 	text := strings.TrimSpace(p.get("DEFAULTVALUE"))
 	isStock := strings.EqualFold(strings.Join(strings.Fields(text), ""), "ERROR('transformationerror')")
-	if text == "" || p.owner.kind == kindInput || isStock && !p.has("INPUT") || strings.EqualFold(text, "NULL") && p.has("INPUT") {
+	doesNothing := isStock && !p.has("INPUT") || strings.EqualFold(text, "NULL") && p.has("INPUT")
+	if text == "" || p.owner.kind == kindInput || doesNothing {
 		return code{}, false
 	}
 	if slices.ContainsFunc(tokensOf(text), isQualified) {
@@ -174,7 +180,8 @@ func (t *translation) orDefault(f *emit.Field, fallback code, typ column.Type) c
 
 // give makes a field the value that leaves by a port.
 func (p *port) give(f *emit.Field) {
-	if p.out = f; f != nil {
+	p.out = f
+	if f != nil {
 		f.Waiting += p.links
 	}
 }

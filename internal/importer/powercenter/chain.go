@@ -56,7 +56,8 @@ func (t *translation) arrange(targets []*instance) (order []*instance) {
 				visit(p.from.owner)
 			}
 		}
-		isOpen[i], order = false, append(order, i)
+		isOpen[i] = false
+		order = append(order, i)
 	}
 	for _, target := range targets {
 		visit(target)
@@ -87,7 +88,8 @@ func (t *translation) gather(i *instance) {
 			}
 		case !seen[l]:
 			seen[l] = true
-			if i.feeds[l.group] = meet(i.feeds[l.group], l.from); i.feeds[l.group] == nil {
+			i.feeds[l.group] = meet(i.feeds[l.group], l.from)
+			if i.feeds[l.group] == nil {
 				t.refuse("%s takes ports from two active transformations, whose rows cannot be paired", i.path)
 				return
 			}

@@ -149,7 +149,7 @@ func isDollarName(n *syntax.Node) bool {
 
 // typed compiles what will be written, to learn its type and its faults.
 func (r *rewriter) typed(tree *syntax.Node) code {
-	compiler := &expression.Compiler{Environment: r.compiler.Environment, Fields: r.compiler.Fields, FindCallee: r.compiler.FindCallee}
+	compiler := new(r.compiler) // a copy, since compiling leaves state behind
 	if r.isGrouped {
 		compiler = compiler.Grouped(nil)
 	}
@@ -216,7 +216,8 @@ func (r *rewriter) dollar(word string, isSet bool) *syntax.Node {
 func (r *rewriter) checkPortNames(v *parameter) {
 	for _, p := range r.instance.ports {
 		if p.in != nil && !strings.EqualFold(p.in.Name, p.name()) {
-			r.refuse("expression parameter $$%s in %s, whose port %s is fed under another name", v.name, r.instance.path, p.name())
+			r.refuse("expression parameter $$%s in %s, whose port %s is fed under another name",
+				v.name, r.instance.path, p.name())
 		}
 	}
 }

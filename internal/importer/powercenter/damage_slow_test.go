@@ -21,7 +21,9 @@ func TestSlowEveryAttributeMayBeMissingOrWrong(t *testing.T) {
 			others := []string{"", []string{"-1", "$$x", "a, b.c", " ", "2147483647"}[k%5]}
 			// Another value of the same attribute makes a link lead elsewhere, or a port of another kind.
 			for _, other := range attributes[k+1:] {
-				if value := export[other[4]:other[5]]; export[other[2]:other[3]] == export[at[2]:at[3]] && !strings.EqualFold(value, export[at[4]:at[5]]) {
+				value := export[other[4]:other[5]]
+				isSameAttribute := export[other[2]:other[3]] == export[at[2]:at[3]]
+				if isSameAttribute && !strings.EqualFold(value, export[at[4]:at[5]]) {
 					others = append(others, value)
 					break
 				}

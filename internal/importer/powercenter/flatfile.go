@@ -40,7 +40,8 @@ func (t *translation) newFile(i *instance, suffix string, role operator.Role) *f
 	f.layout.overlayOwn(i.layout)
 	f.layout.check(ofLayout)
 	// A table's definition has no layout, and is written at fixed widths unless the session gives it one.
-	f.isFixed = f.layout.no("DELIMITED") || i.layout == nil && i.kind == kindTarget && !i.definition.is("DATABASETYPE", "Flat File")
+	f.isFixed = f.layout.no("DELIMITED") ||
+		i.layout == nil && i.kind == kindTarget && !i.definition.is("DATABASETYPE", "Flat File")
 	f.Node = t.newNode(i, suffix, map[bool]string{true: "fixed", false: "csv"}[f.isFixed], role)
 	return f
 }
@@ -50,9 +51,11 @@ var absolutePath = pattern(`^(/|[A-Za-z]:/|\$PM\w*Dir\b)`)
 // pathOf joins a folder and a file name, with forward slashes. The defaults stand in for a session.
 func (f *flatFile) pathOf(folderAttribute, nameAttribute, defaultFolder, defaultName string) string {
 	slashed := strings.NewReplacer(`\`, "/", `"`, "")
-	folder, name := slashed.Replace(f.instance.get(folderAttribute)), slashed.Replace(f.instance.get(nameAttribute))
+	folder := slashed.Replace(f.instance.get(folderAttribute))
+	name := slashed.Replace(f.instance.get(nameAttribute))
 	if name == "" {
-		return f.expand(f.instance.scope, strings.TrimRight(cmp.Or(folder, defaultFolder), "/"), nil) + "/" + compose.Text(wholefile.SafeName(defaultName)).Text
+		folder = f.expand(f.instance.scope, strings.TrimRight(cmp.Or(folder, defaultFolder), "/"), nil)
+		return folder + "/" + compose.Text(wholefile.SafeName(defaultName)).Text
 	}
 	if folder != "" && !absolutePath().MatchString(name) || name == "-" {
 		name = strings.TrimRight(cmp.Or(folder, "."), "/") + "/" + name
@@ -87,7 +90,8 @@ func (f *flatFile) encoding() string {
 		return page
 	}
 	// PowerCenter passes on the bytes beyond ASCII as they are, which Latin-1 does too.
-	return f.layout.choice("CODEPAGE", "UTF-8", "", "Latin1", "ISO-8859-1", "US-ASCII", "ISO-8859-1", "Latin2", "ISO-8859-2", "Latin9", "ISO-8859-15",
+	return f.layout.choice("CODEPAGE", "UTF-8", "", "Latin1", "ISO-8859-1", "US-ASCII", "ISO-8859-1",
+		"Latin2", "ISO-8859-2", "Latin9", "ISO-8859-15",
 		"MS932", "Shift_JIS", "JapanEUC", "EUC-JP", "MS936", "GBK", "MS949", "EUC-KR", "MS950", "Big5")
 }
 
@@ -113,7 +117,8 @@ func (f *flatFile) setDelimiters() {
 	isSource := f.Role == operator.Source
 	delimiter := cmp.Or(unescaped(f.layout.raw("DELIMITERS")), ",")
 	if _, size := utf8.DecodeRuneInString(delimiter); size < len(delimiter) && !f.layout.yes("MULTIDELIMITERSASAND") {
-		if delimiter = delimiter[:size]; isSource { // Any one of them ends a value, and a target writes the first.
+		delimiter = delimiter[:size]
+		if isSource { // Any one of them ends a value, and a target writes the first.
 			f.layout.unsupported("DELIMITERS")
 		}
 	}
@@ -137,7 +142,8 @@ func (f *flatFile) setDelimiters() {
 		f.layout.unsupported("CONSECDELIMITERSASONE")
 	}
 	if escape := unescaped(f.layout.raw("ESCAPE_CHARACTER")); escape != "" {
-		if f.Text("escape", escape); f.layout.yes("KEEPESCAPECHAR") {
+		f.Text("escape", escape)
+		if f.layout.yes("KEEPESCAPECHAR") {
 			f.layout.unsupported("KEEPESCAPECHAR")
 		}
 	}
@@ -152,7 +158,8 @@ func (f *flatFile) setNullCharacter() {
 		character = "*"
 	}
 	if character != "" {
-		if f.Text("nullCharacter", character); f.layout.yes("REPEATABLE") {
+		f.Text("nullCharacter", character)
+		if f.layout.yes("REPEATABLE") {
 			f.Set("repeatNullCharacter", compose.Bool(true))
 		}
 	}
@@ -177,7 +184,8 @@ func (f *flatFile) dateFormat(p *port, own *settings) (format string, width int)
 			return text, len(text)
 		}
 	}
-	if format = f.session.get("DateTime Format String"); format == "" || f.instance.definition.is("DATABASETYPE", "Flat File") {
+	format = f.session.get("DateTime Format String")
+	if format == "" || f.instance.definition.is("DATABASETYPE", "Flat File") {
 		format = "MM/DD/YYYY HH24:MI:SS"
 	}
 	return format, len(format)
@@ -185,20 +193,25 @@ func (f *flatFile) dateFormat(p *port, own *settings) (format string, width int)
 
 // column declares one column of the file. One with no type is only there to be passed over.
 func (f *flatFile) column(p *port, name string, typ column.Type) compose.Object {
-	o, own, width := compose.NewObject().Text("name", name), newSettings(f.assessment, f.instance.path+"."+p.name()), p.number("PRECISION")
+	o := compose.NewObject().Text("name", name)
+	own := newSettings(f.assessment, f.instance.path+"."+p.name())
+	width := p.number("PRECISION")
 	for _, e := range p.all("FIELDATTRIBUTE") {
 		own.set(e.name(), e.get("VALUE"))
 	}
-	if own.check(ofColumn); typ.Kind != column.Untyped {
+	own.check(ofColumn)
+	if typ.Kind != column.Untyped {
 		o.Text("type", typ.String())
 	}
-	if picture := p.get("PICTURETEXT"); typ.IsNumber() && strings.ContainsAny(picture, ",.") && !cobolPicture().MatchString(picture) {
+	picture := p.get("PICTURETEXT")
+	if typ.IsNumber() && strings.ContainsAny(picture, ",.") && !cobolPicture().MatchString(picture) {
 		own.set("PICTURETEXT", picture) // It has separators of its own.
 		own.unsupported("PICTURETEXT")
 	}
 	if p.typ.IsTime() {
 		var format string
-		if format, width = f.dateFormat(p, own); typ.IsTime() {
+		format, width = f.dateFormat(p, own)
+		if typ.IsTime() {
 			o.Text("format", format)
 		}
 	}
@@ -234,8 +247,10 @@ func (f *flatFile) read(ports []*port, needed need) (*emit.Stream, map[*port]*em
 	next, length := 0, 0
 	for _, p := range ports {
 		value := &emit.Field{Name: taken.Claim(p.fieldName()), Type: column.Of(column.String)}
-		filled[p], out.Fields = value, append(out.Fields, value)
-		if strings.EqualFold(p.name(), "CurrentlyProcessedFileName") && f.instance.yes("Add Currently Processed Flat File Name Port") {
+		filled[p] = value
+		out.Fields = append(out.Fields, value)
+		if strings.EqualFold(p.name(), "CurrentlyProcessedFileName") &&
+			f.instance.yes("Add Currently Processed Flat File Name Port") {
 			f.Text("fileNameField", value.Name)
 			continue
 		}
@@ -284,7 +299,10 @@ func (f *flatFile) setRecords(length int) {
 	// One or two bytes between records are their line ends.
 	if gap := f.layout.number("PADBYTES", 1); f.layout.yes("LINESEQUENTIAL") || gap == 1 || gap == 2 {
 		f.Text("raggedRows", "pad")
-	} else if f.Text("lineEnd", "none"); gap > 0 {
-		f.Set("recordLength", compose.Number(length+gap))
+	} else {
+		f.Text("lineEnd", "none")
+		if gap > 0 {
+			f.Set("recordLength", compose.Number(length+gap))
+		}
 	}
 }

@@ -25,7 +25,10 @@ import (
 // A sample gives each column a value by its type alone. Mappings check their data, so several are tried.
 type sample struct{ text, number, flag string }
 
-var samples = []sample{{"1", "1", "Y"}, {"1", "1", "1"}, {"1", "0", "Y"}, {"20240131", "1", "Y"}, {"2024/01/31 10:00:00", "1", "Y"}, {"02", "1", "Y"}, {"12", "1", "Y"}, {"", "1", "Y"}}
+var samples = []sample{
+	{"1", "1", "Y"}, {"1", "1", "1"}, {"1", "0", "Y"}, {"20240131", "1", "Y"}, {"2024/01/31 10:00:00", "1", "Y"},
+	{"02", "1", "Y"}, {"12", "1", "Y"}, {"", "1", "Y"},
+}
 
 func (s sample) of(typ column.Type, format string) string {
 	switch {
@@ -47,18 +50,22 @@ func (s sample) tablesOf(root *element) string {
 	columns, isRead := map[string]map[string]column.Type{}, map[string]bool{}
 	var visit func(e *element)
 	visit = func(e *element) {
-		table, fields := e.name(), append(e.all("SOURCEFIELD"), e.all("TARGETFIELD")...)
+		table := e.name()
+		fields := append(e.all("SOURCEFIELD"), e.all("TARGETFIELD")...)
 		if e.is("TYPE", kindLookup) {
-			table, fields = byName(e.all("TABLEATTRIBUTE"))["lookup table name"].get("VALUE"), e.all("TRANSFORMFIELD")
+			table = byName(e.all("TABLEATTRIBUTE"))["lookup table name"].get("VALUE")
+			fields = e.all("TRANSFORMFIELD")
 		} else if e.tag != "SOURCE" && e.tag != "TARGET" || e.first("FLATFILE") != nil {
 			fields = nil
 		}
 		for _, f := range fields {
-			if table = strings.ToLower(table); columns[table] == nil {
+			table = strings.ToLower(table)
+			if columns[table] == nil {
 				columns[table] = map[string]column.Type{}
 			}
 			name := strings.ToLower(f.name())
-			columns[table][name], isRead[table] = cmp.Or(columns[table][name], declaredType(f, e.get("DATABASETYPE"))), isRead[table] || e.tag != "TARGET"
+			columns[table][name] = cmp.Or(columns[table][name], declaredType(f, e.get("DATABASETYPE")))
+			isRead[table] = isRead[table] || e.tag != "TARGET"
 		}
 		for _, child := range e.children {
 			visit(child)
@@ -70,9 +77,11 @@ func (s sample) tablesOf(root *element) string {
 		var declared, values []string
 		for _, name := range slices.Sorted(maps.Keys(types)) {
 			storage := map[bool]string{true: "NUMERIC", false: "TEXT"}[types[name].IsNumber()]
-			declared, values = append(declared, fmt.Sprintf("%q %s", name, storage)), append(values, "nullif('"+s.of(types[name], "")+"', '')")
+			declared = append(declared, fmt.Sprintf("%q %s", name, storage))
+			values = append(values, "nullif('"+s.of(types[name], "")+"', '')")
 		}
-		if statements += fmt.Sprintf("CREATE TABLE %q (%s);", table, strings.Join(declared, ", ")); isRead[table] {
+		statements += fmt.Sprintf("CREATE TABLE %q (%s);", table, strings.Join(declared, ", "))
+		if isRead[table] {
 			statements += fmt.Sprintf("INSERT INTO %q VALUES (%s);", table, strings.Join(values, ", "))
 		}
 	}
@@ -120,7 +129,9 @@ func (s sample) runOn(t *testing.T, root *element, file string, rewrites bool) (
 	x := try(t, "", nil).connect(s.tablesOf(root))
 	x.SourceDirectory, x.TargetDirectory = ".", "out"
 	for _, p := range m.Root.Get("parameters").Items {
-		switch name, description := p.Get("name").Text, cmp.Or(p.Get("description"), &mapping.Value{}).Text; {
+		name := p.Get("name").Text
+		description := cmp.Or(p.Get("description"), &mapping.Value{}).Text
+		switch {
 		case strings.HasPrefix(description, "A connection"):
 			x.Parameters[name] = "sqlite:test.db"
 		case p.Get("default") == nil:
@@ -141,7 +152,9 @@ func (s sample) runOn(t *testing.T, root *element, file string, rewrites bool) (
 	}
 	result, err = session.Run(t.Context(), m, x.Options)
 	for _, target := range m.Root.Get("targets").Items {
-		wrote = wrote || slices.ContainsFunc(result.Nodes, func(n session.NodeResult) bool { return n.Name == target.Get("name").Text && n.RowsOut > 0 })
+		wrote = wrote || slices.ContainsFunc(result.Nodes, func(n session.NodeResult) bool {
+			return n.Name == target.Get("name").Text && n.RowsOut > 0
+		})
 	}
 	return result, wrote, err
 }
@@ -159,16 +172,21 @@ func TestSlowRealMappingsRunOnGeneratedData(t *testing.T) {
 			roots[entry.Export], _ = readExport(entry.Export)
 		}
 		t.Run(entry.File, func(t *testing.T) {
-			ranking := []string{"wrote rows", "wrote no row", "rejected rows", "stopped by its own ABORT", "needs the vendor's database", "failed"}
+			ranking := []string{"wrote rows", "wrote no row", "rejected rows", "stopped by its own ABORT",
+				"needs the vendor's database", "failed"}
 			best, cause := len(ranking)-1, error(nil)
 			for k := 0; k < len(samples) && best > 0; k++ {
 				result, wrote, err := samples[k].runOn(t, roots[entry.Export], filepath.Join(jobs, "jobs", entry.File), false)
-				needsVendor := slices.ContainsFunc(entry.Warnings, func(warning string) bool { return strings.Contains(warning, "a vendor's own syntax") })
+				needsVendor := slices.ContainsFunc(entry.Warnings, func(warning string) bool {
+					return strings.Contains(warning, "a vendor's own syntax")
+				})
 				outcome := slices.Index([]bool{
-					result.Status == session.Succeeded && wrote, result.Status == session.Succeeded, err == nil, strings.Contains(result.Error, "ABORT: "),
+					result.Status == session.Succeeded && wrote, result.Status == session.Succeeded,
+					err == nil, strings.Contains(result.Error, "ABORT: "),
 					needsVendor && unknownToSQLite.MatchString(result.Error), true,
 				}, true)
-				best, cause = min(best, outcome), cmp.Or(cause, err)
+				best = min(best, outcome)
+				cause = cmp.Or(cause, err)
 			}
 			if ranking[best] == "needs the vendor's database" {
 				// All but that SQL can still be tried.

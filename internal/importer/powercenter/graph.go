@@ -136,7 +136,8 @@ type scope struct {
 }
 
 func (s *scope) instance(kind, name string) *instance {
-	if kind = strings.ToLower(kind); kind != kindSource && kind != kindTarget {
+	kind = strings.ToLower(kind)
+	if kind != kindSource && kind != kindTarget {
 		kind = "" // A source, a target and a transformation may share a name.
 	}
 	return s.instances[[2]string{kind, strings.ToLower(name)}]
@@ -152,7 +153,8 @@ func (t *translation) readScope(o object, prefix string) *scope {
 	own, faults := byName(o.all("TRANSFORMATION")), len(t.reasons)
 	var added []*instance
 	for _, e := range o.all("INSTANCE") {
-		if t.size++; t.size > maxInstances || t.ports > maxPorts {
+		t.size++
+		if t.size > maxInstances || t.ports > maxPorts {
 			t.refuse("the mapping has more than %d instances or %d ports, which is the limit", maxInstances, maxPorts)
 			return s
 		}
@@ -177,11 +179,13 @@ func (t *translation) readScope(o object, prefix string) *scope {
 }
 
 func (t *translation) readInstance(s *scope, e *element, own map[string]*element) *instance {
-	tag, named := strings.ToUpper(e.get("TYPE")), cmp.Or(e.get("TRANSFORMATION_NAME"), e.name())
+	tag := strings.ToUpper(e.get("TYPE"))
+	named := cmp.Or(e.get("TRANSFORMATION_NAME"), e.name())
 	tags := map[string]string{kindMapplet: "MAPPLET", kindSource: "SOURCE", kindTarget: "TARGET"}
 	tag = cmp.Or(tags[strings.ToLower(e.get("TRANSFORMATION_TYPE"))], tag, "TRANSFORMATION")
 	found := choose(t.library.find(s.folder, tag, named), e.get("DBDNAME"))
-	if inside := own[strings.ToLower(named)]; tag == "TRANSFORMATION" && inside != nil && (found.element == nil || !e.is("REUSABLE", "YES")) {
+	inside := own[strings.ToLower(named)]
+	if tag == "TRANSFORMATION" && inside != nil && (found.element == nil || !e.is("REUSABLE", "YES")) {
 		found = object{inside, s.folder}
 	}
 	switch {
@@ -206,13 +210,15 @@ func (t *translation) readInstance(s *scope, e *element, own map[string]*element
 		i.name, i.path = s.prefix+"_"+i.name, s.prefix+"."+i.name
 	}
 	key := map[string]string{"SOURCE": kindSource, "TARGET": kindTarget}[tag]
-	i.kind, i.settings = cmp.Or(key, strings.ToLower(cmp.Or(found.get("TEMPLATENAME"), found.get("TYPE")))), newSettings(t.assessment, i.path)
+	i.kind = cmp.Or(key, strings.ToLower(cmp.Or(found.get("TEMPLATENAME"), found.get("TYPE"))))
+	i.settings = newSettings(t.assessment, i.path)
 	i.overlay(i.definition)
 	i.overlay(e)
 	if s.instance(key, e.name()) != nil {
 		t.refuse("two instances are named %s", i.path)
 	}
-	s.instances[[2]string{key, strings.ToLower(e.name())}], t.instances = i, append(t.instances, i)
+	s.instances[[2]string{key, strings.ToLower(e.name())}] = i
+	t.instances = append(t.instances, i)
 	if reason := t.obstacle(i); reason != "" {
 		t.refuse("%s (%s)", reason, i.path)
 	} else {
@@ -232,7 +238,8 @@ func (t *translation) obstacle(i *instance) string {
 		return "PowerExchange"
 	case strings.Contains(words, "xml"):
 		return "XML"
-	case isDefinition && (words == "" || lists(databaseTypes, words)), builders[i.kind] != nil && !isDefinition, i.kind == kindSequence:
+	case isDefinition && (words == "" || lists(databaseTypes, words)),
+		builders[i.kind] != nil && !isDefinition, i.kind == kindSequence:
 		return ""
 	case isDefinition:
 		return "PowerExchange or other adapter, " + written
@@ -248,7 +255,8 @@ func (t *translation) obstacle(i *instance) string {
 	return "transformation of type " + column.Quote(written)
 }
 
-const databaseTypes = "flat file|oracle|microsoft sql server|db2|sybase|informix|teradata|odbc|netezza|postgresql|mysql|greenplum|vertica"
+const databaseTypes = "flat file|oracle|microsoft sql server|db2|sybase|informix|" +
+	"teradata|odbc|netezza|postgresql|mysql|greenplum|vertica"
 
 func (t *translation) readPorts(i *instance) {
 	tag, roles := "TRANSFORMFIELD", ""
@@ -259,13 +267,15 @@ func (t *translation) readPorts(i *instance) {
 		tag, roles = "TARGETFIELD", "INPUT"
 	}
 	elements := i.definition.all(tag)
-	if t.ports += len(elements); len(elements) > column.MaxFields {
+	t.ports += len(elements)
+	if len(elements) > column.MaxFields {
 		t.refuse("%s has more than %d ports, which is the limit", i.path, column.MaxFields)
 		return
 	}
 	slices.SortStableFunc(elements, func(a, b *element) int { return a.number("FIELDNUMBER") - b.number("FIELDNUMBER") })
 	for _, e := range elements {
-		p := &port{element: e, owner: i, typ: declaredType(e, i.definition.get("DATABASETYPE")), roles: strings.Split(strings.ToUpper(cmp.Or(roles, e.get("PORTTYPE"))), "/")}
+		p := &port{element: e, owner: i, typ: declaredType(e, i.definition.get("DATABASETYPE"))}
+		p.roles = strings.Split(strings.ToUpper(cmp.Or(roles, e.get("PORTTYPE"))), "/")
 		if i.port(e.name()) != nil {
 			t.refuse("two ports of %s are named %s", i.path, e.name())
 		}
@@ -282,7 +292,8 @@ func (t *translation) readPorts(i *instance) {
 		case kindOutput:
 			p.roles = []string{"INPUT", "OUTPUT"}
 		}
-		i.ports, i.byName[strings.ToLower(e.name())] = append(i.ports, p), p
+		i.ports = append(i.ports, p)
+		i.byName[strings.ToLower(e.name())] = p
 	}
 }
 
@@ -315,14 +326,17 @@ func (t *translation) link(s *scope, e *element) {
 		}
 		return p
 	}
-	switch from, to := end("FROM"), end("TO"); {
+	from, to := end("FROM"), end("TO")
+	switch {
 	case from == nil || to == nil || to.from == from:
 	case to.from != nil:
 		t.refuse("broken link: two ports feed %s.%s", to.owner.path, to.name())
 	case !from.has("OUTPUT") || !to.has("INPUT") || (from.owner.kind == kindSource) != (to.owner.kind == kindQualifier):
 		t.refuse("broken link: %s.%s cannot feed %s.%s", from.owner.path, from.name(), to.owner.path, to.name())
 	default:
-		if to.from, from.isLinked = from, true; from.onward == nil && !strings.EqualFold(from.name(), to.name()) {
+		to.from = from
+		from.isLinked = true
+		if from.onward == nil && !strings.EqualFold(from.name(), to.name()) {
 			from.onward = to
 		}
 		if from.owner.kind == kindSource && !slices.Contains(to.owner.sources, from.owner) {

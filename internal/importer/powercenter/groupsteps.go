@@ -24,7 +24,9 @@ func keyList(ports []*port, isDescending func(*port) bool) *mapping.Value {
 	texts, list, isPlain := make([]string, len(ports)), compose.List(), true
 	for k, p := range ports {
 		key := compose.NewObject().Text("field", p.in.Name)
-		if texts[k], isPlain = p.in.Name, isPlain && plainName().MatchString(p.in.Name); isDescending(p) {
+		texts[k] = p.in.Name
+		isPlain = isPlain && plainName().MatchString(p.in.Name)
+		if isDescending(p) {
 			texts[k] += " DESC"
 			key.Text("order", "desc")
 		}
@@ -45,7 +47,8 @@ func (t *translation) sorter(i *instance) {
 		}
 		needed[p] = needed[p] || isDistinct || p.is("ISSORTKEY", "YES")
 	}
-	n, out := t.step(i, "", "sorter", t.project(i, "ports", t.enter(i, "", needed).finish("in"), needed.inputs(i, ""), ownNames()))
+	in := t.project(i, "ports", t.enter(i, "", needed).finish("in"), needed.inputs(i, ""), ownNames())
+	n, out := t.step(i, "", "sorter", in)
 	if keys != nil {
 		n.Set("keys", keyList(keys, func(p *port) bool { return p.is("SORTDIRECTION", "DESCENDING") }))
 	}
@@ -63,7 +66,8 @@ func (t *translation) sorter(i *instance) {
 	i.outlet("").stream = out
 }
 
-// enterGroups is enter for an Aggregator or Rank. What it computes for each row is
+// enterGroups receives the rows of an Aggregator or Rank.
+// What it computes for each row is
 // done before it: its variables, and the outputs that isEarly picks. It returns the other outputs.
 func (t *translation) enterGroups(i *instance, isEarly func(*port) bool) (in *emit.Stream, held, outputs []*port) {
 	variables, outputs, texts := i.formulas()
@@ -117,10 +121,13 @@ func (t *translation) aggregator(i *instance) {
 			}
 			if results[p.in] == nil {
 				f := &emit.Field{Name: p.in.Name, Type: p.in.Type, HasFraction: p.in.HasFraction}
-				if results[p.in], out.Fields = f, append(out.Fields, f); isKey {
+				results[p.in] = f
+				out.Fields = append(out.Fields, f)
+				if isKey {
 					keys = append(keys, f.Name)
 				} else {
-					fields = append(fields, compose.NewObject().Text("name", f.Name).Set("expression", compose.Code(spelling(f.Name))))
+					lastValue := compose.Code(spelling(f.Name))
+					fields = append(fields, compose.NewObject().Text("name", f.Name).Set("expression", lastValue))
 				}
 			}
 			p.give(results[p.in])
@@ -130,7 +137,8 @@ func (t *translation) aggregator(i *instance) {
 		t.checkType(p)
 		value := t.code(i, p.name(), p.get("EXPRESSION"), true)
 		p.give(&emit.Field{Name: taken.Claim(p.fieldNames()...), Type: p.typ, HasFraction: value.hasFraction})
-		fields, out.Fields = append(fields, formula(p.out, t.assigned(value, p.typ))), append(out.Fields, p.out)
+		fields = append(fields, formula(p.out, t.assigned(value, p.typ)))
+		out.Fields = append(out.Fields, p.out)
 		t.annotate(fields[len(fields)-1], p)
 	}
 	if keys != nil {
@@ -140,7 +148,8 @@ func (t *translation) aggregator(i *instance) {
 	if i.yes("Sorted Input") && keys != nil && t.rowType != "dataDriven" {
 		n.Set("sortedInput", compose.Bool(true))
 	}
-	if setScope(n, i); fields != nil {
+	setScope(n, i)
+	if fields != nil {
 		n.Objects("fields", fields...)
 	}
 	i.outlet("").stream = out
@@ -153,7 +162,8 @@ func (t *translation) rank(i *instance) {
 	var groups []string
 	var keys []*port
 	for _, p := range held {
-		if p.give(p.in); isRanked(p) {
+		p.give(p.in)
+		if isRanked(p) {
 			keys = append(keys, p)
 		} else if p.isGroupKey() {
 			groups = append(groups, p.in.Name)
@@ -169,7 +179,8 @@ func (t *translation) rank(i *instance) {
 	n.Set("keys", keyList(keys, func(*port) bool { return order == "desc" }))
 	if i.no("Case Sensitive String Comparison") {
 		if keys[0].in.Type.Kind == column.String {
-			n.Objects("keys", compose.NewObject().Text("field", keys[0].in.Name).Text("order", order).Set("caseSensitive", compose.Bool(false)))
+			key := compose.NewObject().Text("field", keys[0].in.Name).Text("order", order)
+			n.Objects("keys", key.Set("caseSensitive", compose.Bool(false)))
 		}
 		if slices.ContainsFunc(held, func(p *port) bool { return p.isGroupKey() && p.in.Type.Kind == column.String }) {
 			i.unsupported("Case Sensitive String Comparison")
@@ -181,7 +192,8 @@ func (t *translation) rank(i *instance) {
 		n.Set("count", compose.Number(i.number("Number of Ranks", 1)))
 	}
 	index := &emit.Field{Name: out.Names().Claim("RANKINDEX"), Type: column.Of(column.Integer)}
-	if out.Fields = append(out.Fields, index); index.Name != "RANKINDEX" {
+	out.Fields = append(out.Fields, index)
+	if index.Name != "RANKINDEX" {
 		n.Text("rankField", index.Name)
 	}
 	for _, p := range i.ports {
@@ -218,7 +230,8 @@ func (t *translation) comparisons(i *instance, attribute, role string) (list []c
 		if c.left != nil && c.right != nil && !c.left.has(role) {
 			c = comparison{c.right, c.left, strings.NewReplacer("<", ">", ">", "<").Replace(c.op)}
 		}
-		if c.left == nil || c.right == nil || !c.left.has(role) || c.right.has(role) || !c.right.has("INPUT") || i.kind == kindJoiner && (c.op != "=" || !c.left.has("INPUT")) {
+		hasBothSides := c.left != nil && c.right != nil && c.left.has(role) && !c.right.has(role) && c.right.has("INPUT")
+		if !hasBothSides || i.kind == kindJoiner && (c.op != "=" || !c.left.has("INPUT")) {
 			t.giveUp("%s = %s is not honoured (%s)", attribute, column.Quote(text), i.path)
 		}
 		list = append(list, c)
@@ -227,7 +240,8 @@ func (t *translation) comparisons(i *instance, attribute, role string) (list []c
 }
 
 func (t *translation) joiner(i *instance) {
-	conditions, needed := t.comparisons(i, "Join Condition", "MASTER"), t.needs(i)
+	conditions := t.comparisons(i, "Join Condition", "MASTER")
+	needed := t.needs(i)
 	for _, c := range conditions {
 		needed[c.left], needed[c.right] = true, true
 	}
@@ -241,7 +255,8 @@ func (t *translation) joiner(i *instance) {
 		on = append(on, compose.NewObject().Text("master", c.left.in.Name).Text("detail", c.right.in.Name))
 	}
 	n.Objects("on", on...)
-	kind := i.choice("Join Type", "Normal Join", "", "Master Outer Join", "masterOuter", "Detail Outer Join", "detailOuter", "Full Outer Join", "fullOuter")
+	kind := i.choice("Join Type", "Normal Join", "",
+		"Master Outer Join", "masterOuter", "Detail Outer Join", "detailOuter", "Full Outer Join", "fullOuter")
 	if kind != "" {
 		n.Text("joinType", kind)
 	}
@@ -254,7 +269,8 @@ func (t *translation) joiner(i *instance) {
 	setScope(n, i)
 	c := t.calculate(i, n.Output(slices.Concat(detail.Fields, master.Fields)))
 	for _, p := range i.ports {
-		mayBeMissing := kind == "fullOuter" || kind == "masterOuter" && p.has("MASTER") || kind == "detailOuter" && !p.has("MASTER")
+		mayBeMissing := kind == "fullOuter" || kind == "masterOuter" && p.has("MASTER") ||
+			kind == "detailOuter" && !p.has("MASTER")
 		if fallback, hasDefault := t.defaultOf(p); hasDefault && mayBeMissing && p.links > 0 && p.in != nil {
 			p.in.Waiting--
 			p.in, _ = c.add(p.in.Name, t.orDefault(p.in, fallback, p.typ), p.typ)
@@ -267,7 +283,12 @@ func (t *translation) joiner(i *instance) {
 // setSortedJoin promises the usual order. In any other, a join that keeps no lone
 // master row gives the same rows, in the same order, without the promise.
 func setSortedJoin(n *emit.Node, i *instance, kind string) {
-	for _, usual := range [][2]string{{"Null ordering in master", nullIsHighest}, {"Null ordering in detail", nullIsHighest}, {"Master Sort Order", "Auto|Ascending"}} {
+	usualOrder := [][2]string{
+		{"Null ordering in master", nullIsHighest},
+		{"Null ordering in detail", nullIsHighest},
+		{"Master Sort Order", "Auto|Ascending"},
+	}
+	for _, usual := range usualOrder {
 		if value := i.get(usual[0]); value != "" && !lists(usual[1], value) {
 			if kind == "detailOuter" || kind == "fullOuter" {
 				i.unsupported(usual[0])

@@ -19,9 +19,12 @@ func setting(name, old, value string) []string {
 
 func loading(t *testing.T, changes ...string) *trial {
 	t.Helper()
-	return try(t, fixture(t, "load-strategy.xml", changes...), texts{"changes.csv": "0,3,cap\n1,1,quill\n1,4,mug\n2,2,\n3,5,bad\n"}).connect(`
-		CREATE TABLE products (id INTEGER, name TEXT, changed DATETIME); INSERT INTO products (id, name) VALUES (1, 'pen'), (2, 'ink');
-		CREATE TABLE reviews (product INTEGER, stars INTEGER); INSERT INTO reviews VALUES (1, 5), (1, 5), (1, 1), (2, 4), (3, 3)`, "Shop")
+	files := texts{"changes.csv": "0,3,cap\n1,1,quill\n1,4,mug\n2,2,\n3,5,bad\n"}
+	return try(t, fixture(t, "load-strategy.xml", changes...), files).connect(`
+		CREATE TABLE products (id INTEGER, name TEXT, changed DATETIME);
+		INSERT INTO products (id, name) VALUES (1, 'pen'), (2, 'ink');
+		CREATE TABLE reviews (product INTEGER, stars INTEGER);
+		INSERT INTO reviews VALUES (1, 5), (1, 5), (1, 1), (2, 4), (3, 3)`, "Shop")
 }
 
 func TestWhatATargetDoesWithEachKindOfRow(t *testing.T) {
@@ -40,12 +43,15 @@ func TestWhatATargetDoesWithEachKindOfRow(t *testing.T) {
 		{setting("Truncate target table option", "NO", "YES"), 1, "3cap"},
 		{setting("Treat source rows as", "Data driven", "Insert"), 0, "1pen 1quill 2 2ink 3cap 4mug 5bad"},
 		{setting("Treat source rows as", "Data driven", "Update"), 0, "1quill 2"},
-		{append(setting("Treat source rows as", "Data driven", "Update"), setting("Update else Insert", "NO", "YES")...), 0, "1quill 2 3cap 4mug 5bad"},
+		{append(setting("Treat source rows as", "Data driven", "Update"), setting("Update else Insert", "NO", "YES")...),
+			0, "1quill 2 3cap 4mug 5bad"},
 		{setting("Treat source rows as", "Data driven", "Delete"), 0, ""},
 	} {
 		x := loading(t, c.changes...).run(c.rejects)
-		assert.Equal(t, c.want, x.ask("SELECT ifnull(group_concat(id || ifnull(name, ''), ' ' ORDER BY id, name), '') FROM products"), c.changes)
-		assert.Equal(t, "0", x.ask("SELECT count(*) FROM products WHERE length(changed) > 19"), "a date column keeps whole seconds")
+		const rows = "SELECT ifnull(group_concat(id || ifnull(name, ''), ' ' ORDER BY id, name), '') FROM products"
+		assert.Equal(t, c.want, x.ask(rows), c.changes)
+		assert.Equal(t, "0", x.ask("SELECT count(*) FROM products WHERE length(changed) > 19"),
+			"a date column keeps whole seconds")
 	}
 }
 
@@ -58,14 +64,16 @@ func TestSourceQualifierSQL(t *testing.T) {
 		{nil, "AND name <> 'cap'", "quill,5\n"},
 		{setting("Select Distinct", "YES", "NO"), "", "cap,3\nquill,5\nquill,5\n"},
 		{setting("User Defined Join", "", "products.id = reviews.product + 1"), "", "cap,4\n"},
-		{setting("User Defined Join", "", "{ reviews LEFT OUTER JOIN products ON products.id = reviews.product }"), "", ",4\ncap,3\nquill,5\n"},
+		{setting("User Defined Join", "", "{ reviews LEFT OUTER JOIN products ON products.id = reviews.product }"),
+			"", ",4\ncap,3\nquill,5\n"},
 		{setting("Sql Query", "", "SELECT upper(name), id * $$Least FROM products ORDER BY id"), "", "QUILL,2\nCAP,6\n"},
 	} {
 		x := loading(t, c.changes...)
 		x.Parameters["More"] = c.more
 		assert.Equal(t, c.want, x.run(1).read("report.out"), "the second load order group sees the first's rows: %v", c.changes)
 	}
-	warnings := loading(t, setting("Sql Query", "", "SELECT NVL(name, 'to_date('), id FROM products WHERE ROWNUM = 1")...).imported().Mappings[0].Warnings
+	override := setting("Sql Query", "", "SELECT NVL(name, 'to_date('), id FROM products WHERE ROWNUM = 1")
+	warnings := loading(t, override...).imported().Mappings[0].Warnings
 	assert.Contains(t, warnings, "the SQL of reviewed uses a vendor's own syntax, which another database may lack: NVL, ROWNUM")
 }
 
@@ -78,15 +86,18 @@ func TestTransactionsFileNamesAndACyclingSequence(t *testing.T) {
 }
 
 func TestHighPrecisionIsTheSessions(t *testing.T) {
-	const open = `<SESSION NAME="s" MAPPINGNAME="m_mapplet"><ATTRIBUTE NAME="Enable high precision" VALUE="YES"/></SESSION></FOLDER>`
+	const open = `<SESSION NAME="s" MAPPINGNAME="m_mapplet"><ATTRIBUTE NAME="Enable high precision" VALUE="YES"/>` +
+		`</SESSION></FOLDER>`
 	files := texts{"prices.csv": "12345678901234567.89,0\n"}
-	assert.Equal(t, "13580246791358024.68,0.00\n", try(t, fixture(t, "12-mapplet.xml", "</FOLDER>", open), files).run(0).read("taxed.out"))
+	assert.Equal(t, "13580246791358024.68,0.00\n",
+		try(t, fixture(t, "12-mapplet.xml", "</FOLDER>", open), files).run(0).read("taxed.out"))
 	assert.Equal(t, "13580246791358000.00,0.00\n", try(t, fixture(t, "12-mapplet.xml"), files).run(0).read("taxed.out"))
 }
 
 func TestShortcutsLeadToAnotherFolder(t *testing.T) {
 	export := fixture(t, "02-links.xml", "<TARGET ",
-		`</FOLDER><FOLDER NAME="Other"><SHORTCUT NAME="sc_items" OBJECTTYPE="SOURCE" FOLDERNAME="Shop" REFOBJECTNAME="items"/><TARGET `,
+		`</FOLDER><FOLDER NAME="Other">`+
+			`<SHORTCUT NAME="sc_items" OBJECTTYPE="SOURCE" FOLDERNAME="Shop" REFOBJECTNAME="items"/><TARGET `,
 		`TRANSFORMATION_NAME="items"`, `TRANSFORMATION_NAME="sc_items"`)
 	assert.Equal(t, "100,1.0,,,,,,\n", try(t, export, texts{"items.csv": "3\n"}).run(0).read("converted.out"))
 }
@@ -98,30 +109,38 @@ func TestWhatIsNotHonouredIsAReason(t *testing.T) {
 		changes []string
 		reason  string
 	}{
-		{sorter, []string{attribute("Sorter Cache Size", "Auto"), attribute("Merge Only", "YES")}, `Merge Only = "YES" is not honoured (sort)`},
-		{sorter, []string{attribute("Sorter Cache Size", "Auto"), attribute("From a later version", "7")}, `From a later version = "7"`},
+		{sorter, []string{attribute("Sorter Cache Size", "Auto"), attribute("Merge Only", "YES")},
+			`Merge Only = "YES" is not honoured (sort)`},
+		{sorter, []string{attribute("Sorter Cache Size", "Auto"), attribute("From a later version", "7")},
+			`From a later version = "7"`},
 		{sorter, setting("Distinct", "NO", "$$Unique"), `Distinct = "$$Unique"`},
 		{sorter, []string{`ISSORTKEY="NO"`, `NULLS="FIRST"`}, `NULLS = "FIRST" is not honoured (sort.seller)`},
 		{sorter, []string{`TYPE="Sorter"`, `TYPE="Stored Procedure"`}, "stored procedure (sort)"},
 		{sorter, []string{`TYPE="Sorter"`, `TYPE="XML Generator"`}, "XML (sort)"},
-		{sorter, []string{`TYPE="Sorter"`, `TYPE="Custom Transformation" TEMPLATENAME="Java Transformation"`}, "Java transformation (sort)"},
+		{sorter, []string{`TYPE="Sorter"`, `TYPE="Custom Transformation" TEMPLATENAME="Java Transformation"`},
+			"Java transformation (sort)"},
 		{sorter, []string{`TYPE="Sorter"`, `TYPE="Custom Transformation" TEMPLATENAME="HTTP"`}, "HTTP transformation (sort)"},
-		{sorter, []string{`TYPE="Sorter"`, `TYPE="Custom Transformation" TEMPLATENAME="SQL Transform"`}, "SQL transformation (sort)"},
+		{sorter, []string{`TYPE="Sorter"`, `TYPE="Custom Transformation" TEMPLATENAME="SQL Transform"`},
+			"SQL transformation (sort)"},
 		{sorter, []string{`DATABASETYPE="Flat File"`, `DATABASETYPE="PWX_SEQ_NRDB2"`}, "PowerExchange (sales)"},
 		{sorter, []string{"COUNT(*)", "COMPRESS(seller)"}, "expression of all.count: "},
 		{sorter, []string{"COUNT(*)", ":UDF.tally(seller)"}, "user-defined function :UDF.tally (all.count)"},
 		{sorter, []string{"COUNT(*)", "MAX(amount)"}, `unknown field "amount"`},
-		{sorter, []string{`DATATYPE="integer"`, `DATATYPE="timestamp with time zone"`}, `data type "timestamp with time zone" (all.count)`},
+		{sorter, []string{`DATATYPE="integer"`, `DATATYPE="timestamp with time zone"`},
+			`data type "timestamp with time zone" (all.count)`},
 		{sorter, []string{`FROMINSTANCE="sum"`, `FROMINSTANCE="sort"`}, "totals takes ports from two active transformations"},
 		{sorter, []string{`FROMINSTANCE="sum"`, `FROMINSTANCE="gone"`}, "broken link: there is no port gone.region"},
 		{sorter, []string{`FROMINSTANCE="SQ"`, `FROMINSTANCE="sum"`}, "feeds itself"},
 		{lookup, setting("Dynamic Lookup Cache", "NO", "YES"), "Dynamic Lookup Cache"},
 		{lookup, setting("Lookup cache persistent", "NO", "YES"), "Lookup cache persistent"},
-		{lookup, []string{`NAME="unused"`, `NAME="unused" DEFAULTVALUE="x"`, "UPPER(zone))", "UPPER(zone), 4)"}, "RATES takes 3 argument(s), not 4"},
+		{lookup, []string{`NAME="unused"`, `NAME="unused" DEFAULTVALUE="x"`, "UPPER(zone))", "UPPER(zone), 4)"},
+			"RATES takes 3 argument(s), not 4"},
 		{files, []string{`DELIMITERS="\011"`, `DELIMITERS=",;"`}, `DELIMITERS = ",;"`},
 		{files, []string{`SKIPROWS="1"`, `CONSECDELIMITERSASONE="YES"`}, "CONSECDELIMITERSASONE"},
-		{lookup, []string{`<TARGETFIELD NAME="price"`, `<TARGETFIELD PICTURETEXT="A  7 .," NAME="price"`}, `PICTURETEXT = "A  7 .," is not honoured (priced.price)`},
-		{lookup, []string{"LOOKUP/RETURN/OUTPUT", "LOOKUP/OUTPUT", `PORTTYPE="LOOKUP"`, `PORTTYPE="LOOKUP/OUTPUT"`}, "Rates is called, and has no return port"},
+		{lookup, []string{`<TARGETFIELD NAME="price"`, `<TARGETFIELD PICTURETEXT="A  7 .," NAME="price"`},
+			`PICTURETEXT = "A  7 .," is not honoured (priced.price)`},
+		{lookup, []string{"LOOKUP/RETURN/OUTPUT", "LOOKUP/OUTPUT", `PORTTYPE="LOOKUP"`, `PORTTYPE="LOOKUP/OUTPUT"`},
+			"Rates is called, and has no return port"},
 		{files, []string{`CODEPAGE="UTF-8"`, `CODEPAGE="JEF"`}, `CODEPAGE = "JEF"`},
 		{"03-instances.xml", []string{`NAME="Table Name Prefix"`, `NAME="Update Override"`}, "Update Override"},
 		{"11-normalizer.xml", []string{`NAME="units" OCCURS="0"`, `NAME="units" OCCURS="2"`}, "OCCURS inside OCCURS"},
@@ -155,16 +174,20 @@ func TestNoAttributeIsBothHonouredAndHarmless(t *testing.T) {
 func TestWorkflowsThatNeedAScheduler(t *testing.T) {
 	const assign = `<SESSIONCOMPONENT TYPE="%s variable assignment"><VALUEPAIR NAME="$$%s" VALUE="$$%s"/></SESSIONCOMPONENT>`
 	with := func(name string, words ...string) []string {
-		open, component := `<SESSION NAME="`+name+`" MAPPINGNAME="m_stamp" ISVALID="YES" SORTORDER="Binary">`, assign
+		open := `<SESSION NAME="` + name + `" MAPPINGNAME="m_stamp" ISVALID="YES" SORTORDER="Binary">`
+		component := assign
 		for _, word := range words {
 			component = strings.Replace(component, "%s", word, 1)
 		}
 		return []string{open, open + component}
 	}
 	for reason, changes := range map[string][]string{
-		`has the condition "$s_one.TgtSuccessRows > 0"`:     {"$s_one.Status = Succeeded", "$s_one.TgtSuccessRows &gt; 0"},
-		"the decision task tell":                            {`TASKTYPE="Email"`, `TASKTYPE="Decision"`, `FROMTASK="s_three" TOTASK="publish"`, `FROMTASK="tell" TOTASK="s_three"`},
-		"the variable $$wf is passed from s_one to s_three": append(with("s_one", "Post-session success", "WF", "Fail"), with("s_three", "Pre-session", "Fail", "WF")...),
+		`has the condition "$s_one.TgtSuccessRows > 0"`: {"$s_one.Status = Succeeded", "$s_one.TgtSuccessRows &gt; 0"},
+		"the decision task tell": {
+			`TASKTYPE="Email"`, `TASKTYPE="Decision"`, `FROMTASK="s_three" TOTASK="publish"`, `FROMTASK="tell" TOTASK="s_three"`,
+		},
+		"the variable $$wf is passed from s_one to s_three": append(
+			with("s_one", "Post-session success", "WF", "Fail"), with("s_three", "Pre-session", "Fail", "WF")...),
 		"form a loop": {`TOTASK="publish"`, `TOTASK="s_one"`},
 	} {
 		x := try(t, fixture(t, "17-workflow.xml", changes...), texts{"start.txt": "x\n"})
@@ -181,9 +204,12 @@ func TestACommandBeforeASessionMustBeSkippedInSoManyWords(t *testing.T) {
 	const open = `<SESSION NAME="s_one" MAPPINGNAME="m_stamp" ISVALID="YES" SORTORDER="Binary">`
 	const command = `<TASK TYPE="Command"><VALUEPAIR VALUE="touch published"/></TASK></SESSIONCOMPONENT>`
 	for name, changes := range map[string][]string{
-		"s_one":   {open, open + `<SESSIONCOMPONENT TYPE="Pre-session command">` + command},
-		"s_two":   {open, open + `<SESSIONCOMPONENT TYPE="Post-session success command">` + command},
-		"s_three": {`FROMTASK="s_three" TOTASK="publish"`, `FROMTASK="publish" TOTASK="s_three"`, `FROMTASK="wl_middle" TOTASK="s_three"`, `FROMTASK="wl_middle" TOTASK="publish"`},
+		"s_one": {open, open + `<SESSIONCOMPONENT TYPE="Pre-session command">` + command},
+		"s_two": {open, open + `<SESSIONCOMPONENT TYPE="Post-session success command">` + command},
+		"s_three": {
+			`FROMTASK="s_three" TOTASK="publish"`, `FROMTASK="publish" TOTASK="s_three"`,
+			`FROMTASK="wl_middle" TOTASK="s_three"`, `FROMTASK="wl_middle" TOTASK="publish"`,
+		},
 	} {
 		x := try(t, fixture(t, "17-workflow.xml", changes...), texts{"start.txt": "x\n"})
 		assert.Regexp(t, name+" relies on a shell command, which Riffle never runs: .*touch published", x.refusal())
@@ -198,8 +224,11 @@ func TestACommandBeforeASessionMustBeSkippedInSoManyWords(t *testing.T) {
 }
 
 func TestAFileListFromACommandMustBeSupplied(t *testing.T) {
-	command := attribute("Input Type", "Command") + `/><ATTRIBUTE ` + attribute("Command Type", "Command Generating File List") + `/><ATTRIBUTE ` + attribute("Command", "touch ran; ls")
-	x := try(t, fixture(t, "17-workflow.xml", attribute("Input Type", "File"), command), texts{"in/list": "b\n\na\n", "in/a": "1\n", "in/b": "2\n"})
+	command := attribute("Input Type", "Command") + `/><ATTRIBUTE ` +
+		attribute("Command Type", "Command Generating File List") + `/><ATTRIBUTE ` +
+		attribute("Command", "touch ran; ls")
+	x := try(t, fixture(t, "17-workflow.xml", attribute("Input Type", "File"), command),
+		texts{"in/list": "b\n\na\n", "in/a": "1\n", "in/b": "2\n"})
 	x.Session = "s_two"
 	assert.Contains(t, x.refusal(), "parameter lines_FileList has no value")
 	x.Parameters = texts{"lines_FileList": "in/list"}

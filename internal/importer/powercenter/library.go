@@ -22,7 +22,8 @@ const (
 	freeExpansion = 32 << 20
 )
 
-var tooExpanded = fmt.Sprintf("the exports use their objects so often that they stand for more than %d times their size, which is the limit; import them in parts", maxExpansion)
+var tooExpanded = fmt.Sprintf("the exports use their objects so often that they stand for more than %d times their size, "+
+	"which is the limit; import them in parts", maxExpansion)
 
 // affords counts the use of some elements, and reports whether the limit allows it.
 func (l *library) affords(used ...*element) bool {
@@ -50,7 +51,7 @@ type object struct {
 // mostNamesakes is how many objects of one name in one folder are told apart.
 const mostNamesakes = 1_000
 
-// objectKey has names in lower case.
+// An objectKey identifies an object, by names in lower case.
 type objectKey struct{ folder, tag, name string }
 
 func keyOf(folder, tag, name string) objectKey {

@@ -42,10 +42,12 @@ func (t *translation) orderLoads() {
 				strings.Contains(path.Base(target.Place)+path.Base(n.Place), "$$") || n.Get("fileList") != nil
 			// The targets of a database are applied in order, so its last stands for all.
 			if target.Order < first[n] && target.IsDatabase == n.IsDatabase && mayBeRead && !places[target.Place] {
-				awaited, places[target.Place] = append(awaited, target.Name), true
+				awaited = append(awaited, target.Name)
+				places[target.Place] = true
 			}
 		}
-		if slices.Reverse(awaited); awaited != nil {
+		slices.Reverse(awaited)
+		if awaited != nil {
 			n.Set("after", compose.Texts(awaited...))
 		}
 	}
@@ -115,7 +117,8 @@ func staysApart(targets []*emit.Node, property string) bool {
 			return false
 		}
 		words := sqlWord().FindAllString(strings.ToLower(script.Text), -1)
-		return writers[own] > 1 || !slices.Contains(words, own) || slices.ContainsFunc(words, func(word string) bool { return word != own && writers[word] > 0 })
+		namesAnother := slices.ContainsFunc(words, func(word string) bool { return word != own && writers[word] > 0 })
+		return writers[own] > 1 || !slices.Contains(words, own) || namesAnother
 	})
 }
 
@@ -165,8 +168,10 @@ func (t *translation) fedTargets() (targets []*instance) {
 		if i.kind != kindTarget {
 			continue
 		}
-		if key := strings.ToLower(i.path); slices.ContainsFunc(i.ports, func(p *port) bool { return p.from != nil }) {
-			targets, t.loadOrder[key] = append(targets, i), cmp.Or(t.loadOrder[key], 1)
+		key := strings.ToLower(i.path)
+		if slices.ContainsFunc(i.ports, func(p *port) bool { return p.from != nil }) {
+			targets = append(targets, i)
+			t.loadOrder[key] = cmp.Or(t.loadOrder[key], 1)
 		} else {
 			t.warn("nothing feeds the target %s, so it is left out", i.path)
 		}

@@ -45,7 +45,8 @@ func (t *translation) lookupRows(i *instance, conditions []comparison, returned 
 			}
 		}
 		f := t.newFile(i, "rows", operator.Source)
-		f.setPath(f.pathOf("Lookup source file directory", "Lookup source filename", "$PMLookupFileDir", cmp.Or(table, i.definition.name())+".csv"))
+		defaultName := cmp.Or(table, i.definition.name()) + ".csv"
+		f.setPath(f.pathOf("Lookup source file directory", "Lookup source filename", "$PMLookupFileDir", defaultName))
 		if i.choice("Lookup source filetype", "Direct", "", "Indirect", "list") != "" {
 			f.Set("fileList", compose.Bool(true))
 		}
@@ -61,10 +62,12 @@ func (t *translation) lookupRows(i *instance, conditions []comparison, returned 
 		if needed[p] {
 			t.checkType(p)
 			filled[p] = &emit.Field{Name: p.name(), Type: p.typ, HasFraction: i.number("Subsecond Precision", 0) > 0}
-			columns, selected = append(columns, describeColumn(compose.NewObject().Text("name", p.name()).Text("type", p.typ.String()), p)), append(selected, quoteName(p.name()))
+			columns = append(columns, describeColumn(emit.Declare(p.name(), p.typ), p))
+			selected = append(selected, quoteName(p.name()))
 		}
 	}
-	query, filter := i.get("Lookup Sql Override"), leadingWhere().ReplaceAllString(i.get("Lookup Source Filter"), "")
+	query := i.get("Lookup Sql Override")
+	filter := leadingWhere().ReplaceAllString(i.get("Lookup Source Filter"), "")
 	if query == "" && filter != "" {
 		query = "SELECT " + strings.Join(selected, ", ") + " FROM " + table + " WHERE " + filter
 	}
@@ -84,7 +87,8 @@ func (t *translation) checkUncached(i *instance, table string) {
 		return
 	}
 	for _, target := range t.instances {
-		if target.kind == kindTarget && !target.isFile() && strings.EqualFold(target.definition.name(), table[strings.LastIndexByte(table, '.')+1:]) {
+		isSameTable := strings.EqualFold(target.definition.name(), table[strings.LastIndexByte(table, '.')+1:])
+		if target.kind == kindTarget && !target.isFile() && isSameTable {
 			t.refuse("Lookup caching enabled = \"NO\" is not honoured on a table that the mapping writes (%s)", i.path)
 		}
 	}
@@ -102,13 +106,15 @@ func setMatching(n *emit.Node, i *instance, conditions []comparison, rows map[*p
 			o.Text("op", c.op)
 			i.choice("Null ordering", nullIsHighest, "")
 		}
-		if o.Text("input", input(c.right)); c.op == "=" && strings.EqualFold(rows[c.left].Name, input(c.right)) {
+		o.Text("input", input(c.right))
+		if c.op == "=" && strings.EqualFold(rows[c.left].Name, input(c.right)) {
 			o.Value = o.Get("lookup")
 		}
 		on = append(on, o)
 	}
 	n.Objects("on", on...)
-	policy := i.choice(lookupPolicy, "Use Any Value", "", "Use First Value", "first", "Use Last Value", "last", "Report Error", "error", allMatches, "all")
+	policy := i.choice(lookupPolicy, "Use Any Value", "",
+		"Use First Value", "first", "Use Last Value", "last", "Report Error", "error", allMatches, "all")
 	if ownOrder().MatchString(i.get("Lookup Sql Override")) {
 		switch policy {
 		case "first":
@@ -126,7 +132,8 @@ func setMatching(n *emit.Node, i *instance, conditions []comparison, rows map[*p
 }
 
 func (t *translation) lookup(i *instance) {
-	conditions, needed := t.comparisons(i, "Lookup condition", "LOOKUP"), t.needs(i)
+	conditions := t.comparisons(i, "Lookup condition", "LOOKUP")
+	needed := t.needs(i)
 	for _, c := range conditions {
 		needed[c.right] = true
 	}
@@ -150,7 +157,8 @@ func (t *translation) lookup(i *instance) {
 		if len(item.Members) == 1 {
 			item.Value = item.Get("field")
 		}
-		items, out.Fields = append(items, item), append(out.Fields, p.out)
+		items = append(items, item)
+		out.Fields = append(out.Fields, p.out)
 	}
 	if items != nil {
 		n.Objects("return", items...)

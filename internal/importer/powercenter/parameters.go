@@ -79,29 +79,37 @@ func (t *translation) declareVariables(s *scope) {
 		}
 		var follows *parameter
 		if assigned, isAssigned := t.assignments[strings.ToLower(written)]; isAssigned {
-			if follows = t.parameter(&scope{}, assigned); follows.hasDefault && typ.Kind != column.String && follows.typ.Kind == column.String {
+			follows = t.parameter(&scope{}, assigned)
+			if follows.hasDefault && typ.Kind != column.String && follows.typ.Kind == column.String {
 				follows.typ, follows.value = typ, initialValue(follows.value, typ)
 			}
 		}
 		p := t.declare(name, e.get("DESCRIPTION"))
-		p.typ, p.value, p.hasDefault, p.follows = typ, initialValue(e.get("DEFAULTVALUE"), typ), true, follows
+		p.typ, p.follows = typ, follows
+		p.value, p.hasDefault = initialValue(e.get("DEFAULTVALUE"), typ), true
 		if e.is("ISEXPRESSIONVARIABLE", "YES") {
-			p.use, p.hasDefault = asExpression, p.value != ""
+			p.use = asExpression
+			p.hasDefault = p.value != ""
 		} else if !e.is("ISPARAM", "YES") {
 			p.rule = strings.ToLower(cmp.Or(e.get("AGGFUNCTION"), "max"))
 		}
-		s.variables[strings.ToLower(e.name())], p.isOwn = p, true
+		s.variables[strings.ToLower(e.name())] = p
+		p.isOwn = true
 	}
 }
 
-var vendorDateFormats = []string{"MM/DD/YYYY", "MM/DD/YYYY HH24:MI", "MM/DD/YYYY HH24:MI:SS", "MM/DD/YYYY HH24:MI:SS.US", "MM/DD/YYYY HH24:MI:SS.NS", "MM/DD/RR", "MM/DD/RR HH24:MI:SS"}
+var vendorDateFormats = []string{
+	"MM/DD/YYYY", "MM/DD/YYYY HH24:MI", "MM/DD/YYYY HH24:MI:SS", "MM/DD/YYYY HH24:MI:SS.US", "MM/DD/YYYY HH24:MI:SS.NS",
+	"MM/DD/RR", "MM/DD/RR HH24:MI:SS",
+}
 
 // initialValue writes a declared value as mappings do, or else gives the type's own.
 func initialValue(text string, typ column.Type) string {
 	if typ.Kind == column.String {
 		return text
 	}
-	if text = strings.TrimSpace(text); !typ.IsTime() {
+	text = strings.TrimSpace(text)
+	if !typ.IsTime() {
 		return cmp.Or(text, "0")
 	}
 	value := column.NewVector(typ, 1)
@@ -123,14 +131,16 @@ func (t *translation) parameter(s *scope, word string) *parameter {
 	p := t.declare(word, "")
 	t.outside[key] = p
 	known := map[string]string{
-		"$pmfoldername": t.mapping.folder.name(), "$pmrepositoryservicename": t.mapping.folder.repository, "$pmsessionrunmode": "NORMAL",
-		"$pmmappingname": t.mapping.name(), "$pmsessionname": t.job.name, "$pmworkflowname": t.job.workflow.name(),
+		"$pmfoldername": t.mapping.folder.name(), "$pmrepositoryservicename": t.mapping.folder.repository,
+		"$pmsessionrunmode": "NORMAL",
+		"$pmmappingname":    t.mapping.name(), "$pmsessionname": t.job.name, "$pmworkflowname": t.job.workflow.name(),
 	}
 	if e := t.job.variables[key]; e != nil {
 		if typ := t.unenforced(declaredType(e, "")); typ.Kind != column.String && typ.Kind != column.Untyped {
 			p.typ = typ
 		}
-		p.value, p.hasDefault, p.description = initialValue(e.get("DEFAULTVALUE"), p.typ), true, cmp.Or(e.get("DESCRIPTION"), "A variable of the workflow.")
+		p.value, p.hasDefault = initialValue(e.get("DEFAULTVALUE"), p.typ), true
+		p.description = cmp.Or(e.get("DESCRIPTION"), "A variable of the workflow.")
 		p.isOwn = true
 	} else if folderWord().MatchString(word) {
 		p.value, p.hasDefault = ".", true
@@ -173,7 +183,9 @@ func (t *translation) settable(p *parameter) *parameter {
 	}
 	if p.final == nil {
 		p.final = t.declare(p.name+"_final", "The value that "+p.name+" is set to.")
-		p.final.typ, p.final.rule, p.final.follows, p.final.isSet = p.typ, p.rule, p, true
+		p.final.typ, p.final.rule = p.typ, p.rule
+		p.final.follows = p
+		p.final.isSet = true
 	}
 	return p.final
 }
@@ -212,14 +224,15 @@ func (t *translation) expand(s *scope, text string, used func(p *parameter, at i
 			continue
 		}
 		p := t.parameter(s, word)
-		if expanded.WriteString("$$" + p.name); used != nil {
+		expanded.WriteString("$$" + p.name)
+		if used != nil {
 			used(p, at[0])
 		}
 	}
 	return expanded.String() + compose.Text(text[end:]).Text
 }
 
-// text is expand for a property that is no code.
+// text returns the value of a property that is neither SQL nor an expression, with its parameters expanded.
 func (t *translation) text(i *instance, text string) *mapping.Value {
 	return compose.Code(t.expand(i.scope, text, nil))
 }

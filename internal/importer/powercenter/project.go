@@ -140,7 +140,9 @@ func (p *Project) translate(ctx context.Context, x *exports, into string) error 
 			return err
 		}
 		entry := p.addMapping(ctx, x, m, jobsOf[m.element], tasks, into)
-		if p.Mappings, p.Total.Mappings = append(p.Mappings, entry), p.Total.Mappings+1; entry.Status == Ready {
+		p.Mappings = append(p.Mappings, entry)
+		p.Total.Mappings++
+		if entry.Status == Ready {
 			p.Total.Ready++
 		}
 	}
@@ -155,7 +157,9 @@ func (p *Project) translate(ctx context.Context, x *exports, into string) error 
 				steps[k].File = tasks[s.job].File
 			}
 		}
-		p.Workflows = append(p.Workflows, &Workflow{Name: w.name(), Steps: steps, Reasons: append([]string{}, w.reasons...), Warnings: w.warnings, Export: w.at.File})
+		p.Workflows = append(p.Workflows, &Workflow{
+			Name: w.name(), Steps: steps, Reasons: append([]string{}, w.reasons...), Warnings: w.warnings, Export: w.at.File,
+		})
 	}
 	return nil
 }
@@ -191,12 +195,14 @@ func (p *Project) addMapping(ctx context.Context, x *exports, m object, jobs []*
 			continue
 		}
 		if base == nil {
-			base, entry = t, &Entry{File: p.files.Add(m.name(), ".json", t.root)}
+			base = t
+			entry = &Entry{File: p.files.Add(m.name(), ".json", t.root)}
 		}
 		mappingFile := entry.File
 		changes, isEnough := differences(base.root, t.root)
 		if !isEnough {
-			mappingFile, changes = p.files.Add(m.name()+"."+j.name, ".json", t.root), compose.NewObject()
+			mappingFile = p.files.Add(m.name()+"."+j.name, ".json", t.root)
+			changes = compose.NewObject()
 		}
 		name := p.files.Add(j.name, ".task.json", t.task(mappingFile, into, "").With(changes))
 		*tasks[j] = *newEntry(j.name, j.session.element, t.assessment)

@@ -65,11 +65,13 @@ func (w *weave) passing(region int, role string) (ports []woven) {
 func (w *weave) computed(role, form string, from []woven) woven {
 	a, b := from[w.IntN(len(from))], from[w.IntN(len(from))]
 	text := fmt.Sprintf("'x%d' || "+form+" || "+form, w.count, a.name, b.name)
-	return w.port("TRANSFORMFIELD", role, fmt.Sprintf("EXPRESSION=%q", text), w.width(), fmt.Sprint("x", w.count, a.value, b.value))
+	return w.port("TRANSFORMFIELD", role, fmt.Sprintf("EXPRESSION=%q", text), w.width(),
+		fmt.Sprint("x", w.count, a.value, b.value))
 }
 
 func (w *weave) end(kind, more string) {
-	fmt.Fprintf(&w.mapping, `<TRANSFORMATION NAME=%q TYPE=%q>%s%s</TRANSFORMATION><INSTANCE NAME=%[1]q TYPE="TRANSFORMATION"/>`, w.name, kind, &w.ports, more)
+	fmt.Fprintf(&w.mapping, `<TRANSFORMATION NAME=%q TYPE=%q>%s%s</TRANSFORMATION><INSTANCE NAME=%[1]q TYPE="TRANSFORMATION"/>`,
+		w.name, kind, &w.ports, more)
 }
 
 func (w *weaver) transformation() {
@@ -83,7 +85,8 @@ func (w *weaver) transformation() {
 		t.end("Sorter", "")
 	case 2:
 		other := w.IntN(len(w.regions))
-		master, detail := t.input(other, "TRANSFORMFIELD", "INPUT/MASTER", "", 1), t.input(region, "TRANSFORMFIELD", "INPUT", "", 1)
+		master := t.input(other, "TRANSFORMFIELD", "INPUT/MASTER", "", 1)
+		detail := t.input(region, "TRANSFORMFIELD", "INPUT", "", 1)
 		out = append(out, t.passing(other, "INPUT/OUTPUT/MASTER")...)
 		t.end("Joiner", fmt.Sprintf(`<TABLEATTRIBUTE NAME="Join Condition" VALUE="%s = %s"/>`, master.name, detail.name))
 	case 3, 4:
@@ -101,7 +104,8 @@ func (w *weaver) transformation() {
 		if kind == 5 {
 			known = append(known, t.computed("LOCAL VARIABLE", "%s", known))
 		}
-		w.regions[region] = append(append(w.regions[region], out...), t.computed("OUTPUT", "%s", known), t.computed("OUTPUT", "%s", known))
+		w.regions[region] = append(w.regions[region], out...)
+		w.regions[region] = append(w.regions[region], t.computed("OUTPUT", "%s", known), t.computed("OUTPUT", "%s", known))
 		t.end("Expression", "")
 		return
 	}
@@ -110,12 +114,17 @@ func (w *weaver) transformation() {
 
 func (w *weaver) export() string {
 	sq := w.begin()
-	row := []woven{sq.port("TRANSFORMFIELD", "INPUT/OUTPUT", "", 6, "xfirst"), sq.port("TRANSFORMFIELD", "INPUT/OUTPUT", "", 4, "xsecond")}
+	row := []woven{
+		sq.port("TRANSFORMFIELD", "INPUT/OUTPUT", "", 6, "xfirst"),
+		sq.port("TRANSFORMFIELD", "INPUT/OUTPUT", "", 4, "xsecond"),
+	}
 	sq.end("Source Qualifier", "")
 	w.regions = [][]woven{row}
-	w.definitions.WriteString(`<SOURCE NAME="in" DATABASETYPE="Flat File"><SOURCEFIELD NAME="a" DATATYPE="string"/><SOURCEFIELD NAME="b" DATATYPE="string"/></SOURCE>`)
+	w.definitions.WriteString(`<SOURCE NAME="in" DATABASETYPE="Flat File">` +
+		`<SOURCEFIELD NAME="a" DATATYPE="string"/><SOURCEFIELD NAME="b" DATATYPE="string"/></SOURCE>`)
 	for k, p := range row {
-		fmt.Fprintf(&w.mapping, `<CONNECTOR FROMINSTANCE="in" FROMINSTANCETYPE="Source Definition" FROMFIELD="%c" TOINSTANCE=%q TOFIELD=%q/>`, 'a'+k, p.instance, p.name)
+		fmt.Fprintf(&w.mapping, `<CONNECTOR FROMINSTANCE="in" FROMINSTANCETYPE="Source Definition" FROMFIELD="%c" `+
+			`TOINSTANCE=%q TOFIELD=%q/>`, 'a'+k, p.instance, p.name)
 	}
 	for range 14 {
 		w.transformation()
@@ -130,7 +139,8 @@ func (w *weaver) export() string {
 		fmt.Fprintf(&w.definitions, `<TARGET NAME=%q DATABASETYPE="Flat File">%s</TARGET>`, target.name, &target.ports)
 		fmt.Fprintf(&w.mapping, `<INSTANCE NAME=%q TYPE="TARGET"/>`, target.name)
 	}
-	return fmt.Sprintf(`<POWERMART><REPOSITORY><FOLDER>%s<MAPPING NAME="m"><INSTANCE NAME="in" TYPE="SOURCE"/>%s</MAPPING></FOLDER></REPOSITORY></POWERMART>`, &w.definitions, &w.mapping)
+	return fmt.Sprintf(`<POWERMART><REPOSITORY><FOLDER>%s<MAPPING NAME="m">`+
+		`<INSTANCE NAME="in" TYPE="SOURCE"/>%s</MAPPING></FOLDER></REPOSITORY></POWERMART>`, &w.definitions, &w.mapping)
 }
 
 func TestRandomMappingsGiveWhatTheirPortsSay(t *testing.T) {

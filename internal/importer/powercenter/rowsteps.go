@@ -61,7 +61,8 @@ func (t *translation) updateStrategy(i *instance) {
 		kept.Set("condition", compose.Code(fmt.Sprintf("ISNULL(%s) OR %[1]s <> DD_REJECT", spelling(flag.Name))))
 		n, out := t.step(i, "", "updateStrategy", in)
 		n.Set("expression", compose.Code(spelling(flag.Name)))
-		n.IsFlagged, i.outlet("").stream = true, out
+		n.IsFlagged = true
+		i.outlet("").stream = out
 		passThrough(i)
 	}
 }
@@ -88,9 +89,11 @@ func (t *translation) router(i *instance) {
 		} else if !g.is("TYPE", "OUTPUT/DEFAULT") {
 			name = taken.Claim(cmp.Or(strings.ReplaceAll(strings.TrimSpace(g.name()), ".", "_"), "group"))
 			condition := t.code(i, g.name(), orElse(g.get("EXPRESSION"), "TRUE"), false)
-			written = append(written, emit.Describe(compose.NewObject().Text("name", name).Set("condition", compose.Code(condition.tree.String())), g.get("DESCRIPTION")))
+			group := compose.NewObject().Text("name", name).Set("condition", compose.Code(condition.tree.String()))
+			written = append(written, emit.Describe(group, g.get("DESCRIPTION")))
 		}
-		i.outlet(strings.ToLower(g.name())).stream = &emit.Stream{Node: n, Reference: compose.Text(n.Name + "." + name), Fields: out.Fields}
+		reference := compose.Text(n.Name + "." + name)
+		i.outlet(strings.ToLower(g.name())).stream = &emit.Stream{Node: n, Reference: reference, Fields: out.Fields}
 	}
 	n.Objects("groups", written...)
 	for _, p := range i.ports {
@@ -104,8 +107,10 @@ func (t *translation) union(i *instance) {
 	outputs := slices.DeleteFunc(slices.Clone(i.ports), func(p *port) bool { return p.links == 0 })
 	fills, needed := map[*port]*port{}, need{}
 	for _, e := range i.definition.all("FIELDDEPENDENCY") {
-		if input, output := i.port(e.get("INPUTFIELD")), i.port(e.get("OUTPUTFIELD")); input != nil && output != nil && output.links > 0 {
-			fills[input], needed[input] = output, true
+		input, output := i.port(e.get("INPUTFIELD")), i.port(e.get("OUTPUTFIELD"))
+		if input != nil && output != nil && output.links > 0 {
+			fills[input] = output
+			needed[input] = true
 		}
 	}
 	name, fields := ownNames(), map[*port]*emit.Field{}
@@ -119,7 +124,8 @@ func (t *translation) union(i *instance) {
 		if !g.is("TYPE", "INPUT") || i.feed(group) == nil {
 			continue
 		}
-		in, ports := t.enter(i, group, needed).finish(g.name()+"_in"), needed.inputs(i, group)
+		in := t.enter(i, group, needed).finish(g.name() + "_in")
+		ports := needed.inputs(i, group)
 		if len(ports) != len(outputs) {
 			t.giveUp("broken link: the group %s of %s does not have a port for each output", g.name(), i.path)
 		}
@@ -129,7 +135,8 @@ func (t *translation) union(i *instance) {
 		}
 		inputs = append(inputs, t.project(i, g.name(), in, ports, func(p *port) string { return fields[fills[p]].Name }))
 	}
-	n, list := t.newNode(i, "", "union", operator.Transformation), compose.List()
+	n := t.newNode(i, "", "union", operator.Transformation)
+	list := compose.List()
 	for _, in := range inputs {
 		list.Items = append(list.Items, n.Read(in))
 	}
@@ -152,7 +159,8 @@ func (t *translation) number(i *instance, group string, in *emit.Stream) *emit.S
 		if p.from == nil || p.from.owner.kind != kindSequence || p.group() != group {
 			continue
 		}
-		if sequence := p.from.owner; !isNext(p.from) {
+		sequence := p.from.owner
+		if !isNext(p.from) {
 			current = append(current, p)
 		} else if next[sequence] == nil {
 			in, p.in = t.sequence(sequence, i, in)
@@ -177,10 +185,13 @@ func (t *translation) number(i *instance, group string, in *emit.Stream) *emit.S
 }
 
 // counted adds a sequence node.
-func (t *translation) counted(i *instance, suffix string, in *emit.Stream, name string, start, increment int, persists bool) (*emit.Node, *emit.Stream, *emit.Field) {
+func (t *translation) counted(
+	i *instance, suffix string, in *emit.Stream, name string, start, increment int, persists bool,
+) (*emit.Node, *emit.Stream, *emit.Field) {
 	f := &emit.Field{Name: in.Names().Claim(name, i.name+"_"+name), Type: column.Of(column.Bigint), Waiting: 1}
 	n, out := t.step(i, suffix, "sequence", in)
-	if n.Text("field", f.Name); start != 1 {
+	n.Text("field", f.Name)
+	if start != 1 {
 		n.Set("start", compose.Number(start))
 	}
 	if increment != 1 {
@@ -213,7 +224,9 @@ func (t *translation) sequence(s, taker *instance, in *emit.Stream) (*emit.Strea
 		suffix = taker.name
 	}
 	s.isBuilt = true
-	first, increment, last := s.number("Current Value", 1), s.number("Increment By", 1), s.number("End Value", math.MaxInt)
+	first := s.number("Current Value", 1)
+	increment := s.number("Increment By", 1)
+	last := s.number("End Value", math.MaxInt)
 	if increment < 1 {
 		s.unsupported("Increment By")
 		increment = 1
@@ -232,7 +245,8 @@ func (t *translation) sequence(s, taker *instance, in *emit.Stream) (*emit.Strea
 		// The counter runs on, and its values beyond the end are folded back.
 		firstBeyond := syntax.Integer(first + ((last-first)/increment+1)*increment)
 		period := syntax.Integer(((last-restart)/increment + 1) * increment)
-		beyond = syntax.Operator("+", syntax.Integer(restart), syntax.Call("MOD", syntax.Operator("-", count, firstBeyond), period))
+		position := syntax.Call("MOD", syntax.Operator("-", count, firstBeyond), period)
+		beyond = syntax.Operator("+", syntax.Integer(restart), position)
 	}
 	c := t.calculate(s, out)
 	f.Waiting--
@@ -245,7 +259,8 @@ func (t *translation) normalizer(i *instance) {
 	checkOccurs(i, i.definition, false)
 	inputs, needed, positions := map[string][]*port{}, need{}, 1
 	for _, p := range i.ports {
-		if source := strings.ToLower(p.get("REF_SOURCE_FIELD")); p.has("INPUT") {
+		source := strings.ToLower(p.get("REF_SOURCE_FIELD"))
+		if p.has("INPUT") {
 			inputs[source] = append(inputs[source], p)
 			positions = max(positions, len(inputs[source]))
 		}
@@ -286,7 +301,8 @@ func (t *translation) normalizer(i *instance) {
 			start = 1
 		}
 		n, out, f := t.counted(i, p.fieldName(), in, p.fieldName(), start, 1, !i.yes("Restart") && !i.yes("Reset"))
-		if in = out; t.sharesCount(n) {
+		in = out
+		if t.sharesCount(n) {
 			n.Text("counter", i.counter()+"."+p.name())
 		}
 		p.give(f)
@@ -304,12 +320,15 @@ func (t *translation) pivot(i *instance, in *emit.Stream, inputs map[string][]*p
 		if len(own) == 1 {
 			p.give(own[0].in)
 		} else if len(own) > 1 {
-			f, fields := &emit.Field{Name: taken.Claim(p.fieldName()), Type: p.typ}, compose.List()
+			f := &emit.Field{Name: taken.Claim(p.fieldName()), Type: p.typ}
+			fields := compose.List()
 			for _, input := range own {
-				fields.Items, listed[input.in] = append(fields.Items, compose.Text(input.in.Name)), true
+				fields.Items = append(fields.Items, compose.Text(input.in.Name))
+				listed[input.in] = true
 				f.HasFraction = f.HasFraction || input.in.HasFraction
 			}
-			lists, added = append(lists, compose.NewObject().Text("name", f.Name).Set("fields", fields)), append(added, f)
+			lists = append(lists, compose.NewObject().Text("name", f.Name).Set("fields", fields))
+			added = append(added, f)
 			p.give(f)
 		}
 	}
@@ -318,7 +337,8 @@ func (t *translation) pivot(i *instance, in *emit.Stream, inputs map[string][]*p
 		return
 	}
 	n, out := t.step(i, "", "normalizer", in)
-	if n.Objects("occurs", lists...); indexes != nil {
+	n.Objects("occurs", lists...)
+	if indexes != nil {
 		index := &emit.Field{Name: taken.Claim(indexes[0].fieldName()), Type: column.Of(column.Integer)}
 		n.Text("indexField", index.Name)
 		added = append(added, index)

@@ -23,9 +23,14 @@ func TestAnExportSavedOnWindowsReadsTheSame(t *testing.T) {
 	want := x.read("jobs/m_encodings.json")
 	text, err := charmap.Windows1252.NewDecoder().String(strings.ReplaceAll(original, "\n", "\r\n"))
 	require.NoError(t, err)
-	saved := texts{"CRLF": strings.ReplaceAll(original, "\n", "\r\n"), "UTF-8 with a mark": "\ufeff" + text, "UTF-8": strings.Replace(text, "ISO-8859-1", "utf-8", 1)}
+	saved := texts{
+		"CRLF":              strings.ReplaceAll(original, "\n", "\r\n"),
+		"UTF-8 with a mark": "\ufeff" + text,
+		"UTF-8":             strings.Replace(text, "ISO-8859-1", "utf-8", 1),
+	}
 	for name, order := range map[string]unicode.Endianness{"UTF-16LE": unicode.LittleEndian, "UTF-16BE": unicode.BigEndian} {
-		saved[name], err = unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.Replace(text, "ISO-8859-1", "UTF-16", 1))
+		declared := strings.Replace(text, "ISO-8859-1", "UTF-16", 1)
+		saved[name], err = unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(declared)
 		require.NoError(t, err)
 	}
 	for name, export := range saved {
@@ -38,18 +43,21 @@ func TestAnExportSavedOnWindowsReadsTheSame(t *testing.T) {
 func TestFilesThatCannotBeRead(t *testing.T) {
 	whole := fixture(t, "04-union.xml")
 	for message, export := range (texts{
-		"export.xml: this is not a PowerCenter export: it is not XML":            "a,b\n1,2\n",
-		"it is not XML; give a file that the Repository Manager":                 "",
-		"this is not a PowerCenter export: its first element is html":            "<html><p></html>",
-		"this is not a PowerCenter export: it has no element":                    `<?xml version="1.0"?>`,
-		"the file was cut short":                                                 whole[:len(whole)/2],
-		"keep each export in a file of its own":                                  whole + whole,
-		"save it in the encoding that its first line declares":                   strings.Replace(whole, "Shop", "Sh\xf6p", 1),
-		"check the encoding that its first line declares":                        strings.Replace(whole, "UTF-8", "Klingon", 1),
-		"more than 100 attributes":                                               "<POWERMART" + strings.Repeat(` A="1"`, 101) + "/>",
-		"nested more than 32 deep":                                               "<POWERMART>" + strings.Repeat("<A>", 100_000),
-		"export.xml:2:12: the XML is damaged: invalid character entity &secret;": "<!DOCTYPE POWERMART [<!ENTITY secret SYSTEM \"secret.txt\">]>\n<POWERMART>&secret;</POWERMART>",
-		"invalid character entity &b;; only XML's own entities are read, so wri": `<!DOCTYPE POWERMART [<!ENTITY a "xx"><!ENTITY b "&a;&a;">]><POWERMART A="&b;"/>`,
+		"export.xml: this is not a PowerCenter export: it is not XML": "a,b\n1,2\n",
+		"it is not XML; give a file that the Repository Manager":      "",
+		"this is not a PowerCenter export: its first element is html": "<html><p></html>",
+		"this is not a PowerCenter export: it has no element":         `<?xml version="1.0"?>`,
+		"the file was cut short":                                      whole[:len(whole)/2],
+		"keep each export in a file of its own":                       whole + whole,
+		"save it in the encoding that its first line declares":        strings.Replace(whole, "Shop", "Sh\xf6p", 1),
+		"check the encoding that its first line declares":             strings.Replace(whole, "UTF-8", "Klingon", 1),
+		"more than 100 attributes": "<POWERMART" +
+			strings.Repeat(` A="1"`, 101) + "/>",
+		"nested more than 32 deep": "<POWERMART>" + strings.Repeat("<A>", 100_000),
+		"export.xml:2:12: the XML is damaged: invalid character entity &secret;": "<!DOCTYPE POWERMART " +
+			"[<!ENTITY secret SYSTEM \"secret.txt\">]>\n<POWERMART>&secret;</POWERMART>",
+		"invalid character entity &b;; only XML's own entities are read, so wri": `<!DOCTYPE POWERMART ` +
+			`[<!ENTITY a "xx"><!ENTITY b "&a;&a;">]><POWERMART A="&b;"/>`,
 	}) {
 		x := try(t, export, texts{"secret.txt": "hidden"})
 		_, err := Import(t.Context(), x.exports, "")
@@ -64,7 +72,8 @@ func TestNamesStayPlainFileNames(t *testing.T) {
 	whole := fixture(t, "04-union.xml")
 	start, end := strings.Index(whole, "<MAPPING "), strings.Index(whole, "</FOLDER>")
 	var mappings strings.Builder
-	for _, name := range []string{"../../up", `C:\x`, "/etc/job", "..", "", "m", "M", "m", "m_2", "s.task", strings.Repeat("é/", 300)} {
+	names := []string{"../../up", `C:\x`, "/etc/job", "..", "", "m", "M", "m", "m_2", "s.task", strings.Repeat("é/", 300)}
+	for _, name := range names {
 		mappings.WriteString(strings.Replace(whole[start:end], "m_union", name, 1))
 	}
 	x := try(t, whole[:start]+mappings.String()+whole[end:], texts{"outside.txt": "mine"})
@@ -95,15 +104,19 @@ func TestUsesThatMultiplyAreRefused(t *testing.T) {
 		}
 		return text.String()
 	}
-	mapplet := `<MAPPLET NAME="p"><TRANSFORMATION NAME="e" TYPE="Expression"/>` + repeated(100, `<INSTANCE NAME="e%d" TYPE="TRANSFORMATION" TRANSFORMATION_NAME="e"/>`) + `</MAPPLET>`
-	x := try(t, open+mapplet+`<MAPPING NAME="m">`+repeated(100, `<INSTANCE NAME="p%d" TYPE="MAPPLET" TRANSFORMATION_NAME="p"/>`)+`</MAPPING>`+closing, nil)
+	mapplet := `<MAPPLET NAME="p"><TRANSFORMATION NAME="e" TYPE="Expression"/>` +
+		repeated(100, `<INSTANCE NAME="e%d" TYPE="TRANSFORMATION" TRANSFORMATION_NAME="e"/>`) + `</MAPPLET>`
+	uses := repeated(100, `<INSTANCE NAME="p%d" TYPE="MAPPLET" TRANSFORMATION_NAME="p"/>`)
+	x := try(t, open+mapplet+`<MAPPING NAME="m">`+uses+`</MAPPING>`+closing, nil)
 	assert.Contains(t, x.imported().Mappings[0].Reasons[0], "more than 2000 instances")
 
 	x.write("export.xml", open+`<TRANSFORMATION NAME="e" TYPE="Expression" DESCRIPTION="`+strings.Repeat("x", 1<<20)+`"/>`+
 		repeated(500, `<MAPPING NAME="m%d"><INSTANCE NAME="e" TYPE="TRANSFORMATION"/></MAPPING>`)+closing)
 	assert.Equal(t, []string{tooExpanded}, x.imported().Mappings[499].Reasons)
 
-	worklet := `<TASKINSTANCE NAME="Start" TASKTYPE="Start"/>` + repeated(9, `<TASKINSTANCE NAME="w%d" TASKNAME="w" TASKTYPE="Worklet"/><WORKFLOWLINK FROMTASK="Start" TOTASK="w%[1]d"/>`)
+	worklet := `<TASKINSTANCE NAME="Start" TASKTYPE="Start"/>` +
+		repeated(9, `<TASKINSTANCE NAME="w%d" TASKNAME="w" TASKTYPE="Worklet"/>`+
+			`<WORKFLOWLINK FROMTASK="Start" TOTASK="w%[1]d"/>`)
 	x.write("export.xml", open+`<WORKLET NAME="w">`+worklet+`</WORKLET><WORKFLOW NAME="wf">`+worklet+`</WORKFLOW>`+closing)
 	assert.Contains(t, x.imported().Workflows[0].Reasons[0], "worklets more than 8 deep")
 }

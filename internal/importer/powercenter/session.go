@@ -53,7 +53,7 @@ func (j *job) assignments(when string) (pairs []*element) {
 	types, components := j.components()
 	for _, kind := range types {
 		if strings.HasPrefix(kind, when) && strings.Contains(kind, "variable assignment") {
-			pairs = append(append(pairs, components[kind].all("VALUEPAIR")...), components[kind].first("TASK").all("VALUEPAIR")...)
+			pairs = slices.Concat(pairs, components[kind].all("VALUEPAIR"), components[kind].first("TASK").all("VALUEPAIR"))
 		}
 	}
 	return pairs
@@ -68,9 +68,11 @@ func (t *translation) readSession() {
 	}
 	for _, layer := range j.layers() {
 		reference := layer.first("CONFIGREFERENCE")
-		if name := reference.get("REFOBJECTNAME"); name != "" && (layer == j.session.element || !j.session.first("CONFIGREFERENCE").is("REFOBJECTNAME", name)) {
+		name := reference.get("REFOBJECTNAME")
+		if name != "" && (layer == j.session.element || !j.session.first("CONFIGREFERENCE").is("REFOBJECTNAME", name)) {
 			config := choose(t.library.find(j.session.folder, "CONFIG", name), "")
-			if t.session.overlay(config.element); config.element == nil && !strings.EqualFold(name, "default_session_config") {
+			t.session.overlay(config.element)
+			if config.element == nil && !strings.EqualFold(name, "default_session_config") {
 				t.refuse("missing definition: the session configuration %s is in none of the exports given", name)
 			}
 		}
@@ -94,25 +96,29 @@ func (t *translation) readSession() {
 func (t *translation) applySession() {
 	byPath := map[[2]string]*instance{}
 	keyOf := func(kind, path string) [2]string {
-		if kind = strings.ToLower(kind); kind != kindSource && kind != kindTarget {
+		kind = strings.ToLower(kind)
+		if kind != kindSource && kind != kindTarget {
 			kind = ""
 		}
 		return [2]string{kind, strings.ToLower(path)}
 	}
 	rowType := "Insert"
 	for _, i := range t.instances {
-		if byPath[keyOf(i.kind, i.path)] = i; i.kind == kindStrategy {
+		byPath[keyOf(i.kind, i.path)] = i
+		if i.kind == kindStrategy {
 			rowType = "Data driven"
 		}
 	}
 	t.session.set("Treat source rows as", cmp.Or(t.session.get("Treat source rows as"), rowType))
-	t.rowType = t.session.choice("Treat source rows as", "Insert", "insert", "Update", "update", "Delete", "delete", "Data driven", "dataDriven")
+	t.rowType = t.session.choice("Treat source rows as",
+		"Insert", "insert", "Update", "update", "Delete", "delete", "Data driven", "dataDriven")
 	for _, layer := range t.job.layers() {
 		for _, e := range append(layer.all("SESSTRANSFORMATIONINST"), layer.all("SESSIONEXTENSION")...) {
 			if i := byPath[keyOf(e.get("TRANSFORMATIONTYPE"), e.get("SINSTANCENAME"))]; i != nil {
 				t.override(i, e)
 			} else if e.tag == "SESSIONEXTENSION" {
-				t.warn("the session has settings for %s, which the mapping lacks; check that both were exported at the same time", e.get("SINSTANCENAME"))
+				t.warn("the session has settings for %s, which the mapping lacks; "+
+					"check that both were exported at the same time", e.get("SINSTANCENAME"))
 			}
 		}
 	}
@@ -120,7 +126,8 @@ func (t *translation) applySession() {
 
 func (t *translation) override(i *instance, e *element) {
 	i.overlay(e)
-	i.layout, i.connection = cmp.Or(e.first("FLATFILE"), i.layout), cmp.Or(e.first("CONNECTIONREFERENCE"), i.connection)
+	i.layout = cmp.Or(e.first("FLATFILE"), i.layout)
+	i.connection = cmp.Or(e.first("CONNECTIONREFERENCE"), i.connection)
 	partitions := e.all("PARTITION")
 	if len(partitions) > 1 {
 		t.refuse("several partitions, which change the order of rows and what each transformation sees (session %s)", t.job.name)

@@ -34,20 +34,24 @@ func TestRarerFormsOfAnExport(t *testing.T) {
 	x := try(t, fixture(t, "02-links.xml",
 		`EXPRESSION="as_number / 3"`, `EXPRESSION="IIF(ISNULL(SYSTIMESTAMP), 0, 5)" EXPRESSION_DESCRIPTION="Always five"`,
 		`<FLATFILE `, `<FLATFILE FILENAME="old.csv" `, ` TYPE="SOURCE"`, "", ` TYPE="TRANSFORMATION"`, "",
-		`</TRANSFORMATION>`, `<TABLEATTRIBUTE NAME="Number Of Sorted Ports" VALUE="1"/></TRANSFORMATION>`), texts{"items.csv": "3,1,pen,,\n"})
+		`</TRANSFORMATION>`, `<TABLEATTRIBUTE NAME="Number Of Sorted Ports" VALUE="1"/></TRANSFORMATION>`),
+		texts{"items.csv": "3,1,pen,,\n"})
 	assert.Equal(t, "100,5.0,1,1,1,pen,,\n", x.run(0).read("converted.out"))
 	assert.Contains(t, x.read("jobs/"+x.imported().Mappings[0].File), `"description": "Always five"`)
 }
 
 func TestACalledLookupReturnsItsOnlyOutput(t *testing.T) {
-	export := fixture(t, "08-lookup.xml", "LOOKUP/RETURN/OUTPUT", "LOOKUP/OUTPUT", `<TARGETFIELD NAME="price"`, `<TARGETFIELD PICTURETEXT="9(3).99" NAME="price"`)
+	export := fixture(t, "08-lookup.xml", "LOOKUP/RETURN/OUTPUT", "LOOKUP/OUTPUT",
+		`<TARGETFIELD NAME="price"`, `<TARGETFIELD PICTURETEXT="9(3).99" NAME="price"`)
 	assert.Equal(t, "a,2.50\n", try(t, export, texts{"parcels.csv": "a,3\n", "Rates.csv": "A,1,2.5\n"}).run(0).read("priced.out"))
 }
 
 func TestTwoFoldersWouldPartAFileThatSessionsPassOn(t *testing.T) {
-	x := try(t, fixture(t, "17-workflow.xml", `"Source file directory" VALUE="$PMSourceFileDir`, `"Source file directory" VALUE="$PMTargetFileDir`), nil)
+	x := try(t, fixture(t, "17-workflow.xml",
+		`"Source file directory" VALUE="$PMSourceFileDir`, `"Source file directory" VALUE="$PMTargetFileDir`), nil)
 	jobs := Load(t.Context(), x.exports, Selection{SourceFolder: "in", TargetFolder: "out"})
-	assert.Contains(t, strings.Join(jobs[1].Warnings, "\n"), "s_two in export.xml reads $$PMTargetFileDir/one.txt, which this run writes first, but to another folder")
+	assert.Contains(t, strings.Join(jobs[1].Warnings, "\n"),
+		"s_two in export.xml reads $$PMTargetFileDir/one.txt, which this run writes first, but to another folder")
 	assert.Empty(t, jobs[2].Warnings)
 	assert.Empty(t, Load(t.Context(), x.exports, Selection{SourceFolder: "in", TargetFolder: "in/"})[1].Warnings)
 }
@@ -55,17 +59,22 @@ func TestTwoFoldersWouldPartAFileThatSessionsPassOn(t *testing.T) {
 func TestATaskInstanceSwitchesACommandOff(t *testing.T) {
 	const open = `<SESSION NAME="s_one" MAPPINGNAME="m_stamp" ISVALID="YES" SORTORDER="Binary">`
 	const instance = `TASKNAME="s_one" TASKTYPE="Session" ISENABLED="YES"`
-	changes := []string{open, open + `<TASK NAME="tidy"><VALUEPAIR VALUE="rm old"/></TASK><SESSIONCOMPONENT TYPE="Pre-session command" REFOBJECTNAME="tidy"/>`}
+	changes := []string{open, open + `<TASK NAME="tidy"><VALUEPAIR VALUE="rm old"/></TASK>` +
+		`<SESSIONCOMPONENT TYPE="Pre-session command" REFOBJECTNAME="tidy"/>`}
 	assert.Contains(t, try(t, fixture(t, "17-workflow.xml", changes...), texts{"start.txt": "x\n"}).refusal(), "rm old")
-	changes = append(changes, instance+"/>", instance+`><SESSIONCOMPONENT TYPE="Pre-session command" ISNONE="YES"/></TASKINSTANCE>`)
+	changes = append(changes, instance+"/>",
+		instance+`><SESSIONCOMPONENT TYPE="Pre-session command" ISNONE="YES"/></TASKINSTANCE>`)
 	try(t, fixture(t, "17-workflow.xml", changes...), texts{"start.txt": "x\n"}).run(0)
 }
 
 func TestAParameterFileMaySetWhatOnlyACommandUses(t *testing.T) {
-	const more = `<SESSIONCOMPONENT TYPE="Post-session success command"><TASK><VALUEPAIR VALUE="mv * $ParamArchive"/></TASK></SESSIONCOMPONENT>
-		<ATTRIBUTE NAME="Error Log DB Connection" VALUE="$DBConnection_Log"/><ATTRIBUTE NAME="Parameter Filename" VALUE="own.par"/></SESSION>`
+	const more = `<SESSIONCOMPONENT TYPE="Post-session success command">
+		<TASK><VALUEPAIR VALUE="mv * $ParamArchive"/></TASK></SESSIONCOMPONENT>
+		<ATTRIBUTE NAME="Error Log DB Connection" VALUE="$DBConnection_Log"/>
+		<ATTRIBUTE NAME="Parameter Filename" VALUE="own.par"/></SESSION>`
 	x := try(t, fixture(t, "14-mapping-variables.xml", "</SESSION>", more), texts{
-		"events.csv": "1\n", "fresh.par": "[Shop.WF:wf_fresh.ST:s_fresh]\n$OutputFile_Fresh=new.txt\n$ParamArchive=old\n$DBConnection_Log=Logs\n",
+		"events.csv": "1\n",
+		"fresh.par":  "[Shop.WF:wf_fresh.ST:s_fresh]\n$OutputFile_Fresh=new.txt\n$ParamArchive=old\n$DBConnection_Log=Logs\n",
 	}).run(0)
 	assert.FileExists(t, "new.txt")
 	assert.Contains(t, strings.Join(x.imported().Tasks[0].Warnings, "\n"), "the session's, own.par, is not")
@@ -73,7 +82,9 @@ func TestAParameterFileMaySetWhatOnlyACommandUses(t *testing.T) {
 
 func TestASessionIsToldOfAValueThatAnAssignmentWouldGive(t *testing.T) {
 	x := try(t, fixture(t, "14-mapping-variables.xml", `<WORKFLOWLINK FROMTASK="Start"`, `
-		<TASK NAME="today" TYPE="Assignment"><VALUEPAIR NAME="$$WF_Batch" VALUE="TO_CHAR(SYSDATE)"/></TASK><TASKINSTANCE NAME="today" TASKTYPE="Assignment"/>
+		<TASK NAME="today" TYPE="Assignment"><VALUEPAIR NAME="$$WF_Batch" VALUE="TO_CHAR(SYSDATE)"/></TASK>
+		<TASKINSTANCE NAME="today" TASKTYPE="Assignment"/>
 		<WORKFLOWLINK FROMTASK="Start" TOTASK="today"/><WORKFLOWLINK FROMTASK="today"`), nil)
-	assert.Contains(t, x.imported().Tasks[0].Warnings, `$$WF_Batch is passed on from today; give its value with -p WF_Batch=VALUE, or it starts at "none"`)
+	assert.Contains(t, x.imported().Tasks[0].Warnings,
+		`$$WF_Batch is passed on from today; give its value with -p WF_Batch=VALUE, or it starts at "none"`)
 }

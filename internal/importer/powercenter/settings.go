@@ -20,7 +20,8 @@ func (a *assessment) say(list *[]string, format string, args []any) {
 		a.said = map[string]bool{}
 	}
 	if !a.said[text] {
-		*list, a.said[text] = append(*list, text), true
+		*list = append(*list, text)
+		a.said[text] = true
 	}
 }
 

@@ -26,10 +26,14 @@ func realFiles(t *testing.T, name string) string {
 // missingSessions has the overrides that stand for the sessions which were not published.
 var missingSessions = texts{
 	"no-session-join-sum": `"balance_sum_output": {"path": "balance_sum_output.csv", "header": true, "headerPrefix": "#"}`,
-	"no-session-fixed-width": `"rank_balance_output": {"type": "fixed", "path": "rank_balance_output.csv", "headerPrefix": "#", "fields": [
-		{"name": "RANKINDEX", "width": 12}, {"name": "CustomerId", "width": 10}, {"name": "Surname", "width": 17}, {"name": "CreditScore", "width": 5},
-		{"name": "Gender", "width": 6}, {"name": "Age", "width": 4}, {"name": "Tenure", "width": 4}, {"name": "NumOfProducts", "width": 3},
-		{"name": "HasCrCard", "width": 3}, {"name": "EstimatedSalary", "width": 11}, {"name": "CustomerId1", "width": 10}, {"name": "Balance", "width": 11},
+	"no-session-fixed-width": `"rank_balance_output": {"type": "fixed", "path": "rank_balance_output.csv",
+		"headerPrefix": "#", "fields": [
+		{"name": "RANKINDEX", "width": 12}, {"name": "CustomerId", "width": 10},
+		{"name": "Surname", "width": 17}, {"name": "CreditScore", "width": 5},
+		{"name": "Gender", "width": 6}, {"name": "Age", "width": 4},
+		{"name": "Tenure", "width": 4}, {"name": "NumOfProducts", "width": 3},
+		{"name": "HasCrCard", "width": 3}, {"name": "EstimatedSalary", "width": 11},
+		{"name": "CustomerId1", "width": 10}, {"name": "Balance", "width": 11},
 		{"name": "IsActiveMember", "width": 3}]}`,
 }
 
@@ -40,10 +44,12 @@ func TestRealRunsGiveWhatPowerCenterWrote(t *testing.T) {
 	for _, run := range runs {
 		t.Run(filepath.Base(run), func(t *testing.T) {
 			x := try(t, "", nil)
-			x.exports, x.SourceDirectory, x.TargetDirectory = []string{filepath.Join(run, "export.xml")}, filepath.Join(run, "input"), "out"
+			x.exports = []string{filepath.Join(run, "export.xml")}
+			x.SourceDirectory, x.TargetDirectory = filepath.Join(run, "input"), "out"
 			if overrides := missingSessions[filepath.Base(run)]; overrides != "" {
 				x.write("task.json", fmt.Sprintf(`{"mapping": %q, "overrides": {%s,
-					"src_Churn_Modelling2_ff": {"path": "Churn_Modelling2.csv"}, "src_Churn_Modelling3_ff": {"path": "Churn_Modelling3.csv"}}}`, x.exports[0], overrides))
+					"src_Churn_Modelling2_ff": {"path": "Churn_Modelling2.csv"},
+				"src_Churn_Modelling3_ff": {"path": "Churn_Modelling3.csv"}}}`, x.exports[0], overrides))
 				x.exports = []string{"task.json"}
 			}
 			x.run(0)
@@ -51,7 +57,8 @@ func TestRealRunsGiveWhatPowerCenterWrote(t *testing.T) {
 			require.NoError(t, err)
 			require.NotEmpty(t, expected)
 			for _, f := range expected {
-				assert.Equal(t, lineEnds.Replace(x.read(filepath.Join(run, "expected", f.Name()))), x.read(filepath.Join("out", f.Name())), f.Name())
+				want := lineEnds.Replace(x.read(filepath.Join(run, "expected", f.Name())))
+				assert.Equal(t, want, x.read(filepath.Join("out", f.Name())), f.Name())
 			}
 		})
 	}

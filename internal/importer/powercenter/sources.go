@@ -113,14 +113,16 @@ func (t *translation) commandOutput(source *instance, isList bool) *parameter {
 	}
 	command := secret.MaskCommand(source.get("Command"))
 	p := t.declare(source.name+suffix, "A file with the "+what+" that this command printed: "+command)
-	t.warn("%s takes its %s from a shell command, which is never run: %s; save what it prints, and give -p %s=FILE", source.path, what, command, p.name)
+	t.warn("%s takes its %s from a shell command, which is never run: %s; save what it prints, and give -p %s=FILE",
+		source.path, what, command, p.name)
 	return p
 }
 
 func (t *translation) tableSource(i *instance, linked []*port) *emit.Stream {
 	named := i
 	if source := i.sources[0]; len(i.sources) == 1 && !source.isBuilt {
-		named, source.isBuilt = source, true
+		named = source
+		source.isBuilt = true
 	}
 	n := t.newNode(named, "", "database", operator.Source)
 	t.connect(n, i)
@@ -138,15 +140,18 @@ func (t *translation) tableSource(i *instance, linked []*port) *emit.Stream {
 		if from != nil && filled[from] == nil {
 			from.adopt(p.typ)
 			t.checkType(from)
-			f := &emit.Field{Name: taken.Claim(from.fieldName(), p.fieldName()), Type: from.storedType(), HasFraction: cmp.Or(p.from, p).number("SCALE") > 0}
-			filled[from], read, out.Fields = f, append(read, from), append(out.Fields, f)
-			columns = append(columns, describeColumn(compose.NewObject().Text("name", f.Name).Text("type", f.Type.String()), from))
+			f := &emit.Field{Name: taken.Claim(from.fieldName(), p.fieldName()), Type: from.storedType()}
+			f.HasFraction = cmp.Or(p.from, p).number("SCALE") > 0
+			filled[from] = f
+			read = append(read, from)
+			out.Fields = append(out.Fields, f)
+			columns = append(columns, describeColumn(emit.Declare(f.Name, f.Type), from))
 		}
 		p.in = filled[from]
 	}
 	if query != "" {
 		n.Set("query", compose.Code(t.sql(i, query))).Set("byPosition", compose.Bool(true))
-	} else if query = defaultQuery(i, read, out.Fields); query != "" {
+	} else if query := defaultQuery(i, read, out.Fields); query != "" {
 		n.Set("query", compose.Code(t.sql(i, query)))
 	} else {
 		n.Set("table", t.text(i, i.sources[0].table()))
@@ -173,8 +178,10 @@ var (
 
 // defaultQuery returns the query that PowerCenter would generate, or "" if that just reads a table.
 func defaultQuery(i *instance, read []*port, fields []*emit.Field) string {
-	filter, join := leadingWhere().ReplaceAllString(i.get("Source Filter"), ""), leadingWhere().ReplaceAllString(i.get("User Defined Join"), "")
-	sorted, isDistinct := min(max(i.number("Number Of Sorted Ports", 0), 0), len(read)), i.yes("Select Distinct")
+	filter := leadingWhere().ReplaceAllString(i.get("Source Filter"), "")
+	join := leadingWhere().ReplaceAllString(i.get("User Defined Join"), "")
+	sorted := min(max(i.number("Number Of Sorted Ports", 0), 0), len(read))
+	isDistinct := i.yes("Select Distinct")
 	if len(i.sources) == 1 && filter == "" && join == "" && sorted == 0 && !isDistinct {
 		return ""
 	}
@@ -185,7 +192,8 @@ func defaultQuery(i *instance, read []*port, fields []*emit.Field) string {
 	var tables, columns, keys []string
 	joined := emit.Names{}
 	if match := outerJoin().FindStringSubmatch(join); match != nil {
-		tables, join = append(tables, strings.TrimSpace(match[1])), strings.TrimSpace(strings.Replace(join, match[0], "", 1))
+		tables = append(tables, strings.TrimSpace(match[1]))
+		join = strings.TrimSpace(strings.Replace(join, match[0], "", 1))
 		for _, word := range sqlWord().FindAllString(match[1], -1) {
 			joined.Claim(word)
 		}
@@ -193,11 +201,13 @@ func defaultQuery(i *instance, read []*port, fields []*emit.Field) string {
 		join = keyJoin(i.sources, aliases)
 	}
 	for _, source := range i.sources {
-		switch table, alias := source.table(), aliases[source]; {
+		table, alias := source.table(), aliases[source]
+		switch {
 		case joined.Has(alias):
 		case table == alias:
 			tables = append(tables, table)
-		case source.get("Source Table Name") != "" && len(i.sources) == 1 && !strings.Contains(strings.ToLower(filter+join), strings.ToLower(alias)+"."):
+		case source.get("Source Table Name") != "" && len(i.sources) == 1 &&
+			!strings.Contains(strings.ToLower(filter+join), strings.ToLower(alias)+"."):
 			tables = append(tables, table)
 		default:
 			tables = append(tables, table+" "+alias)
@@ -208,14 +218,20 @@ func defaultQuery(i *instance, read []*port, fields []*emit.Field) string {
 		if len(i.sources) > 1 {
 			name = aliases[p.owner] + "." + name
 		}
-		if keys = append(keys, name); fields[k].Name != p.name() {
+		keys = append(keys, name)
+		if fields[k].Name != p.name() {
 			name += " AS " + quoteName(fields[k].Name)
 		}
 		columns = append(columns, name)
 	}
-	query := "SELECT " + map[bool]string{true: "DISTINCT "}[isDistinct] + strings.Join(columns, ", ") + " FROM " + strings.Join(tables, ", ")
+	query := "SELECT "
+	if isDistinct {
+		query += "DISTINCT "
+	}
+	query += strings.Join(columns, ", ") + " FROM " + strings.Join(tables, ", ")
 	// Each clause begins a line, since the one before may end in a comment.
-	if conditions := slices.DeleteFunc([]string{join, filter}, func(text string) bool { return text == "" }); len(conditions) > 0 {
+	conditions := slices.DeleteFunc([]string{join, filter}, func(text string) bool { return text == "" })
+	if len(conditions) > 0 {
 		query += " WHERE " + strings.Join(conditions, "\nAND ")
 	}
 	if sorted > 0 {
@@ -234,7 +250,8 @@ func keyJoin(sources []*instance, aliases map[*instance]string) string {
 	for _, source := range sources {
 		for _, p := range source.ports {
 			if parent := byTable[strings.ToLower(p.get("REFERENCEDTABLE"))]; parent != nil && parent != source {
-				conditions = append(conditions, aliases[parent]+"."+quoteName(p.get("REFERENCEDFIELD"))+" = "+aliases[source]+"."+quoteName(p.name()))
+				referenced := aliases[parent] + "." + quoteName(p.get("REFERENCEDFIELD"))
+				conditions = append(conditions, referenced+" = "+aliases[source]+"."+quoteName(p.name()))
 			}
 		}
 	}

@@ -23,7 +23,8 @@ func (t *translation) newNode(i *instance, suffix, kind string, role operator.Ro
 }
 
 func tracing(s *settings, name string) string {
-	return s.choice(name, "Normal", "", "None", "", "Terse", "terse", "Verbose Initialization", "verboseInit", "Verbose Data", "verboseData")
+	return s.choice(name, "Normal", "", "None", "",
+		"Terse", "terse", "Verbose Initialization", "verboseInit", "Verbose Data", "verboseData")
 }
 
 // step adds a transformation with one input, and returns it with a stream of the same fields.

@@ -23,7 +23,8 @@ func (t *translation) target(i *instance) {
 		} else {
 			p.adopt(column.Of(column.String))
 		}
-		if t.checkType(p); p.in != nil {
+		t.checkType(p)
+		if p.in != nil {
 			c.fit(p)
 			fed = append(fed, p)
 		}
@@ -57,7 +58,8 @@ func (t *translation) holdFileName(i *instance, in *emit.Stream) *emit.Stream {
 // fit makes the conversions that a target would make in another way than PowerCenter does.
 func (c *calculation) fit(p *port) {
 	value := c.codeOf(p.in)
-	switch from, to := value.typ, p.typ; {
+	from, to := value.typ, p.typ
+	switch {
 	case to.IsTime() && !p.owner.isFile() && (value.hasFraction || from.Kind == column.String):
 		// The column drops the digits that it has no room for.
 		unit := []string{"SS", "MS", "US"}[min((max(p.number("SCALE"), 0)+2)/3, 2)]
@@ -75,7 +77,8 @@ func selectColumns(n *emit.Node, i *instance, in *emit.Stream, fed []*port, name
 	isPlain := true
 	var picks []emit.Pick
 	for _, p := range fed {
-		picks, isPlain = append(picks, emit.Pick{Field: p.in, As: name(p)}), isPlain && strings.EqualFold(p.in.Name, name(p))
+		picks = append(picks, emit.Pick{Field: p.in, As: name(p)})
+		isPlain = isPlain && strings.EqualFold(p.in.Name, name(p))
 	}
 	// With every column fed, other fields are simply not written.
 	if isPlain && len(fed) == len(i.ports) {
@@ -88,7 +91,7 @@ func selectColumns(n *emit.Node, i *instance, in *emit.Stream, fed []*port, name
 
 func (t *translation) fileTarget(i *instance, in *emit.Stream, fed []*port) *emit.Node {
 	f := t.newFile(i, "", operator.Target)
-	f.Set("input", f.Node.Read(in))
+	f.Set("input", f.Read(in))
 	file := f.pathOf("Output file directory", "Output filename", "$PMTargetFileDir", i.element.name()+".out")
 	var columns []compose.Object
 	for _, p := range i.ports {
@@ -97,7 +100,8 @@ func (t *translation) fileTarget(i *instance, in *emit.Stream, fed []*port) *emi
 			file = path.Dir(file) + "/{" + compose.Text(p.fieldName()).Text + "}"
 		case p.is("ISFILENAMEFIELD", "YES"):
 		case typ.Kind == column.Double && p.number("PRECISION") > 0:
-			columns = append(columns, f.column(p, p.fieldName(), column.DecimalOf(highPrecisionDigits, max(p.number("SCALE"), 0))))
+			written := column.DecimalOf(highPrecisionDigits, max(p.number("SCALE"), 0))
+			columns = append(columns, f.column(p, p.fieldName(), written))
 		default:
 			columns = append(columns, f.column(p, p.fieldName(), typ))
 		}
@@ -110,7 +114,9 @@ func (t *translation) fileTarget(i *instance, in *emit.Stream, fed []*port) *emi
 		f.Set("header", compose.Bool(false))
 	}
 	f.setSyntax()
-	if end := i.choice("Line Endings", "System default", "", "Unix", "", "LF", "", "Windows", "crlf", "DOS", "crlf", "CRLF", "crlf"); end != "" {
+	end := i.choice("Line Endings", "System default", "",
+		"Unix", "", "LF", "", "Windows", "crlf", "DOS", "crlf", "CRLF", "crlf")
+	if end != "" {
 		f.Text("lineEnd", end)
 	}
 	if i.yes("Create Target Directory") || i.yes("Create Directory if Not Exists") {
@@ -120,7 +126,8 @@ func (t *translation) fileTarget(i *instance, in *emit.Stream, fed []*port) *emi
 		f.Set("append", compose.Bool(true))
 	}
 	isPiped := i.choice("Output Type", "File", "", "Command", "command") != ""
-	for name, applies := range map[string]bool{"Header Command": header == "command", "Footer Command": true, "Command": isPiped} {
+	commands := map[string]bool{"Header Command": header == "command", "Footer Command": true, "Command": isPiped}
+	for name, applies := range commands {
 		if applies && i.get(name) != "" {
 			t.commands = append(t.commands, name+" of "+i.path+": "+secret.MaskCommand(i.get(name)))
 		}
@@ -140,10 +147,11 @@ func (t *translation) tableTarget(i *instance, in *emit.Stream, fed []*port) *em
 		} else if isKey {
 			isWholeKey = false
 		}
-		columns = append(columns, describeColumn(compose.NewObject().Text("name", p.name()).Text("type", p.storedType().String()), p))
+		columns = append(columns, describeColumn(emit.Declare(p.name(), p.storedType()), p))
 	}
 	mode := t.loadMode(i, in)
-	if flag := map[string]string{"update": "DD_UPDATE", "delete": "DD_DELETE"}[t.rowType]; flag != "" && mode.Get("mode").Text != "upsert" {
+	flag := map[string]string{"update": "DD_UPDATE", "delete": "DD_DELETE"}[t.rowType]
+	if flag != "" && mode.Get("mode").Text != "upsert" {
 		var flagged *emit.Node
 		flagged, in = t.step(i, t.rowType, "updateStrategy", in)
 		flagged.Text("expression", flag)

@@ -29,7 +29,8 @@ func (x *exports) index() {
 	used := map[*element]bool{}
 	for _, o := range x.every("WORKFLOW") {
 		w := x.readWorkflow(o)
-		x.workflows, x.jobs = append(x.workflows, w), append(x.jobs, w.jobs...)
+		x.workflows = append(x.workflows, w)
+		x.jobs = append(x.jobs, w.jobs...)
 	}
 	for _, j := range x.jobs {
 		used[j.session.element] = true
@@ -39,7 +40,8 @@ func (x *exports) index() {
 			for _, e := range holder.all("SESSION") {
 				j := &job{name: e.name(), session: object{e, f}}
 				if holder.tag == "WORKFLOW" {
-					j.workflow, j.place = holder, []string{holder.name()}
+					j.workflow = holder
+					j.place = []string{holder.name()}
 				}
 				if !used[e] {
 					x.jobs = append(x.jobs, j)
@@ -53,7 +55,9 @@ func (x *exports) index() {
 		found := x.find(j.session.folder, "MAPPING", name)
 		if len(found) > 1 && !used[found[0].element] {
 			used[found[0].element] = true
-			isAmbiguous[found[0].element] = slices.ContainsFunc(found[1:], func(o object) bool { return !isSame(o.element, found[0].element) })
+			isAmbiguous[found[0].element] = slices.ContainsFunc(found[1:], func(o object) bool {
+				return !isSame(o.element, found[0].element)
+			})
 		}
 		switch {
 		case found == nil:
@@ -84,7 +88,8 @@ func (x *exports) translateJob(ctx context.Context, j *job) *translation {
 	}
 	for _, word := range slices.Sorted(maps.Keys(j.passed)) {
 		if p := t.outside[word]; p != nil {
-			t.warn("$$%s is passed on from %s; give its value with -p %[1]s=VALUE, or it starts at %[3]q", p.name, j.passed[word], p.value)
+			t.warn("$$%s is passed on from %s; give its value with -p %[1]s=VALUE, or it starts at %[3]q",
+				p.name, j.passed[word], p.value)
 		}
 	}
 	return t
@@ -92,17 +97,20 @@ func (x *exports) translateJob(ctx context.Context, j *job) *translation {
 
 // parameterFile returns the path of the job's parameter file as the export has it, and where that file is here, if anywhere.
 func (t *translation) parameterFile(sourceFolder string) (written, found string) {
-	if written = cmp.Or(t.job.parameterFile, t.session.get("Parameter Filename")); written == "" {
+	written = cmp.Or(t.job.parameterFile, t.session.get("Parameter Filename"))
+	if written == "" {
 		return "", ""
 	}
-	slashed := dollarWord().ReplaceAllStringFunc(strings.NewReplacer(`\`, "/", `"`, "").Replace(written), func(word string) string {
+	slashed := strings.NewReplacer(`\`, "/", `"`, "").Replace(written)
+	slashed = dollarWord().ReplaceAllStringFunc(slashed, func(word string) string {
 		if folderWord().MatchString(word) {
 			return "."
 		}
 		return word
 	})
 	name := path.Base(slashed)
-	for _, candidate := range []string{slashed, filepath.Join(sourceFolder, name), filepath.Join(filepath.Dir(t.job.session.at.File), name)} {
+	exportFolder := filepath.Dir(t.job.session.at.File)
+	for _, candidate := range []string{slashed, filepath.Join(sourceFolder, name), filepath.Join(exportFolder, name)} {
 		if info, err := os.Stat(candidate); err == nil && info.Mode().IsRegular() {
 			found, _ = filepath.Abs(candidate) // Without a current directory it would not have been found.
 			return written, found
@@ -114,12 +122,15 @@ func (t *translation) parameterFile(sourceFolder string) (written, found string)
 // task returns the job's task. Its paths are relative to a folder, unless that is "".
 func (t *translation) task(mappingFile, folder, sourceFolder string) compose.Object {
 	j, requires := t.job, compose.NewObject()
-	task := emit.Describe(compose.NewObject().Set("version", compose.Number(1)).Set("name", compose.Code(j.name)), j.session.get("DESCRIPTION"))
-	if task.Set("mapping", compose.Code(mappingFile)); j.place != nil {
+	task := compose.NewObject().Set("version", compose.Number(1)).Set("name", compose.Code(j.name))
+	emit.Describe(task, j.session.get("DESCRIPTION"))
+	task.Set("mapping", compose.Code(mappingFile))
+	if j.place != nil {
 		task.Set("workflow", compose.Code(strings.Join(j.place, ".")))
 	}
 	if own := t.session.get("Parameter Filename"); own != "" && j.parameterFile != "" && own != j.parameterFile {
-		t.warn("the workflow's parameter file is read, and the session's, %s, is not; if they were merged, give one file with --param-file", own)
+		t.warn("the workflow's parameter file is read, and the session's, %s, is not; "+
+			"if they were merged, give one file with --param-file", own)
 	}
 	switch written, found := t.parameterFile(sourceFolder); {
 	case found != "":
@@ -194,5 +205,7 @@ func isEqual(a, b *mapping.Value) bool {
 		return a == b
 	}
 	return a.Kind == b.Kind && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, isEqual) &&
-		slices.EqualFunc(a.Members, b.Members, func(a, b mapping.Member) bool { return a.Name == b.Name && isEqual(a.Value, b.Value) })
+		slices.EqualFunc(a.Members, b.Members, func(a, b mapping.Member) bool {
+			return a.Name == b.Name && isEqual(a.Value, b.Value)
+		})
 }

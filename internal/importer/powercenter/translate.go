@@ -127,7 +127,8 @@ func (t *translation) giveUp(format string, args ...any) {
 
 // spend counts text that the translation repeats.
 func (t *translation) spend(bytes int) {
-	if t.library.spent += bytes; !t.library.affords() {
+	t.library.spent += bytes
+	if !t.library.affords() {
 		t.giveUp("%s", tooExpanded)
 	}
 }

@@ -8,7 +8,8 @@ import (
 )
 
 func TestPassiveBranchesThatMeetBecomeAChain(t *testing.T) {
-	x := try(t, fixture(t, "01-converging-ports.xml"), texts{"orders.csv": "1,7,pen\n2,8,ink\n3,9,cap\n", "customers.csv": "8,Bo\n7,Al\n"}).run(1)
+	x := try(t, fixture(t, "01-converging-ports.xml"),
+		texts{"orders.csv": "1,7,pen\n2,8,ink\n3,9,cap\n", "customers.csv": "8,Bo\n7,Al\n"}).run(1)
 	assert.Equal(t, "1,pen/PEN/Al\n2,ink/INK/Bo\n3,cap/CAP/nobody\n", x.read("labelled.out"))
 	assert.Equal(t, "1\n3\n", x.read("checked.out"), "a row error in one branch is none of the others'")
 	x.imported()
@@ -16,14 +17,16 @@ func TestPassiveBranchesThatMeetBecomeAChain(t *testing.T) {
 }
 
 func TestLinksRenameConvertAndCut(t *testing.T) {
-	x := try(t, fixture(t, "02-links.xml"), texts{"items.csv": "10, 1234.5 ,notebook,01/31/2024 10:20:30,not read,extra\nx,1,a,,\n2,0.1,é\n"}).run(1)
+	x := try(t, fixture(t, "02-links.xml"),
+		texts{"items.csv": "10, 1234.5 ,notebook,01/31/2024 10:20:30,not read,extra\nx,1,a,,\n2,0.1,é\n"}).run(1)
 	assert.Equal(t, "100,3.3,1234.5,1235,1235,not,01/31/2024,\n110,0.7,0.1,0,0,é,,\n", x.read("converted.out"))
 	x.write("items.csv", "3\n")
 	assert.Equal(t, "120,1.0,,,,,,\n", x.run(0).read("converted.out"), "the sequence goes on")
 }
 
 func TestInstancesAreNotDefinitions(t *testing.T) {
-	x := try(t, fixture(t, "03-instances.xml"), nil).connect("CREATE TABLE stock (sku TEXT, units INTEGER); INSERT INTO stock VALUES ('a;b', 1), ('c', 5)", "Warehouse", "Target")
+	x := try(t, fixture(t, "03-instances.xml"), nil).connect(
+		"CREATE TABLE stock (sku TEXT, units INTEGER); INSERT INTO stock VALUES ('a;b', 1), ('c', 5)", "Warehouse", "Target")
 	assert.Equal(t, "c=6 a;b=5 c=21", x.run(0).ask("SELECT group_concat(sku || '=' || units, ' ') FROM stock"))
 }
 
@@ -45,7 +48,8 @@ func TestJoinerKeepsBothSidesOfAKey(t *testing.T) {
 		"Detail Outer Join": "Al,20,20,Blue\n,,10,Red\n",
 		"Full Outer Join":   "Al,20,20,Blue\nBo,30,,none\n,,10,Red\n",
 	}) {
-		assert.Equal(t, want, try(t, fixture(t, "06-joiner.xml", "Master Outer Join", kind), files).run(0).read("joined.out"), kind)
+		assert.Equal(t, want,
+			try(t, fixture(t, "06-joiner.xml", "Master Outer Join", kind), files).run(0).read("joined.out"), kind)
 	}
 }
 
@@ -58,7 +62,8 @@ func TestKeysStandOnPorts(t *testing.T) {
 }
 
 func TestUnconnectedLookups(t *testing.T) {
-	x := try(t, fixture(t, "08-lookup.xml"), texts{"parcels.csv": "a,12\nax,3\nb,1\n", "Rates.csv": "A,10,9\nA,0,4.5\nA,20,15\nB,5,7\n"}).run(0)
+	x := try(t, fixture(t, "08-lookup.xml"),
+		texts{"parcels.csv": "a,12\nax,3\nb,1\n", "Rates.csv": "A,10,9\nA,0,4.5\nA,20,15\nB,5,7\n"}).run(0)
 	assert.Equal(t, "a,9.00\nax,4.50\nb,\n", x.read("priced.out"), "idle.csv is not there, and not needed")
 }
 
@@ -69,7 +74,8 @@ func TestVariablePortsCarryState(t *testing.T) {
 
 func TestExpressionsAsTheyAreWritten(t *testing.T) {
 	x := try(t, fixture(t, "10-expressions.xml"), texts{"words.csv": "one,3,20240131\nthree,2,soon\n"}).run(0)
-	assert.Equal(t, "0,text,1,,words m_expressions Shop,2024-01-31,run 7, not $$Other\n1,,,,words m_expressions Shop,1999-12-31,run 7, not $$Other\n", x.read("results.out"))
+	assert.Equal(t, "0,text,1,,words m_expressions Shop,2024-01-31,run 7, not $$Other\n"+
+		"1,,,,words m_expressions Shop,1999-12-31,run 7, not $$Other\n", x.read("results.out"))
 }
 
 func TestNormalizer(t *testing.T) {
@@ -90,15 +96,18 @@ func TestAMappletUsedTwice(t *testing.T) {
 
 func TestTheSessionChangesTheMapping(t *testing.T) {
 	x := try(t, fixture(t, "13-session-workflow.xml"), texts{"mapping.xml": fixture(t, "13-session-mapping.xml")}).
-		connect("CREATE TABLE staff (id INTEGER, name TEXT, pay REAL); INSERT INTO staff VALUES (3, NULL, 7.25), (1, 'Al', 1), (2, 'Bo', -2)", "DBConnection_HR")
+		connect("CREATE TABLE staff (id INTEGER, name TEXT, pay REAL); "+
+			"INSERT INTO staff VALUES (3, NULL, 7.25), (1, 'Al', 1), (2, 'Bo', -2)", "DBConnection_HR")
 	assert.Contains(t, x.refusal(), "the mapping m_staff is in none of the exports given")
-	x.exports, x.TargetDirectory = []string{"mapping.xml", "export.xml"}, "out"
+	x.exports = []string{"mapping.xml", "export.xml"}
+	x.TargetDirectory = "out"
 	x.run(0)
 	const staff, first = "#id  name  pay   \n    2Bo      -2.0\n    3??????   7.3\n", "    1Al       1.0\n"
 	assert.Equal(t, []string{staff, first}, []string{x.read("out/staff.txt"), x.read("out/first.txt")})
 
 	assert.Equal(t, 1, x.imported().Total.Ready)
-	x.exports, x.TargetDirectory = []string{"jobs/s_staff.task.json", "jobs/s_first.task.json"}, "again"
+	x.exports = []string{"jobs/s_staff.task.json", "jobs/s_first.task.json"}
+	x.TargetDirectory = "again"
 	x.run(0)
 	assert.Equal(t, []string{staff, first}, []string{x.read("again/staff.txt"), x.read("again/first.txt")})
 }
@@ -106,7 +115,8 @@ func TestTheSessionChangesTheMapping(t *testing.T) {
 func TestMappingVariables(t *testing.T) {
 	x := try(t, fixture(t, "14-mapping-variables.xml"), texts{"events.csv": "1\n3\n2\n"})
 	assert.Contains(t, x.refusal(), `takes values from the parameter file $PMRootDir\fresh.par, which is not here`)
-	x.write("fresh.par", "[Shop.WF:wf_other]\n$$WF_Batch=wrong\n[Shop.WF:wf_other.ST:s_fresh]\n$$WF_Batch=wrong\n[Shop.WF:wf_fresh]\n$$WF_Batch=b1\n[Shop.WF:wf_fresh.ST:s_fresh]\n$OutputFile_Fresh=new.txt\n")
+	x.write("fresh.par", "[Shop.WF:wf_other]\n$$WF_Batch=wrong\n[Shop.WF:wf_other.ST:s_fresh]\n$$WF_Batch=wrong\n"+
+		"[Shop.WF:wf_fresh]\n$$WF_Batch=b1\n[Shop.WF:wf_fresh.ST:s_fresh]\n$OutputFile_Fresh=new.txt\n")
 	assert.Equal(t, "1,b1,0\n3,b1,0\n3,b1,0\n", x.run(0).read("new.txt"))
 	x.write("events.csv", "1\n3\n4\n")
 	assert.Equal(t, "4,b1,3\n", x.run(0).read("new.txt"), "what is assigned wins over what was saved")
@@ -127,14 +137,16 @@ func TestFlatFileOptions(t *testing.T) {
 	})
 	x.Session = "m_flat"
 	x.run(0)
-	assert.Equal(t, " a\tb 01/31/2024 00:00:00   1.01\n*    *                  *      \nlong *                    -3.00\n", x.read("padded.out"))
+	assert.Equal(t, " a\tb 01/31/2024 00:00:00   1.01\n*    *                  *      \nlong *                    -3.00\n",
+		x.read("padded.out"))
 	assert.Equal(t, "\" al\"|01/31/2024|12.50\n||\n\"bo\"||\n", x.read("quoted.out"))
 	x.Session = "m_broken"
 	assert.Contains(t, x.refusal(), "marked invalid")
 }
 
 func TestAWorkflowRunsInLinkOrder(t *testing.T) {
-	x := try(t, fixture(t, "17-workflow.xml"), texts{"start.txt": "x\n", "site.par": "[Shop.WF:wf_stamp.WT:wl_middle]\n$$Fail=x s_one\n"})
+	x := try(t, fixture(t, "17-workflow.xml"),
+		texts{"start.txt": "x\n", "site.par": "[Shop.WF:wf_stamp.WT:wl_middle]\n$$Fail=x s_one\n"})
 	x.ParameterFiles = []string{"site.par"}
 	assert.Contains(t, x.refusal(), "ABORT: told to")
 	assert.FileExists(t, "one.txt")

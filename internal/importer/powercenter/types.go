@@ -8,7 +8,8 @@ import (
 
 // kindsByType lists the data types of ports, files and the usual databases.
 var kindsByType = map[column.Kind]string{
-	column.String: "string|nstring|text|ntext|char|nchar|varchar|varchar2|nvarchar|nvarchar2|character|character varying|long|clob|nclob|long varchar|longvarchar|" +
+	column.String: "string|nstring|text|ntext|char|nchar|varchar|varchar2|nvarchar|nvarchar2|character|" +
+		"character varying|long|clob|nclob|long varchar|longvarchar|" +
 		"graphic|vargraphic|dbclob|sysname|uniqueidentifier|unichar|univarchar|wchar|wvarchar|wlongvarchar",
 	column.Integer:  "integer|int|small integer|smallint|tinyint|byteint|bit|serial",
 	column.Bigint:   "bigint|int8|bigserial",
@@ -25,7 +26,9 @@ const highPrecisionDigits = 28
 
 // declaredType returns the type of a port, column or parameter, which is untyped if it is not known.
 func declaredType(e *element, database string) column.Type {
-	name, precision, scale := strings.ToLower(e.get("DATATYPE")), max(e.number("PRECISION"), 0), max(e.number("SCALE"), 0)
+	name := strings.ToLower(e.get("DATATYPE"))
+	precision := max(e.number("PRECISION"), 0)
+	scale := max(e.number("SCALE"), 0)
 	var t column.Type
 	for kind, names := range kindsByType {
 		if lists(names, name) {

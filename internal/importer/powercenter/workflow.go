@@ -53,10 +53,14 @@ func (l *library) readWorkflow(o object) *workflow {
 
 // linkOrder returns the task instances that links reach from the start, each after
 // those that lead to it, and the links that leave each.
-func (w *workflow) linkOrder(container object) (order []*element, leaving map[*element][]*element, instances map[string]*element) {
-	instances, leaving = byName(container.all("TASKINSTANCE")), map[*element][]*element{}
+func (w *workflow) linkOrder(container object) (
+	order []*element, leaving map[*element][]*element, instances map[string]*element,
+) {
+	instances = byName(container.all("TASKINSTANCE"))
+	leaving = map[*element][]*element{}
 	for _, link := range container.all("WORKFLOWLINK") {
-		if from, to := instances[strings.ToLower(link.get("FROMTASK"))], instances[strings.ToLower(link.get("TOTASK"))]; from != nil && to != nil {
+		from, to := instances[strings.ToLower(link.get("FROMTASK"))], instances[strings.ToLower(link.get("TOTASK"))]
+		if from != nil && to != nil {
 			leaving[from] = append(leaving[from], link)
 		}
 	}
@@ -74,7 +78,8 @@ func (w *workflow) linkOrder(container object) (order []*element, leaving map[*e
 		for _, link := range slices.Backward(leaving[e]) {
 			visit(instances[strings.ToLower(link.get("TOTASK"))])
 		}
-		state[e], order = done, append(order, e)
+		state[e] = done
+		order = append(order, e)
 	}
 	for _, e := range container.all("TASKINSTANCE") {
 		if e.is("TASKTYPE", "Start") {
@@ -92,7 +97,9 @@ func (w *workflow) linkOrder(container object) (order []*element, leaving map[*e
 
 // walk adds the tasks of a workflow or worklet. It is given the commands that come
 // just before, and returns those at its end. isFollowed is set if a session comes after it.
-func (w *workflow) walk(container object, place []string, outer map[string]*element, commands []string, isFollowed bool) (last []string) {
+func (w *workflow) walk(
+	container object, place []string, outer map[string]*element, commands []string, isFollowed bool,
+) (last []string) {
 	if count := len(container.all("TASKINSTANCE")); len(w.steps)+count > maxTasks || len(place) > maxWorkletDepth {
 		w.refuse("it has more than %d tasks, or worklets more than %d deep, which is the limit", maxTasks, maxWorkletDepth)
 		return nil
@@ -103,7 +110,8 @@ func (w *workflow) walk(container object, place []string, outer map[string]*elem
 	w.library.spent += 64 * len(outer)
 	variables := map[string]*element{}
 	maps.Copy(variables, outer)
-	maps.Copy(variables, byName(slices.DeleteFunc(container.all("WORKFLOWVARIABLE"), func(e *element) bool { return !strings.HasPrefix(e.name(), "$$") })))
+	isPredefined := func(e *element) bool { return !strings.HasPrefix(e.name(), "$$") }
+	maps.Copy(variables, byName(slices.DeleteFunc(container.all("WORKFLOWVARIABLE"), isPredefined)))
 	order, leaving, instances := w.linkOrder(container)
 	leadsOn := map[*element]bool{} // whether a session may come after it
 	runs := func(e *element) bool { return leadsOn[e] || e.is("TASKTYPE", "Session") || e.is("TASKTYPE", "Worklet") }
@@ -111,7 +119,10 @@ func (w *workflow) walk(container object, place []string, outer map[string]*elem
 	for _, e := range slices.Backward(order) {
 		leadsOn[e] = isFollowed || slices.ContainsFunc(leaving[e], func(link *element) bool { return runs(next(link)) })
 	}
-	own := map[string]map[string]*element{"TASK": byName(container.all("TASK")), "SESSION": byName(container.all("SESSION")), "WORKLET": byName(container.all("WORKLET"))}
+	own := map[string]map[string]*element{}
+	for _, tag := range []string{"TASK", "SESSION", "WORKLET"} {
+		own[tag] = byName(container.all(tag))
+	}
 	before := map[*element][]string{}
 	for _, e := range order {
 		kind, tag, pending := strings.ToLower(e.get("TASKTYPE")), "TASK", before[e]
@@ -136,9 +147,14 @@ func (w *workflow) walk(container object, place []string, outer map[string]*elem
 		case definition.element == nil && tag != "TASK":
 			w.refuse("the %s %s is in none of the exports given", kind, name)
 		case kind == "session":
-			j := &job{name: e.name(), session: definition, override: e, workflow: w.element, parameterFile: w.parameterFile, place: place, variables: variables, before: pending}
-			j.passed, w.library.spent = maps.Clone(w.assigned), w.library.spent+64*len(w.assigned)
-			w.jobs, w.steps = append(w.jobs, j), append(w.steps, Step{Name: j.name, Type: kind, job: j})
+			j := &job{
+				name: e.name(), session: definition, override: e, workflow: w.element,
+				parameterFile: w.parameterFile, place: place, variables: variables, before: pending,
+			}
+			j.passed = maps.Clone(w.assigned)
+			w.library.spent = w.library.spent + 64*len(w.assigned)
+			w.jobs = append(w.jobs, j)
+			w.steps = append(w.steps, Step{Name: j.name, Type: kind, job: j})
 			pending = w.library.commandsOf(j, "post-session success")
 		case kind == "worklet":
 			if len(e.all("VALUEPAIR"))+len(e.all("SESSIONCOMPONENT")) > 0 {
@@ -215,7 +231,8 @@ func shellCommands(what string, task *element) (commands []string) {
 func (l *library) commandsOf(j *job, when string) (commands []string) {
 	types, components := j.components()
 	for _, kind := range types {
-		if e := components[kind]; strings.HasPrefix(kind, when) && strings.HasSuffix(kind, "command") {
+		e := components[kind]
+		if strings.HasPrefix(kind, when) && strings.HasSuffix(kind, "command") {
 			task := cmp.Or(e.first("TASK"), byName(j.session.all("TASK"))[strings.ToLower(e.get("REFOBJECTNAME"))],
 				choose(l.find(j.session.folder, "TASK", e.get("REFOBJECTNAME")), "").element)
 			commands = append(commands, shellCommands(kind+" of "+j.name, task)...)
@@ -263,7 +280,8 @@ func (w *workflow) checkVariables() {
 		}
 		for _, key := range slices.Sorted(maps.Keys(read)) {
 			if setter := setters[key]; setter != "" {
-				if j.passed[key] = setter; !reported[key] {
+				j.passed[key] = setter
+				if !reported[key] {
 					w.refuse("the variable %s is passed from %s to %s", cmp.Or(j.variables[key].name(), key), setter, j.name)
 				}
 				reported[key] = true

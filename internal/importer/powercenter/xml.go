@@ -98,7 +98,8 @@ type foreignError struct{ mapping.Findings }
 func (e foreignError) Unwrap() []error { return []error{errForeign, e.Findings} }
 
 func foreign(path, why string) error {
-	return foreignError{mapping.Findings{{Position: mapping.Position{File: path}, Message: fmt.Sprintf("%v: %s; %s", errForeign, why, exportAdvice)}}}
+	message := fmt.Sprintf("%v: %s; %s", errForeign, why, exportAdvice)
+	return foreignError{mapping.Findings{{Position: mapping.Position{File: path}, Message: message}}}
 }
 
 // unmarked returns a file's bytes without a byte-order mark, as UTF-8 if it had one.
@@ -146,7 +147,8 @@ func readExport(path string) (*element, error) {
 }
 
 func tooLarge(path string) error {
-	return fault(mapping.Position{File: path}, "the export is larger than %d MB or %d elements, which is the limit; export its folders or workflows apart", maxExportSize>>20, maxElements)
+	return fault(mapping.Position{File: path}, "the export is larger than %d MB or %d elements, which is the limit; "+
+		"export its folders or workflows apart", maxExportSize>>20, maxElements)
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -187,7 +189,8 @@ func parseExport(path string, file io.Reader) (*element, error) {
 			open[len(open)-2].weight += open[len(open)-1].weight
 			open = open[:len(open)-1]
 		case xml.StartElement:
-			switch count++; {
+			count++
+			switch {
 			case count == 1 && token.Name.Local != "POWERMART":
 				return nil, foreign(path, fmt.Sprintf("its first element is %.40s", token.Name.Local))
 			case count > 1 && len(open) == 1:
@@ -195,12 +198,15 @@ func parseExport(path string, file io.Reader) (*element, error) {
 			case count > maxElements:
 				return nil, tooLarge(path)
 			case len(token.Attr) > maxAttributes:
-				return nil, fault(at, "an element has more than %d attributes, which is the limit; no export needs that", maxAttributes)
+				return nil, fault(at, "an element has more than %d attributes, which is the limit; "+
+					"no export needs that", maxAttributes)
 			case len(open) > maxNesting:
-				return nil, fault(at, "elements are nested more than %d deep, which is the limit; no export needs that", maxNesting)
+				return nil, fault(at, "elements are nested more than %d deep, which is the limit; "+
+					"no export needs that", maxNesting)
 			}
 			e, parent := newElement(token, at), open[len(open)-1]
-			parent.children, open = append(parent.children, e), append(open, e)
+			parent.children = append(parent.children, e)
+			open = append(open, e)
 		}
 	}
 }
@@ -211,7 +217,8 @@ func newElement(token xml.StartElement, at mapping.Position) *element {
 	for _, a := range token.Attr {
 		if a.Value != "" {
 			a.Value = lineEnds.Replace(a.Value)
-			e.attributes, e.weight = append(e.attributes, a), e.weight+len(a.Name.Local)+len(a.Value)
+			e.attributes = append(e.attributes, a)
+			e.weight = e.weight + len(a.Name.Local) + len(a.Value)
 		}
 	}
 	return e
