@@ -90,16 +90,18 @@ func (a *arena) warm(entries []uint64) (sum byte) { //nolint:unparam // The resu
 	return sum
 }
 
-// straighten fills a, which is as large, with the records of a sorted arena in their
+// copyInOrder fills a, which is as large, with the records of a sorted arena in their
 // order. A merge of many arenas then reads each from end to end, not all over.
-func (a *arena) straighten(from *arena) {
-	a.count, a.order = len(from.order), a.words[len(a.words)-len(from.order):]
+func (a *arena) copyInOrder(from *arena) {
+	a.count = len(from.order)
+	a.order = a.words[len(a.words)-a.count:]
 	records := a.records
 	for i, entry := range from.order {
 		if i%warmAhead == 0 {
 			from.warm(from.order[i:])
 		}
-		a.order[i], records = uint64(len(records)), append(records, from.record(entry)...)
+		a.order[i] = uint64(len(records))
+		records = append(records, from.record(entry)...)
 	}
 	a.records = records
 }
@@ -136,16 +138,19 @@ func (a *arena) load(entries []uint64, depth int) (shared int, areInOrder bool) 
 	if len(entries) == 0 {
 		return 0, true
 	}
-	common, offset, areInOrder := a.key(0), 0, true
+	areInOrder = true
+	common, offset := a.key(0), 0
 	var previous []byte
 	for i := range entries {
 		record := a.records[offset:]
 		start, keyEnd, end := kv.Measure(record)
 		key := record[start:keyEnd]
 		if areInOrder {
-			areInOrder, previous = bytes.Compare(previous, key) <= 0, key
+			areInOrder = bytes.Compare(previous, key) <= 0
+			previous = key
 		}
-		if common = common[:kv.SharedPrefix(common, key, 0)]; len(common) >= depth {
+		common = common[:kv.SharedPrefix(common, key, 0)]
+		if len(common) >= depth {
 			entries[i] = kv.QuickWord(key, depth)&^offsetMask | uint64(offset)
 		}
 		offset += end

@@ -21,8 +21,8 @@ import (
 // smaller code is the smaller key. Keys are read only when two codes are equal,
 // and then only from that word on, however long their shared prefix is.
 //
-// A merge ends with its context's error soon after that is done, so a reader that
-// passes over many records need not look itself.
+// A merge ends with its context's error soon after that is cancelled, so a reader
+// that passes over many records need not check the context.
 type Merger struct {
 	ctx     context.Context
 	cursors []cursor
@@ -66,7 +66,8 @@ type cursor struct {
 func (c *cursor) key() []byte { return c.record[c.keyStart:c.keyEnd] }
 
 func (m *Merger) start(ctx context.Context, a *budget.Account, runs []*run, keep Keep) error {
-	m.ctx, m.keep, m.started, m.err = ctx, keep, false, nil
+	m.ctx, m.keep = ctx, keep
+	m.started, m.err = false, nil
 	m.cursors = slices.Grow(m.cursors[:0], len(runs))
 	m.losers = slices.Grow(m.losers[:0], len(runs))[:len(runs)]
 	extra := -1
@@ -127,13 +128,15 @@ func (m *Merger) step(c *cursor) bool {
 			}
 			c.arena.warm(c.order)
 		}
-		c.rest, c.order = c.arena.records[c.order[0]&offsetMask:], c.order[1:]
+		c.rest = c.arena.records[c.order[0]&offsetMask:]
+		c.order = c.order[1:]
 	} else if len(c.rest) == 0 {
 		if m.isCancelled() {
 			return false
 		}
 		var err error
-		if c.rest, err = c.frames.Next(); c.rest == nil {
+		c.rest, err = c.frames.Next()
+		if c.rest == nil {
 			if err != nil {
 				m.err = err
 			}
@@ -235,7 +238,8 @@ func (m *Merger) Next() bool {
 		}
 		m.held = append(m.held[:0], m.record...)
 		m.record = m.held
-		if m.advance(); m.losers[0].code != sameKey {
+		m.advance()
+		if m.losers[0].code != sameKey {
 			return m.err == nil
 		}
 	}

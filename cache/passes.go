@@ -30,7 +30,7 @@ func (s *Sorter) Sorted() (*Merger, error) {
 	passes := 1
 	if len(s.tapes) > 0 {
 		s.account.Want(s.SizeFor(s.load, 0))
-		passes += s.narrow()
+		passes += s.reduceRuns()
 	}
 	s.stats.Passes = max(s.stats.Passes, passes)
 	if s.failure != nil {
@@ -40,11 +40,12 @@ func (s *Sorter) Sorted() (*Merger, error) {
 	return &s.merger, s.merger.start(s.ctx, s.account, s.runs, s.keep)
 }
 
-// narrow makes room to read every run at once: first by writing out the runs in
+// reduceRuns makes room to read every run at once: first by writing out the runs in
 // memory, then by merging neighbours. It returns the merge passes, the last included.
-func (s *Sorter) narrow() (passes int) {
-	for s.takeSpare(0); s.failure == nil && s.account.Free() < 4*leastBuffers(s.runs) && s.freeSomething(); {
-		s.takeSpare(0)
+func (s *Sorter) reduceRuns() (passes int) {
+	s.releaseSpares()
+	for s.failure == nil && s.account.Free() < 4*leastBuffers(s.runs) && s.freeSomething() {
+		s.releaseSpares()
 	}
 	for passes = 1; s.failure == nil && len(s.runs) > 2; passes++ {
 		s.releaseWriters() // A pass writes new tapes, so that it can delete the old.
@@ -73,11 +74,14 @@ func (s *Sorter) mergePass(excess int) {
 	for excess > 0 && len(rest) > 1 && s.failure == nil {
 		n, need, widest := 0, 0, 0
 		for n < 2 || n < len(rest) && need+rest[n].stored.LeastBuffer() <= room && need-widest < excess {
-			need, widest = need+rest[n].stored.LeastBuffer(), max(widest, rest[n].stored.LeastBuffer())
+			buffer := rest[n].stored.LeastBuffer()
+			need += buffer
+			widest = max(widest, buffer)
 			n++
 		}
 		merged = append(merged, s.mergeRuns(rest[:n]))
-		rest, excess = rest[n:], excess-(need-widest)
+		rest = rest[n:]
+		excess -= need - widest
 	}
 	s.runs = slices.Concat(merged, rest)
 }
@@ -97,7 +101,8 @@ func (s *Sorter) mergeRuns(runs []*run) *run {
 		return m.Err()
 	})
 	for _, r := range runs {
-		if r.tape.runs--; r.tape.runs == 0 && s.failure == nil {
+		r.tape.runs--
+		if r.tape.runs == 0 && s.failure == nil {
 			s.failure = r.tape.Erase()
 		}
 	}

@@ -47,7 +47,9 @@ func splitOnDigit(entries, scratch []uint64, counts []uint32, shift int) {
 	}
 	var total, largest uint32
 	for digit, count := range counts {
-		counts[digit], total, largest = total, total+count, max(largest, count)
+		counts[digit] = total
+		total += count
+		largest = max(largest, count)
 	}
 	for _, entry := range entries {
 		next := &counts[entry>>shift&mask]

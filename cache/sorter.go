@@ -1,4 +1,4 @@
-// Package cache is the Sorter's heart: a stable sort of records inside a fixed cache,
+// Package cache is a stable sort of records inside a fixed amount of memory,
 // which spills sorted runs to disk and merges them. It sees bytes, never types.
 // Programs that run mappings need only packages mapping and session.
 package cache
@@ -54,7 +54,7 @@ type Sorter struct {
 	failure  error
 	stats    SortStats
 	load     int // bytes that the records since Reset take in arenas
-	overhang int // the largest record that has found an arena too full
+	overhang int // the most that an arena may leave unused: the largest record that did not fit one
 }
 
 // A run is sorted records, in an arena or else on disk.
@@ -116,7 +116,8 @@ func (s *Sorter) Add(records []byte, count int) error {
 	s.load += len(records) + count*entryCost
 	for count > 0 {
 		if s.open != nil {
-			if records, count = s.open.add(records, count); count == 0 {
+			records, count = s.open.add(records, count)
+			if count == 0 {
 				break
 			}
 		}
@@ -147,8 +148,8 @@ func (s *Sorter) makeRoom(records []byte, count int) error {
 	return err
 }
 
-// hasFailed takes the end of the context for a failure. It is asked for each arena
-// that is filled or sorted, so a caller that adds many records need not look itself.
+// hasFailed counts a cancelled context as a failure. It is called for each arena that
+// is filled or sorted, so a caller that adds many records need not check the context.
 func (s *Sorter) hasFailed() bool {
 	if s.failure == nil {
 		s.failure = s.ctx.Err()
@@ -182,7 +183,8 @@ func (s *Sorter) seal() {
 		s.account.Release(s.open.size())
 	default:
 		r := &run{arena: s.open}
-		s.runs, s.unsorted = append(s.runs, r), append(s.unsorted, r)
+		s.runs = append(s.runs, r)
+		s.unsorted = append(s.unsorted, r)
 	}
 	s.open = nil
 }
@@ -214,6 +216,8 @@ func (s *Sorter) roomForArenas() int {
 	_, buffers := s.layout(s.account.Limit())
 	return (s.account.Free() - max(buffers-s.buffered, 0)) &^ 7
 }
+
+func (s *Sorter) releaseSpares() { s.takeSpare(0) }
 
 // takeSpare returns a spare arena of that size, and frees those of any other.
 func (s *Sorter) takeSpare(size int) *arena {
@@ -262,12 +266,13 @@ func (s *Sorter) workOnce() {
 	s.unsorted = slices.Delete(s.unsorted, 0, 1)
 	var wasInOrder bool
 	s.unlocked(func() { wasInOrder = r.arena.sort(s.keep) })
-	if s.stats.WasInOrder = s.stats.WasInOrder && wasInOrder; s.stats.WasInOrder {
+	s.stats.WasInOrder = s.stats.WasInOrder && wasInOrder
+	if s.stats.WasInOrder {
 		order := r.arena.order
 		r.first, r.last = keyStart(r.arena.key(order[0])), keyStart(r.arena.key(order[len(order)-1]))
 	}
 	if !s.spilling && !wasInOrder && len(s.runs) > 1 {
-		s.straighten(r)
+		s.reorder(r)
 	}
 	if s.spilling {
 		s.spill(r)
@@ -276,9 +281,9 @@ func (s *Sorter) workOnce() {
 	}
 }
 
-// straighten moves a sorted run to another arena, if memory is ample. The one that it
-// leaves, which is in the processor's cache, is the next to be filled.
-func (s *Sorter) straighten(r *run) {
+// reorder copies a sorted run's records, in order, to a new arena, if memory is ample.
+// The old arena, which is in the processor's cache, is the next to be filled.
+func (s *Sorter) reorder(r *run) {
 	size := r.arena.size()
 	if s.roomForArenas() < (s.workers+2)*size || !s.account.Reserve(size) {
 		return
@@ -286,7 +291,7 @@ func (s *Sorter) straighten(r *run) {
 	filled := r.arena
 	s.unlocked(func() {
 		r.arena = newArena(size)
-		r.arena.straighten(filled)
+		r.arena.copyInOrder(filled)
 	})
 	r.first, r.last = nil, nil
 	filled.reset()
@@ -324,7 +329,8 @@ func (s *Sorter) spill(r *run) {
 	})
 	r.first, r.last = bytes.Clone(r.first), bytes.Clone(r.last)
 	a.reset()
-	r.arena, s.spare = nil, append(s.spare, a)
+	r.arena = nil
+	s.spare = append(s.spare, a)
 	s.stats.Runs++
 }
 
@@ -396,7 +402,7 @@ func (s *Sorter) Reset() error {
 	if s.open != nil {
 		s.open.reset()
 	}
-	s.takeSpare(0)
+	s.releaseSpares()
 	s.releaseWriters()
 	var errs []error
 	for _, t := range s.tapes {

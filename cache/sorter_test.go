@@ -50,7 +50,8 @@ func TestSorterAgreesWithStableSort(t *testing.T) {
 				seed := uint64(limit) + uint64(keep)
 				t.Run(fmt.Sprintf("%s/keep %d/limit %d/seed %d", name, keep, limit, seed), func(t *testing.T) {
 					r, c := spilltest.Seeded(seed), spilltest.NewAccount(t, limit)
-					pairs := spilltest.MakePairs(min(limit/4, 3000), func(i int) []byte { return shape(r, i) }, func() int { return r.IntN(1 + r.IntN(2)*200) })
+					padding := func() int { return r.IntN(1 + r.IntN(2)*200) }
+					pairs := spilltest.MakePairs(min(limit/4, 3000), func(i int) []byte { return shape(r, i) }, padding)
 					checkSort(t, c, keep, pairs, 1+r.IntN(300))
 					spilltest.RequireWithinLimit(t, c)
 				})
@@ -61,7 +62,8 @@ func TestSorterAgreesWithStableSort(t *testing.T) {
 
 func TestManyRunsInMemoryAreMergedAndMayStillSpill(t *testing.T) {
 	r := spilltest.Seeded(1)
-	pairs := spilltest.MakePairs(30_000, func(int) []byte { return number(r.IntN(20_000)) }, func() int { return 1000 + r.IntN(2000) })
+	key := func(int) []byte { return number(r.IntN(20_000)) }
+	pairs := spilltest.MakePairs(30_000, key, func() int { return 1000 + r.IntN(2000) })
 	assert.Zero(t, checkSort(t, spilltest.NewAccount(t, 200*mb), KeepLast, pairs, 50).Runs)
 	tight := spilltest.NewAccount(t, 52*mb)
 	assert.Positive(t, checkSort(t, tight, KeepAll, pairs, 50).Runs)

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -22,6 +23,10 @@ func (f Finding) String() string {
 
 // Findings is a list of findings. As an error, it means that nothing was run.
 type Findings []Finding
+
+func errorAt(at Position, format string, args ...any) error {
+	return Findings{{Position: at, Message: fmt.Sprintf(format, args...)}}
+}
 
 // HasErrors reports whether any finding is more than a warning.
 func (fs Findings) HasErrors() bool {

@@ -3,7 +3,6 @@ package mapping
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -36,7 +35,8 @@ func parseJSON(file string, data []byte) (*Value, error) {
 		return nil, p.explain(err)
 	}
 	if end := int(p.decoder.InputOffset()); len(bytes.TrimSpace(p.data[end:])) > 0 {
-		return nil, Findings{{Position: p.at(p.skip(end, " \t\r\n")), Message: "there is more text after the closing brace; remove it, or look for a brace that closes too early"}}
+		return nil, errorAt(p.at(p.skip(end, " \t\r\n")),
+			"there is more text after the closing brace; remove it, or look for a brace that closes too early")
 	}
 	return root, nil
 }
@@ -84,11 +84,13 @@ func (p *jsonParser) value(depth int) (*Value, error) {
 		v.Kind = Object
 	}
 	if depth == maxNesting {
-		return nil, Findings{{Position: v.Position, Message: fmt.Sprintf("lists and objects are nested more than %d deep, which is the limit; no mapping needs that", maxNesting)}}
+		return nil, errorAt(v.Position,
+			"lists and objects are nested more than %d deep, which is the limit; no mapping needs that", maxNesting)
 	}
 	for next := p.decoder.PeekKind(); next != ']' && next != '}'; next = p.decoder.PeekKind() {
 		if len(v.Items) == maxItems || len(v.Members) == maxMembers {
-			return nil, Findings{{Position: v.Position, Message: fmt.Sprintf("a list may have %d items and an object %d properties, and this has more; is it data rather than a definition?", maxItems, maxMembers)}}
+			return nil, errorAt(v.Position, "a list may have %d items and an object %d properties, and this has more; "+
+				"is it data rather than a definition?", maxItems, maxMembers)
 		}
 		item, err := p.value(depth + 1)
 		if err != nil {
@@ -113,17 +115,18 @@ func (p *jsonParser) explain(err error) error {
 	var syntax *jsontext.SyntacticError
 	switch {
 	case errors.Is(err, io.EOF):
-		return Findings{{Position: p.at(0), Message: "the file is empty; a mapping is a JSON object with sources and targets"}}
+		return errorAt(p.at(0), "the file is empty; a mapping is a JSON object with sources and targets")
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return Findings{{Position: p.at(len(p.data)), Message: "the file ends too early; close each open quote, bracket and brace"}}
+		return errorAt(p.at(len(p.data)), "the file ends too early; close each open quote, bracket and brace")
 	case !errors.As(err, &syntax):
 		return err
 	}
 	offset := min(int(syntax.ByteOffset), len(p.data))
 	if errors.Is(err, jsontext.ErrDuplicateName) {
-		return Findings{{Position: p.at(offset), Message: fmt.Sprintf("the property %q is given twice; keep one", syntax.JSONPointer.LastToken())}}
+		return errorAt(p.at(offset), "the property %q is given twice; keep one", syntax.JSONPointer.LastToken())
 	}
-	return Findings{{Position: p.at(offset), Message: fmt.Sprintf("this is not valid JSON: %v; %s", syntax.Err, cureAt(string(p.data[:offset]), string(p.data[offset:]), syntax.Err.Error()))}}
+	cure := cureAt(string(p.data[:offset]), string(p.data[offset:]), syntax.Err.Error())
+	return errorAt(p.at(offset), "this is not valid JSON: %v; %s", syntax.Err, cure)
 }
 
 func cureAt(before, rest, complaint string) string {

@@ -107,7 +107,8 @@ func TestListsAndObjectsAreLimitedInLength(t *testing.T) {
 // checkPlaces requires that each value's position points at its first character.
 func checkPlaces(t *testing.T, lines []string, v *Value) {
 	character := func(p Position) string { return string([]rune(lines[p.Line-1])[p.Column-1]) }
-	require.Contains(t, []string{Null: "n", Boolean: "tf", Number: "-0123456789", Text: `"`, List: "[", Object: "{"}[v.Kind], character(v.Position))
+	starts := []string{Null: "n", Boolean: "tf", Number: "-0123456789", Text: `"`, List: "[", Object: "{"}
+	require.Contains(t, starts[v.Kind], character(v.Position))
 	for _, item := range v.Items {
 		checkPlaces(t, lines, item)
 	}

@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"fmt"
 	"path/filepath"
 
 	"github.com/riffle/riffle/internal/base/textfile"
@@ -37,7 +36,7 @@ func Parse(path string, data []byte) (*Mapping, error) {
 		return &Mapping{Root: root}, nil
 	}
 	if named.Kind != Text {
-		return nil, Findings{{Position: named.Position, Message: `a task's "mapping" is the path of a mapping file, in quotes`}}
+		return nil, errorAt(named.Position, `a task's "mapping" is the path of a mapping file, in quotes`)
 	}
 	if data, err = readFile(named.Path(), named.Position); err != nil {
 		return &Mapping{Task: root}, err
@@ -47,7 +46,7 @@ func Parse(path string, data []byte) (*Mapping, error) {
 		return &Mapping{Task: root}, err
 	}
 	if inner.Get("mapping") != nil {
-		return nil, Findings{{Position: named.Position, Message: fmt.Sprintf("%s is a task; name the mapping that it runs", named.Path())}}
+		return nil, errorAt(named.Position, "%s is a task; name the mapping that it runs", named.Path())
 	}
 	return &Mapping{Root: inner, Task: root}, nil
 }
@@ -64,11 +63,11 @@ func (v *Value) Path() string {
 func parseObject(path string, data []byte) (*Value, error) {
 	data, fault := textfile.Decode(data)
 	if fault != nil {
-		return nil, Findings{{Position: Position{path, fault.Line, fault.Column}, Message: fault.Message}}
+		return nil, errorAt(Position{path, fault.Line, fault.Column}, "%s", fault.Message)
 	}
 	root, err := parseJSON(path, data)
 	if err == nil && root.Kind != Object {
-		return nil, Findings{{Position: root.Position, Message: `a mapping or task is a JSON object; begin it with {`}}
+		return nil, errorAt(root.Position, `a mapping or task is a JSON object; begin it with {`)
 	}
 	return root, err
 }
@@ -77,7 +76,7 @@ func parseObject(path string, data []byte) (*Value, error) {
 func readFile(path string, namedAt Position) ([]byte, error) {
 	data, err := textfile.Read(path)
 	if err != nil {
-		return nil, Findings{{Position: namedAt, Message: err.Error()}}
+		return nil, errorAt(namedAt, "%v", err)
 	}
 	return data, nil
 }

@@ -23,7 +23,8 @@ func TestATaskFindsItsMappingFromItsOwnFolder(t *testing.T) {
 	folder := t.TempDir()
 	inner := writeFile(t, filepath.Join(folder, "m.json"), `{"name": "inner"}`)
 	for _, named := range []string{"../m.json", inner} {
-		m, err := Load(writeFile(t, filepath.Join(folder, "tasks", "t.json"), fmt.Sprintf(`{"name": "outer", "mapping": %q}`, named)))
+		task := fmt.Sprintf(`{"name": "outer", "mapping": %q}`, named)
+		m, err := Load(writeFile(t, filepath.Join(folder, "tasks", "t.json"), task))
 		require.NoError(t, err)
 		assert.Equal(t, "outer", m.Task.Get("name").Text)
 		assert.Equal(t, &Value{Kind: Text, Text: "inner", Position: Position{inner, 1, 10}}, m.Root.Get("name"))

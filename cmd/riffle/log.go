@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,11 +19,20 @@ import (
 	"github.com/riffle/riffle/mapping"
 )
 
-const whatRunIs = "RUN is a run's id or the start of one, a job's name or file for its last run, or a log file.\nBy default it is the last run."
-
 func newLog() *cobra.Command {
-	return group("log", "Read the session logs of past and live runs", "  riffle log list\n  riffle log summary\n  riffle log report -o run.html",
+	return group("log", "Read the session logs of past and live runs",
+		"  riffle log list\n  riffle log summary\n  riffle log report -o run.html",
 		newLogList(), newLogShow(), newLogSummary(), newLogDiff(), newLogReport(), newLogPrune())
+}
+
+// newLogReader returns a command whose optional argument names a run.
+func newLogReader(use, short, details string) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeRuns,
+		Long: short + ".\n" + details +
+			"\nRUN is a run's id or the start of one, a job's name or file for its last run, or a log file.\n" +
+			"By default it is the last run.",
+	}
 }
 
 func logHome() history.Home { return history.Home(host.Home()) }
@@ -62,11 +72,16 @@ func completeRuns(*cobra.Command, []string, string) ([]string, cobra.ShellCompDi
 	return ids, cobra.ShellCompDirectiveDefault
 }
 
+// notef writes a line to standard error, with its control characters spelt out.
+func notef(cmd *cobra.Command, format string, args ...any) {
+	cmd.PrintErrln(display.Line(fmt.Sprintf(format, args...)))
+}
+
 // listRuns warns of the logs that cannot be read.
 func listRuns(cmd *cobra.Command) ([]*history.Heading, error) {
 	runs, unreadable, err := logHome().List()
 	for _, fault := range unreadable {
-		cmd.PrintErrln("warning:", display.Line(fault.Error()))
+		notef(cmd, "warning: %v", fault)
 	}
 	return runs, failed(err)
 }
@@ -85,7 +100,9 @@ func newLogList() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		ofJob := ""
 		if len(args) > 0 {
+			ofJob = " of " + args[0]
 			name := asJobName(args[0])
 			runs = slices.DeleteFunc(runs, func(run *history.Heading) bool { return !strings.EqualFold(run.Name, name) })
 		}
@@ -94,7 +111,7 @@ func newLogList() *cobra.Command {
 		}
 		switch {
 		case len(runs) == 0:
-			cmd.PrintErrln(display.Line(fmt.Sprintf("No run%s is logged in %s.", strings.Join(append([]string{""}, args...), " of "), sessionlog.Folder(host.Home()))))
+			notef(cmd, "No run%s is logged in %s.", ofJob, sessionlog.Folder(host.Home()))
 		case !asJSON:
 			return printed(history.WriteList(cmd.OutOrStdout(), runs))
 		}
@@ -118,13 +135,8 @@ func printed(err error) error {
 
 func newLogSummary() *cobra.Command {
 	var asJSON bool
-	cmd := &cobra.Command{
-		Use:     "summary [RUN]",
-		Short:   "Show a run's totals, parameters, first rejects, and advice",
-		Long:    "Show a run's totals, parameters, first rejects, and advice.\n\n" + whatRunIs,
-		Example: "  riffle log summary\n  riffle log summary nightly --json",
-		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeRuns,
-	}
+	cmd := newLogReader("summary [RUN]", "Show a run's totals, parameters, first rejects, and advice", "")
+	cmd.Example = "  riffle log summary\n  riffle log summary nightly --json"
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		run, err := loadLog(args)
 		switch {
@@ -136,7 +148,7 @@ func newLogSummary() *cobra.Command {
 				Advice []history.Advice `json:"advice"`
 			}{run, run.Advice()}))
 		}
-		return printed(history.WriteSummary(cmd.OutOrStdout(), run))
+		return printed(history.WriteSummary(cmd.OutOrStdout(), run, time.Now()))
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print it as JSON")
 	return cmd
@@ -144,14 +156,10 @@ func newLogSummary() *cobra.Command {
 
 func newLogDiff() *cobra.Command {
 	var asJSON bool
-	cmd := &cobra.Command{
-		Use:   "diff [RUN [RUN]]",
-		Short: "Show what differs between two runs: parameters, mapping, rows, time and spill",
-		Long: "Show what differs between two runs: parameters, mapping, rows, time and spill.\n" +
-			"One run, or none, is compared with the same job's run before it.\n\n" + whatRunIs,
-		Example: "  riffle log diff nightly\n  riffle log diff 20240130-0200 20240131-0200",
-		Args:    cobra.MaximumNArgs(2), ValidArgsFunction: completeRuns,
-	}
+	cmd := newLogReader("diff [RUN [RUN]]", "Show what differs between two runs: parameters, mapping, rows, time and spill",
+		"One run, or none, is compared with the same job's run before it.\n")
+	cmd.Example = "  riffle log diff nightly\n  riffle log diff 20240130-0200 20240131-0200"
+	cmd.Args = cobra.MaximumNArgs(2)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		before, after, err := loadPair(args)
 		if err != nil {
@@ -160,13 +168,13 @@ func newLogDiff() *cobra.Command {
 		if !asJSON {
 			return printed(history.WriteDiff(cmd.OutOrStdout(), before, after))
 		}
-		differences, untold := history.Compare(before, after)
+		differences, notCompared := history.Compare(before, after)
 		return printed(jsonLines(cmd.OutOrStdout()).Encode(struct {
 			Before      string               `json:"before"`
 			After       string               `json:"after"`
 			Differences []history.Difference `json:"differences"`
 			NotCompared []string             `json:"notCompared,omitempty"`
-		}{before.ID, after.ID, differences, untold}))
+		}{before.ID, after.ID, differences, notCompared}))
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the differences as JSON")
 	return cmd

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/base/display"
 	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/internal/tools/history"
@@ -33,7 +32,8 @@ func newLogPrune() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}}
 	c.RunE = func(*cobra.Command, []string) error { return c.prune() }
-	c.Flags().StringVar(&c.olderThan, "older-than", "", "remove the logs of runs that started more than `AGE` ago, such as 30d or 12h")
+	c.Flags().StringVar(&c.olderThan, "older-than", "",
+		"remove the logs of runs that started more than `AGE` ago, such as 30d or 12h")
 	c.Flags().IntVar(&c.keep, "keep", 0, "keep the last `N` runs of each job")
 	c.Flags().BoolVar(&c.rejects, "rejects", false, "remove those runs' rejected rows too")
 	c.Flags().BoolVar(&c.dryRun, "dry-run", false, "list the runs, and remove nothing")
@@ -80,16 +80,17 @@ func (c *logPrune) prune() error {
 		} else if folder != "" {
 			withRejects++
 		}
-		if err != nil {
-			return failed(err)
+		if err == nil {
+			err = os.Remove(run.Path)
 		}
-		if err := os.Remove(run.Path); err != nil {
+		if err != nil {
 			return failed(err)
 		}
 	}
 	c.PrintErrf("Removed %d of %d log(s).\n", len(stale), len(runs))
 	if withRejects > 0 {
-		c.PrintErrf("The rejected rows of %d of those runs are kept in %s.\n", withRejects, display.Line(sessionlog.RejectsFolder(host.Home(), "")))
+		folder := sessionlog.RejectsFolder(host.Home(), "")
+		notef(c.Command, "The rejected rows of %d of those runs are kept in %s.", withRejects, folder)
 	}
 	return nil
 }

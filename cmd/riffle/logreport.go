@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/base/display"
 	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/tools/history"
 	"github.com/riffle/riffle/internal/tools/report"
@@ -17,14 +16,10 @@ import (
 
 func newLogReport() *cobra.Command {
 	var output string
-	cmd := &cobra.Command{
-		Use:   "report [RUN] -o FILE",
-		Short: "Write a run as one HTML page: graph, timeline, memory, advice, rejects and events",
-		Long: "Write a run as one HTML page: graph, timeline, memory, advice, rejects and events.\n" +
-			"The page needs no other file and no network.\n\n" + whatRunIs,
-		Example: "  riffle log report -o run.html\n  riffle log report nightly -o - | gzip > nightly.html.gz",
-		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeRuns,
-	}
+	cmd := newLogReader("report [RUN] -o FILE",
+		"Write a run as one HTML page: graph, timeline, memory, advice, rejects and events",
+		"The page needs no other file and no network.\n")
+	cmd.Example = "  riffle log report -o run.html\n  riffle log report nightly -o - | gzip > nightly.html.gz"
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if output == "" {
 			return &exit{exitInvalid, errors.New("say where the page goes: -o run.html, or -o - for standard output")}
@@ -36,12 +31,15 @@ func newLogReport() *cobra.Command {
 		case output == "-":
 			return printed(report.Write(cmd.OutOrStdout(), run))
 		case isOtherThanPage(output):
-			return &exit{exitInvalid, fmt.Errorf("%s is not an HTML page, and would be replaced by one; give -o another name, such as run.html", output)}
+			return &exit{exitInvalid, fmt.Errorf("%s is not an HTML page, and would be replaced by one; "+
+				"give -o another name, such as run.html", output)}
 		}
 		if err := saveReport(output, run); err != nil {
-			return failed(fmt.Errorf("cannot write %s: %w; give -o a file in a folder that can be written, or - for standard output", output, wholefile.Cause(err)))
+			return failed(fmt.Errorf("cannot write %s: %w; "+
+				"give -o a file in a folder that can be written, or - for standard output",
+				output, wholefile.Cause(err)))
 		}
-		cmd.PrintErrln(display.Line(fmt.Sprintf("Wrote the report of %s, run %s, to %s.", run.Name, run.ID, output)))
+		notef(cmd, "Wrote the report of %s, run %s, to %s.", run.Name, run.ID, output)
 		return nil
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the page to this `FILE`, or to standard output for -")

@@ -31,13 +31,8 @@ type logShow struct {
 
 func newLogShow() *cobra.Command {
 	var s logShow
-	cmd := &cobra.Command{
-		Use:     "show [RUN]",
-		Short:   "Show a run's log, line by line",
-		Long:    "Show a run's log, line by line.\n\n" + whatRunIs,
-		Example: "  riffle log show\n  riffle log show --event sorter.spill --json\n  riffle log show nightly --follow",
-		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: completeRuns,
-	}
+	cmd := newLogReader("show [RUN]", "Show a run's log, line by line", "")
+	cmd.Example = "  riffle log show\n  riffle log show --event sorter.spill --json\n  riffle log show nightly --follow"
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if err := s.checkFlags(); err != nil {
 			return err
@@ -49,8 +44,10 @@ func newLogShow() *cobra.Command {
 		return s.show(cmd, path)
 	}
 	cmd.Flags().StringSliceVar(&s.nodes, "node", nil, "show only the lines of this `NODE`; may be repeated")
-	cmd.Flags().StringSliceVar(&s.events, "event", nil, "show only this `EVENT`, or all that begin with it and a dot; may be repeated")
-	cmd.Flags().StringVar(&s.level, "level", "", "show only lines of this `LEVEL` or graver (error, warning, info), or those of a tracing level")
+	cmd.Flags().StringSliceVar(&s.events, "event", nil,
+		"show only this `EVENT`, or all that begin with it and a dot; may be repeated")
+	cmd.Flags().StringVar(&s.level, "level", "",
+		"show only lines of this `LEVEL` or graver (error, warning, info), or those of a tracing level")
 	cmd.Flags().BoolVar(&s.asJSON, "json", false, "print the lines as they are stored")
 	cmd.Flags().BoolVarP(&s.follow, "follow", "f", false, "go on showing a live run's lines until it ends")
 	completeWith(cmd, "event", eventNames())
@@ -75,28 +72,35 @@ func (s *logShow) checkFlags() error {
 		}
 	}
 	tracing, isTracing := sessionlog.ParseTracing(s.level)
-	gravity, notGravity := logrus.ParseLevel(s.level)
+	gravity, gravityErr := logrus.ParseLevel(s.level)
 	switch {
 	case s.level == "":
 		s.reaches = func(*sessionlog.Line) bool { return true }
 	case isTracing:
 		s.reaches = func(line *sessionlog.Line) bool {
-			return slices.ContainsFunc(sessionlog.Events, func(e *sessionlog.Event) bool { return e.Name == line.Event && e.Tracing <= tracing })
+			return slices.ContainsFunc(sessionlog.Events, func(e *sessionlog.Event) bool {
+				return e.Name == line.Event && e.Tracing <= tracing
+			})
 		}
-	case notGravity == nil:
+	case gravityErr == nil:
 		s.reaches = func(line *sessionlog.Line) bool {
 			level, _ := logrus.ParseLevel(line.Level)
 			return level <= gravity
 		}
 	default:
-		return fmt.Errorf("--level cannot be %q; the choices are error, warning, info, debug, trace, %s", s.level, strings.Join(sessionlog.TracingNames, ", "))
+		return fmt.Errorf("--level cannot be %q; the choices are error, warning, info, debug, trace, %s",
+			s.level, strings.Join(sessionlog.TracingNames, ", "))
 	}
 	return nil
 }
 
+func containsFold(names []string, wanted string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, wanted) })
+}
+
 func (s *logShow) wants(line *sessionlog.Line) bool {
 	return s.reaches(line) &&
-		(s.nodes == nil || slices.ContainsFunc(s.nodes, func(node string) bool { return strings.EqualFold(node, line.Node) })) &&
+		(s.nodes == nil || containsFold(s.nodes, line.Node)) &&
 		(s.events == nil || slices.ContainsFunc(s.events, func(wanted string) bool { return isEvent(wanted, line.Event) }))
 }
 
@@ -105,10 +109,12 @@ func (s *logShow) show(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return failed(err)
 	}
-	out, nodes := bufio.NewWriter(cmd.OutOrStdout()), map[string]bool{}
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	nodes := map[string]bool{}
 	var last string
 	visit := func(line *sessionlog.Line) (err error) {
-		if last = line.Event; line.Node != "" && s.nodes != nil {
+		last = line.Event
+		if line.Node != "" && s.nodes != nil {
 			nodes[line.Node] = true
 		}
 		switch {
@@ -142,14 +148,15 @@ func (s *logShow) show(cmd *cobra.Command, path string) error {
 
 func (s *logShow) noteUnknownNodes(cmd *cobra.Command, known []string) {
 	for _, wanted := range s.nodes {
-		if !slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, wanted) }) {
-			cmd.PrintErrln(display.Line(fmt.Sprintf("warning: the log has no line of a node %q; %s", wanted, suggest.Advice(wanted, known, "nodes with lines"))))
+		if !containsFold(known, wanted) {
+			advice := suggest.Advice(wanted, known, "nodes with lines")
+			notef(cmd, "warning: the log has no line of a node %q; %s", wanted, advice)
 		}
 	}
 }
 
 func noteUnfinished(cmd *cobra.Command, path string) {
-	switch run, err := history.Glance(path); {
+	switch run, err := history.ReadHeading(path); {
 	case err != nil:
 	case run.Status == history.Killed:
 		cmd.PrintErrln("The log stops here: the run was killed.")
@@ -159,5 +166,6 @@ func noteUnfinished(cmd *cobra.Command, path string) {
 }
 
 func readable(line *sessionlog.Line) string {
-	return display.Line(fmt.Sprintf("%s  %-7s  %-17s  %s", line.Time.Format("15:04:05.000"), line.Level, line.Event, history.Message(line))) + "\n"
+	clock := line.Time.Format("15:04:05.000")
+	return display.Line(fmt.Sprintf("%s  %-7s  %-17s  %s", clock, line.Level, line.Event, history.Message(line))) + "\n"
 }

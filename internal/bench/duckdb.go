@@ -16,15 +16,17 @@ func findDuckDB(ctx context.Context, _ options) (tool, error) {
 		return tool{}, err
 	}
 	version, _, _ := strings.Cut(strings.TrimPrefix(banner, "v"), " ")
-	return tool{duckDBName, version, program, func(w workload, space workspace) ([]contender, error) {
-		if w.sql == "" {
-			return nil, nil
-		}
-		return []contender{{tool: duckDBName, run: func(ctx context.Context) (sample, error) {
-			cmd := exec.CommandContext(ctx, program, duckDBArgs(duckDBScript(w, space))...)
-			return measure(cmd, space)
-		}}}, nil
-	}}, nil
+	return tool{duckDBName, version, program, duckDBContenders}, nil
+}
+
+func duckDBContenders(program string, w workload, space workspace) ([]contender, error) {
+	if w.sql == "" {
+		return nil, nil
+	}
+	return []contender{{tool: duckDBName, run: func(ctx context.Context) (sample, error) {
+		cmd := exec.CommandContext(ctx, program, duckDBArgs(duckDBScript(w, space))...)
+		return measure(cmd, space)
+	}}}, nil
 }
 
 // duckDBArgs run a script. The empty -init file keeps the user's own settings out.

@@ -20,13 +20,12 @@ func findGNUSort(ctx context.Context, _ options) (tool, error) {
 		if err != nil || !isGNU {
 			continue
 		}
-		return tool{gnuSortName, version, program, func(w workload, space workspace) ([]contender, error) {
+		return tool{gnuSortName, version, program, func(program string, w workload, space workspace) ([]contender, error) {
 			if w.sortKeys == "" {
 				return nil, nil
 			}
-			return []contender{{tool: gnuSortName, variant: "-S " + gnuSortBuffer, run: func(ctx context.Context) (sample, error) {
-				return runGNUSort(ctx, program, w, space)
-			}}}, nil
+			run := func(ctx context.Context) (sample, error) { return runGNUSort(ctx, program, w, space) }
+			return []contender{{tool: gnuSortName, variant: "-S " + gnuSortBuffer, run: run}}, nil
 		}}, nil
 	}
 	return tool{}, errors.New("no sort or gsort of GNU coreutils on PATH")

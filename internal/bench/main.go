@@ -107,7 +107,7 @@ func runWorkload(ctx context.Context, w workload, tools []tool, opts options, sp
 	space.format = w.format
 	var contenders []contender
 	for _, t := range tools {
-		more, err := t.contenders(w, space)
+		more, err := t.contenders(t.program, w, space)
 		if err != nil {
 			return nil, err
 		}

@@ -73,7 +73,8 @@ func selectCases(names []string) (chosen []workload, scalings []scalingCase, err
 	}
 	for _, name := range names {
 		if !known[strings.ToUpper(name)] {
-			return nil, nil, fmt.Errorf("unknown workload %q: choose among W1 to W%d, R1 to R%d and S1 to S%d, or a group's letter",
+			return nil, nil, fmt.Errorf("unknown workload %q: "+
+				"choose among W1 to W%d, R1 to R%d and S1 to S%d, or a group's letter",
 				name, len(plainWorkloads), len(realWorkloads), len(scalingCases))
 		}
 	}

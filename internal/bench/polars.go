@@ -17,9 +17,7 @@ func findPolars(ctx context.Context, opts options) (tool, error) {
 	if err != nil {
 		return tool{}, err
 	}
-	return tool{polarsName, version, python, func(w workload, space workspace) ([]contender, error) {
-		return polarsContenders(python, w, space)
-	}}, nil
+	return tool{polarsName, version, python, polarsContenders}, nil
 }
 
 func polarsContenders(python string, w workload, space workspace) ([]contender, error) {
@@ -39,9 +37,10 @@ func polarsContenders(python string, w workload, space workspace) ([]contender, 
 				args = append(args, c.name+":"+c.sqlType)
 			}
 		}
-		contenders = append(contenders, contender{tool: polarsName, variant: engine, run: func(ctx context.Context) (sample, error) {
+		run := func(ctx context.Context) (sample, error) {
 			return measure(exec.CommandContext(ctx, python, args...), space)
-		}})
+		}
+		contenders = append(contenders, contender{tool: polarsName, variant: engine, run: run})
 	}
 	return contenders, nil
 }

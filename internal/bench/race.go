@@ -56,6 +56,9 @@ func checkOutput(w workload, contenders []contender, i int, space workspace) err
 			return fmt.Errorf("%s: %w", c.label(), err)
 		}
 	default:
+		if w.compare == nil {
+			w.compare = sameBytes
+		}
 		if err := w.compare(space.reference(), space.output()); err != nil {
 			return fmt.Errorf("%w: %w\n%s wrote %s\n%s wrote %s", errWrongOutput, err,
 				contenders[0].label(), space.reference(), c.label(), space.output())

@@ -112,12 +112,14 @@ func linkedRows(scale int) (int, rowFunc) {
 }
 
 func sortedRows(scale int) (int, rowFunc) {
-	appendOrder, r := orderAppender(customerCount(scale)), rng(6)
+	appendOrder := orderAppender(scale)
+	r := rng(6)
 	return scale, func(b []byte, i int) []byte { return appendOrder(b, i, &r) }
 }
 
 func reversedRows(scale int) (int, rowFunc) {
-	appendOrder, r := orderAppender(customerCount(scale)), rng(7)
+	appendOrder := orderAppender(scale)
+	r := rng(7)
 	return scale, func(b []byte, i int) []byte { return appendOrder(b, scale-1-i, &r) }
 }
 
@@ -131,7 +133,8 @@ func priorityRows(scale int) (int, rowFunc) {
 
 // repeatedRows are drawn from half as many orders, so that about 43% are distinct.
 func repeatedRows(scale int) (int, rowFunc) {
-	appendOrder, r := orderAppender(customerCount(scale)), rng(9)
+	appendOrder := orderAppender(scale)
+	r := rng(9)
 	return scale, func(b []byte, _ int) []byte {
 		n := r.intn(max(scale/2, 1))
 		fields := rng(n)

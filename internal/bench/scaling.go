@@ -87,7 +87,8 @@ func runScalingCase(ctx context.Context, c scalingCase, tools []tool, runs int, 
 		if errors.Is(err, errNoPinning) {
 			log.Printf("%s is left out: %v", c.name, err)
 			return nil, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		contenders = append(contenders, next)

@@ -15,18 +15,14 @@ var (
 			{"status", "VARCHAR"}, {"order_date", "DATE"}, {"amount", "DECIMAL(12,2)"},
 			{"quantity", "INTEGER"}, {"sku", "VARCHAR"}, {"note", "VARCHAR"},
 		},
-		generate: func(scale int) (int, rowFunc) {
-			return scale, orderRows(scale, customerCount(scale))
-		},
+		generate: orderRows,
 	}
 	customers = table{
 		name: "customers",
 		columns: []column{
 			{"customer_id", "INTEGER"}, {"name", "VARCHAR"}, {"segment", "VARCHAR"}, {"country", "VARCHAR"},
 		},
-		generate: func(scale int) (int, rowFunc) {
-			return customerCount(scale), customerRows(customerCount(scale))
-		},
+		generate: customerRows,
 	}
 	// The last of the customers' countries is missing here.
 	countryNames = table{
@@ -65,16 +61,17 @@ var (
 
 func customerCount(orders int) int { return max(orders/ordersPerCustomer, 1) }
 
-func orderRows(rows, customers int) rowFunc {
+func orderRows(scale int) (int, rowFunc) {
 	r := rng(1)
-	ids := r.perm(rows)
-	appendOrder := orderAppender(customers)
-	return func(b []byte, i int) []byte { return appendOrder(b, ids[i], &r) }
+	ids := r.perm(scale)
+	appendOrder := orderAppender(scale)
+	return scale, func(b []byte, i int) []byte { return appendOrder(b, ids[i], &r) }
 }
 
 // orderAppender returns a function that appends the order with the nth id,
 // drawing its other fields from r.
-func orderAppender(customers int) func(b []byte, n int, r *rng) []byte {
+func orderAppender(scale int) func(b []byte, n int, r *rng) []byte {
+	customers := customerCount(scale)
 	dates := orderDates()
 	return func(b []byte, n int, r *rng) []byte {
 		b = appendInt(b, firstOrderID+n)
@@ -109,10 +106,11 @@ func appendAmount(b []byte, r *rng) []byte {
 // customerRows lists the ids 1..customers in shuffled order. Every
 // missingEvery-th id is moved out of that range, so its orders find no
 // customer and its customer has no orders.
-func customerRows(customers int) rowFunc {
+func customerRows(scale int) (int, rowFunc) {
+	customers := customerCount(scale)
 	r := rng(2)
 	ids := r.perm(customers)
-	return func(b []byte, i int) []byte {
+	return customers, func(b []byte, i int) []byte {
 		id := 1 + ids[i]
 		if id%missingEvery == 0 {
 			id += customers

@@ -25,7 +25,7 @@ type tool struct {
 	version string
 	program string // an absolute path
 	// contenders lists the ways in which the tool runs a workload: none if it cannot.
-	contenders func(w workload, space workspace) ([]contender, error)
+	contenders func(program string, w workload, space workspace) ([]contender, error)
 }
 
 // A contender is one tool, in one configuration, set up for one workload.

@@ -2,62 +2,60 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
+	"path"
 	"slices"
+	"strings"
 )
 
 // A workload is one job, stated in the language of each contender. A peer
 // whose statement is empty sits the workload out.
 type workload struct {
-	name     string
-	title    string
-	inputs   []table
-	mapping  string     // a file in mappings/ with the parameters Data, Out and Cache
-	caches   []string   // Riffle runs once with each of these cache sizes
-	sql      string     // DuckDB: a query over the inputs
-	polars   string     // a Python expression over pl and the inputs, which are LazyFrames
-	sortKeys string     // GNU sort: options for the first input
-	format   fileFormat // of the output
-	compare  comparison
+	name          string
+	title         string
+	inputs        []table
+	autoCacheOnly bool       // Riffle does not also run with smallCache
+	sql           string     // DuckDB: a query over the inputs
+	polars        string     // a Python expression over pl and the inputs, which are LazyFrames
+	sortKeys      string     // GNU sort: options for the first input
+	format        fileFormat // of the output
+	compare       comparison // sameBytes if nil
 }
 
 const smallCache = "16MB"
 
-var (
-	smallAndAutoCache = []string{smallCache, "auto"}
-	autoCache         = []string{"auto"}
-)
+// mapping returns the name of the workload's file in mappings/, which begins with its own.
+// Each has the parameters Data, Out and Cache.
+func (w workload) mapping() string {
+	paths, _ := fs.Glob(mappings, "mappings/"+strings.ToLower(w.name)+"-*.json")
+	return path.Base(paths[0])
+}
 
 var workloads = slices.Concat(plainWorkloads, realWorkloads)
 
 var plainWorkloads = []workload{
 	{
 		name: "W1", title: "sort by an integer", inputs: []table{orders},
-		mapping: "w1-sort-integer.json", caches: smallAndAutoCache,
 		sql:      `FROM orders ORDER BY order_id`,
 		polars:   `orders.sort("order_id")`,
 		sortKeys: "-k1,1n",
-		compare:  sameBytes,
 	},
 	{
 		name: "W2", title: "sort by four keys", inputs: []table{orders},
-		mapping: "w2-sort-mixed.json", caches: smallAndAutoCache,
 		sql: `FROM orders ORDER BY region, order_date DESC, amount NULLS FIRST, order_id`,
 		polars: `orders.sort("region", "order_date", "amount", "order_id",
 			descending=[False, True, False, False])`,
 		sortKeys: "-k3,3 -k5,5r -k6,6n -k1,1n",
-		compare:  sameBytes,
 	},
 	{
 		name: "W3", title: "sort by text", inputs: []table{orders},
-		mapping: "w3-sort-text.json", caches: smallAndAutoCache,
 		sql:      `FROM orders ORDER BY sku, order_id`,
 		polars:   `orders.sort("sku", "order_id")`,
 		sortKeys: "-k8,8 -k1,1n",
-		compare:  sameBytes,
 	},
 	{
 		name: "W4", title: "aggregate", inputs: []table{orders},
-		mapping: "w4-aggregate.json", caches: autoCache,
+		autoCacheOnly: true,
 		sql: `SELECT customer_id, sum(amount) AS total, avg(amount) AS mean, count(*) AS n
 			FROM orders GROUP BY customer_id`,
 		// Polars sums a group of NULLs to zero, where the others give NULL.
@@ -68,14 +66,14 @@ var plainWorkloads = []workload{
 	},
 	{
 		name: "W5", title: "join", inputs: []table{orders, customers},
-		mapping: "w5-join.json", caches: autoCache,
-		sql:     `FROM orders JOIN customers USING (customer_id)`,
-		polars:  `orders.join(customers, on="customer_id")`,
-		compare: sameRows(),
+		autoCacheOnly: true,
+		sql:           `FROM orders JOIN customers USING (customer_id)`,
+		polars:        `orders.join(customers, on="customer_id")`,
+		compare:       sameRows(),
 	},
 	{
 		name: "W6", title: "filter and derive", inputs: []table{orders},
-		mapping: "w6-derive.json", caches: autoCache,
+		autoCacheOnly: true,
 		sql: `SELECT *, upper(region) AS region_uc, substr(sku, 15, 7) AS sku_no,
 				(amount * quantity)::DECIMAL(18,2) AS total,
 				CASE WHEN amount >= 1000 THEN 'high' WHEN amount >= 100 THEN 'mid' ELSE 'low' END AS band

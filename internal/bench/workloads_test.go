@@ -9,7 +9,7 @@ import (
 
 func TestMappingsReadTheirWorkloadsInputs(t *testing.T) {
 	for _, w := range workloads {
-		text, err := mappings.ReadFile("mappings/" + w.mapping)
+		text, err := mappings.ReadFile("mappings/" + w.mapping())
 		require.NoError(t, err)
 		var mapping struct {
 			Sources []struct {
@@ -17,13 +17,13 @@ func TestMappingsReadTheirWorkloadsInputs(t *testing.T) {
 				Fields []struct{ Name string }
 			}
 		}
-		require.NoError(t, json.Unmarshal(text, &mapping), w.mapping)
-		require.Len(t, mapping.Sources, len(w.inputs), w.mapping)
+		require.NoError(t, json.Unmarshal(text, &mapping), w.mapping())
+		require.Len(t, mapping.Sources, len(w.inputs), w.mapping())
 		for i, source := range mapping.Sources {
 			require.Equal(t, "$$Data/"+w.inputs[i].file(), source.Path)
-			require.Len(t, source.Fields, len(w.inputs[i].columns), w.mapping)
+			require.Len(t, source.Fields, len(w.inputs[i].columns), w.mapping())
 			for j, field := range source.Fields {
-				require.Equal(t, w.inputs[i].columns[j].name, field.Name, w.mapping)
+				require.Equal(t, w.inputs[i].columns[j].name, field.Name, w.mapping())
 			}
 		}
 	}

@@ -32,7 +32,8 @@ func newWorkspace(root string, scale int) (workspace, error) {
 
 // atScale returns the workspace with the data folder for that number of orders.
 func (s workspace) atScale(scale int) workspace {
-	s.data, s.scale = filepath.Join(filepath.Dir(s.scratch), strconv.Itoa(scale)), scale
+	s.scale = scale
+	s.data = filepath.Join(filepath.Dir(s.scratch), strconv.Itoa(scale))
 	return s
 }
 

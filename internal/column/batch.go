@@ -88,7 +88,8 @@ func (b *Batch) Transactions(visit func(start, end int, commit bool) error) erro
 
 // Select makes b a view of some of from's columns, and returns it.
 func (b *Batch) Select(from *Batch, columns []int) *Batch {
-	b.Rows, b.Commits, b.Columns = from.Rows, from.Commits, PickInto(b.Columns, from.Columns, columns)
+	b.Rows, b.Commits = from.Rows, from.Commits
+	b.Columns = PickInto(b.Columns, from.Columns, columns)
 	return b
 }
 

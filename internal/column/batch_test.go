@@ -40,7 +40,8 @@ func TestFilterAndWindowKeepCommitsInPlace(t *testing.T) {
 			if i == b.Rows {
 				break
 			}
-			if all = append(all, Describe(b.Columns, i)); r.IntN(2) == 0 {
+			all = append(all, Describe(b.Columns, i))
+			if r.IntN(2) == 0 {
 				rows, kept = append(rows, int32(i)), append(kept, all[len(all)-1])
 			}
 		}

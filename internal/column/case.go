@@ -18,13 +18,15 @@ func appendCased(dst []byte, s string, first byte, change func(rune) rune) []byt
 		c := s[i]
 		if c >= utf8.RuneSelf {
 			r, size := utf8.DecodeRuneInString(s[i:])
-			dst, i = utf8.AppendRune(dst, change(r)), i+size
+			dst = utf8.AppendRune(dst, change(r))
+			i += size
 			continue
 		}
 		if c-first < 26 {
 			c ^= 'a' - 'A'
 		}
-		dst, i = append(dst, c), i+1
+		dst = append(dst, c)
+		i++
 	}
 	return dst
 }

@@ -18,7 +18,8 @@ func Compared(rounds bool, types ...Type) (Type, bool) {
 	var common Type
 	for _, t := range types {
 		var ok bool
-		if common, ok = Common(common, t); !ok {
+		common, ok = Common(common, t)
+		if !ok {
 			return Type{}, false
 		}
 	}

@@ -34,7 +34,8 @@ func (t Type) Includes(from Type) bool {
 // cannot. Numbers round half away from zero, and a date drops the time of day.
 // The types are Convertible; new strings are kept in arena.
 func (v *Vector) Convert(i int, from *Vector, j int, rules Rules, arena *Arena) *ValueError {
-	if v.Nulls[i] = from.Nulls[j] || v.Type.Kind == Untyped; v.Nulls[i] {
+	v.Nulls[i] = from.Nulls[j] || v.Type.Kind == Untyped
+	if v.Nulls[i] {
 		return nil
 	}
 	switch to := v.Type; {
@@ -105,8 +106,10 @@ func (v *Vector) scaled(i, scale int, rules Rules) (Int128, bool) {
 // a value beyond all that the other type holds, so comparisons stay true.
 func (v *Vector) Widen(i int, from *Vector, j int, arena *Arena) {
 	if v.Type.Kind == AnyNumber {
-		if v.SetNull(i); !from.Nulls[j] {
-			v.Nulls[i], v.Strings[i] = false, arena.Keep(from.appendAnyNumber(arena.Spare(), j))
+		v.SetNull(i)
+		if !from.Nulls[j] {
+			v.Nulls[i] = false
+			v.Strings[i] = arena.Keep(from.appendAnyNumber(arena.Spare(), j))
 		}
 		return
 	}

@@ -43,12 +43,14 @@ func TestEveryConvertiblePairConverts(t *testing.T) {
 			to := NewVector(target, 1)
 			for i, null := range from.Nulls {
 				err := to.Convert(0, from, i, Rules{}, &Arena{})
-				require.Equal(t, null || err != nil || target.Kind == Untyped, to.Nulls[0], "seed %d: %s to %s", seed, kind, target)
+				require.Equal(t, null || err != nil || target.Kind == Untyped, to.Nulls[0],
+					"seed %d: %s to %s", seed, kind, target)
 				if null || !isExact(kind) || !isExact(target) {
 					continue
 				}
 				want, fits := FromBig(rounded(exactValue(from, i), target.Scale))
-				if fits = fits && target.Holds(want); fits != (err == nil) || fits && want != to.Exact(0) {
+				fits = fits && target.Holds(want)
+				if fits != (err == nil) || fits && want != to.Exact(0) {
 					t.Fatalf("seed %d: %s as %s gives %s", seed, from.Text(i), target, to.Describe(0))
 				}
 			}

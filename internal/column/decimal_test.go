@@ -16,7 +16,8 @@ func TestInt128AgreesWithBig(t *testing.T) {
 		expect := func(operation string, want *big.Int) func(Int128, bool) {
 			return func(got Int128, fits bool) {
 				if fits && got.Big().Cmp(want) != 0 || !fits && want.BitLen() < 128 {
-					t.Fatalf("seed %d: %s of %v and %v with %d places is %v, not %v (%v)", seed, operation, x, y, places, want, got.Big(), fits)
+					t.Fatalf("seed %d: %s of %v and %v with %d places is %v, not %v (%v)",
+						seed, operation, x, y, places, want, got.Big(), fits)
 				}
 			}
 		}
@@ -46,7 +47,10 @@ func TestFromFloatRoundsAsWritten(t *testing.T) {
 		f                  float64
 		significant, scale int
 		want               int64
-	}{{2.675, -1, 2, 268}, {-0.5, -1, 0, -1}, {0.30000000000000004, -1, 17, 30000000000000004}, {0.30000000000000004, FloatDigits, 17, 3e16}, {5e-324, -1, 38, 0}} {
+	}{
+		{2.675, -1, 2, 268}, {-0.5, -1, 0, -1}, {5e-324, -1, 38, 0},
+		{0.30000000000000004, -1, 17, 30000000000000004}, {0.30000000000000004, FloatDigits, 17, 3e16},
+	} {
 		got, fits := FromFloat(c.f, c.significant, c.scale)
 		assert.True(t, fits)
 		assert.Equal(t, Wide(c.want), got, "%v", c)

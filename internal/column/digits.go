@@ -39,7 +39,7 @@ func parseUsual(ints []int64, texts []string, nulls []bool, scale int, limit int
 		}
 		var last, n, wrong uint64
 		if len(text) < 8 {
-			last = (LoadShort(text) ^ asciiZeros) << ((64 - 8*len(text)) & 63)
+			last = (loadShort(text) ^ asciiZeros) << ((64 - 8*len(text)) & 63)
 		} else {
 			last = binary.LittleEndian.Uint64(Bytes(text[len(text)-8:])) ^ asciiZeros
 			first := (binary.LittleEndian.Uint64(Bytes(text)) ^ asciiZeros) << (128 - 8*uint(len(text)))
@@ -47,7 +47,8 @@ func parseUsual(ints []int64, texts []string, nulls []bool, scale int, limit int
 		}
 		last ^= point
 		wrong |= notDigits(last) | last&pointMask
-		if n += joinDigits(last&^before | last&before<<8); wrong != 0 || n >= uint64(limit) {
+		n += joinDigits(last&^before | last&before<<8)
+		if wrong != 0 || n >= uint64(limit) {
 			return i
 		}
 		ints[i] = int64(n) ^ sign - sign

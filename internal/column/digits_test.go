@@ -42,7 +42,8 @@ func TestSlotsHoldNumbersAsBigWritesThem(t *testing.T) {
 		}
 		digits *= oneOf[int64](r, 1, -1)
 		var s Slot
-		require.Equal(t, big.NewRat(digits, int64(powersOfTen[scale].Lo)).FloatString(scale), string(s[:s.PutNumber(digits, scale)]))
+		want := big.NewRat(digits, int64(powersOfTen[scale].Lo)).FloatString(scale)
+		require.Equal(t, want, string(s[:s.PutNumber(digits, scale)]))
 	}
 }
 

@@ -41,12 +41,14 @@ func (e *Encoder) Format() *RowFormat { return e.format }
 // Encode makes a record of each row.
 func (e *Encoder) Encode(b *Batch) {
 	e.keySizes, e.payloadSizes = Resized(e.keySizes, b.Rows), Resized(e.payloadSizes, b.Rows)
-	e.starts, e.at = Resized(e.starts, b.Rows+1), Resized(e.at, b.Rows)
+	e.starts = Resized(e.starts, b.Rows+1)
+	e.at = Resized(e.at, b.Rows)
 	clear(e.keySizes)
 	e.keyView = e.keyView[:0]
 	for k := range e.keys {
 		values := b.Columns[e.keys[k].Column]
-		if e.keys[k].load(values); e.keys[k].weigh == nil {
+		e.keys[k].load(values)
+		if e.keys[k].weigh == nil {
 			e.keyView = append(e.keyView, values)
 		}
 		e.keys[k].measure(e.keySizes)

@@ -27,7 +27,8 @@ func plainCompare(key Key, a *Vector, i int, b *Vector, j int) int {
 	var order int
 	switch {
 	case a.Type.Kind == String && key.FoldCase:
-		order = slices.Compare([]rune(strings.Map(unicode.ToLower, a.Strings[i])), []rune(strings.Map(unicode.ToLower, b.Strings[j])))
+		lower := func(s string) []rune { return []rune(strings.Map(unicode.ToLower, s)) }
+		order = slices.Compare(lower(a.Strings[i]), lower(b.Strings[j]))
 	case a.Type.Storage() == InStrings:
 		order = strings.Compare(a.Strings[i], b.Strings[j])
 	case a.Type.IsTime():
@@ -60,7 +61,8 @@ func TestRecordsKeepOrderAndValues(t *testing.T) {
 		var keys []Key
 		var payload []int
 		for range r.IntN(4) {
-			keys = append(keys, Key{Column: len(schema), Descending: r.IntN(2) == 0, NullsFirst: r.IntN(2) == 0, FoldCase: r.IntN(2) == 0})
+			key := Key{Column: len(schema), Descending: r.IntN(2) == 0, NullsFirst: r.IntN(2) == 0, FoldCase: r.IntN(2) == 0}
+			keys = append(keys, key)
 			schema = append(schema, Field{Type: oneOf(r, Of(String), oneOf(r, allTypes...), oneOf(r, allTypes...))})
 		}
 		for range oneOf(r, 0, 0, 1, 1, 2, 3, 9, 17) {
@@ -130,7 +132,8 @@ func checkKeys(t *testing.T, seed uint64, e *Encoder, keys []Key, b *Batch) {
 			}
 			x, y := e.Key(i), e.Key(j)
 			if bytes.Compare(x, y) != want || want != 0 && (bytes.HasPrefix(x, y) || bytes.HasPrefix(y, x)) {
-				t.Fatalf("seed %d: %s against %s is %d, but the keys are %x and %x", seed, Describe(e.KeyColumns(), i), Describe(e.KeyColumns(), j), want, x, y)
+				t.Fatalf("seed %d: %s against %s is %d, but the keys are %x and %x",
+					seed, Describe(e.KeyColumns(), i), Describe(e.KeyColumns(), j), want, x, y)
 			}
 		}
 	}

@@ -12,7 +12,8 @@ import (
 
 var allTypes = []Type{
 	Of(String), Of(Integer), Of(Bigint), DecimalOf(9, 2), DecimalOf(10, 0), DecimalOf(18, 18), DecimalOf(19, 3),
-	DecimalOf(38, 0), DecimalOf(38, 10), DecimalOf(38, 38), Of(Double), Of(Date), Of(Datetime), Of(Boolean), Of(Binary), Of(Untyped),
+	DecimalOf(38, 0), DecimalOf(38, 10), DecimalOf(38, 38),
+	Of(Double), Of(Date), Of(Datetime), Of(Boolean), Of(Binary), Of(Untyped),
 }
 
 func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
@@ -22,7 +23,8 @@ func oneOf[E any](r *rand.Rand, choices ...E) E { return choices[r.IntN(len(choi
 // randomWide favours the neighbours of powers of two and ten. It is never the lowest Int128.
 func randomWide(r *rand.Rand) Int128 {
 	n := Int128{Hi: r.Int64(), Lo: r.Uint64()}.Big()
-	n = oneOf(r, n.Rsh(n, r.UintN(128)), new(big.Int).Lsh(big.NewInt(1), r.UintN(127)), BigPow10(r.IntN(39)), big.NewInt(r.Int64N(3)))
+	n = oneOf(r, n.Rsh(n, r.UintN(128)), new(big.Int).Lsh(big.NewInt(1), r.UintN(127)),
+		BigPow10(r.IntN(39)), big.NewInt(r.Int64N(3)))
 	n.Sub(n, big.NewInt(r.Int64N(2)))
 	if r.IntN(2) == 0 {
 		n.Neg(n)
@@ -52,11 +54,13 @@ func randomVector(r *rand.Rand, t Type, n int) *Vector {
 		case Binary:
 			v.Strings[i] = randomText(r, "\x00", "\x01", "\xfe", "\xff", "A", "a")
 		case Double:
-			v.Floats[i] = oneOf(r, 1, -1.0) * oneOf(r, 0, 1, 0.1, math.MaxFloat64, math.SmallestNonzeroFloat64, r.Float64(), math.Ldexp(r.Float64(), r.IntN(2000)-1000))
+			v.Floats[i] = oneOf(r, 1, -1.0) * oneOf(r, 0, 1, 0.1, math.MaxFloat64, math.SmallestNonzeroFloat64,
+				r.Float64(), math.Ldexp(r.Float64(), r.IntN(2000)-1000))
 		case Date:
 			v.Ints[i] = day
 		case Datetime:
-			v.Wides[i] = Int128{Hi: day*secondsPerDay + oneOf(r, 0, secondsPerDay-1, r.Int64N(secondsPerDay)), Lo: oneOf(r, 0, 1, 5e8, 1e9-1, r.Uint64N(1e9))}
+			seconds := oneOf(r, 0, secondsPerDay-1, r.Int64N(secondsPerDay))
+			v.Wides[i] = Int128{Hi: day*secondsPerDay + seconds, Lo: oneOf(r, 0, 1, 5e8, 1e9-1, r.Uint64N(1e9))}
 		case Boolean, Untyped:
 			v.Ints[i] = r.Int64N(2)
 		default:

@@ -152,7 +152,8 @@ func (s *Slot) PutNumber(digits int64, scale int) int {
 		high := spreadDigits(n / 1e8)
 		zeros := uint64(bits.TrailingZeros64(high)) & 56
 		binary.LittleEndian.PutUint64(s[at:], (high|asciiZeros)>>zeros)
-		low, at = spreadDigits(n%1e8), at+8-zeros/8
+		at += 8 - zeros/8
+		low = spreadDigits(n % 1e8)
 		binary.LittleEndian.PutUint64(s[at&15:], low|asciiZeros)
 		at += 8
 	}

@@ -77,13 +77,14 @@ func (w *keyWriter) load(v *Vector) {
 	case w.weigh != nil:
 		w.useScratch(Of(Binary), v)
 		for i, text := range v.Strings {
-			if w.FoldCase && !v.Nulls[i] {
+			if v.Nulls[i] {
+				continue
+			}
+			if w.FoldCase {
 				w.lowered = AppendLower(w.lowered[:0], text)
 				text = View(w.lowered)
 			}
-			if !v.Nulls[i] {
-				w.scratch.Strings[i] = w.arena.Keep(w.weigh(w.arena.Spare(), text))
-			}
+			w.scratch.Strings[i] = w.arena.Keep(w.weigh(w.arena.Spare(), text))
 		}
 	case w.As.Kind != Untyped && w.As.Kind != String && !w.As.Includes(v.Type):
 		w.useScratch(w.As, v)
@@ -115,20 +116,23 @@ func (w *keyWriter) measure(sizes []int) {
 	switch {
 	case v.Type.Storage() == InInts:
 		for i, null := range v.Nulls {
-			if sizes[i]++; !null {
+			sizes[i]++
+			if !null {
 				sizes[i] += significantBytes(v.Ints[i])
 			}
 		}
 	case v.Type.Kind == String:
 		for i, null := range v.Nulls {
-			if sizes[i]++; !null {
+			sizes[i]++
+			if !null {
 				sizes[i] += len(v.Strings[i])
 			}
 		}
 	default:
 		for i, null := range v.Nulls {
-			if sizes[i]++; !null {
-				sizes[i] += rareKeySize(v, i) - 1
+			sizes[i]++
+			if !null {
+				sizes[i] += otherKeySize(v, i) - 1
 			}
 		}
 	}
@@ -159,7 +163,7 @@ func (w *keyWriter) write(out []byte, at []int) {
 		case isString:
 			at[i] += putStringKey(to, v.Strings[i], invert)
 		default:
-			at[i] += putRareKey(to, v, i, invert)
+			at[i] += putOtherKey(to, v, i, invert)
 		}
 	}
 }
@@ -177,20 +181,21 @@ func putIntKey(to []byte, n int64, invert uint64) int {
 
 func putStringKey(to []byte, s string, invert uint64) int {
 	const shift = stringShift * everyByte
-	if from := Bytes(s); len(s) >= 8 {
+	if len(s) >= 8 {
+		from := Bytes(s)
 		for i := 0; i < len(s)-8; i += 8 {
 			binary.LittleEndian.PutUint64(to[i:], (binary.LittleEndian.Uint64(from[i:])+shift)^invert)
 		}
 		binary.LittleEndian.PutUint64(to[len(s)-8:], (binary.LittleEndian.Uint64(from[len(s)-8:])+shift)^invert)
 	} else {
-		binary.LittleEndian.PutUint64(to, (LoadShort(s)+shift)^invert)
+		binary.LittleEndian.PutUint64(to, (loadShort(s)+shift)^invert)
 	}
 	to[len(s)] = stringEnd ^ byte(invert)
 	return len(s) + 1
 }
 
-// LoadShort returns a string of under eight bytes as a little-endian word.
-func LoadShort(s string) uint64 {
+// loadShort returns a string of under eight bytes as a little-endian word.
+func loadShort(s string) uint64 {
 	switch n := len(s); {
 	case n >= 4:
 		return uint64(binary.LittleEndian.Uint32(Bytes(s))) | uint64(binary.LittleEndian.Uint32(Bytes(s)[n-4:]))<<(8*(n-4)&63)
@@ -212,7 +217,8 @@ func orderedBits(f float64) int64 {
 // of the shorter ones, then sixteen bytes.
 const wideKeySize = 17
 
-func rareKeySize(v *Vector, i int) int {
+// otherKeySize and putOtherKey serve the types that are neither strings nor stored in Ints.
+func otherKeySize(v *Vector, i int) int {
 	switch v.Type.Kind {
 	case Double:
 		return 1 + significantBytes(orderedBits(v.Floats[i]))
@@ -228,7 +234,7 @@ func rareKeySize(v *Vector, i int) int {
 	}
 }
 
-func putRareKey(to []byte, v *Vector, i int, invert uint64) int {
+func putOtherKey(to []byte, v *Vector, i int, invert uint64) int {
 	switch v.Type.Kind {
 	case Double:
 		return putIntKey(to, orderedBits(v.Floats[i]), invert)
@@ -238,7 +244,8 @@ func putRareKey(to []byte, v *Vector, i int, invert uint64) int {
 	case Binary, AnyNumber:
 		key := append(to[:0], binaryStart)
 		for _, b := range Bytes(v.Strings[i]) {
-			if key = append(key, b); b == 0 {
+			key = append(key, b)
+			if b == 0 {
 				key = append(key, 0xff)
 			}
 		}

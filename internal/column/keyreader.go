@@ -28,7 +28,8 @@ func NewKeyReader(schema Schema, keys []Key) *KeyReader {
 			break
 		}
 		if t.Kind != String || !key.FoldCase {
-			r.keys, r.Columns = keys[:i+1], append(r.Columns, key.Column)
+			r.keys = keys[:i+1]
+			r.Columns = append(r.Columns, key.Column)
 		}
 	}
 	return r
@@ -37,7 +38,8 @@ func NewKeyReader(schema Schema, keys []Key) *KeyReader {
 // Read fills its Columns among vectors from the keys that begin at those offsets of
 // data, which has kv.Slack. It advances at. Strings last until the next call.
 func (r *KeyReader) Read(vectors []*Vector, data []byte, at []int) {
-	data, r.text = data[:len(data)+kv.Slack], Resized(r.text[:0], len(data)+kv.Slack)
+	data = data[:len(data)+kv.Slack]
+	r.text = Resized(r.text[:0], len(data))
 	text := r.text
 	for _, key := range r.keys {
 		var invert uint64
@@ -48,7 +50,8 @@ func (r *KeyReader) Read(vectors []*Vector, data []byte, at []int) {
 		switch {
 		case v.Type.Kind == String && key.FoldCase:
 			for i, start := range at {
-				if at[i]++; !isNullKey(data[start]) {
+				at[i]++
+				if !isNullKey(data[start]) {
 					at[i] += bytes.IndexByte(data[start:], stringEnd^byte(invert))
 				}
 			}
@@ -62,20 +65,23 @@ func (r *KeyReader) Read(vectors []*Vector, data []byte, at []int) {
 	}
 }
 
+// isNullKey tests for nullFirst and nullLast in one comparison.
 func isNullKey(first byte) bool { return first+1 <= 1 }
 
 func readIntKeys(v *Vector, data []byte, at []int, invert uint64) {
 	nulls, ints := v.Nulls[:len(at)], v.Ints[:len(at)]
 	for i, start := range at {
 		tag := data[start] ^ byte(invert)
-		if nulls[i] = isNullKey(tag); nulls[i] {
+		nulls[i] = isNullKey(tag)
+		if nulls[i] {
 			at[i]++
 			continue
 		}
 		sign := uint64(tag>>7) - 1
 		size := uint(tag^byte(sign)) - zeroTag
 		digits := binary.BigEndian.Uint64(data[start+1:]) ^ invert ^ sign
-		ints[i], at[i] = int64(digits>>(64-8*size)^sign), start+1+int(size)
+		ints[i] = int64(digits>>(64-8*size) ^ sign)
+		at[i] = start + 1 + int(size)
 	}
 }
 
@@ -84,7 +90,8 @@ func readStringKeys(v *Vector, data []byte, at []int, invert uint64, room []byte
 	nulls, values, used := v.Nulls[:len(at)], v.Strings[:len(at)], 0
 	for i, start := range at {
 		size := 0
-		for nulls[i] = isNullKey(data[start]); !nulls[i]; size += 8 {
+		nulls[i] = isNullKey(data[start])
+		for ; !nulls[i]; size += 8 {
 			word := binary.LittleEndian.Uint64(data[start+size:]) ^ invert
 			plain := word - stringShift*everyByte
 			binary.LittleEndian.PutUint64(room[used+size:], plain)
@@ -94,7 +101,9 @@ func readStringKeys(v *Vector, data []byte, at []int, invert uint64, room []byte
 				break
 			}
 		}
-		values[i], at[i], used = View(room[used:used+size]), start+size+1, used+size
+		values[i] = View(room[used : used+size])
+		at[i] = start + size + 1
+		used += size
 	}
 	return room[used:]
 }

@@ -98,7 +98,8 @@ func CompileLayout(format string, currentYear int) (*Layout, error) {
 			}
 			piece, used = layoutPiece{literal: quoted}, len(quoted)+2
 		} else if lower := rest[0] | 0x20; lower >= 'a' && lower <= 'z' && lower != 't' {
-			return nil, fmt.Errorf("date format %q has no token at %q; use tokens such as YYYY, MM, MON, DD, HH24, MI and SS, and put other letters in double quotes", format, rest)
+			return nil, fmt.Errorf("date format %q has no token at %q; use tokens such as YYYY, MM, MON, DD, HH24, MI and SS, "+
+				"and put other letters in double quotes", format, rest)
 		}
 		layout.pieces = append(layout.pieces, piece)
 		rest = rest[used:]
@@ -134,8 +135,10 @@ func (l *Layout) String() string { return l.source }
 func (l *Layout) Doubt() string {
 	for i := 2; i < len(l.pieces); i++ {
 		hour, month := l.pieces[i-2].token, l.pieces[i].token
-		if hour != nil && strings.HasPrefix(hour.text, "HH") && l.pieces[i-1].literal == ":" && month != nil && month.text == "MM" {
-			return fmt.Sprintf("in the date format %q, MM is the month; minutes are MI, and the hour of the day is HH24", l.source)
+		followsHour := hour != nil && strings.HasPrefix(hour.text, "HH") && l.pieces[i-1].literal == ":"
+		if followsHour && month != nil && month.text == "MM" {
+			return fmt.Sprintf("in the date format %q, MM is the month; minutes are MI, and the hour of the day is HH24",
+				l.source)
 		}
 	}
 	return ""

@@ -35,7 +35,8 @@ func (e *ValueError) Error() string {
 	switch {
 	case e.Fault == TooLong:
 		n := utf8.RuneCountInString(e.Text)
-		return fmt.Sprintf("%s has %d characters, too many for %s; declare string(%d), or set truncateStrings in the session", text, n, e.Type, n)
+		return fmt.Sprintf("%s has %d characters, too many for %s; declare string(%d), or set truncateStrings in the session",
+			text, n, e.Type, n)
 	case e.Fault == OutOfRange:
 		return fmt.Sprintf("%s is out of range for %s; declare %s", text, e.Type, widerThan(e.Type))
 	case e.Fault == TooPrecise:
@@ -94,7 +95,9 @@ func (v *Vector) ParseAll(texts *Vector, rules Rules, arena *Arena, fail func(ro
 			if usual {
 				taken := parseUsual(ints[i:], texts.Strings[i:], nulls[i:], t.Scale, limit)
 				// A column that is not written that way is not tried again.
-				if usual, i = taken > 0 || i == 0, i+taken; i == len(ints) {
+				usual = taken > 0 || i == 0
+				i += taken
+				if i == len(ints) {
 					break
 				}
 			}
@@ -146,14 +149,16 @@ func (v *Vector) Parse(i int, text string, rules Rules, arena *Arena) *ValueErro
 		v.Ints[i], fault = parseBoolean(text)
 	case Binary:
 		decoded, err := hex.AppendDecode(arena.Spare(), Bytes(text))
-		if v.Strings[i] = arena.Keep(decoded); err != nil {
+		v.Strings[i] = arena.Keep(decoded)
+		if err != nil {
 			fault = Malformed
 		}
 	case Untyped:
 		v.Nulls[i] = true
 		return nil
 	}
-	if v.Nulls[i] = fault != 0; fault == 0 {
+	v.Nulls[i] = fault != 0
+	if fault == 0 {
 		return nil
 	}
 	err := &ValueError{Text: strings.Clone(text), Type: v.Type, Fault: fault}
@@ -279,7 +284,8 @@ func parseInstant(text string) (Int128, bool) {
 	if colon := strings.IndexByte(text, ':'); colon >= 0 {
 		gap := strings.LastIndexAny(text[:colon], " T")
 		var ok bool
-		if clock, ok = parseClock(text[gap+1:]); !ok || gap < 0 {
+		clock, ok = parseClock(text[gap+1:])
+		if !ok || gap < 0 {
 			return Int128{}, false
 		}
 		text = text[:gap]

@@ -66,7 +66,8 @@ func (f *RowFormat) measure(columns []*Vector, sizes []int) {
 		}
 		nulls := columns[c].Nulls[:len(sizes)]
 		for i, s := range columns[c].Strings[:len(sizes)] {
-			if sizes[i]++; !nulls[i] {
+			sizes[i]++
+			if !nulls[i] {
 				sizes[i] += len(s) + (bits.Len(uint(len(s))|1)-1)/7
 			}
 		}
@@ -132,16 +133,19 @@ func writeStrings(v *Vector, out []byte, at []int) {
 			s = ""
 		}
 		start := at[i] + 1
-		if out[start-1] = byte(len(s)); len(s) >= 0x80 {
+		out[start-1] = byte(len(s))
+		if len(s) >= 0x80 {
 			start += binary.PutUvarint(out[start-1:], uint64(len(s))) - 1
 		}
 		at[i] = start + len(s)
-		if from, to := Bytes(s), out[start:at[i]]; len(s) < 8 || len(s) > 24 {
+		from, to := Bytes(s), out[start:at[i]]
+		if len(s) < 8 || len(s) > 24 {
 			copy(to, from)
 		} else {
 			// Three words, which may overlap, cover any of these lengths without a branch.
 			middle, last := (len(s)-8)/2, len(s)-8
-			*(*[8]byte)(to), *(*[8]byte)(to[middle:]), *(*[8]byte)(to[last:]) = [8]byte(from), [8]byte(from[middle:]), [8]byte(from[last:])
+			head, body, tail := [8]byte(from), [8]byte(from[middle:]), [8]byte(from[last:])
+			*(*[8]byte)(to), *(*[8]byte)(to[middle:]), *(*[8]byte)(to[last:]) = head, body, tail
 		}
 	}
 }
@@ -177,7 +181,8 @@ func (d *RowDecoder) Decode(columns []*Vector, rows [][]byte) {
 }
 
 func readFixed(v *Vector, slot rowSlot, rows [][]byte) {
-	switch offset := slot.offset; {
+	offset := slot.offset
+	switch {
 	case slot.width == 4:
 		ints := v.Ints[:len(rows)]
 		for i, row := range rows {
@@ -185,7 +190,8 @@ func readFixed(v *Vector, slot rowSlot, rows [][]byte) {
 		}
 	case slot.width == 16:
 		for i, row := range rows {
-			v.Wides[i] = Int128{Lo: binary.LittleEndian.Uint64(row[offset:]), Hi: int64(binary.LittleEndian.Uint64(row[offset+8:]))}
+			low, high := binary.LittleEndian.Uint64(row[offset:]), binary.LittleEndian.Uint64(row[offset+8:])
+			v.Wides[i] = Int128{Lo: low, Hi: int64(high)}
 		}
 	case v.Type.Kind == Double:
 		for i, row := range rows {
@@ -208,6 +214,7 @@ func readStrings(values []string, rows [][]byte, at []int) {
 			long, used := binary.Uvarint(row[start-1:])
 			size, start = int(long), start-1+used
 		}
-		values[i], at[i] = View(row[start:start+size]), start+size
+		values[i] = View(row[start : start+size])
+		at[i] = start + size
 	}
 }

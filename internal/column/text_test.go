@@ -65,7 +65,8 @@ func TestExactNumbersParseAsBigDoes(t *testing.T) {
 		return oneOf(r, "", "0", "5", "00", "49", strings.Repeat("9", r.IntN(40)), randomWide(r).Abs().Big().String())
 	}
 	for range 20_000 {
-		text := oneOf(r, "", "", "-", "+") + digits() + oneOf(r, "", "."+digits()) + oneOf(r, "", "", "", "e", "x", "E"+strconv.Itoa(r.IntN(90)-45))
+		text := oneOf(r, "", "", "-", "+") + digits() + oneOf(r, "", "."+digits())
+		text += oneOf(r, "", "", "", "e", "x", "E"+strconv.Itoa(r.IntN(90)-45))
 		precision := 1 + r.IntN(MaxPrecision)
 		checkExact(t, oneOf(r, Of(Integer), Of(Bigint), DecimalOf(precision, r.IntN(precision+1))), text)
 	}
@@ -143,7 +144,8 @@ var parseCases = []struct{ kind, text, want string }{
 	{"binary", "00Ff", "00ff"},
 	{"binary", "abc", `"abc" is not a valid binary`},
 	{"string(2)", "éé", "éé"},
-	{"string(2)", "ééé", `"ééé" has 3 characters, too many for string(2); declare string(3), or set truncateStrings in the session`},
+	{"string(2)", "ééé", `"ééé" has 3 characters, too many for string(2); ` +
+		`declare string(3), or set truncateStrings in the session`},
 }
 
 // outcome returns the text of a vector's first row, or of the error that made it NULL.

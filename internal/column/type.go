@@ -33,8 +33,8 @@ const (
 	AnyNumber
 )
 
-// KindNames spells each Kind as mappings do.
-var KindNames = []string{
+// kindNames spells each Kind as mappings do.
+var kindNames = []string{
 	"null", "string", "integer", "bigint", "decimal", "double", "date", "datetime", "boolean", "binary", "number",
 }
 
@@ -81,7 +81,7 @@ func ParseType(text string) (Type, error) {
 	}
 	var t Type
 	for k := String; k <= Binary; k++ {
-		if KindNames[k] == parts[1] {
+		if kindNames[k] == parts[1] {
 			t.Kind = k
 		}
 	}
@@ -93,7 +93,8 @@ func ParseType(text string) (Type, error) {
 	case t.Kind == Untyped:
 		return Type{}, fmt.Errorf("unknown type %q; use one of %s", text, all)
 	case t.Kind == Decimal && (t.Size < 1 || t.Size > MaxPrecision || t.Scale > t.Size):
-		return Type{}, fmt.Errorf("%q needs 1 to %d digits and a scale no larger than that, as in decimal(12,2)", text, MaxPrecision)
+		return Type{}, fmt.Errorf("%q needs 1 to %d digits and a scale no larger than that, as in decimal(12,2)",
+			text, MaxPrecision)
 	case t.Kind == String && (parts[3] != "" || parts[2] != "" && t.Size == 0):
 		return Type{}, fmt.Errorf("%q needs one length of at least 1, as in string(20)", text)
 	case t.Kind != Decimal && t.Kind != String && parts[2] != "":
@@ -109,7 +110,7 @@ func (t Type) String() string {
 	case t.Size > 0:
 		return fmt.Sprintf("string(%d)", t.Size)
 	}
-	return KindNames[t.Kind]
+	return kindNames[t.Kind]
 }
 
 // LowPrecision returns the type that stands for t under highPrecision: false.

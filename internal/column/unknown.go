@@ -16,7 +16,8 @@ type UnknownType struct {
 
 // Compare records that the values are ordered or compared, and says why if they must not be.
 func (u *UnknownType) Compare() error {
-	if u.IsCompared = true; u.IsCheckedOnRead {
+	u.IsCompared = true
+	if u.IsCheckedOnRead {
 		return nil
 	}
 	return fmt.Errorf("the database states no exact type for %s of %s, so it cannot be ordered or compared; %s",

@@ -89,15 +89,12 @@ func JobOf(path string) (name, file string) {
 
 // Create opens the log of a new run, and returns the run's id. Ids sort in the
 // order that runs started. The log is at path or, if that is empty, under home.
-func Create(home, path string, started time.Time) (*os.File, string, error) {
-	file, id, err := create(home, path, started)
-	if err == nil {
-		markLive(file)
-	}
-	return file, id, err
-}
-
-func create(home, path string, started time.Time) (*os.File, string, error) {
+func Create(home, path string, started time.Time) (file *os.File, id string, err error) {
+	defer func() {
+		if err == nil {
+			markLive(file)
+		}
+	}()
 	if path != "" {
 		file, err := private.Create(path, os.O_RDWR|os.O_TRUNC)
 		return file, runID(started), err

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/sirupsen/logrus"
 )
@@ -40,12 +39,12 @@ func New(w io.Writer, tracing Tracing, redact func(string) string) *Logger {
 	out := &output{logrus: logrus.New(), redact: redact, buffer: bufio.NewWriterSize(w, 32<<10)}
 	out.logrus.SetOutput(out)
 	out.logrus.SetLevel(logrus.TraceLevel)
-	out.logrus.SetFormatter(&logrus.JSONFormatter{TimestampFormat: TimeLayout, DisableHTMLEscape: true})
+	out.logrus.SetFormatter(&logrus.JSONFormatter{TimestampFormat: timeLayout, DisableHTMLEscape: true})
 	return &Logger{out: out, tracing: tracing}
 }
 
-// TimeLayout is RFC 3339 with microseconds, always of one length.
-const TimeLayout = "2006-01-02T15:04:05.000000Z07:00"
+// timeLayout is RFC 3339 with microseconds, always of one length.
+const timeLayout = "2006-01-02T15:04:05.000000Z07:00"
 
 // Write hides errors from logrus, which would print one for every line.
 func (o *output) Write(line []byte) (int, error) {
@@ -102,13 +101,14 @@ func (l *Logger) Log(e *Event, fields Fields, format string, args ...any) {
 			fields[name] = l.Redact(text)
 		}
 	}
-	if fields["event"] = e.Name; l.node != "" {
+	fields["event"] = e.Name
+	if l.node != "" {
 		fields["node"] = l.node
 	}
 	if l.partition != nil {
 		fields["partition"] = *l.partition
 	}
-	l.out.logrus.WithFields(fields).WithTime(time.Now()).Log(e.Level, l.Redact(fmt.Sprintf(format, args...)))
+	l.out.logrus.WithFields(fields).Log(e.Level, l.Redact(fmt.Sprintf(format, args...)))
 	if e != Row && e != RowRejected {
 		_ = l.Flush() // An error stays, for the Flush that ends the run.
 	}

@@ -44,7 +44,8 @@ func Read(r io.Reader, skip func(raw []byte) bool, visit func(*Line) error) erro
 	lines.Buffer(make([]byte, 64<<10), longestLine)
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		advance, token, err := bufio.ScanLines(data, atEOF)
-		if isWhole = advance > 0 && data[advance-1] == '\n'; isFirst && advance == 0 && len(data) > longestFirstLine {
+		isWhole = advance > 0 && data[advance-1] == '\n'
+		if isFirst && advance == 0 && len(data) > longestFirstLine {
 			return 0, nil, notALog(number + 1)
 		}
 		return advance, token, err
@@ -62,9 +63,11 @@ func Read(r io.Reader, skip func(raw []byte) bool, visit func(*Line) error) erro
 		case isFirst && (err != nil || line.Format == 0):
 			return notALog(number)
 		case err != nil:
-			return fmt.Errorf("line %d is damaged: it is not the JSON that Riffle wrote; remove that line from a copy to read the rest", number)
+			return fmt.Errorf("line %d is damaged: it is not the JSON that Riffle wrote; "+
+				"remove that line from a copy to read the rest", number)
 		case line.Format > Format:
-			return fmt.Errorf("the log has format %d, and this Riffle reads up to %d; use a newer Riffle", line.Format, Format)
+			return fmt.Errorf("the log has format %d, and this Riffle reads up to %d; use a newer Riffle",
+				line.Format, Format)
 		}
 		if err := visit(line); err != nil {
 			return err

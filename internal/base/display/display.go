@@ -42,11 +42,11 @@ func Table(w io.Writer, rows [][]string, right func(column int) bool) error {
 	for _, row := range rows {
 		var line string
 		for c, cell := range row {
+			format := "%-*s  "
 			if right(c) {
-				line += fmt.Sprintf("%*s  ", widths[c], Line(cell))
-			} else {
-				line += fmt.Sprintf("%-*s  ", widths[c], Line(cell))
+				format = "%*s  "
 			}
+			line += fmt.Sprintf(format, widths[c], Line(cell))
 		}
 		table.WriteString(strings.TrimRight(line, " ") + "\n")
 	}

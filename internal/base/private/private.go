@@ -64,7 +64,7 @@ func makeInside(path string) error {
 		return nil
 	}
 	if err == nil {
-		follow(path, fs.ModeSetgid|fs.ModePerm)
+		shareLikeFolder(path, fs.ModeSetgid|fs.ModePerm)
 	}
 	return err
 }
@@ -93,11 +93,11 @@ func Create(path string, flags int) (*os.File, error) {
 }
 
 // Protect gives a file the permissions that its folder calls for.
-func Protect(path string) { follow(path, readWrite) }
+func Protect(path string) { shareLikeFolder(path, readWrite) }
 
-// follow shares a path as its folder is shared, whatever the umask. It does what it can,
+// shareLikeFolder shares a path as its folder is shared, whatever the umask. It does what it can,
 // since not every disk has permissions.
-func follow(path string, allowed fs.FileMode) {
+func shareLikeFolder(path string, allowed fs.FileMode) {
 	folder, err := os.Stat(filepath.Dir(path))
 	if err != nil {
 		return

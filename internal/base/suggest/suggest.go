@@ -39,7 +39,8 @@ func slip(name, meant string) int {
 	if name == "" || meant == "" || len(meant) > longestName {
 		return unlikely
 	}
-	edits, isCut := levenshtein.ComputeDistance(name, meant), strings.HasPrefix(meant, name) || strings.HasPrefix(name, meant) || strings.HasSuffix(meant, "."+name)
+	edits := levenshtein.ComputeDistance(name, meant)
+	isCut := strings.HasPrefix(meant, name) || strings.HasPrefix(name, meant) || strings.HasSuffix(meant, "."+name)
 	if edits == 2 && sameLetters(name, meant) {
 		edits = 1
 	}

@@ -43,7 +43,8 @@ type Fault struct {
 // Decode returns a file as UTF-8, which it is unless a byte-order mark says UTF-16.
 func Decode(data []byte) ([]byte, *Fault) {
 	if len(data) > MaxSize {
-		return nil, &Fault{Message: fmt.Sprintf("the file is larger than %d MB, which is the limit; is it data rather than a definition?", MaxSize>>20)}
+		const message = "the file is larger than %d MB, which is the limit; is it data rather than a definition?"
+		return nil, &Fault{Message: fmt.Sprintf(message, MaxSize>>20)}
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	end := textLength(text)
@@ -51,7 +52,8 @@ func Decode(data []byte) ([]byte, *Fault) {
 		return text, nil
 	}
 	lines := Lines(text[:end])
-	return nil, &Fault{len(lines), utf8.RuneCountInString(lines[len(lines)-1]) + 1, "this is not UTF-8 text; save the file as UTF-8"}
+	column := utf8.RuneCountInString(lines[len(lines)-1]) + 1
+	return nil, &Fault{len(lines), column, "this is not UTF-8 text; save the file as UTF-8"}
 }
 
 // textLength returns how many leading bytes are UTF-8 text. A zero byte is not:

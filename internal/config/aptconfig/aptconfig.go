@@ -5,7 +5,6 @@ package aptconfig
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
@@ -43,11 +42,14 @@ func Load(path string) ([]Node, *mapping.Finding) {
 		text, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
 		err = errors.Join(err, file.Close())
 	}
-	switch whole := (mapping.Position{File: path}); {
+	whole := mapping.Position{File: path}
+	switch {
 	case err != nil:
-		return nil, &mapping.Finding{Position: whole, Message: fmt.Sprintf("cannot read the file that APT_CONFIG_FILE names: %v; correct the variable, or unset it", wholefile.Cause(err))}
+		return nil, faultAt(whole, "cannot read the file that APT_CONFIG_FILE names: %v; correct the variable, or unset it",
+			wholefile.Cause(err))
 	case len(text) > maxFileSize:
-		return nil, &mapping.Finding{Position: whole, Message: "the file is larger than 1 MB, which is the limit; check that APT_CONFIG_FILE names a configuration file"}
+		return nil, faultAt(whole,
+			"the file is larger than 1 MB, which is the limit; check that APT_CONFIG_FILE names a configuration file")
 	}
 	return parse(path, string(text))
 }
@@ -74,7 +76,8 @@ func OtherHosts(nodes []Node) (hosts []string) {
 		return name
 	}
 	for _, n := range nodes {
-		isLocal := n.Host == "" || short(n.Host) == short(own) || short(n.Host) == "localhost" || net.ParseIP(n.Host).IsLoopback()
+		name := short(n.Host)
+		isLocal := n.Host == "" || name == short(own) || name == "localhost" || net.ParseIP(n.Host).IsLoopback()
 		if !isLocal && !slices.Contains(hosts, n.Host) {
 			hosts = append(hosts, n.Host)
 		}

@@ -25,7 +25,8 @@ type parser struct {
 }
 
 func parse(path, text string) (nodes []Node, fault *mapping.Finding) {
-	p := &parser{rest: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), at: mapping.Position{File: path, Line: 1, Column: 1}}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	p := &parser{rest: text, at: mapping.Position{File: path, Line: 1, Column: 1}}
 	p.next()
 	p.expect("{", "the { that opens the file")
 	for p.accept("node") {
@@ -34,7 +35,8 @@ func parse(path, text string) (nodes []Node, fault *mapping.Finding) {
 	if len(nodes) == 0 {
 		p.expected(`a node, as in node "n1" { … }`)
 	}
-	if p.expect("}", "another node, or the } that closes the file"); p.token != "" {
+	p.expect("}", "another node, or the } that closes the file")
+	if p.token != "" {
 		p.expected("nothing after the } that closes the file")
 	}
 	return nodes, p.fault
@@ -50,7 +52,8 @@ func (p *parser) node() (n Node) {
 		case p.accept("pools"), p.accept("pool"):
 			p.pools()
 		case p.accept("resource"):
-			kind, at := p.value("a kind of resource, such as scratchdisk"), p.at
+			kind := p.value("a kind of resource, such as scratchdisk")
+			at := p.at
 			disk := Disk{At: at, Path: p.value("a path in quotes"), Pools: p.resourcePools()}
 			if strings.EqualFold(kind, "scratchdisk") {
 				n.Scratch = append(n.Scratch, disk)
@@ -114,15 +117,20 @@ func (p *parser) expected(what string) {
 
 func (p *parser) fail(format string, args ...any) {
 	if p.fault == nil {
-		p.fault = &mapping.Finding{Position: p.at, Message: fmt.Sprintf(format, args...) + "; mend the file, or unset APT_CONFIG_FILE"}
+		p.fault = faultAt(p.at, format+"; mend the file, or unset APT_CONFIG_FILE", args...)
 	}
 	p.token, p.rest = "", ""
+}
+
+func faultAt(at mapping.Position, format string, args ...any) *mapping.Finding {
+	return &mapping.Finding{Position: at, Message: fmt.Sprintf(format, args...)}
 }
 
 func (p *parser) next() {
 	skipped := blanks.FindString(p.rest)
 	for _, r := range p.token + skipped {
-		if p.at.Column++; r == '\n' {
+		p.at.Column++
+		if r == '\n' {
 			p.at.Line, p.at.Column = p.at.Line+1, 1
 		}
 	}

@@ -38,9 +38,10 @@ func items(list *mapping.Value, indent string) string {
 // wrapped writes a value that begins at a column. Its further lines are indented beyond indent.
 func wrapped(v *mapping.Value, indent string, column int) string {
 	line := Inline(v)
+	isObject := func(item *mapping.Value) bool { return item.Kind == mapping.Object }
 	switch {
 	case column+len(line) <= lineWidth:
-	case v.Kind == mapping.List && slices.ContainsFunc(v.Items, func(item *mapping.Value) bool { return item.Kind == mapping.Object }):
+	case v.Kind == mapping.List && slices.ContainsFunc(v.Items, isObject):
 		return "[\n" + items(v, indent+"  ") + "]"
 	case v.Kind == mapping.List:
 		return "[" + flow(len(v.Items), indent+"  ", column+1, func(i, _ int) string { return Inline(v.Items[i]) }) + "]"
@@ -70,7 +71,8 @@ func flow(count int, indent string, column int, piece func(i, column int) string
 			column += len(", ")
 		}
 		text.WriteString(next)
-		column, wasBroken = column+len(first), isBroken
+		column += len(first)
+		wasBroken = isBroken
 	}
 	return text.String()
 }

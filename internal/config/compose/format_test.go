@@ -18,7 +18,8 @@ func TestFormatReadsBackAndFitsItsLines(t *testing.T) {
 		names = append(names, fmt.Sprintf("field \"%d\" <&>", i))
 		fields = append(fields, Node(names[i], "string").Set("width", Number(i)).Set("trim", Bool(true)))
 	}
-	root := NewObject().Text("name", "$$plain").Objects("sources", Node("in", "csv").Objects("fields", fields...).Set("select", Texts(names...)).Text("path", "a.csv"))
+	source := Node("in", "csv").Objects("fields", fields...).Set("select", Texts(names...)).Text("path", "a.csv")
+	root := NewObject().Text("name", "$$plain").Objects("sources", source)
 	text := Format(root)
 	for line := range strings.Lines(string(text)) {
 		assert.LessOrEqual(t, len(line), lineWidth+len("]},\n"), line)

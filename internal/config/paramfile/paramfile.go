@@ -50,22 +50,29 @@ func Load(path string) (*File, error) {
 	return parse(path, data)
 }
 
+func isComment(line string) bool {
+	return line[0] == '#' || line[0] == ';' || strings.HasPrefix(line, "--") || strings.HasPrefix(line, "//")
+}
+
 func parse(path string, data []byte) (*File, error) {
 	data, fault := textfile.Decode(data)
 	if fault != nil {
-		return nil, mapping.Findings{{Position: mapping.Position{File: path, Line: fault.Line, Column: fault.Column}, Message: fault.Message}}
+		at := mapping.Position{File: path, Line: fault.Line, Column: fault.Column}
+		return nil, mapping.Findings{{Position: at, Message: fault.Message}}
 	}
 	file := &File{Sections: []Section{{Position: mapping.Position{File: path, Line: 1, Column: 1}}}}
 	var findings mapping.Findings
 	for i, line := range textfile.Lines(data) {
-		at, trimmed := mapping.Position{File: path, Line: i + 1, Column: 1}, strings.TrimSpace(line)
+		at := mapping.Position{File: path, Line: i + 1, Column: 1}
+		trimmed := strings.TrimSpace(line)
 		name, value, isSetting := strings.Cut(line, "=")
 		switch {
-		case trimmed == "", trimmed[0] == '#', trimmed[0] == ';', strings.HasPrefix(trimmed, "--"), strings.HasPrefix(trimmed, "//"):
+		case trimmed == "", isComment(trimmed):
 		case trimmed[0] == '[' && strings.HasSuffix(trimmed, "]"):
 			file.Sections = append(file.Sections, Section{Heading: trimmed, Position: at})
 		case trimmed[0] == '[':
-			findings = append(findings, mapping.Finding{Position: at, Message: "this heading does not end with ]; close it, and put nothing after it on the line"})
+			const message = "this heading does not end with ]; close it, and put nothing after it on the line"
+			findings = append(findings, mapping.Finding{Position: at, Message: message})
 		case isSetting && trimmed[0] != '=':
 			if strings.TrimRightFunc(name, unicode.IsSpace) != name {
 				value = strings.TrimSpace(value)

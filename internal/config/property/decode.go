@@ -47,7 +47,8 @@ func (d *Decoder) Peek(object *mapping.Value, target any) {
 	quiet.fill(reflect.ValueOf(target).Elem(), object, "", nil)
 }
 
-// fill does not miss a required property for which a misspelt one was meant.
+// fill sets a struct's fields. It reports a missing required property unless that is in
+// meant, which lists those for which a misspelling has been reported.
 func (d *Decoder) fill(target reflect.Value, object *mapping.Value, what string, meant []string) {
 	for i := range target.NumField() {
 		if target.Type().Field(i).Type == positionType {
@@ -149,10 +150,10 @@ func (d *Decoder) setScalar(field reflect.Value, text string, at mapping.Positio
 		}
 	case field.Kind() == reflect.Int:
 		n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
-		least, unlimited := strconv.ParseInt(p.Tag.Get("least"), 10, 64)
+		least, leastErr := strconv.ParseInt(p.Tag.Get("least"), 10, 64)
 		if err != nil {
 			d.Errorf(at, "%s must be a whole number, not %q", p.name, text)
-		} else if unlimited == nil && n < least {
+		} else if leastErr == nil && n < least {
 			d.Errorf(at, "%s must be at least %d, not %d", p.name, least, n)
 		} else {
 			field.SetInt(n)

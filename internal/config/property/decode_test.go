@@ -38,7 +38,8 @@ func TestPropertiesTakeDefaultsShortFormsAndParameters(t *testing.T) {
 	assert.Equal(t, sample{Keys: []sampleKey{{"a", "asc"}}, Count: 1, Unique: true}, got)
 
 	got, findings = decodeSample(t, `{"path": "$$Later", "formula": "$$N",
-		"keys": [{"field": "a", "order": "DESC"}, {"field": "b$$N", "order": "Ascending"}], "count": "$$N", "unique": "$$No", "cache": "$${N}KB"}`)
+		"keys": [{"field": "a", "order": "DESC"}, {"field": "b$$N", "order": "Ascending"}],
+		"count": "$$N", "unique": "$$No", "cache": "$${N}KB"}`)
 	assert.Empty(t, findings)
 	assert.Equal(t, sample{
 		Keys: []sampleKey{{"a", "desc"}, {"b7", "asc"}}, Count: 7, Cache: 7 << 10,

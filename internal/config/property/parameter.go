@@ -95,7 +95,8 @@ func (ps *Parameters) Split(text string, at mapping.Position, report *Report) (p
 			report.Errorf(at, "parameter %q is not declared; %s", name, ps.advice(name))
 			known = false
 		default:
-			pieces, known = append(pieces, Piece{Parameter: p}), known && p.Known
+			pieces = append(pieces, Piece{Parameter: p})
+			known = known && p.Known
 		}
 	}
 	return append(pieces, Piece{Text: text[end:]}), known
@@ -126,11 +127,13 @@ func (ps *Parameters) Expand(text string, at mapping.Position, report *Report) (
 	}
 	var expanded strings.Builder
 	for _, piece := range pieces {
-		if expanded.WriteString(piece.Text); piece.Parameter != nil {
+		expanded.WriteString(piece.Text)
+		if piece.Parameter != nil {
 			expanded.WriteString(piece.Parameter.Text())
 		}
 		if expanded.Len() > len(text)+longestExpansion {
-			report.Errorf(at, "parameters add more than %s to this text, which is the limit; read data through a source", Size(longestExpansion))
+			report.Errorf(at, "parameters add more than %s to this text, which is the limit; read data through a source",
+				Size(longestExpansion))
 			return "", false
 		}
 	}

@@ -34,8 +34,10 @@ func (r *Report) Add(findings ...mapping.Finding) {
 		if f.Warning {
 			count, kind = &r.warnings, "warnings"
 		}
-		if *count++; *count == mostFindings+1 {
-			f.Message = fmt.Sprintf("there are more than %d %s, and the rest are not shown; mend these first", mostFindings, kind)
+		*count++
+		if *count == mostFindings+1 {
+			f.Message = fmt.Sprintf("there are more than %d %s, and the rest are not shown; mend these first",
+				mostFindings, kind)
 		}
 		if *count <= mostFindings+1 {
 			r.findings = append(r.findings, f)

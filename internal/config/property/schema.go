@@ -39,12 +39,14 @@ func Describe(targets ...any) *Schema {
 	short := false
 	for _, target := range targets {
 		for _, p := range declarations(reflect.TypeOf(target).Elem()) {
-			if short = short || p.short; p.name == "" {
+			short = short || p.short
+			if p.name == "" {
 				continue
 			}
 			s := describe(p.Type, p.Tag)
 			s.Description, s.Default = p.Tag.Get("help"), describeDefault(p)
-			if object.Properties[p.name] = s; p.required {
+			object.Properties[p.name] = s
+			if p.required {
 				object.Required = append(object.Required, p.name)
 			}
 		}
@@ -65,7 +67,8 @@ func describe(t reflect.Type, tag reflect.StructTag) *Schema {
 	case t.Kind() == reflect.Bool:
 		return &Schema{Type: []string{"boolean", "string"}, Pattern: parameter + "|" + anyCase("true", "false")}
 	case t.Kind() == reflect.Int:
-		return &Schema{Type: []string{"integer", "string"}, Pattern: parameter + `|^-?\d+$`, Minimum: json.Number(tag.Get("least"))}
+		least := json.Number(tag.Get("least"))
+		return &Schema{Type: []string{"integer", "string"}, Pattern: parameter + `|^-?\d+$`, Minimum: least}
 	case t.Kind() == reflect.Pointer:
 		return describe(t.Elem(), tag)
 	case t.Kind() == reflect.Slice:
@@ -90,7 +93,8 @@ func Keywords(words []string, others ...string) *Schema {
 func anyCase(words ...string) string {
 	var pattern strings.Builder
 	for _, letter := range strings.Join(words, "|") {
-		if lower, upper := strings.ToLower(string(letter)), strings.ToUpper(string(letter)); lower != upper {
+		lower, upper := strings.ToLower(string(letter)), strings.ToUpper(string(letter))
+		if lower != upper {
 			pattern.WriteString("[" + lower + upper + "]")
 		} else {
 			pattern.WriteRune(letter)

@@ -25,10 +25,11 @@ type Account struct {
 
 	limit, used, peak int64
 	recentPeak        int64
-	// Were the limit wanted, all that spilled would have stayed in memory. Were it
-	// enough, which may be 0 for unknown, the owner would have gone another way and not spilled.
-	wanted, enough int64
-	spilled        atomic.Int64
+	// wanted is a limit under which all that spilled would have stayed in memory.
+	wanted int64
+	// enough is a limit under which the owner would not have fallen back on a method that spills, or 0 if unknown.
+	enough  int64
+	spilled atomic.Int64
 }
 
 // New returns the root of a tree of accounts.
@@ -137,7 +138,8 @@ func (a *Account) ReleaseAll() {
 func (a *Account) add(n int64) {
 	for above := a; above != nil; above = above.parent {
 		above.used += n
-		above.peak, above.recentPeak = max(above.peak, above.used), max(above.recentPeak, above.used)
+		above.peak = max(above.peak, above.used)
+		above.recentPeak = max(above.recentPeak, above.used)
 	}
 }
 

@@ -39,7 +39,7 @@ func Hash(key []byte) uint64 {
 	if len(key) > 8 {
 		return maphash.Bytes(longKeySeed, key)
 	}
-	h := kv.Word(key, 0) ^ shortKeySeed
+	h := kv.ShortWord(key) ^ shortKeySeed
 	h = (h ^ h>>32) * 0x9e3779b97f4a7c15
 	h = (h ^ h>>32) * 0xd6e8feb86659fd93
 	return h ^ h>>32

@@ -35,7 +35,8 @@ func (l *List) Add(item []byte) bool {
 		if !l.account.Reserve(size) {
 			return false
 		}
-		l.chunks, last = append(l.chunks, make([]byte, 0, size)), last+1
+		l.chunks = append(l.chunks, make([]byte, 0, size))
+		last++
 	}
 	start := len(l.chunks[last])
 	l.chunks[last] = append(l.chunks[last], item...)

@@ -48,7 +48,8 @@ func Split(records []byte) (key, payload, rest []byte) {
 // Measure returns where the first record's key starts and ends, and where
 // the record ends.
 func Measure(records []byte) (keyStart, keyEnd, end int) {
-	if keyEnd = shortHeader + int(records[0]); records[0] != longMark {
+	keyEnd = shortHeader + int(records[0])
+	if records[0] != longMark {
 		return shortHeader, keyEnd, keyEnd + int(records[1])
 	}
 	sizes := binary.LittleEndian.Uint64(records[1:])
@@ -56,32 +57,24 @@ func Measure(records []byte) (keyStart, keyEnd, end int) {
 	return longHeader, keyEnd, keyEnd + int(sizes>>32)
 }
 
-// Word returns the eight bytes of key from at on, big-endian, with zeros for
-// those past its end.
-func Word(key []byte, at int) uint64 {
-	left := len(key) - at
-	if left <= 0 {
-		return 0
+// ShortWord returns a key of at most eight bytes as a big-endian word, padded with zeros.
+func ShortWord(key []byte) uint64 {
+	if cap(key) >= 8 {
+		return QuickWord(key, 0)
 	}
-	if at+8 > cap(key) {
-		return paddedWord(key[at:])
-	}
-	return binary.BigEndian.Uint64(key[at:at+8]) & firstBytes(left)
+	var word [8]byte
+	copy(word[:], key)
+	return binary.BigEndian.Uint64(word[:])
 }
 
 // firstBytes keeps the first n bytes of a big-endian word, or all.
 func firstBytes(n int) uint64 { return ^(^uint64(0) >> uint(8*n)) }
 
-func paddedWord(tail []byte) uint64 {
-	var word [8]byte
-	copy(word[:], tail)
-	return binary.BigEndian.Uint64(word[:])
-}
-
 // Slack is the spare capacity that the keys of SharedPrefix and QuickWord must have.
 const Slack = 8
 
-// QuickWord is Word for a key with Slack, which is at least as long as at.
+// QuickWord returns the eight bytes of key from at on, big-endian, with zeros for those
+// past its end. The key has Slack, and is at least as long as at.
 func QuickWord(key []byte, at int) uint64 {
 	return binary.BigEndian.Uint64(key[at:at+8]) & firstBytes(len(key)-at)
 }

@@ -136,7 +136,8 @@ func (w *Writer) endFrame() {
 
 func (w *Writer) flush() error {
 	written := w.buffer
-	if w.buffer = w.buffer[:0]; len(written) == 0 {
+	w.buffer = w.buffer[:0]
+	if len(written) == 0 {
 		return nil
 	}
 	return w.stretch.tape.write(written)

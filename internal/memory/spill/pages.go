@@ -29,7 +29,9 @@ func NewPages(a *budget.Account) *Pages { return &Pages{account: a, tape: Tape{a
 
 // Add stores a copy of content, which is not empty.
 func (p *Pages) Add(content []byte) (Page, error) {
-	if p.load += len(content) + messageCost; p.account.Reserve(len(content) + messageCost) {
+	cost := len(content) + messageCost
+	p.load += cost
+	if p.account.Reserve(cost) {
 		p.memory = append(p.memory, slices.Clone(content))
 		return Page{-int64(len(p.memory)), int64(len(content))}, nil
 	}

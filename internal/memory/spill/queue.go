@@ -60,7 +60,9 @@ func (q *Queue) Push(message []byte) error {
 func (q *Queue) Pop(old []byte) ([]byte, error) {
 	if len(q.memory) > 0 {
 		message := q.memory[0]
-		q.memory[0], q.memory, q.spare = nil, q.memory[1:], old
+		q.memory[0] = nil
+		q.memory = q.memory[1:]
+		q.spare = old
 		q.account.Release(cap(message) + messageCost)
 		return message, nil
 	}
@@ -74,8 +76,10 @@ func (q *Queue) Pop(old []byte) ([]byte, error) {
 	}
 	frame := slices.Grow(old[:0], length)[:length]
 	content, err := q.tape.readFrame(frame, q.next)
-	if q.next += int64(length); err == nil && q.next == q.tape.size {
-		q.next, err = 0, q.tape.Erase()
+	q.next += int64(length)
+	if err == nil && q.next == q.tape.size {
+		q.next = 0
+		err = q.tape.Erase()
 	}
 	return frame[:copy(frame, content)], err
 }

@@ -69,13 +69,15 @@ func (s *Spool) Rewind() {
 		s.account.Want((int(s.disk.end) + len(s.memory)) * 5 / 2) // Growing holds the old buffer beside the new.
 	}
 	s.buffer = s.atLeast(s.buffer, s.disk.LeastBuffer())
-	s.frames, s.rest, s.inMemory = NewReader(s.disk, s.buffer), nil, false
+	s.frames = NewReader(s.disk, s.buffer)
+	s.rest, s.inMemory = nil, false
 }
 
 // Next moves to the next record, and reports false at the end or on an error.
 func (s *Spool) Next() bool {
 	if len(s.rest) == 0 && !s.inMemory {
-		if s.rest, s.err = s.frames.Next(); s.rest == nil && s.err == nil {
+		s.rest, s.err = s.frames.Next()
+		if s.rest == nil && s.err == nil {
 			s.rest, s.inMemory = s.memory, true
 		}
 	}
@@ -97,7 +99,8 @@ func (s *Spool) Err() error { return s.err }
 
 // Reset forgets the records, and deletes their files.
 func (s *Spool) Reset() error {
-	s.memory, s.disk.end, s.disk.widest = s.memory[:0], 0, 0
+	s.memory = s.memory[:0]
+	s.disk.end, s.disk.widest = 0, 0
 	return s.disk.tape.Erase()
 }
 

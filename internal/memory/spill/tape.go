@@ -88,7 +88,8 @@ func (t *Tape) damaged(offset int64) error {
 	for t.extents[i].start > offset {
 		i--
 	}
-	return fmt.Errorf("the spill file %s is damaged near byte %d: it does not hold what was written; check the disk and whatever else writes there, and run again",
+	return fmt.Errorf("the spill file %s is damaged near byte %d: it does not hold what was written; "+
+		"check the disk and whatever else writes there, and run again",
 		t.extents[i].file.Name(), offset-t.extents[i].start)
 }
 

@@ -135,7 +135,8 @@ func (d *Disk) createInCurrent() (*os.File, int, error) {
 func (d *Disk) MoveOn(directory int, cause error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	switch name := d.Directories[directory]; {
+	name := d.Directories[directory]
+	switch {
 	case errors.Is(cause, fs.ErrNotExist):
 		return fmt.Errorf("the work directory %s, or this run's folder in it, has vanished: %w; "+
 			"keep cleaners away from it, or set workDirectory", name, cause)

@@ -22,7 +22,9 @@ type Trip func(a *budget.Account, pairs []Pair) ([]Pair, error)
 
 // tripPairs are in key order, so every store gives them back as they are. In an
 // account of tripLimit, they take the sorter through an intermediate merge.
-var tripPairs = slices.SortedFunc(slices.Values(RandomPairs(1, 24, 150)), func(a, b Pair) int { return bytes.Compare(a.Key, b.Key) })
+var tripPairs = slices.SortedFunc(slices.Values(RandomPairs(1, 24, 150)), func(a, b Pair) int {
+	return bytes.Compare(a.Key, b.Key)
+})
 
 const tripLimit = 1 << 10
 
@@ -39,7 +41,8 @@ func (trip Trip) failEachOperation(t *testing.T) {
 	for nth := 1; ; nth++ {
 		count := 0
 		a.Disk().Watch = func(operation, _ string) error {
-			if count++; count != nth {
+			count++
+			if count != nth {
 				return nil
 			}
 			failed[operation] = true
@@ -115,7 +118,8 @@ func fillAfter(t *testing.T, disk *workdir.Disk, room ...int) map[string]int {
 	disk.Watch = func(operation, path string) error {
 		directory := filepath.Dir(filepath.Dir(path))
 		if operation == "create" || operation == "write" {
-			if asked[directory]++; asked[directory] > room[slices.Index(disk.Directories, directory)] {
+			asked[directory]++
+			if asked[directory] > room[slices.Index(disk.Directories, directory)] {
 				return syscall.ENOSPC
 			}
 		}

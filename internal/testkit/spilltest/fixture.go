@@ -59,7 +59,8 @@ type Pair struct{ Key, Payload []byte }
 func MakePairs(n int, key func(i int) []byte, padding func() int) []Pair {
 	pairs := make([]Pair, n)
 	for i := range pairs {
-		pairs[i] = Pair{Key: key(i), Payload: append(binary.BigEndian.AppendUint32(nil, uint32(i)), bytes.Repeat([]byte{byte(i)}, padding())...)}
+		arrival := binary.BigEndian.AppendUint32(nil, uint32(i))
+		pairs[i] = Pair{Key: key(i), Payload: append(arrival, bytes.Repeat([]byte{byte(i)}, padding())...)}
 	}
 	return pairs
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
 
@@ -21,6 +20,9 @@ type Advice struct {
 	Cure    string `json:"cure,omitempty"`
 }
 
+// An adviser returns the parts of an Advice on a node, or no kind if it has none.
+type adviser func(*Node) (kind, finding, cure string)
+
 const (
 	sorterMinimum = 16 << 20
 	// leastWork is the seconds below which it does not matter where they went.
@@ -32,11 +34,13 @@ func (r *Run) Advice() []Advice {
 	all := []Advice{}
 	if r.Status == Killed {
 		all = append(all, Advice{
-			Kind: "killed", Finding: "The log stops with no last line, so the run was killed or its machine went down. Targets keep what was last committed.",
+			Kind: "killed",
+			Finding: "The log stops with no last line, so the run was killed or its machine went down. " +
+				"Targets keep what was last committed.",
 			Cure: "If the system killed it for want of memory, lower memory. The next run removes its scratch files.",
 		})
 	}
-	for _, advise := range []func(*Node) (kind, finding, cure string){duplicateKeys, nullMatches, r.timeAdvice(), r.spill, presorted, r.skew} {
+	for _, advise := range []adviser{duplicateKeys, nullMatches, r.timeAdvice(), r.spill, presorted, r.skew} {
 		for _, n := range r.Nodes {
 			if kind, finding, cure := advise(n); kind != "" {
 				all = append(all, Advice{kind, n.Name, finding, cure})
@@ -46,11 +50,12 @@ func (r *Run) Advice() []Advice {
 	return all
 }
 
-func (r *Run) timeAdvice() func(*Node) (kind, finding, cure string) {
+func (r *Run) timeAdvice() adviser {
 	var work float64
 	busiest := &Node{}
 	for _, n := range r.Nodes {
-		if work += n.Seconds; n.Seconds > busiest.Seconds {
+		work += n.Seconds
+		if n.Seconds > busiest.Seconds {
 			busiest = n
 		}
 	}
@@ -63,7 +68,8 @@ func (r *Run) timeAdvice() func(*Node) (kind, finding, cure string) {
 }
 
 func (r *Run) time(n *Node, work float64) (kind, finding, cure string) {
-	finding = fmt.Sprintf("It took the most time: busy for %s, which is %.0f%% of all the work, and waiting for %s.", Duration(n.Seconds), 100*n.Seconds/work, Duration(n.WaitSeconds))
+	finding = fmt.Sprintf("It took the most time: busy for %s, which is %.0f%% of all the work, and waiting for %s.",
+		Duration(n.Seconds), 100*n.Seconds/work, Duration(n.WaitSeconds))
 	switch {
 	case r.Seconds < 1:
 	case r.Tracing == sessionlog.VerboseData.String():
@@ -84,11 +90,12 @@ func (r *Run) spill(n *Node) (kind, finding, cure string) {
 	if n.SpillBytes == 0 {
 		return "", "", ""
 	}
-	finding = fmt.Sprintf("It spilled %s from a cache of %s.", property.Size(n.SpillBytes), property.Size(n.CacheBytes))
+	finding = fmt.Sprintf("It spilled %s from a cache of %s.", Size(n.SpillBytes), Size(n.CacheBytes))
 	switch megabytes := n.CacheToAvoidSpill >> 20; {
 	case megabytes == 0:
 	case n.CacheSetBy == "":
-		cure = fmt.Sprintf("A cache of %dMB would have avoided that. It is a share of the session's memory, so raise that.", megabytes)
+		cure = fmt.Sprintf("A cache of %dMB would have avoided that. It is a share of the session's memory, so raise that.",
+			megabytes)
 	case n.CacheSetBy != n.Name:
 		cure = fmt.Sprintf("A cacheSize of %dMB on %s would have avoided that%s.", megabytes, n.CacheSetBy, r.memoryFor(n))
 	default:
@@ -108,8 +115,10 @@ func (r *Run) memoryFor(n *Node) string {
 		}
 	}
 	for _, other := range others {
-		if needed += other.CacheBytes; other.CacheIsAuto {
-			needed -= max(other.CacheBytes-share, 0)
+		if other.CacheIsAuto {
+			needed += min(other.CacheBytes, share)
+		} else {
+			needed += other.CacheBytes
 		}
 	}
 	if needed <= r.MemoryBytes {
@@ -122,14 +131,16 @@ func presorted(n *Node) (kind, finding, cure string) {
 	if n.presortedRows == 0 || n.presortedRows < n.RowsIn {
 		return "", "", ""
 	}
-	cure = `If that always holds, give its keys "mode": "previouslySorted". It then checks the order as rows pass, and holds none.`
+	cure = `If that always holds, give its keys "mode": "previouslySorted". ` +
+		`It then checks the order as rows pass, and holds none.`
 	if n.Serves != "" {
-		cure = fmt.Sprintf(`If that always holds, %s can do without this sort: promise the order with sortedInput, or set sortInsertion to check.`, n.Serves)
+		cure = fmt.Sprintf(`If that always holds, %s can do without this sort: `+
+			`promise the order with sortedInput, or set sortInsertion to check.`, n.Serves)
 	}
 	return "presorted", fmt.Sprintf("Its %s rows were in order already.", humanize.Comma(n.presortedRows)), cure
 }
 
-// skew is told where the rows were divided, and not again at each node after it.
+// skew is reported where the rows were divided, and not again at each node after it.
 func (r *Run) skew(n *Node) (kind, finding, cure string) {
 	const leastEach, tolerated = 10, 1.5
 	partitions := int64(len(n.PartitionRows))
@@ -146,9 +157,9 @@ func (r *Run) skew(n *Node) (kind, finding, cure string) {
 	if times < tolerated {
 		return "", "", ""
 	}
-	return "skew", fmt.Sprintf("Its partitions are skewed: partition %d of %d got %s of %s rows, %.1f times an even share.",
-			slices.Index(n.PartitionRows, largest), partitions, humanize.Comma(largest), humanize.Comma(n.RowsIn), times),
-		"Partition on keys with more values, or by roundRobin if rows of one key need not stay together."
+	finding = fmt.Sprintf("Its partitions are skewed: partition %d of %d got %s of %s rows, %.1f times an even share.",
+		slices.Index(n.PartitionRows, largest), partitions, humanize.Comma(largest), humanize.Comma(n.RowsIn), times)
+	return "skew", finding, "Partition on keys with more values, or by roundRobin if rows of one key need not stay together."
 }
 
 func duplicateKeys(n *Node) (kind, finding, cure string) {
@@ -156,16 +167,20 @@ func duplicateKeys(n *Node) (kind, finding, cure string) {
 		return "", "", ""
 	}
 	if n.multipleMatch == "any" {
-		cure = "The row that arrived first is used. Add to the condition, remove the duplicates, or choose with multipleMatch: first, last, all or error."
+		cure = "The row that arrived first is used. " +
+			"Add to the condition, remove the duplicates, or choose with multipleMatch: first, last, all or error."
 	}
-	return "duplicates", fmt.Sprintf("Duplicate lookup keys: %s of the %s rows that it looks into repeat a key.", humanize.Comma(n.duplicateKeys), humanize.Comma(n.lookupRows)), cure
+	finding = fmt.Sprintf("Duplicate lookup keys: %s of the %s rows that it looks into repeat a key.",
+		humanize.Comma(n.duplicateKeys), humanize.Comma(n.lookupRows))
+	return "duplicates", finding, cure
 }
 
 func nullMatches(n *Node) (kind, finding, cure string) {
 	if n.nullMatches == 0 {
 		return "", "", ""
 	}
-	return "nullMatches", fmt.Sprintf("%s row(s) matched on a NULL key.", humanize.Comma(n.nullMatches)), `If NULL should match nothing, as in SQL, set "nullsMatch": false.`
+	finding = fmt.Sprintf("%s row(s) matched on a NULL key.", humanize.Comma(n.nullMatches))
+	return "nullMatches", finding, `If NULL should match nothing, as in SQL, set "nullsMatch": false.`
 }
 
 // Duration writes seconds as briefly as a reader wants them.

@@ -8,8 +8,6 @@ import (
 	"strconv"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/riffle/riffle/internal/config/property"
 )
 
 // Difference is something that is not the same in two runs.
@@ -26,10 +24,10 @@ type Difference struct {
 	Change string `json:"change,omitempty"`
 }
 
-// Areas lists the areas of a Difference, in the order in which Compare gives them.
-var Areas = []string{"run", "parameters", "mapping", "rows", "time", "spill"}
+// areas lists the areas of a Difference, in the order in which Compare gives them.
+var areas = []string{"run", "parameters", "mapping", "rows", "time", "spill"}
 
-// A node's time is told when it changes by both of these, which is more than runs differ by chance.
+// A node's time is reported when it changes by both of these, which is more than runs differ by chance.
 const (
 	noticeableShare   = 0.2
 	noticeableSeconds = 0.02
@@ -41,28 +39,30 @@ type comparison struct {
 }
 
 // Compare returns what differs between two runs, and names the areas that their logs do not both tell.
-func Compare(before, after *Run) (found []Difference, untold []string) {
+func Compare(before, after *Run) (found []Difference, notCompared []string) {
 	c := &comparison{before: before, after: after, found: []Difference{}}
 	c.texts("run", "", facts(before), facts(after))
 	if before.Session != nil && after.Session != nil {
 		c.texts("parameters", "", values(before), values(after))
 		c.mapping()
 	} else {
-		untold = append(untold, "parameters")
+		notCompared = append(notCompared, "parameters")
 		c.text("mapping", "", "fingerprint", before.MappingHash, after.MappingHash)
 	}
 	if !before.HasEnded() || !after.HasEnded() {
-		return c.found, append(untold, "rows", "time", "spill")
+		return c.found, append(notCompared, "rows", "time", "spill")
 	}
 	c.figures()
-	slices.SortStableFunc(c.found, func(a, b Difference) int { return slices.Index(Areas, a.Area) - slices.Index(Areas, b.Area) })
-	return c.found, untold
+	slices.SortStableFunc(c.found, func(a, b Difference) int {
+		return slices.Index(areas, a.Area) - slices.Index(areas, b.Area)
+	})
+	return c.found, notCompared
 }
 
 func facts(r *Run) map[string]string {
 	return map[string]string{
 		"name": r.Name, "file": r.File, "status": r.Status, "error": r.Error, "version": r.Version, "tracing": r.Tracing,
-		"memory": property.Size(r.MemoryBytes).String(), "workers": strconv.Itoa(r.Workers),
+		"memory": Size(r.MemoryBytes), "workers": strconv.Itoa(r.Workers),
 	}
 }
 
@@ -106,7 +106,6 @@ func (c *comparison) mapping() {
 }
 
 func (c *comparison) figures() {
-	size := func(bytes int64) string { return property.Size(bytes).String() }
 	c.figure("rows", "", "read", c.before.RowsRead, c.after.RowsRead, humanize.Comma)
 	written := "written"
 	if !c.before.HasPublished() || !c.after.HasPublished() {
@@ -126,14 +125,16 @@ func (c *comparison) figures() {
 		if math.Abs(n.Seconds-old.Seconds) > max(noticeableSeconds, noticeableShare*old.Seconds) {
 			c.time(n.Name, "busy", old.Seconds, n.Seconds)
 		}
-		if c.figure("spill", n.Name, "spilled", old.SpillBytes, n.SpillBytes, size); old.SpillBytes+n.SpillBytes > 0 {
-			c.figure("spill", n.Name, "cache", old.CacheBytes, n.CacheBytes, size)
+		c.figure("spill", n.Name, "spilled", old.SpillBytes, n.SpillBytes, Size)
+		if old.SpillBytes+n.SpillBytes > 0 {
+			c.figure("spill", n.Name, "cache", old.CacheBytes, n.CacheBytes, Size)
 		}
 	}
 }
 
 func (c *comparison) time(node, what string, before, after float64) {
-	c.figure("time", node, what, int64(before*1e6), int64(after*1e6), func(microseconds int64) string { return Duration(float64(microseconds) / 1e6) })
+	write := func(microseconds int64) string { return Duration(float64(microseconds) / 1e6) }
+	c.figure("time", node, what, int64(before*1e6), int64(after*1e6), write)
 }
 
 func (c *comparison) figure(area, node, what string, before, after int64, write func(int64) string) {
@@ -141,7 +142,8 @@ func (c *comparison) figure(area, node, what string, before, after int64, write 
 	if d.Before == d.After {
 		return
 	}
-	if d.Change = "+" + write(after-before); after < before {
+	d.Change = "+" + write(after-before)
+	if after < before {
 		d.Change = "-" + write(before-after)
 	}
 	if before > 0 {

@@ -33,9 +33,11 @@ type follower struct {
 	ctx      context.Context
 	file     *os.File
 	caughtUp func() error
-	process  process
+	process  struct {
+		PID int `json:"pid"`
+	}
 	hasEnded bool
-	// waits counts those for the first line, before which a run cannot be asked after.
+	// waits counts the waits for the first line, which gives the process to check on.
 	waits int
 }
 

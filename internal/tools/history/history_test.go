@@ -40,7 +40,8 @@ func TestALogOfFormat1Reads(t *testing.T) {
 	assert.Equal(t, [3]int64{300_004, 3, 1}, [3]int64{run.RowsRead, run.RowsWritten, run.Rejected})
 	assert.Contains(t, run.Parameters, Value{"SortBy", "name ASC", "task"})
 	require.Len(t, run.Rejects, 1)
-	assert.Equal(t, Reject{Node: "orders", Field: "amount", Reason: run.Rejects[0].Reason, File: "orders.csv", Line: 300_002}, run.Rejects[0])
+	reject := Reject{Node: "orders", Field: "amount", Reason: run.Rejects[0].Reason, File: "orders.csv", Line: 300_002}
+	assert.Equal(t, reject, run.Rejects[0])
 	sorter := run.Node("by_customer")
 	assert.Equal(t, int64(300_000), *sorter.Inputs[0].Rows)
 	assert.Equal(t, `"16MB"`, sorter.Properties["cacheSize"])
@@ -51,7 +52,7 @@ func TestALogOfFormat1Reads(t *testing.T) {
 
 	assert.Contains(t, run.Advice()[0].Finding, "busy for 69ms, which is 56% of all the work")
 
-	heading, err := Glance(stored)
+	heading, err := ReadHeading(stored)
 	require.NoError(t, err)
 	assert.Equal(t, run.Heading, *heading)
 }
@@ -64,7 +65,7 @@ func TestALogCutAnywhereReadsAsKilled(t *testing.T) {
 		require.NoError(t, err, size)
 		assert.Equal(t, Killed, run.Status, size)
 		assert.GreaterOrEqual(t, len(run.Events), bytes.Count(data[:size], []byte("\n")), size)
-		heading, err := Glance(path)
+		heading, err := ReadHeading(path)
 		require.NoError(t, err, size)
 		assert.Equal(t, [2]string{"nightly", Killed}, [2]string{heading.Name, heading.Status})
 	}
@@ -101,7 +102,8 @@ func TestOnlyTheFirstRowsOfALongLogAreKept(t *testing.T) {
 	const rows = 20_000
 	first, rest, _ := bytes.Cut(storedText(t), []byte("\n"))
 	var lines bytes.Buffer
-	log := sessionlog.New(&lines, sessionlog.VerboseData, func(text string) string { return text }).Node("orders", sessionlog.VerboseData)
+	unmasked := func(text string) string { return text }
+	log := sessionlog.New(&lines, sessionlog.VerboseData, unmasked).Node("orders", sessionlog.VerboseData)
 	for i := range rows {
 		log.Log(sessionlog.Row, sessionlog.Fields{"number": i}, "row %d", i)
 	}
@@ -128,7 +130,8 @@ func FuzzLoad(f *testing.F) {
 	f.Add(slices.Concat(lines[0], lines[1]))
 	f.Add(bytes.Replace(lines[0], []byte("{"), []byte(`{"nodes":[null],`), 1))
 	f.Add(slices.Concat(lines[0], lines[len(lines)-2]))
-	f.Add(slices.Concat(lines[0], []byte(`{"event":"session.end","status":"\u001b[2J","nodes":[{"name":"\u009b","rowsIn":99,"partitionRows":[0,99]}]}`)))
+	f.Add(slices.Concat(lines[0], []byte(`{"event":"session.end","status":"\u001b[2J",`+
+		`"nodes":[{"name":"\u009b","rowsIn":99,"partitionRows":[0,99]}]}`)))
 	whole, err := Load(stored)
 	require.NoError(f, err)
 	path := saved(f, nil)
@@ -139,7 +142,8 @@ func FuzzLoad(f *testing.F) {
 			return
 		}
 		var text strings.Builder
-		require.NoError(t, errors.Join(WriteSummary(&text, run), WriteDiff(&text, whole, run), WriteList(&text, []*Heading{&run.Heading})))
+		require.NoError(t, WriteSummary(&text, run, run.Started))
+		require.NoError(t, errors.Join(WriteDiff(&text, whole, run), WriteList(&text, []*Heading{&run.Heading})))
 		assert.False(t, strings.ContainsAny(text.String(), "\x1b\u009b\r"), "%q", text.String())
 	})
 }

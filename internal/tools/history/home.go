@@ -16,11 +16,13 @@ import (
 // Home is a folder that holds logs and rejects.
 type Home string
 
+func (h Home) log(id string) string { return sessionlog.Path(string(h), id) }
+
 // List returns the runs, oldest first, and what is wrong with the logs that cannot be read.
 func (h Home) List() (runs []*Heading, unreadable []error, err error) {
 	ids, err := sessionlog.Runs(string(h))
 	for _, id := range ids {
-		if run, err := Glance(sessionlog.Path(string(h), id)); err == nil {
+		if run, err := ReadHeading(h.log(id)); err == nil {
 			runs = append(runs, run)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			unreadable = append(unreadable, err)
@@ -43,9 +45,9 @@ func (h Home) Find(run string) (string, error) {
 	case len(ids) == 0 && run == "":
 		return "", fmt.Errorf("there are no logs in %s; run a mapping first, name a log file, or set RIFFLE_HOME", folder)
 	case run == "":
-		return sessionlog.Path(string(h), ids[len(ids)-1]), nil
+		return h.log(ids[len(ids)-1]), nil
 	case slices.Contains(ids, run):
-		return sessionlog.Path(string(h), run), nil
+		return h.log(run), nil
 	}
 	if last := h.lastOf(run, ids); last != "" {
 		return last, nil
@@ -57,7 +59,7 @@ func (h Home) Find(run string) (string, error) {
 	if len(ids) == 0 {
 		return "", fmt.Errorf("%q is neither a log file nor the id or name of a run in %s; see riffle log list", run, folder)
 	}
-	return sessionlog.Path(string(h), ids[0]), nil
+	return h.log(ids[0]), nil
 }
 
 // Before returns the path of the log of the same job's previous run.
@@ -72,7 +74,7 @@ func (h Home) Before(run *Heading) (string, error) {
 
 func (h Home) lastOf(name string, ids []string) (path string) {
 	for _, id := range slices.Backward(ids) {
-		if run, err := Glance(sessionlog.Path(string(h), id)); err == nil && strings.EqualFold(run.Name, name) {
+		if run, err := ReadHeading(h.log(id)); err == nil && strings.EqualFold(run.Name, name) {
 			return run.Path
 		}
 	}
@@ -85,7 +87,8 @@ func Stale(runs []*Heading, before time.Time, keep int) (stale []*Heading) {
 	newer := map[string]int{}
 	for _, run := range slices.Backward(runs) {
 		name := strings.ToLower(run.Name)
-		if newer[name]++; newer[name] > keep && run.Started.Before(before) && run.Status != Running {
+		newer[name]++
+		if newer[name] > keep && run.Started.Before(before) && run.Status != Running {
 			stale = append(stale, run)
 		}
 	}

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -15,14 +14,10 @@ import (
 // A loader digests lines into a Run.
 type loader struct {
 	*Run
-	process process
-	last    time.Time
-	seen    map[string]int
-	byName  map[string]*Node
-}
-
-type process struct {
-	PID int `json:"pid"`
+	pid    int
+	last   time.Time
+	seen   map[string]int
+	byName map[string]*Node
 }
 
 // Load reads a whole log.
@@ -34,10 +29,15 @@ func Load(path string) (*Run, error) {
 
 var errEnough = errors.New("enough")
 
-// Glance reads only the first and last lines of a log.
-func Glance(path string) (*Heading, error) {
+// ReadHeading reads only the first and last lines of a log.
+func ReadHeading(path string) (*Heading, error) {
 	run, err := load(path, func(l *loader, file *os.File) error {
-		err := sessionlog.Read(file, nil, func(line *sessionlog.Line) error { return cmp.Or(l.add(line), errEnough) })
+		err := sessionlog.Read(file, nil, func(line *sessionlog.Line) error {
+			if err := l.add(line); err != nil {
+				return err
+			}
+			return errEnough
+		})
 		if !errors.Is(err, errEnough) {
 			return err
 		}
@@ -65,15 +65,17 @@ func load(path string, read func(*loader, *os.File) error) (*Run, error) {
 	if err := read(l, file); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if l.Path = path; l.ID == "" {
+	l.Path = path
+	if l.ID == "" {
 		return nil, fmt.Errorf("%s is empty; its run was killed as it began, or has only just begun", path)
 	}
 	if l.Status != "" {
 		return run, nil
 	}
-	l.Status, l.Seconds = Killed, l.last.Sub(l.Started).Seconds()
+	l.Status = Killed
+	l.Seconds = l.last.Sub(l.Started).Seconds()
 	// A log that grew while it was read may have ended since, and was not killed.
-	if sessionlog.IsLive(file, l.process.PID) || sizeOf(file) > size {
+	if sessionlog.IsLive(file, l.pid) || sizeOf(file) > size {
 		l.Status = Running
 	}
 	return run, nil
@@ -97,7 +99,8 @@ func (l *loader) skips(raw []byte) bool {
 
 func (l *loader) add(line *sessionlog.Line) error {
 	l.last = line.Time
-	if l.seen[line.Event]++; l.seen[line.Event] > mostEvents {
+	l.seen[line.Event]++
+	if l.seen[line.Event] > mostEvents {
 		l.Omitted[line.Event]++
 	} else {
 		l.Events = append(l.Events, Event{line.Time, line.Level, line.Event, line.Node, shortened(line.Message)})
@@ -130,7 +133,8 @@ func (l *loader) digest(line *sessionlog.Line) error {
 	case sessionlog.Setting.Name:
 		return appendDecoded(&l.Settings, line)
 	case sessionlog.RowRejected.Name:
-		if l.Rejected++; len(l.Rejects) < mostRejects {
+		l.Rejected++
+		if len(l.Rejects) < mostRejects {
 			return appendDecoded(&l.Rejects, line)
 		}
 	case sessionlog.Warning.Name:
@@ -165,19 +169,14 @@ func (l *loader) start(line *sessionlog.Line) error {
 	if l.ID != "" {
 		return nil
 	}
-	var fields struct {
-		Run         string `json:"run"`
-		Name        string `json:"name"`
-		File        string `json:"file"`
-		Version     string `json:"version"`
-		Tracing     string `json:"tracing"`
-		MappingHash string `json:"mappingHash"`
-		Workers     int    `json:"workers"`
-		MemoryBytes int64  `json:"memoryBytes"`
-	}
-	err := cmp.Or(line.Decode(&fields), line.Decode(&l.process))
-	l.ID, l.Name, l.Started, l.File, l.Version = fields.Run, fields.Name, line.Time, fields.File, fields.Version
-	l.Tracing, l.MappingHash, l.Workers, l.MemoryBytes = fields.Tracing, fields.MappingHash, fields.Workers, fields.MemoryBytes
+	fields := struct {
+		*Heading `json:",inline"`
+		*Setup   `json:",inline"`
+		PID      int `json:"pid"`
+	}{Heading: &l.Heading, Setup: &l.Setup}
+	err := line.Decode(&fields)
+	l.Started = line.Time
+	l.pid = fields.PID
 	return err
 }
 
@@ -194,22 +193,23 @@ func (l *loader) mapping(line *sessionlog.Line) error {
 		Session map[string]string       `json:"session"`
 	}
 	err := line.Decode(&fields)
-	l.Session, l.Nodes = fields.Session, l.Nodes[:0]
+	l.Session = fields.Session
+	l.Nodes = l.Nodes[:0]
 	for _, d := range fields.Nodes {
 		n := l.node(d.Name)
-		n.Outline, n.Properties, l.Nodes = d.Outline, d.Properties, append(l.Nodes, n)
+		n.Outline, n.Properties = d.Outline, d.Properties
+		l.Nodes = append(l.Nodes, n)
 	}
 	return err
 }
 
 func (l *loader) progress(line *sessionlog.Line) error {
-	var fields struct {
-		RowsRead    int64 `json:"rowsRead"`
-		RowsWritten int64 `json:"rowsWritten"`
-		UsedBytes   int64 `json:"usedBytes"`
-	}
+	fields := struct {
+		*Heading  `json:",inline"`
+		UsedBytes int64 `json:"usedBytes"`
+	}{Heading: &l.Heading}
 	err := line.Decode(&fields)
-	l.RowsRead, l.RowsWritten, l.PeakBytes = fields.RowsRead, fields.RowsWritten, max(l.PeakBytes, fields.UsedBytes)
+	l.PeakBytes = max(l.PeakBytes, fields.UsedBytes)
 	l.Memory = append(l.Memory, sessionlog.Sample{At: line.Time.Sub(l.Started).Seconds(), Bytes: fields.UsedBytes})
 	return err
 }
@@ -222,30 +222,32 @@ func (l *loader) findings(line *sessionlog.Line) error {
 		NullMatches   int64  `json:"nullMatches"`
 		MultipleMatch string `json:"multipleMatch"`
 	}
-	err, n := line.Decode(&fields), l.node(line.Node)
-	n.presortedRows, n.nullMatches, n.multipleMatch = n.presortedRows+fields.Rows, n.nullMatches+fields.NullMatches, fields.MultipleMatch
+	err := line.Decode(&fields)
+	n := l.node(line.Node)
+	n.presortedRows += fields.Rows
+	n.nullMatches += fields.NullMatches
+	n.multipleMatch = fields.MultipleMatch
 	// Every partition looks into the same rows.
-	n.lookupRows, n.duplicateKeys = max(n.lookupRows, fields.LookupRows), max(n.duplicateKeys, fields.DuplicateKeys)
+	n.lookupRows = max(n.lookupRows, fields.LookupRows)
+	n.duplicateKeys = max(n.duplicateKeys, fields.DuplicateKeys)
 	return err
 }
 
 func (l *loader) end(line *sessionlog.Line) error {
 	fields := struct {
-		*Heading  `json:",inline"`
-		PeakBytes int64               `json:"peakBytes"`
-		Rejects   string              `json:"rejects"`
-		Error     string              `json:"error"`
-		Nodes     []sessionlog.Totals `json:"nodes"`
-		Memory    []sessionlog.Sample `json:"memory"`
-	}{Heading: &l.Heading}
+		*Run   `json:",inline"`
+		Nodes  []sessionlog.Totals `json:"nodes"`
+		Memory []sessionlog.Sample `json:"memory"`
+	}{Run: l.Run}
 	err := line.Decode(&fields)
-	l.PeakBytes, l.RejectsFolder, l.Error, l.Memory = fields.PeakBytes, fields.Rejects, fields.Error, fields.Memory
+	l.Memory = fields.Memory
 	if len(fields.Nodes) > 0 {
 		l.Nodes = l.Nodes[:0]
 	}
 	for _, totals := range fields.Nodes {
 		n := l.node(totals.Name)
-		n.Totals, l.Nodes = totals, append(l.Nodes, n)
+		n.Totals = totals
+		l.Nodes = append(l.Nodes, n)
 	}
 	return err
 }

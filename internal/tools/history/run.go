@@ -54,18 +54,24 @@ func (h *Heading) Outcome() string {
 	return h.Status
 }
 
-// Run is a log, digested.
-type Run struct {
-	Heading
+// Setup is what the first line of a log tells beside the Heading.
+type Setup struct {
 	File        string `json:"file"`
 	Version     string `json:"version"`
 	Tracing     string `json:"tracing"`
 	MappingHash string `json:"mappingHash"`
 	Workers     int    `json:"workers"`
-	// MemoryBytes is the budget, and PeakBytes the most that caches and buffers held.
-	MemoryBytes int64  `json:"memoryBytes"`
-	PeakBytes   int64  `json:"peakBytes"`
-	Error       string `json:"error,omitempty"`
+	// MemoryBytes is the budget.
+	MemoryBytes int64 `json:"memoryBytes"`
+}
+
+// Run is a log, digested.
+type Run struct {
+	Heading
+	Setup
+	// PeakBytes is the most that caches and buffers held.
+	PeakBytes int64  `json:"peakBytes"`
+	Error     string `json:"error,omitempty"`
 	// RejectsFolder holds the rejected rows, if there are any.
 	RejectsFolder string `json:"rejects,omitempty"`
 	// Nodes come after those that feed them. A run with no end has only their

@@ -67,18 +67,20 @@ func (p *page) writeTo(w io.Writer) error {
 	return err
 }
 
-// WriteSummary writes what one wants to know first of a run.
-func WriteSummary(w io.Writer, r *Run) error {
+// WriteSummary writes what one wants to know first of a run. If that is still going, its
+// duration is the time until now.
+func WriteSummary(w io.Writer, r *Run, now time.Time) error {
 	var p page
 	switch r.Status {
 	case Killed:
 		p.line("%s: killed; its last line came after %s", r.Name, Duration(r.Seconds))
 	case Running:
-		p.line("%s: running for %s", r.Name, Duration(time.Since(r.Started).Seconds()))
+		p.line("%s: running for %s", r.Name, Duration(now.Sub(r.Started).Seconds()))
 	default:
 		p.line("%s: %s in %s", r.Name, r.Outcome(), Duration(r.Seconds))
 	}
-	p.line("run %s of %s, started %s; memory %s, %d worker(s)", r.ID, r.File, r.Started.Format(startLayout+" -0700"), property.Size(r.MemoryBytes), r.Workers)
+	p.line("run %s of %s, started %s; memory %s, %d worker(s)",
+		r.ID, r.File, r.Started.Format(startLayout+" -0700"), Size(r.MemoryBytes), r.Workers)
 	if r.Error != "" {
 		p.WriteString("error: " + display.Text(r.Error) + "\n")
 	}
@@ -122,12 +124,15 @@ func (p *page) nodes(nodes []*Node) {
 	_ = display.Table(p, rows, func(column int) bool { return column >= 2 }) // A page takes anything.
 }
 
+// Size writes bytes with a unit.
+func Size(bytes int64) string { return property.Size(bytes).String() }
+
 // SizeOrDash writes bytes for a table, in which 0 would only distract.
 func SizeOrDash(bytes int64) string {
 	if bytes == 0 {
 		return "-"
 	}
-	return property.Size(bytes).String()
+	return Size(bytes)
 }
 
 func valueRows(values []Value) (rows [][]string) {
@@ -142,7 +147,8 @@ func (p *page) rejects(r *Run) {
 	for _, reject := range r.Rejects[:min(len(r.Rejects), shownRejects)] {
 		rows = append(rows, []string{reject.Node, reject.Place(), shortened(reject.Reason)})
 	}
-	if p.section("Rejected rows"+firstOf(len(rows), r.Rejected), rows); r.RejectsFolder != "" {
+	p.section("Rejected rows"+firstOf(len(rows), r.Rejected), rows)
+	if r.RejectsFolder != "" {
 		p.line("  They are kept in %s", r.RejectsFolder)
 	}
 }
@@ -165,7 +171,8 @@ func (r Reject) Place() string {
 func (p *page) advice(all []Advice) {
 	var rows [][]string
 	for _, a := range all {
-		if rows = append(rows, []string{cmp.Or(a.Node, "the run"), a.Finding}); a.Cure != "" {
+		rows = append(rows, []string{cmp.Or(a.Node, "the run"), a.Finding})
+		if a.Cure != "" {
 			rows = append(rows, []string{"", a.Cure})
 		}
 	}
@@ -178,9 +185,9 @@ func WriteDiff(w io.Writer, before, after *Run) error {
 	for i, r := range []*Run{before, after} {
 		p.line("%-6s  %s  %s, %s", []string{"before", "after"}[i], r.ID, r.Name, r.Status)
 	}
-	differences, untold := Compare(before, after)
+	differences, notCompared := Compare(before, after)
 	var same []string
-	for _, area := range Areas {
+	for _, area := range areas {
 		var rows [][]string
 		for _, d := range differences {
 			if d.Area == area {
@@ -188,15 +195,17 @@ func WriteDiff(w io.Writer, before, after *Run) error {
 				rows = append(rows, []string{strings.TrimPrefix(d.Node+": "+d.What, ": "), was, "->", is, d.Change})
 			}
 		}
-		if p.section(strings.ToUpper(area[:1])+area[1:], rows); rows == nil && area != "run" && !slices.Contains(untold, area) {
+		p.section(strings.ToUpper(area[:1])+area[1:], rows)
+		if rows == nil && area != "run" && !slices.Contains(notCompared, area) {
 			same = append(same, area)
 		}
 	}
-	if p.line(""); same != nil {
+	p.line("")
+	if same != nil {
 		p.line("The same: %s.", strings.Join(same, ", "))
 	}
-	if untold != nil {
-		p.line("Not compared, since a log is terse or has no end: %s.", strings.Join(untold, ", "))
+	if notCompared != nil {
+		p.line("Not compared, since a log is terse or has no end: %s.", strings.Join(notCompared, ", "))
 	}
 	return p.writeTo(w)
 }
@@ -204,10 +213,11 @@ func WriteDiff(w io.Writer, before, after *Run) error {
 // excerpts cuts two long texts down to where they begin to differ.
 func excerpts(a, b string) (string, string) {
 	const context = 30
-	first, second, shared := []rune(a), []rune(b), 0
+	first, second := []rune(a), []rune(b)
 	if max(len(first), len(second)) <= widestCell {
 		return a, b
 	}
+	shared := 0
 	for shared < min(len(first), len(second)) && first[shared] == second[shared] {
 		shared++
 	}

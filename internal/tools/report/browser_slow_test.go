@@ -41,7 +41,8 @@ func newTab(t *testing.T) *tab {
 	ctx, cancel = chromedp.NewExecAllocator(ctx,
 		chromedp.ExecPath(program), chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun, chromedp.NoDefaultBrowserCheck,
 		chromedp.Flag("no-sandbox", os.Getuid() == 0), chromedp.Flag("disable-dev-shm-usage", true),
-		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
+		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-sync", true),
 	)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
@@ -99,7 +100,8 @@ func TestSlowThePageWorksInABrowser(t *testing.T) {
 	assert.Equal(t, "0", b.evaluate(`document.querySelectorAll("#in, b, img, [onerror]").length`))
 	assert.Equal(t, "1", b.evaluate(`document.scripts.length`))
 	assert.Equal(t, []string{markup}, b.texts("pre.error"))
-	assert.Equal(t, "grid", b.evaluate(`getComputedStyle(document.querySelector(".figures")).display`), "the policy lets the style through")
+	display := b.evaluate(`getComputedStyle(document.querySelector(".figures")).display`)
+	assert.Equal(t, "grid", display, "the policy lets the style through")
 
 	messages := func() []string { return b.texts("#event-rows .text") }
 	all := []string{"first", "Second " + markup, "third", "fourth", "fifth"}
@@ -127,5 +129,8 @@ func TestSlowThePageWorksInABrowser(t *testing.T) {
 	// Had markup got in, the policy would have stopped it, and the tab would have heard.
 	b.evaluate(`document.body.insertAdjacentHTML("beforeend", "<p style='display: none' id=late>late</p>")`)
 	assert.Equal(t, []string{"late"}, b.texts("#late"))
-	assert.Eventually(t, func() bool { _, complaints := b.recorded(); return len(complaints) > 0 }, time.Minute, 10*time.Millisecond)
+	assert.Eventually(t, func() bool {
+		_, complaints := b.recorded()
+		return len(complaints) > 0
+	}, time.Minute, 10*time.Millisecond)
 }

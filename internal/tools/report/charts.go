@@ -111,8 +111,10 @@ func newTimeline(nodes []*history.Node, a axis) *timeline {
 		l := lane{Name: abridge(n.Name, longestName), Tooltip: n.Name}
 		for _, p := range n.Phases {
 			b := bar{X: min(a.at(p.Start), 100-thinnest), Width: max(a.at(p.End)-a.at(p.Start), thinnest)}
-			b.Tooltip = fmt.Sprintf("%s: %s for %s, from %s", n.Name, p.Name, history.Duration(p.End-p.Start), history.Duration(p.Start))
-			if seen[p.Name] = true; slices.ContainsFunc(phases, func(known phase) bool { return known.Name == p.Name }) {
+			b.Tooltip = fmt.Sprintf("%s: %s for %s, from %s",
+				n.Name, p.Name, history.Duration(p.End-p.Start), history.Duration(p.Start))
+			seen[p.Name] = true
+			if slices.ContainsFunc(phases, func(known phase) bool { return known.Name == p.Name }) {
 				b.Class = p.Name
 			}
 			l.Bars = append(l.Bars, b)
@@ -145,14 +147,15 @@ func newMemoryChart(run *history.Run, a axis) *memoryChart {
 	for _, s := range run.Memory {
 		peak = max(peak, float64(s.Bytes))
 	}
-	c, top := &memoryChart{}, headroom*peak
+	c := &memoryChart{}
+	top := headroom * peak
 	if budget > 0 && peak >= leastShare*budget {
 		top = headroom * max(peak, budget)
 		c.Budget = 100 - percent(budget, top)
 	}
 	step := math.Exp2(math.Ceil(math.Log2(top / 5)))
 	for level := 0.0; level < min(0.95*top, math.MaxInt64); level += step {
-		c.Levels = append(c.Levels, tick{100 - percent(level, top), size(int64(level))})
+		c.Levels = append(c.Levels, tick{100 - percent(level, top), history.Size(int64(level))})
 	}
 	// A sample is the most that was held since the one before, so it is a step back to that one.
 	var line strings.Builder

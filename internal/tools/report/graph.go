@@ -64,7 +64,8 @@ func newGraph(nodes []*history.Node) *graph {
 	}
 	g, indexes := &graph{}, map[string]int{}
 	for i, n := range nodes {
-		indexes[n.Name], g.Nodes = i, append(g.Nodes, newGraphNode(i, n))
+		indexes[n.Name] = i
+		g.Nodes = append(g.Nodes, newGraphNode(i, n))
 		g.HasAdded = g.HasAdded || n.Serves != ""
 	}
 	var arcs []arc
@@ -76,14 +77,18 @@ func newGraph(nodes []*history.Node) *graph {
 				from = -1
 			}
 			e := newGraphEdge(link, n.Name)
-			g.Edges, origins, g.HasRowless = append(g.Edges, e), append(origins, link.From), g.HasRowless || e.IsRowless
+			g.Edges = append(g.Edges, e)
+			origins = append(origins, link.From)
+			g.HasRowless = g.HasRowless || e.IsRowless
 			arcs = append(arcs, arc{from, to, max(textWidth(e.Rows, smallCell), textWidth(e.Label, smallCell))})
 		}
 	}
 	ranks, cut := rank(len(nodes), arcs)
 	for i, a := range arcs {
 		if cut[i] {
-			arcs[i].from, ranks, g.HasStandIns = len(g.Nodes), append(ranks, ranks[a.to]-1), true
+			g.HasStandIns = true
+			arcs[i].from = len(g.Nodes)
+			ranks = append(ranks, ranks[a.to]-1)
 			g.Nodes = append(g.Nodes, newStandIn(a.from, origins[i]))
 		}
 	}
@@ -98,7 +103,8 @@ func (g *graph) place(ranks []int, arcs []arc) {
 		for _, b := range n.Badges {
 			badges = b.X + b.Width + badgePadding
 		}
-		boxes[i] = box{ranks[i], max(leastBoxWidth, badges, 2*boxPadding+max(textWidth(n.Name, nameCell), textWidth(n.Kind, smallCell)))}
+		text := max(textWidth(n.Name, nameCell), textWidth(n.Kind, smallCell))
+		boxes[i] = box{ranks[i], max(leastBoxWidth, badges, 2*boxPadding+text)}
 	}
 	d := arrange(boxes, arcs)
 	g.Width, g.Height = math.Ceil(d.width), math.Ceil(d.height)
@@ -111,21 +117,24 @@ func (g *graph) place(ranks []int, arcs []arc) {
 }
 
 func newGraphNode(index int, n *history.Node) graphNode {
-	drawn := graphNode{Index: index, Class: roleClass(n), Name: abridge(n.Name, longestName), Kind: n.Type, Tooltip: n.Name + ": " + n.Type}
+	drawn := graphNode{Index: index, Class: roleClass(n), Name: abridge(n.Name, longestName), Kind: n.Type}
+	drawn.Tooltip = n.Name + ": " + n.Type
 	if partitions := len(n.PartitionRows); partitions > 1 {
 		drawn.Kind += fmt.Sprintf(" ×%d", partitions)
 		drawn.Tooltip += fmt.Sprintf(", in %d partitions", partitions)
 	}
-	if drawn.Kind = abridge(drawn.Kind, longestName); n.Serves != "" {
+	drawn.Kind = abridge(drawn.Kind, longestName)
+	if n.Serves != "" {
 		drawn.Tooltip += ", added by the plan for " + n.Serves
 	}
 	x := float64(badgePadding)
 	mark := func(class, text string) {
 		width := textWidth(text, smallCell) + 2*badgePadding
-		drawn.Badges, x = append(drawn.Badges, badge{class, text, x, width}), x+width+badgePadding
+		drawn.Badges = append(drawn.Badges, badge{class, text, x, width})
+		x += width + badgePadding
 	}
 	if n.SpillBytes > 0 {
-		mark("spilled", "spilled "+size(n.SpillBytes))
+		mark("spilled", "spilled "+history.Size(n.SpillBytes))
 	}
 	if n.Rejected > 0 {
 		mark("rejected", humanize.Comma(n.Rejected)+" rejected")
@@ -169,13 +178,15 @@ func textWidth(text string, cell float64) float64 { return cell * float64(uniseg
 
 // abridge drops the middle of a long text, since names often differ only at their ends.
 func abridge(text string, cells int) string {
-	if text = display.Line(text); uniseg.StringWidth(text) <= cells {
+	text = display.Line(text)
+	if uniseg.StringWidth(text) <= cells {
 		return text
 	}
 	var head, tail strings.Builder
 	after := uniseg.StringWidth(text)
 	for letters, upTo := uniseg.NewGraphemes(text), 0; letters.Next(); after -= letters.Width() {
-		if upTo += letters.Width(); upTo <= cells/2 {
+		upTo += letters.Width()
+		if upTo <= cells/2 {
 			head.WriteString(letters.Str())
 		} else if after < cells-cells/2 {
 			tail.WriteString(letters.Str())
@@ -193,7 +204,8 @@ func path(points []waypoint) string {
 	}
 	fmt.Fprintf(&d, "M%.1f %.1f", points[0].X, points[0].Y)
 	for i := 1; i < len(points); i++ {
-		switch last, p := points[i-1], points[i]; {
+		last, p := points[i-1], points[i]
+		switch {
 		case p.isCorner:
 			inX, inY := beside(p, last)
 			outX, outY := beside(p, points[i+1])

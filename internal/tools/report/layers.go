@@ -25,6 +25,9 @@ type slot struct {
 
 type layers [][]*slot
 
+// A side gives a slot's neighbours in the layer before it, or in the one after.
+type side func(*slot) []*slot
+
 func slotsBefore(s *slot) []*slot { return s.before }
 func slotsAfter(s *slot) []*slot  { return s.after }
 
@@ -39,7 +42,9 @@ func newLayers(boxes []*slot) (l layers) {
 		for len(l) <= s.layer {
 			l = append(l, nil)
 		}
-		seen[s], s.place, l[s.layer] = true, len(l[s.layer]), append(l[s.layer], s)
+		seen[s] = true
+		s.place = len(l[s.layer])
+		l[s.layer] = append(l[s.layer], s)
 		for _, next := range slices.Concat(s.after, s.before) {
 			visit(next)
 		}
@@ -52,7 +57,7 @@ func newLayers(boxes []*slot) (l layers) {
 
 // sweep visits the layers backward if round is even, and else forward, with
 // the way to a slot's neighbours in the layer just visited.
-func (l layers) sweep(round int, visit func(layer []*slot, neighbours func(*slot) []*slot)) {
+func (l layers) sweep(round int, visit func(layer []*slot, neighbours side)) {
 	for i := range l {
 		if round%2 == 0 {
 			visit(l[len(l)-1-i], slotsAfter)
@@ -67,7 +72,7 @@ func (l layers) untangle() {
 	best, fewest := l.clone(), l.crossings()
 	for round := 0; round < 2*sweeps && fewest > 0; round++ {
 		// Ties go one way for two rounds and then the other, which undoes folds that neither would alone.
-		l.sweep(round, func(layer []*slot, neighbours func(*slot) []*slot) { sortByNeighbours(layer, neighbours, round%4 >= 2) })
+		l.sweep(round, func(layer []*slot, neighbours side) { sortByNeighbours(layer, neighbours, round%4 >= 2) })
 		if crossings := l.crossings(); crossings < fewest {
 			best, fewest = l.clone(), crossings
 		}
@@ -92,12 +97,13 @@ func number(layer []*slot) {
 }
 
 // sortByNeighbours leaves in place the slots that have none.
-func sortByNeighbours(layer []*slot, neighbours func(*slot) []*slot, swapsTies bool) {
+func sortByNeighbours(layer []*slot, neighbours side, swapsTies bool) {
 	var movable []*slot
 	pull := make([]float64, len(layer))
 	for i, s := range layer {
 		if near := neighbours(s); len(near) > 0 {
-			movable, pull[i] = append(movable, s), mean(near, func(n *slot) float64 { return float64(n.place) })
+			movable = append(movable, s)
+			pull[i] = mean(near, func(n *slot) float64 { return float64(n.place) })
 		}
 	}
 	if swapsTies {
@@ -149,7 +155,7 @@ func (l layers) straighten() {
 
 // level puts each slot as near to the height of its neighbours as the others allow.
 // Slots that would overlap move as one block, to the mean of their wishes.
-func level(layer []*slot, neighbours func(*slot) []*slot) {
+func level(layer []*slot, neighbours side) {
 	type block struct{ wishes, slots float64 }
 	var blocks []block
 	offsets := make([]float64, len(layer))
@@ -163,7 +169,9 @@ func level(layer []*slot, neighbours func(*slot) []*slot) {
 		}
 		b := block{wish - offsets[i], 1}
 		for last := len(blocks) - 1; last >= 0 && blocks[last].wishes/blocks[last].slots > b.wishes/b.slots; last-- {
-			b, blocks = block{b.wishes + blocks[last].wishes, b.slots + blocks[last].slots}, blocks[:last]
+			b.wishes += blocks[last].wishes
+			b.slots += blocks[last].slots
+			blocks = blocks[:last]
 		}
 		blocks = append(blocks, b)
 	}

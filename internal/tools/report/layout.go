@@ -104,7 +104,8 @@ func join(from, to *slot, labelWidth float64) []*slot {
 	}
 	way = append(way, to)
 	for i, s := range way[1:] {
-		way[i].after, s.before = append(way[i].after, s), append(s.before, way[i])
+		way[i].after = append(way[i].after, s)
+		s.before = append(s.before, way[i])
 	}
 	return way
 }
@@ -133,13 +134,17 @@ func (l layers) wrap(columns []column) (bands []*band) {
 	for i := range columns {
 		c := &columns[i]
 		if i == 0 || i%2 == 0 && len(l[i-1]) <= mostLanes && x+c.gap+c.width/2 > share {
-			bands, x = append(bands, &band{first: i}), margin+l.lanesBefore(i)
-			if share = math.Inf(1); rest > bandWidth {
+			bands = append(bands, &band{first: i})
+			x = margin + l.lanesBefore(i)
+			share = math.Inf(1)
+			if rest > bandWidth {
 				share = x + rest/math.Ceil(rest/bandWidth)
 			}
 		}
-		c.band, c.x = bands[len(bands)-1], x+c.gap
-		x, rest = c.x+c.width, rest-c.gap-c.width
+		c.band = bands[len(bands)-1]
+		c.x = x + c.gap
+		x = c.x + c.width
+		rest = rest - c.gap - c.width
 		c.band.last, c.band.right = i, x
 	}
 	return bands
@@ -163,7 +168,8 @@ func (d *drawing) stack(l layers, b *band) {
 	b.shift = d.height + lanePitch - top
 	b.bottom = bottom + b.shift
 	lanes := l.lanesBefore(b.last + 1)
-	d.width, d.height = max(d.width, b.right+lanes+margin), b.bottom+lanes+lanePitch
+	d.width = max(d.width, b.right+lanes+margin)
+	d.height = b.bottom + lanes + lanePitch
 }
 
 func (l layers) route(way []*slot, columns []column) (r route) {

@@ -36,7 +36,8 @@ func arranged(t *testing.T, boxes int, arcs []arc) drawing {
 // overlaps reports whether the rectangle that two points span reaches into a frame.
 func overlaps(f frame, a, b point) bool {
 	const rounding = 0.01
-	return max(a.X, b.X) > f.X+rounding && min(a.X, b.X) < f.X+f.Width-rounding && max(a.Y, b.Y) > f.Y && min(a.Y, b.Y) < f.Y+boxHeight
+	return max(a.X, b.X) > f.X+rounding && min(a.X, b.X) < f.X+f.Width-rounding &&
+		max(a.Y, b.Y) > f.Y && min(a.Y, b.Y) < f.Y+boxHeight
 }
 
 func TestNothingOverlapsAndArcsGoForward(t *testing.T) {
@@ -60,11 +61,13 @@ func TestNothingOverlapsAndArcsGoForward(t *testing.T) {
 		for i, r := range d.routes {
 			from, to := d.frames[arcs[i].from], d.frames[arcs[i].to]
 			first, last, hasWrapped := r.points[0], r.points[len(r.points)-1], false
-			require.InDeltaSlice(t, []float64{from.X + from.Width, from.Y + boxHeight/2, to.X, to.Y + boxHeight/2}, []float64{first.X, first.Y, last.X, last.Y}, 0.01)
+			ends := []float64{from.X + from.Width, from.Y + boxHeight/2, to.X, to.Y + boxHeight/2}
+			require.InDeltaSlice(t, ends, []float64{first.X, first.Y, last.X, last.Y}, 0.01)
 			for j, p := range r.points[1:] {
 				before := r.points[j]
 				require.True(t, isFree(before.point, p.point, -1), "seed %d, arc %d", seed, i)
-				require.True(t, p.X >= before.X || p.isCorner && before.isCorner, "seed %d: arc %d goes back within a band", seed, i)
+				require.True(t, p.X >= before.X || p.isCorner && before.isCorner,
+					"seed %d: arc %d goes back within a band", seed, i)
 				hasWrapped = hasWrapped || p.isCorner
 			}
 			if hasWrapped {

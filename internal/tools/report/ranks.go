@@ -36,12 +36,15 @@ func rank(boxes int, arcs []arc) (ranks []int, cut []bool) {
 		begun[b] = true
 		for _, i := range into[b] {
 			from := arcs[i].from
-			if cut[i] = from < 0 || begun[from] && !done[from]; !cut[i] {
+			cut[i] = from < 0 || begun[from] && !done[from]
+			if !cut[i] {
 				visit(from)
-				ranks[b], outOf[from] = max(ranks[b], ranks[from]+1), append(outOf[from], b)
+				ranks[b] = max(ranks[b], ranks[from]+1)
+				outOf[from] = append(outOf[from], b)
 			}
 		}
-		done[b], order = true, append(order, b)
+		done[b] = true
+		order = append(order, b)
 	}
 	for b := range boxes {
 		visit(b)

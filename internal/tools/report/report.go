@@ -21,7 +21,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/riffle/riffle/internal/base/display"
-	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/internal/tools/history"
 )
@@ -40,7 +39,7 @@ func Write(w io.Writer, run *history.Run) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"count":    humanize.Comma,
 		"duration": history.Duration,
-		"size":     size,
+		"size":     history.Size,
 		"role":     roleClass,
 		"number":   func(x float64) string { return strconv.FormatFloat(x, 'f', 2, 64) },
 	}).Parse(withUnixLines(pageSource))
@@ -60,8 +59,6 @@ func Write(w io.Writer, run *history.Run) error {
 // withUnixLines undoes what a checkout on Windows may do to the embedded files.
 func withUnixLines(source string) string { return strings.ReplaceAll(source, "\r\n", "\n") }
 
-func size(bytes int64) string { return property.Size(bytes).String() }
-
 // A page is what the template shows.
 type page struct {
 	*history.Run
@@ -77,11 +74,13 @@ type page struct {
 }
 
 func newPage(run *history.Run) *page {
-	style, script, a := withUnixLines(styleSource), withUnixLines(scriptSource), newAxis(run)
+	style, script := withUnixLines(styleSource), withUnixLines(scriptSource)
+	a := newAxis(run)
 	p := &page{
 		Run: run, Style: template.CSS(style), Script: template.JS(script),
-		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", hash(style), hash(script)),
-		Graph:  newGraph(run.Nodes), Axis: a, Timeline: newTimeline(run.Nodes, a), Chart: newMemoryChart(run, a),
+		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'",
+			hash(style), hash(script)),
+		Graph: newGraph(run.Nodes), Axis: a, Timeline: newTimeline(run.Nodes, a), Chart: newMemoryChart(run, a),
 	}
 	for _, n := range run.Nodes {
 		p.busiest = max(p.busiest, n.Seconds)
@@ -115,6 +114,7 @@ func (p *page) FirstWarnings() []string { return p.Warnings[:min(len(p.Warnings)
 func (p *page) EventNodes() []string {
 	return p.choices(func(e history.Event) string { return e.Node })
 }
+
 func (p *page) EventNames() []string {
 	return p.choices(func(e history.Event) string { return e.Name })
 }

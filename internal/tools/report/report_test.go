@@ -16,7 +16,8 @@ import (
 )
 
 // markup would leave an attribute, an element or a script, and begins with a tag short enough for the graph.
-const markup = `<b id=in>"'></title></option></svg></script><img id=in src=in.png onerror="console.error(1)"><script>console.error(2)</script>&amp;{{.}}`
+const markup = `<b id=in>"'></title></option></svg></script>` +
+	`<img id=in src=in.png onerror="console.error(1)"><script>console.error(2)</script>&amp;{{.}}`
 
 // runWith returns a run that has text wherever a log can.
 func runWith(text string) *history.Run {
@@ -28,7 +29,8 @@ func runWith(text string) *history.Run {
 	values, started := []history.Value{{Name: text, Value: text, Origin: text}}, time.Date(2024, 1, 31, 2, 0, 0, 0, time.UTC)
 	return &history.Run{
 		Heading: history.Heading{ID: text, Name: text, Status: text, Started: started, Seconds: 2, Rejected: 1},
-		File:    text, Version: text, Tracing: text, MappingHash: text, Error: text, RejectsFolder: text, MemoryBytes: 64 << 20,
+		Setup:   history.Setup{File: text, Version: text, Tracing: text, MappingHash: text, MemoryBytes: 64 << 20},
+		Error:   text, RejectsFolder: text,
 		Nodes: []*history.Node{source, sorter}, Memory: []sessionlog.Sample{{At: 1, Bytes: 32 << 20}},
 		Parameters: values, Settings: values, Warnings: []string{text}, Omitted: map[string]int64{text: 1500},
 		Rejects: []history.Reject{{Node: text, Field: text, Reason: text, File: text}},
@@ -102,7 +104,8 @@ func TestTicksAreRound(t *testing.T) {
 }
 
 func TestASampleReachesBackToTheOneBefore(t *testing.T) {
-	run := &history.Run{MemoryBytes: 1 << 20, Memory: []sessionlog.Sample{{At: 1, Bytes: 1 << 20}, {At: 4, Bytes: 0}}}
+	run := &history.Run{Memory: []sessionlog.Sample{{At: 1, Bytes: 1 << 20}, {At: 4, Bytes: 0}}}
+	run.MemoryBytes = 1 << 20
 	chart := newMemoryChart(run, 4)
 	assert.Equal(t, "M0 100V13.04H25.00V100.00H100.00V100", chart.Line)
 	assert.InDelta(t, 13.04, chart.Budget, 0.01)
