@@ -6,7 +6,7 @@
 // There are three groups of cases: the plain workloads (W, in workloads.go),
 // those on awkward data (R, in real_workloads.go), and Riffle against itself at
 // other sizes, cores and tracing levels (S, in scaling.go). A new workload is an entry
-// in its list and a file in mappings/.
+// in its list, and a file in mappings/ whose name begins with the workload's.
 //
 // Each figure is for a whole process, from files in the page cache to a file.
 // Riffle syncs its output before it exits; the peers do not.

@@ -19,7 +19,8 @@ func TestOnlyLikelySlipsAreSuggested(t *testing.T) {
 
 func TestASlipIsToldFromASibling(t *testing.T) {
 	for _, pair := range [][2]string{
-		{"nightlyy", "nightly"}, {"nighty", "nightly"}, {"nigthly", "nightly"}, {"mightly", "Nightly"},
+		{"nightlyy", "nightly"}, {"nighty", "nightly"},
+		{"nigthly", "nightly"}, {"mightly", "Nightly"}, //nolint:misspell // It is meant.
 		{"load-orders", "load_orders"}, {"s_laod_eu", "s_load_eu"}, {"Globl", "Global"}, {"NightlyLoadd", "nightlyload"},
 	} {
 		assert.True(t, IsMisspelling(pair[0], pair[1]), pair)
