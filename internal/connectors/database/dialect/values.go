@@ -93,11 +93,11 @@ func NamedValues(dst []driver.NamedValue, args []driver.Value) []driver.NamedVal
 	return dst
 }
 
-// A Querier starts a query.
-type Querier func(context.Context, Statement) (Rows, error)
+// A querier starts a query.
+type querier func(context.Context, Statement) (Rows, error)
 
 // Texts returns all the rows of a small query.
-func Texts(ctx context.Context, query Querier, sql string, args ...driver.Value) ([][]string, error) {
+func Texts(ctx context.Context, query querier, sql string, args ...driver.Value) ([][]string, error) {
 	r, err := query(ctx, Statement{SQL: sql, Args: args})
 	if err != nil {
 		return nil, err

@@ -35,9 +35,6 @@ func (c *connection) NewWriter(ctx context.Context, load dialect.Load) (dialect.
 	if err := w.allowForSpellings(ctx); err != nil {
 		return nil, err
 	}
-	if err := w.allowForZeros(ctx); err != nil {
-		return nil, err
-	}
 	w.Compose()
 	if len(load.Key) > 0 {
 		err = w.indexKey(ctx)

@@ -8,25 +8,41 @@ import (
 	"github.com/riffle/riffle/internal/column"
 )
 
-// allowForSpellings lets a key of dates or times find rows that spell it in another way.
+// allowForSpellings lets the key find rows that spell its times or its numbers in another way.
 func (w *writer) allowForSpellings(ctx context.Context) error {
 	for _, i := range w.Key {
-		if f := w.Fields[i]; !f.Type.IsTime() || f.Rules.Layout != nil {
+		isOther, respelled := w.otherSpellings(i)
+		if isOther == "" {
 			continue
-		}
-		isOther := "length(v) < 19 OR instr(v, 'T') OR length(v) > 19 AND v GLOB '*0'"
-		if w.Fields[i].Type.Kind == column.Date {
-			isOther = "length(v) > 10"
 		}
 		may, err := w.mayHold(ctx, i, isOther)
 		if err != nil {
 			return err
 		}
 		if may {
-			w.Bindings[i].Respelled = respelledTime(i)
+			w.Bindings[i].Respelled = respelled
 		}
 	}
 	return nil
+}
+
+// otherSpellings returns a condition that is true of a value v which Riffle would spell otherwise, and
+// the Respelled that finds such values. Both are empty if a key's column has only one spelling.
+func (w *writer) otherSpellings(key int) (isOther, respelled string) {
+	f, declared := w.Fields[key], w.Columns[key].Declared
+	number, _ := w.conn.FieldType(declared)
+	if number.Kind != column.Decimal {
+		number = f.Type
+	}
+	switch {
+	case number.Kind == column.Decimal && affinityOf(declared) == textAffinity:
+		return fmt.Sprintf("iif(instr(v, '.'), length(v) - instr(v, '.'), 0) <> %d", number.Scale), respelledNumber(key)
+	case !f.Type.IsTime() || f.Rules.Layout != nil:
+		return "", ""
+	case f.Type.Kind == column.Date:
+		return "length(v) > 10", respelledTime(key)
+	}
+	return "length(v) < 19 OR instr(v, 'T') OR length(v) > 19 AND v GLOB '*0'", respelledTime(key)
 }
 
 // mayHold reports whether a condition may be true of some value v of a key's column. That spares most
@@ -53,4 +69,15 @@ func respelledTime(key int) string {
 		spellings[i] = fmt.Sprintf("iif(%s = %s COLLATE %s, %[1]s, NULL)", spelling, value, timeCollation)
 	}
 	return "IN (replace(" + value + ", ' ', 'T'), " + strings.Join(spellings, ", ") + ")"
+}
+
+// respelledNumber lists a key's value with each number of zeros after it, which an index can seek.
+func respelledNumber(key int) string {
+	value := fmt.Sprintf(":number%d", key)
+	pointed := fmt.Sprintf("iif(instr(%s, '.'), rtrim(%[1]s, '0'), %[1]s || '.')", value)
+	spellings := []string{"rtrim(" + pointed + ", '.')"}
+	for zeros := 1; zeros <= column.MaxPrecision; zeros++ {
+		spellings = append(spellings, pointed+" || '"+strings.Repeat("0", zeros)+"'")
+	}
+	return "IN (" + strings.Join(spellings, ", ") + ")"
 }
