@@ -1,4 +1,4 @@
-// Package session validates and runs mappings.
+// Package session validates, explains and runs mappings. docs/go.md lists all that programs may rely on.
 //
 // Load a mapping or task with package mapping, then give it to Validate or Run.
 // Several runs may go on at once in one process, also of one Mapping. They share only
@@ -8,17 +8,11 @@ package session
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"io"
-	"slices"
 
-	"github.com/riffle/riffle/internal/base/suggest"
-	"github.com/riffle/riffle/internal/catalog"
-	"github.com/riffle/riffle/internal/engine"
-	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/plan/explain"
-	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/base/host"
+	"github.com/riffle/riffle/internal/plan/resolve"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -53,101 +47,63 @@ type Options struct {
 	// Progress, if set, is called before the first row is read, then several times
 	// a second and once at the end, always from one goroutine at a time.
 	Progress func(Progress)
-
-	// tuning is for tests.
-	tuning tuning
 }
 
-// tuning changes how a run goes about its work, and must never change its result.
-type tuning struct {
-	workers    int
-	cacheBytes int64 // in place of every cache's size, however small
-	fileHook   func(operation, path string) error
-	ended      func(heldBytes int64) // told what the budget still holds after the run
-	smallTable int64
-	drive      func(ctx context.Context, wiring, job []byte) error
-}
+type (
+	// Result describes a run.
+	Result = run.Result
+	// NodeResult is one node's totals.
+	NodeResult = run.NodeResult
+	// Status is how a run ended.
+	Status = run.Status
+	// Progress says how far a run has come.
+	Progress = run.Progress
+	// Spark has Apache Spark run a mapping. See docs/spark.md.
+	Spark = run.Spark
+)
 
-// Progress says how far a run has come.
-type Progress struct {
-	// BytesTotal is the size of the source files, or 0 when that is unknown.
-	BytesRead, BytesTotal int64
-	RowsRead, RowsWritten int64
-	// MemoryBytes is what the run's caches and buffers may take together.
-	MemoryBytes int64
-}
+// The statuses.
+const (
+	Succeeded = run.Succeeded
+	// Rejected is a run that finished, and left some rows in its reject files.
+	Rejected    = run.Rejected
+	Failed      = run.Failed
+	Interrupted = run.Interrupted
+	// Invalid is a mapping, task or parameter with findings. Nothing was run.
+	Invalid = run.Invalid
+)
 
-// checkCall returns what is wrong with the arguments themselves.
-func checkCall(m *mapping.Mapping, o Options) (findings mapping.Findings) {
-	refuse := func(argument, format string, args ...any) {
-		findings = append(findings, mapping.Finding{Position: mapping.Position{File: argument}, Message: fmt.Sprintf(format, args...)})
-	}
-	if m == nil || m.Root == nil {
-		refuse("Mapping", "there is none; give one that Load or Parse returned without an error")
-	}
-	if o.Memory < 0 {
-		refuse("Options.Memory", "it is %d; give bytes, or 0 for the session's own setting", o.Memory)
-	}
-	if o.Partitions < 0 {
-		refuse("Options.Partitions", "it is %d; give 1 or more, or 0 for the session's own setting", o.Partitions)
-	}
-	if _, known := sessionlog.ParseTracing(o.Tracing); !known && o.Tracing != "" {
-		refuse("Options.Tracing", "%q is not a tracing level; the choices are %s", o.Tracing, suggest.List(sessionlog.TracingNames))
-	}
-	if err := sessionlog.CheckReplaceable(o.LogFile); err != nil {
-		refuse("Options.LogFile", "it %v", err)
-	}
-	return findings
-}
-
-// buildPlan returns an error only for a fault in Riffle itself.
-func buildPlan(ctx context.Context, m *mapping.Mapping, o Options, validating bool) (p *plan.Plan, err error) {
-	err = engine.Guarded(func() error {
-		p = plan.Build(ctx, m, plan.Options{
-			Declarations: catalog.All(), Parameters: o.Parameters, ParameterFiles: o.ParameterFiles, SkipCommands: o.SkipCommands,
+// onThisHost adds the process's environment and clock.
+func (o Options) onThisHost() run.Options {
+	return run.Options{
+		Given: resolve.Given{
+			Parameters: o.Parameters, ParameterFiles: o.ParameterFiles, SkipCommands: o.SkipCommands,
 			Tracing: o.Tracing, Memory: o.Memory, Partitions: o.Partitions, WorkDirectories: o.WorkDirectories,
-			SourceFolder: o.SourceDirectory, TargetFolder: o.TargetDirectory,
-			Home: o.Home, Stdin: o.Stdin, Stdout: o.Stdout, Validating: validating, Cut: o.cut(),
-		})
-		return nil
-	})
-	return p, err
+			SourceDirectory: o.SourceDirectory, TargetDirectory: o.TargetDirectory,
+		},
+		Host: host.System(), Home: cmp.Or(o.Home, host.Home()), LogFile: o.LogFile,
+		Stdin: o.Stdin, Stdout: o.Stdout, Spark: o.Spark, Progress: o.Progress,
+	}
+}
+
+// Run runs a mapping until it ends or ctx is done. The Result is never nil. The
+// error is nil for the statuses Succeeded and Rejected, and for Invalid it is of
+// type mapping.Findings.
+func Run(ctx context.Context, m *mapping.Mapping, options Options) (*Result, error) {
+	return run.Run(ctx, m, options.onThisHost())
 }
 
 // Validate returns every finding in a mapping, warnings included. It reads no
 // rows, and opens a source only to learn fields that are not declared.
 func Validate(ctx context.Context, m *mapping.Mapping, options Options) mapping.Findings {
-	_, findings := validate(ctx, m, options)
-	return findings
-}
-
-// validate returns a plan that is closed, and good only for describing.
-func validate(ctx context.Context, m *mapping.Mapping, options Options) (*plan.Plan, mapping.Findings) {
-	if findings := checkCall(m, options); findings != nil {
-		return nil, findings
-	}
-	p, err := buildPlan(ctx, m, options, true)
-	if err != nil {
-		return nil, mapping.Findings{{Position: m.Root.Position, Message: err.Error()}}
-	}
-	if err = cmp.Or(p.Failure, p.Close()); err == nil || p.Errors() > 0 {
-		return p, p.MaskedFindings()
-	}
-	return p, append(p.MaskedFindings(), mapping.Finding{Position: m.Root.Position, Message: p.Redactor()(err.Error())})
+	return run.Validate(ctx, m, options.onThisHost())
 }
 
 // Explain writes a mapping's plan to w, as "text", "mermaid" or "json". It returns
 // Validate's findings. If those include an error, they are its error too, and nothing is written.
 func Explain(ctx context.Context, m *mapping.Mapping, options Options, w io.Writer, format string) (mapping.Findings, error) {
-	if !slices.Contains(explain.Formats, format) {
-		return nil, fmt.Errorf("there is no format %q; the formats are %s", format, suggest.List(explain.Formats))
-	}
-	p, findings := validate(ctx, m, options)
-	if findings.HasErrors() {
-		return findings, findings
-	}
-	return findings, explain.Write(w, p, format)
+	return run.Explain(ctx, m, options.onThisHost(), w, format)
 }
 
 // Schema returns the JSON Schema of mappings and tasks.
-func Schema() ([]byte, error) { return json.MarshalIndent(plan.Schema(catalog.All()), "", "  ") }
+func Schema() ([]byte, error) { return run.Schema() }

@@ -47,7 +47,7 @@ func newDiff() *cobra.Command {
 		if request.B, err = infer.Name(args[1], table, source.Object); err != nil {
 			return err
 		}
-		if request.Options, err = flags.adhocOptions(); err != nil {
+		if request.Options, err = flags.read(); err != nil {
 			return err
 		}
 		report, warnings, err := differ.Run(cmd.Context(), request)

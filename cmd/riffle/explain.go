@@ -12,8 +12,8 @@ import (
 	"github.com/riffle/riffle/internal/base/display"
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/plan/explain"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/mapping"
-	"github.com/riffle/riffle/session"
 )
 
 func newExplain() *cobra.Command {
@@ -36,7 +36,7 @@ func newExplain() *cobra.Command {
 		m, err := flags.loadOne(cmd, files)
 		findings, unreadable := errors.AsType[mapping.Findings](err)
 		if !unreadable {
-			findings, err = session.Explain(cmd.Context(), m, options, cmd.OutOrStdout(), format)
+			findings, err = run.Explain(cmd.Context(), m, options, cmd.OutOrStdout(), format)
 		}
 		if len(findings) > 0 {
 			cmd.PrintErrln(display.Text(findings.Error()))

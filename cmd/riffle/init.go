@@ -34,7 +34,7 @@ func newInit() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options, err := (&sessionFlags{}).adhocOptions()
+		options, err := (&sessionFlags{}).read()
 		if err != nil {
 			return err
 		}

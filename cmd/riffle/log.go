@@ -13,7 +13,7 @@ import (
 
 	"github.com/riffle/riffle/internal/base/display"
 	"github.com/riffle/riffle/internal/base/host"
-	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/plan/resolve"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/internal/tools/history"
 	"github.com/riffle/riffle/mapping"
@@ -52,7 +52,7 @@ func asJobName(argument string) string {
 		return argument
 	}
 	if m, err := mapping.Load(argument); err == nil && m.Root.Get("event") == nil { // A log of one line is JSON too.
-		return plan.JobOf(m).Name
+		return resolve.JobOf(m).Name
 	}
 	return argument
 }

@@ -9,16 +9,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/config/property"
-	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/plan/resolve"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/internal/sessionlog"
-	"github.com/riffle/riffle/internal/tools/adhoc"
-	"github.com/riffle/riffle/session"
 )
 
 // sessionFlags are the flags that change how a mapping is planned.
 type sessionFlags struct {
-	options    session.Options
+	options    run.Options
 	parameters []string
 	memory     string
 	engines    engineFlags
@@ -34,8 +34,8 @@ func (f *sessionFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.options.Tracing, "tracing", "", "log at `LEVEL`: "+strings.Join(sessionlog.TracingNames, ", "))
 	f.addMemoryTo(cmd)
 	flags.Func("partitions", "how many partitions an explicit partition makes, as a `NUMBER`", func(text string) (err error) {
-		if f.options.Partitions, err = strconv.Atoi(text); err != nil || f.options.Partitions < 1 || f.options.Partitions > plan.MaxPartitions {
-			return fmt.Errorf("give a whole number from 1 to %d", plan.MaxPartitions)
+		if f.options.Partitions, err = strconv.Atoi(text); err != nil || f.options.Partitions < 1 || f.options.Partitions > resolve.MaxPartitions {
+			return fmt.Errorf("give a whole number from 1 to %d", resolve.MaxPartitions)
 		}
 		return nil
 	})
@@ -57,9 +57,12 @@ func completeWith(cmd *cobra.Command, flag string, choices []string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-func (f *sessionFlags) read() (session.Options, error) {
+func (f *sessionFlags) read() (run.Options, error) {
 	options := f.options
-	options.Stdin, options.Stdout, options.Parameters = os.Stdin, os.Stdout, map[string]string{}
+	options.Host, options.Home = host.System(), host.Home()
+	options.Stdin, options.Stdout = os.Stdin, os.Stdout
+	options.Progress = func(p run.Progress) { limitMemory(p.MemoryBytes) }
+	options.Parameters = map[string]string{}
 	for i, setting := range f.parameters {
 		name, value, ok := strings.Cut(setting, "=")
 		if !ok || name == "" {
@@ -83,15 +86,6 @@ func (f *sessionFlags) read() (session.Options, error) {
 		return options, fmt.Errorf("--memory: %w", err)
 	}
 	return options, nil
-}
-
-// adhocOptions is read for a mapping that a command runs with no session.
-func (f *sessionFlags) adhocOptions() (adhoc.Options, error) {
-	o, err := f.read()
-	return adhoc.Options{Planned: limitMemory, Options: plan.Options{
-		Parameters: o.Parameters, ParameterFiles: o.ParameterFiles, SkipCommands: o.SkipCommands, Memory: o.Memory, Partitions: o.Partitions,
-		WorkDirectories: o.WorkDirectories, SourceFolder: o.SourceDirectory, Stdin: o.Stdin, Stdout: o.Stdout,
-	}}, err
 }
 
 // runtimeMemory is what the Go runtime and the program's own data are allowed

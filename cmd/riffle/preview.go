@@ -32,7 +32,7 @@ func newPreview() *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each row as a line of JSON, with whole values")
 	cobra.CheckErr(cmd.MarkFlagRequired("at"))
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
-		options, err := flags.adhocOptions()
+		options, err := flags.read()
 		if err != nil {
 			return err
 		}

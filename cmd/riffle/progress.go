@@ -10,7 +10,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/riffle/riffle/session"
+	"github.com/riffle/riffle/internal/run"
 )
 
 // A progressBar shows on a terminal how far a run has come. A run that ends
@@ -27,7 +27,7 @@ func newProgressBar(wanted bool) *progressBar {
 
 // show follows the bytes read, and then the rows written, since a sort writes
 // nothing until it has read all.
-func (p *progressBar) show(at session.Progress) {
+func (p *progressBar) show(at run.Progress) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.isOn || at.RowsRead == 0 {

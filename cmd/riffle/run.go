@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/riffle/riffle/internal/base/display"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/internal/tools/history"
 	"github.com/riffle/riffle/mapping"
-	"github.com/riffle/riffle/session"
 )
 
 type runCommand struct {
@@ -34,7 +34,7 @@ func newRun() *cobra.Command {
 			"  riffle run nightly.task.json --engine spark --master spark://head:7077 -- --executor-memory 8g",
 		Args: needs("a mapping or task to run"),
 	}}
-	c.RunE = func(_ *cobra.Command, args []string) error { return c.run(c.engines.files(c.Command, args)) }
+	c.RunE = func(_ *cobra.Command, args []string) error { return c.runAll(c.engines.files(c.Command, args)) }
 	c.addTo(c.Command)
 	c.engines.addTo(c.Command)
 	c.Flags().StringVar(&c.options.LogFile, "log", "", "write the session log to `FILE`")
@@ -43,7 +43,7 @@ func newRun() *cobra.Command {
 	return c.Command
 }
 
-func (c *runCommand) run(files []string) error {
+func (c *runCommand) runAll(files []string) error {
 	options, err := c.read()
 	if err != nil {
 		return c.refuse(err)
@@ -55,30 +55,30 @@ func (c *runCommand) run(files []string) error {
 	// A file may be a pipe that never ends, and so far there is nothing to clean up.
 	loaded := context.AfterFunc(c.Context(), func() { os.Exit(exitInterrupted) })
 	defer loaded()
-	jobs := c.load(c.Command, files, options.Parameters, false)
+	jobs := c.load(c.Command, files, options.Given, false)
 	if options.LogFile != "" {
 		err = checkLogFile(options.LogFile, len(jobs))
 	}
-	if err = cmp.Or(err, checkJobs(jobs, options.ParameterFiles)); err != nil {
+	if err = cmp.Or(err, run.CheckAll(jobs, options)); err != nil {
 		return c.refuse(err)
 	}
 	loaded()
-	var outcome error
-	for i, j := range jobs {
-		options.Parameters = j.parameters
-		err := c.conclude(c.runOne(j.Mapping, options))
-		e, _ := errors.AsType[*exit](err)
-		switch {
-		case err == nil:
-		case e.code == exitRejected:
-			outcome = err
-		case e.code == exitInvalid && i > 0:
-			return failed(fmt.Errorf("%s is invalid, and the %d job(s) before it have run", j.Label, i))
-		default:
-			return err
+	var lastExit error
+	status, err := run.InTurn(jobs, options, func(m *mapping.Mapping, options run.Options) run.Status {
+		result, err := c.runOne(m, options)
+		lastExit = c.conclude(result, err)
+		if e, ok := errors.AsType[*exit](lastExit); ok && e.code == exitFailed {
+			return run.Failed // It may be only that the result could not be printed.
 		}
+		return result.Status
+	})
+	switch {
+	case err != nil:
+		return failed(err)
+	case status == run.Rejected:
+		return &exit{code: exitRejected}
 	}
-	return outcome
+	return lastExit
 }
 
 // checkLogFile keeps a slip, such as "--log first.json second.json", from destroying a file.
@@ -94,22 +94,22 @@ func checkLogFile(path string, runs int) error {
 
 // refuse ends the command before any run has begun.
 func (c *runCommand) refuse(err error) error {
-	return c.conclude(&session.Result{Status: session.Invalid, Error: err.Error(), Nodes: []session.NodeResult{}}, err)
+	return c.conclude(&run.Result{Status: run.Invalid, Error: err.Error(), Nodes: []run.NodeResult{}}, err)
 }
 
-func (c *runCommand) runOne(m *mapping.Mapping, options session.Options) (*session.Result, error) {
+func (c *runCommand) runOne(m *mapping.Mapping, options run.Options) (*run.Result, error) {
 	bar := newProgressBar(!c.quiet)
 	defer bar.close()
 	options.Stdout = bar.yieldTo(options.Stdout)
-	options.Progress = func(p session.Progress) {
+	options.Progress = func(p run.Progress) {
 		limitMemory(p.MemoryBytes)
 		bar.show(p)
 	}
-	return session.Run(c.Context(), m, options)
+	return run.Run(c.Context(), m, options)
 }
 
 // conclude shows how a run ended, and returns its exit.
-func (c *runCommand) conclude(result *session.Result, err error) error {
+func (c *runCommand) conclude(result *run.Result, err error) error {
 	if !c.quiet && len(result.Nodes) > 0 {
 		c.printTable(result.Nodes)
 	}
@@ -121,42 +121,42 @@ func (c *runCommand) conclude(result *session.Result, err error) error {
 			return failed(fmt.Errorf("the run ended as %s, and its result cannot be printed: %w", result.Status, lost))
 		}
 	}
-	if result.Status == session.Rejected {
+	if result.Status == run.Rejected {
 		c.PrintErrf("%s finished with %s rejected row(s), which are in %s\n", display.Line(result.Name), humanize.Comma(rejectedRows(result)), display.Line(result.Rejects))
 	}
 	if !c.quiet && result.Log != "" {
 		ending := string(result.Status)
-		if result.Status == session.Rejected {
+		if result.Status == run.Rejected {
 			ending = "finished with rejects"
 		}
 		c.PrintErrf("%s: %s in %.2fs; the log is %s\n", display.Line(result.Name), ending, result.Seconds, display.Line(result.Log))
 	}
 	switch result.Status {
-	case session.Succeeded:
+	case run.Succeeded:
 		return nil
-	case session.Rejected:
+	case run.Rejected:
 		return &exit{code: exitRejected}
-	case session.Invalid:
+	case run.Invalid:
 		if _, isPlaced := errors.AsType[mapping.Findings](err); !isPlaced {
 			return &exit{exitInvalid, err}
 		}
 		c.PrintErrln(display.Text(err.Error()))
 		return &exit{code: exitInvalid}
-	case session.Interrupted:
+	case run.Interrupted:
 		return &exit{exitInterrupted, err}
 	default:
 		return failed(err)
 	}
 }
 
-func rejectedRows(result *session.Result) (count int64) {
+func rejectedRows(result *run.Result) (count int64) {
 	for _, node := range result.Nodes {
 		count += node.Rejected
 	}
 	return count
 }
 
-func (c *runCommand) printTable(nodes []session.NodeResult) {
+func (c *runCommand) printTable(nodes []run.NodeResult) {
 	rows := [][]string{{"node", "type", "rows in", "rows out", "rejected", "time", "memory", "spill"}}
 	for _, n := range nodes {
 		rows = append(rows, []string{

@@ -10,8 +10,8 @@ import (
 	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/config/state"
-	"github.com/riffle/riffle/internal/importer/powercenter"
-	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/jobfile"
+	"github.com/riffle/riffle/internal/plan/resolve"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -30,7 +30,7 @@ func isFile(path string) bool {
 }
 
 func loadJobFile(path string) (*mapping.Mapping, error) {
-	loaded := powercenter.Load(context.Background(), []string{path}, powercenter.Selection{All: true})
+	loaded := jobfile.Load(context.Background(), []string{path}, jobfile.Selection{All: true}, importers)
 	if loaded[0].Err != nil {
 		return nil, &exit{exitInvalid, loaded[0].Err}
 	}
@@ -54,11 +54,8 @@ func openSavedJob(job string, readOnly bool) (*savedJob, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &savedJob{name: plan.JobOf(m).Name, mapping: m, own: state.Open(host.Home(), plan.JobOf(m), readOnly)}
-	j.sequences = j.own
-	if plan.MappingOf(m) != plan.JobOf(m) {
-		j.sequences = j.own.Sibling(plan.MappingOf(m))
-	}
+	j := &savedJob{name: resolve.JobOf(m).Name, mapping: m}
+	j.own, j.sequences = resolve.OpenState(m, host.Home(), readOnly)
 	return j, nil
 }
 
@@ -104,7 +101,7 @@ func (j *savedJob) sharedSequences() []string {
 		return nil
 	}
 	var names []string
-	for _, saved := range plan.SavedBy(j.mapping) {
+	for _, saved := range resolve.SavedBy(j.mapping) {
 		if saved.IsSequence {
 			names = append(names, saved.Name)
 		}

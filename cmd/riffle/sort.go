@@ -52,7 +52,7 @@ func newSort() *cobra.Command {
 		if skipsLines(request.Source) && slices.ContainsFunc(files, func(file string) bool { return isSameFile(file, request.Output) }) {
 			return fmt.Errorf("the lines that are skipped would be lost from %s; give -o another file", request.Output)
 		}
-		if request.Options, err = flags.adhocOptions(); err != nil {
+		if request.Options, err = flags.read(); err != nil {
 			return err
 		}
 		request.Sorter.Text("cacheSize", cacheSize)

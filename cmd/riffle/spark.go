@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/engine/spark"
-	"github.com/riffle/riffle/session"
+	"github.com/riffle/riffle/internal/run"
 )
 
 var engines = []string{"local", "spark"}
@@ -22,7 +23,7 @@ const mostTasks = 100_000
 // engineFlags are the flags that choose where a mapping runs.
 type engineFlags struct {
 	engine string
-	spark  session.Spark
+	spark  run.Spark
 }
 
 func (f *engineFlags) addTo(cmd *cobra.Command) {
@@ -48,7 +49,7 @@ func (f *engineFlags) files(cmd *cobra.Command, args []string) []string {
 }
 
 // read returns nil for the local engine.
-func (f *engineFlags) read() (_ *session.Spark, err error) {
+func (f *engineFlags) read() (_ *run.Spark, err error) {
 	switch engine := strings.ToLower(cmp.Or(f.engine, "local")); {
 	case engine == "spark":
 		f.spark.Program, err = os.Executable()
@@ -66,10 +67,12 @@ func newSparkTask() *cobra.Command {
 		Use: spark.TaskCommand + " STEP TASK ATTEMPT CORES", Short: "Run one task of a Spark job", Example: "  riffle spark-task 0 0 0 1",
 		Hidden: true, Args: cobra.ExactArgs(4),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			a := spark.Attempt{Planned: limitMemory}
-			if _, err := fmt.Sscan(strings.Join(args, " "), &a.Step, &a.Task, &a.ID, &a.Cores); err != nil {
+			a := spark.Attempt{Host: host.System(), Planned: limitMemory}
+			var cores int
+			if _, err := fmt.Sscan(strings.Join(args, " "), &a.Step, &a.Task, &a.ID, &cores); err != nil {
 				return err
 			}
+			a.Host.Cores = min(a.Host.Cores, cores)
 			return failed(spark.RunTask(cmd.Context(), a, cmd.InOrStdin(), cmd.OutOrStdout()))
 		},
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/config/secret"
 	"github.com/riffle/riffle/internal/config/state"
-	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/plan/resolve"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -146,7 +146,7 @@ func setState(cmd *cobra.Command, job string, settings []string) error {
 
 // checkSaved returns a name and value as a run would write them.
 func checkSaved(m *mapping.Mapping, name, value string) (string, string, error) {
-	saved, err := plan.FindSaved(m, name)
+	saved, err := resolve.FindSaved(m, name)
 	if err != nil {
 		return "", "", err
 	}
@@ -193,5 +193,5 @@ func moveState(job, file string) error {
 	if err != nil {
 		return err
 	}
-	return failed(state.Move(entry, plan.JobOf(m)))
+	return failed(state.Move(entry, resolve.JobOf(m)))
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/riffle/riffle/internal/base/display"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/mapping"
-	"github.com/riffle/riffle/session"
 )
 
 func newValidate() *cobra.Command {
@@ -24,10 +24,11 @@ func newValidate() *cobra.Command {
 			return err
 		}
 		var outcome error
-		for _, j := range flags.load(cmd, files, options.Parameters, true) {
+		for _, j := range flags.load(cmd, files, options.Given, true) {
 			findings, unreadable := errors.AsType[mapping.Findings](j.Err)
-			if options.Parameters = j.parameters; !unreadable {
-				findings = session.Validate(cmd.Context(), j.Mapping, options)
+			options.Parameters = j.Parameters
+			if !unreadable {
+				findings = run.Validate(cmd.Context(), j.Mapping, options)
 			}
 			if len(findings) > 0 {
 				cmd.PrintErrln(display.Text(findings.Error()))
@@ -52,7 +53,7 @@ func newSchema() *cobra.Command {
 		Example: "  riffle schema > riffle.schema.json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			schema, err := session.Schema()
+			schema, err := run.Schema()
 			if err == nil {
 				_, err = cmd.OutOrStdout().Write(append(schema, '\n'))
 			}

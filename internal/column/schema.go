@@ -82,3 +82,12 @@ func PickInto[S ~[]E, E any](dst, all S, positions []int) S {
 	}
 	return dst
 }
+
+// Range returns the numbers from 0 up to n.
+func Range(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}

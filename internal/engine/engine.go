@@ -1,5 +1,5 @@
 // Package engine runs a plan: it moves batches between the nodes as package
-// operator describes, counts row errors, and publishes the targets.
+// operator describes, counts row errors, and has the targets committed.
 package engine
 
 import (
@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/riffle/riffle/internal/engine/commit"
 	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
@@ -43,8 +44,7 @@ type Run struct {
 	byPart   map[*plan.Part]*node
 	rejects  rejects
 
-	// others holds the publishers that belong to no node.
-	others []operator.Publisher
+	coordinator commit.Coordinator
 
 	bytesRead atomic.Int64
 
@@ -59,7 +59,7 @@ func New(p *plan.Plan, options Options) *Run {
 		limit += planned.BufferBytes()
 	}
 	r := &Run{plan: p, options: options, budget: budget.New(limit), accounts: map[*plan.Node]*budget.Account{}}
-	r.rejects = rejects{folder: options.Rejects, limit: p.StopOnErrors, count: options.ErrorsBefore, masker: p.Masker()}
+	r.rejects = rejects{folder: options.Rejects, limit: p.Settings.StopOnErrors, count: options.ErrorsBefore, masker: p.Masker()}
 	byPart := map[*plan.Part]*node{}
 	r.byPart = byPart
 	for _, planned := range p.Nodes {
@@ -81,9 +81,9 @@ func New(p *plan.Plan, options Options) *Run {
 	return r
 }
 
-// Execute runs the nodes to their end and, if all succeed, publishes the targets
-// and then what saved gives, if that is not nil. Whatever happens, it leaves no scratch file.
-func (r *Run) Execute(ctx context.Context, saved func() (operator.Publisher, error)) error {
+// Execute runs the nodes to their end and, if all succeed, commits.
+// Whatever happens, it leaves no scratch file.
+func (r *Run) Execute(ctx context.Context) error {
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	defer r.cancel()
 	if err := r.checkDisks(); err != nil {
@@ -104,7 +104,12 @@ func (r *Run) Execute(ctx context.Context, saved func() (operator.Publisher, err
 	if ctx.Err() != nil {
 		r.failure = context.Cause(ctx)
 	}
-	return r.publish(ctx, saved)
+	return r.coordinator.Finish(ctx, r.failure)
+}
+
+// Enlist has a participant that belongs to no node committed with the targets, after those of its phase.
+func (r *Run) Enlist(p operator.Participant) {
+	r.coordinator.Enlist(p, commit.Owner{Place: len(r.nodes), Do: Guarded})
 }
 
 func (r *Run) checkDisks() error {

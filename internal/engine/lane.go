@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"github.com/riffle/riffle/internal/base/invariants"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
 
@@ -14,8 +16,10 @@ type lane struct {
 	// last is set while the work in hand is the piece's last in this node.
 	last    bool
 	outlets []*outlet
-	windows []*column.Batch // one for each Sift under way
-	sifting int
+	windows []*column.Batch // one for each PassValid under way
+	depth   int
+	// givenUp has, for checkTurn, the ticket with which the lane last gave up its turn at each output.
+	givenUp map[int]int64
 }
 
 // An outlet is a lane's end of one output.
@@ -46,9 +50,14 @@ func newLane(w *worker, n *node) *lane {
 	return l
 }
 
-func (l *lane) InOrder(work func() error) error { return l.worker.inOrder(l.gate, l.last, work) }
+func (l *lane) InOrder(work func() error) error {
+	if invariants.Enabled {
+		l.checkTurn(-1)
+	}
+	return l.worker.inOrder(l.gate, l.last, work)
+}
 
-func (l *lane) Part(work func() error) error {
+func (l *lane) KeepTurn(work func() error) error {
 	last := l.last
 	l.last = false
 	err := work()
@@ -66,6 +75,10 @@ func (l *lane) EmitTo(output int, b *column.Batch) error {
 		return nil
 	}
 	n, o := l.node, l.outlets[output]
+	if invariants.Enabled {
+		l.checkTurn(output)
+		n.checkBatch(b, n.Binding.Outputs[output].Schema)
+	}
 	b = selectColumns(&o.selected, b, n.Leaving[output].Columns)
 	n.emitted[output].Add(int64(b.Rows))
 	n.moments.firstOut.markNow()
@@ -138,7 +151,7 @@ func (in *inlet) open(w *worker) error {
 		return nil
 	}
 	in.lane = &lane{worker: w, node: p.node, gate: w.pump.gate(gateName{port: p})}
-	packer := operator.NewPacker(p.edge.Schema)
+	packer := rowops.NewPacker(p.edge.Schema)
 	in.step = func(b *column.Batch) error {
 		message := packer.Pack(b)
 		w.switchTo(nil)
@@ -166,19 +179,22 @@ func (l *lane) tracing(p *port, step operator.Step) operator.Step {
 	}
 }
 
-func (l *lane) Sift(b *column.Batch, shown column.Schema, errs []operator.RowError, pass func(*column.Batch) error) error {
+func (l *lane) PassValid(b *column.Batch, shown column.Schema, errs []operator.RowError, pass func(*column.Batch) error) error {
 	if len(errs) == 0 {
 		return l.pass(b, pass)
 	}
-	if l.sifting == len(l.windows) {
+	if invariants.Enabled {
+		l.node.checkRowErrors(errs)
+	}
+	if l.depth == len(l.windows) {
 		l.windows = append(l.windows, &column.Batch{})
 	}
-	window, commits, start := l.windows[l.sifting], b.Commits, 0
-	l.sifting++
-	defer func() { l.sifting-- }()
+	window, commits, start := l.windows[l.depth], b.Commits, 0
+	l.depth++
+	defer func() { l.depth-- }()
 	for _, e := range errs {
 		commits = window.Window(b, start, e.Row, commits)
-		err := l.Part(func() error { return l.pass(window, pass) })
+		err := l.KeepTurn(func() error { return l.pass(window, pass) })
 		if err == nil {
 			err = l.Reject(b, shown, e)
 		}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/riffle/riffle/internal/engine/commit"
 	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/memory/spill"
 	"github.com/riffle/riffle/internal/memory/workdir"
@@ -21,6 +22,7 @@ import (
 type node struct {
 	*plan.Part
 	run       *Run
+	place     int // in the plan
 	log       *sessionlog.Logger
 	inputs    []*port
 	outputs   [][]*port // the ports that each output feeds
@@ -32,7 +34,6 @@ type node struct {
 	memory      *budget.Account // all of the node's
 	own         *budget.Account // what its queues leave of that
 	queues      *budget.Account // nil if no port may queue
-	publishers  []operator.Publisher
 	onSpillFile atomic.Pointer[func(path string)]
 
 	rowsIn, rejected atomic.Int64
@@ -52,7 +53,7 @@ type node struct {
 
 func newNode(r *Run, planned *plan.Part) *node {
 	n := &node{
-		Part: planned, run: r, log: r.options.Log.Node(planned.Name, planned.Tracing),
+		Part: planned, run: r, place: len(r.nodes), log: r.options.Log.Node(planned.Name, planned.Tracing),
 		outputs: make([][]*port, len(planned.Leaving)), emitted: make([]atomic.Int64, len(planned.Leaving)), done: make(chan struct{}),
 	}
 	if n.changed.L = &n.mu; len(planned.Parts) > 1 {
@@ -203,17 +204,37 @@ func (n *node) FileOperation(operation, path string) error {
 	return nil
 }
 
-func (n *node) Context() context.Context    { return n.run.ctx }
-func (n *node) Log() *sessionlog.Logger     { return n.log }
-func (n *node) Cache() *budget.Account      { return n.own }
-func (n *node) Disk() *workdir.Disk         { return n.disk }
-func (n *node) Workers() int                { return n.run.options.Workers }
-func (n *node) LongestRow() int             { return n.run.plan.LongestRow }
-func (n *node) Input(i int) operator.Input  { return n.inputs[i] }
-func (n *node) Enlist(p operator.Publisher) { n.publishers = append(n.publishers, p) }
-func (n *node) IsRead(output int) bool      { return len(n.outputs[output]) > 0 }
-func (n *node) ReportDropped(rows int)      { n.dropped.Add(int64(rows)) }
-func (n *node) ReportRead(bytes int)        { n.run.bytesRead.Add(int64(bytes)) }
+func (n *node) Context() context.Context   { return n.run.ctx }
+func (n *node) Log() *sessionlog.Logger    { return n.log }
+func (n *node) Memory() *budget.Account    { return n.own }
+func (n *node) Disk() *workdir.Disk        { return n.disk }
+func (n *node) Workers() int               { return n.run.options.Workers }
+func (n *node) LongestRow() int            { return n.run.plan.LongestRow }
+func (n *node) Input(i int) operator.Input { return n.inputs[i] }
+func (n *node) IsRead(output int) bool     { return len(n.outputs[output]) > 0 }
+func (n *node) ReportDropped(rows int)     { n.dropped.Add(int64(rows)) }
+func (n *node) ReportRead(bytes int)       { n.run.bytesRead.Add(int64(bytes)) }
+
+func (n *node) Enlist(p operator.Participant) {
+	committed := func() {
+		n.moments.publishing.markNow()
+		n.moments.published = time.Now()
+	}
+	n.run.coordinator.Enlist(p, commit.Owner{Name: n.Name, Place: n.place, Do: n.doCommitStep, Committed: committed})
+}
+
+func (n *node) Checkpoint(p operator.Checkpointer) error { return n.run.coordinator.Checkpoint(p) }
+
+// doCommitStep times a step of the commit as the node's work.
+func (n *node) doCommitStep(step func() error) error {
+	started := time.Now()
+	n.moments.publishing.mark(started)
+	n.work.start(started)
+	err := Guarded(step)
+	n.work.stop(started, time.Now())
+	n.lifetime += time.Since(started)
+	return n.blame(err)
+}
 
 func (n *node) Produce(newProducer func(operator.Lane) operator.Producer) error {
 	return newPump(n).run(func(l *lane) operator.Producer { return newProducer(l) })

@@ -2,11 +2,14 @@ package engine
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"github.com/riffle/riffle/internal/base/invariants"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/memory/spill"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 	"github.com/riffle/riffle/internal/plan"
 )
 
@@ -23,6 +26,7 @@ type port struct {
 	absorbed   bool
 	pausable   bool
 	queue      *spill.Queue // nil if the port is always direct
+	isRead     atomic.Bool  // for checkFirstRead
 
 	// The rest is guarded by node.mu.
 	mode     portMode
@@ -122,6 +126,9 @@ func (p *port) end(complete bool) {
 }
 
 func (p *port) Drain(newStep func(operator.Lane) operator.Step) error {
+	if invariants.Enabled {
+		p.checkFirstRead()
+	}
 	p.node.mu.Lock()
 	// Steps that may wait must not do so on workers that others depend on.
 	if p.mode == queued || p.node.Interleaves && !p.pausable {
@@ -147,7 +154,7 @@ func (p *port) useQueue() {
 func (p *port) drainQueue(newStep func(operator.Lane) operator.Step) error {
 	p.useQueue()
 	return newPump(p.node).run(func(l *lane) operator.Producer {
-		unpacker, step := operator.NewUnpacker(p.edge.Schema), l.tracing(p, newStep(l))
+		unpacker, step := rowops.NewUnpacker(p.edge.Schema), l.tracing(p, newStep(l))
 		var message []byte
 		return operator.Producer{
 			Take: func() (taken bool, err error) {
@@ -161,8 +168,12 @@ func (p *port) drainQueue(newStep func(operator.Lane) operator.Step) error {
 }
 
 func (p *port) Cursor() func() (*column.Batch, error) {
+	if invariants.Enabled {
+		p.checkFirstRead()
+		p.node.require(p.node.Interleaves, "a node that uses a Cursor must be bound as Interleaves")
+	}
 	p.useQueue()
-	unpacker := operator.NewUnpacker(p.edge.Schema)
+	unpacker := rowops.NewUnpacker(p.edge.Schema)
 	var message []byte
 	return func() (_ *column.Batch, err error) {
 		if message, err = p.dequeue(message); message == nil || err != nil {

@@ -35,7 +35,7 @@ type rejects struct {
 type rejectFile struct {
 	file   *os.File
 	buffer *bufio.Writer
-	frame  operator.Frame
+	frame  operator.RejectFormat
 }
 
 // A rejection is one line of NODE.reasons.jsonl.
@@ -55,9 +55,9 @@ func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.
 	fields := sessionlog.Fields{"field": record.Field, "reason": record.Reason}
 	var place []string
 	var row, values string
-	frame := operator.Frame{Extension: ".csv"}
-	if o := e.Origin; o != nil {
-		frame, row = *o.Frame, r.masker.Row(o.Raw)
+	frame := operator.RejectFormat{Extension: ".csv"}
+	if o := e.Source; o != nil {
+		frame, row = *o.Format, r.masker.Row(o.Raw)
 		record.File, record.Line, record.Text = r.masker.Text(o.File), o.Line, strings.TrimRight(r.masker.Text(o.Text), "\r\n")
 		fields["file"], fields["line"] = record.File, record.Line
 		place = append(place, fmt.Sprintf("%s line %d", o.File, o.Line))
@@ -155,7 +155,7 @@ func (n *node) fileName() string {
 	return wholefile.SafeName(n.Name)
 }
 
-func (r *rejects) write(name string, record rejection, frame operator.Frame, row string) error {
+func (r *rejects) write(name string, record rejection, frame operator.RejectFormat, row string) error {
 	if r.folder == "" {
 		return nil
 	}
@@ -165,10 +165,10 @@ func (r *rejects) write(name string, record rejection, frame operator.Frame, row
 	if err := encoder.Encode(record); err != nil {
 		return err
 	}
-	return errors.Join(r.append(name, operator.Frame{Extension: ".reasons.jsonl"}, line.String()), r.append(name, frame, row))
+	return errors.Join(r.append(name, operator.RejectFormat{Extension: ".reasons.jsonl"}, line.String()), r.append(name, frame, row))
 }
 
-func (r *rejects) append(name string, frame operator.Frame, text string) error {
+func (r *rejects) append(name string, frame operator.RejectFormat, text string) error {
 	name += frame.Extension
 	if r.files[name] == nil {
 		file, err := sessionlog.CreateReject(r.folder, name)

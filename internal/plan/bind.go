@@ -21,7 +21,7 @@ const (
 )
 
 // bind binds a listed node after those that feed it.
-func (b *builder) bind(n *Node) {
+func (b *Builder) bind(n *Node) {
 	if n.visit != unvisited || n.definition == nil {
 		return
 	}
@@ -33,28 +33,28 @@ func (b *builder) bind(n *Node) {
 			n.follow(target, target.Name)
 		}
 	}
-	var inputs []flow
+	var inputs []Flow
 	for i, name := range n.definition.Inputs() {
 		in, from := b.connectInput(Feed{n.Name, i}, name)
 		if inputs = append(inputs, in); from != nil {
 			n.follow(from)
 		}
 	}
-	if slices.ContainsFunc(inputs, func(in flow) bool { return in.edges == nil }) {
+	if slices.ContainsFunc(inputs, func(in Flow) bool { return in.Edges == nil }) {
 		b.Nodes = append(b.Nodes, n)
 		return
 	}
-	n.feeds = slices.Clone(inputs)
-	isApart := slices.ContainsFunc(inputs, func(in flow) bool { return in.isApart })
+	n.Feeds = slices.Clone(inputs)
+	isApart := slices.ContainsFunc(inputs, func(in Flow) bool { return in.IsApart })
 	b.bindParts(n, b.arrange(n, inputs), func() operator.Definition { return b.freshDefinition(n) })
 	b.checkCacheIsUsed(n, isApart || n.input.Partition != nil)
-	if n.Role == operator.Target && b.CommitsTransactions && !n.Parts[0].Inputs[0].HasCommits {
+	if n.Role == operator.Target && b.settings.CommitsTransactions && !n.Parts[0].Inputs[0].HasCommits {
 		b.warnOfDroppedCommits(n, n.Parts[0], map[*Node]bool{})
 	}
 }
 
 // warnOfDroppedCommits looks upstream of a target that gets no commits for a node that does.
-func (b *builder) warnOfDroppedCommits(target *Node, p *Part, seen map[*Node]bool) {
+func (b *Builder) warnOfDroppedCommits(target *Node, p *Part, seen map[*Node]bool) {
 	for _, edge := range p.Inputs {
 		switch {
 		case edge.IsReference:
@@ -74,7 +74,7 @@ func (n *Node) follow(other *Node, more ...string) {
 }
 
 // checkCacheIsUsed allows for the collector of a partitioned input, which spills where the node says.
-func (b *builder) checkCacheIsUsed(n *Node, isPartitioned bool) {
+func (b *Builder) checkCacheIsUsed(n *Node, isPartitioned bool) {
 	for _, name := range property.Names(&n.cache) {
 		if isPartitioned && name == "workDirectory" {
 			continue
@@ -85,22 +85,22 @@ func (b *builder) checkCacheIsUsed(n *Node, isPartitioned bool) {
 	}
 }
 
-// connectInput is connect, unless the input comes from another stage.
-func (b *builder) connectInput(input Feed, name property.Text) (flow, *Node) {
-	if s := b.options.stager; s != nil && s.arriving[input].edges != nil {
-		return s.arriving[input], nil
+// connectInput is connect, unless the Builder's caller feeds the input.
+func (b *Builder) connectInput(input Feed, name property.Text) (Flow, *Node) {
+	if flow, isFed := b.feeds[input]; isFed {
+		return flow, nil
 	}
 	return b.connect(name)
 }
 
 // connect finds the output of that name, and its node. There is none if the name
 // is faulty, which is reported, or if its fields cannot be known.
-func (b *builder) connect(name property.Text) (flow, *Node) {
+func (b *Builder) connect(name property.Text) (Flow, *Node) {
 	if !name.Known {
-		return flow{}, nil
+		return Flow{}, nil
 	}
-	if s := b.options.stager; s != nil && s.restored[strings.ToLower(name.Value)].edges != nil {
-		return s.restored[strings.ToLower(name.Value)], nil
+	if flow, isReplaced := b.standIns[strings.ToLower(name.Value)]; isReplaced {
+		return flow, nil
 	}
 	from := b.byName[strings.ToLower(name.Value)]
 	if dot := strings.LastIndexByte(name.Value, '.'); from == nil && dot > 0 {
@@ -108,7 +108,7 @@ func (b *builder) connect(name property.Text) (flow, *Node) {
 	}
 	switch {
 	case from == nil:
-		b.Errorf(name.At, "there is no node %q; %s", name.Value, suggest.Advice(name.Value, b.names, "nodes"))
+		b.Errorf(name.At, "there is no node %q; %s", name.Value, suggest.Advice(name.Value, b.names(), "nodes"))
 	case from.Role == operator.Target:
 		b.Errorf(name.At, "%s is a target, which passes no rows on; name the node that feeds it", from.Name)
 	case from.visit == visiting:
@@ -117,17 +117,17 @@ func (b *builder) connect(name property.Text) (flow, *Node) {
 		b.bind(from)
 		return b.outputOf(from, name), from
 	}
-	return flow{}, nil
+	return Flow{}, nil
 }
 
-func (b *builder) outputOf(from *Node, name property.Text) flow {
+func (b *Builder) outputOf(from *Node, name property.Text) Flow {
 	var names []string
-	for _, out := range from.outputs {
-		if names = append(names, out.stream().Name); !strings.EqualFold(out.stream().Name, name.Value) {
+	for _, out := range from.Outputs {
+		if names = append(names, out.Stream().Name); !strings.EqualFold(out.Stream().Name, name.Value) {
 			continue
 		}
-		if out.stream().Schema == nil {
-			return flow{}
+		if out.Stream().Schema == nil {
+			return Flow{}
 		}
 		return out
 	}
@@ -138,15 +138,15 @@ func (b *builder) outputOf(from *Node, name property.Text) flow {
 	} else if len(from.Parts) > 0 && from.Parts[0].Callable != nil {
 		b.Errorf(name.At, `%s has no "input", so it passes no rows on; give it one, or call it in an expression as :LKP.%[1]s(…)`, from.Name)
 	}
-	return flow{}
+	return Flow{}
 }
 
 // awaited finds and binds a target that a source names in after, or reports why not.
-func (b *builder) awaited(name property.Text) *Node {
+func (b *Builder) awaited(name property.Text) *Node {
 	switch target := b.byName[strings.ToLower(name.Value)]; {
 	case !name.Known:
 	case target == nil:
-		b.Errorf(name.At, "there is no target %q; %s", name.Value, suggest.Advice(name.Value, b.names, "nodes"))
+		b.Errorf(name.At, "there is no target %q; %s", name.Value, suggest.Advice(name.Value, b.names(), "nodes"))
 	case target.Role != operator.Target:
 		b.Errorf(name.At, "%s is a %s, and a source can wait only for targets; name a target", target.Name, target.Role)
 	case target.visit == visiting:
@@ -158,26 +158,31 @@ func (b *builder) awaited(name property.Text) *Node {
 	return nil
 }
 
-// called finds and binds a lookup that an expression calls.
-func (b *builder) called(name string) (*Node, error) {
+// findLookup binds a lookup that an expression of a node calls.
+func (b *Builder) findLookup(caller *Node, name string) (operator.Callable, error) {
 	callee := b.byName[strings.ToLower(name)]
 	switch {
 	case callee == nil:
-		return nil, fmt.Errorf("there is no lookup %q; %s", name, suggest.Advice(name, b.names, "nodes"))
+		return nil, fmt.Errorf("there is no lookup %q; %s", name, suggest.Advice(name, b.names(), "nodes"))
 	case callee.visit == visiting:
 		return nil, fmt.Errorf("these nodes form a cycle: %s; look into rows that do not depend on the call", b.describeCycle(callee))
 	}
-	switch b.bind(callee); {
+	b.bind(callee)
+	switch {
 	case len(callee.Parts) == 0:
 		return nil, expression.ErrReported
 	case callee.Parts[0].Callable == nil:
 		return nil, fmt.Errorf(`%s cannot be called, since it is not a lookup without an "input"; name one that is`, callee.Name)
 	}
-	return callee, nil
+	if !slices.Contains(caller.Calls, callee) {
+		caller.Calls = append(caller.Calls, callee)
+		caller.follow(callee)
+	}
+	return callee.Parts[0].Callable, nil
 }
 
 // describeCycle names the nodes in the direction that rows would flow.
-func (b *builder) describeCycle(start *Node) string {
+func (b *Builder) describeCycle(start *Node) string {
 	names := []string{start.Name}
 	for _, n := range slices.Backward(b.path[slices.Index(b.path, start):]) {
 		names = append(names, n.Name)

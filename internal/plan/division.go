@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/operator/exchange"
 	"github.com/riffle/riffle/mapping"
@@ -23,16 +24,16 @@ const keyCure = `partition by hash on those keys, or set "execution": "sequentia
 
 func (a *arrangement) checkDivision() {
 	n, entire := a.node, a.entireInput()
-	isJoin := a.together != nil && len(a.flowing) > 1
-	isAllEntire := !slices.ContainsFunc(a.flowing, func(i int) bool { return !a.inputs[i].isEntire })
+	isJoin := a.division != nil && len(a.flowing) > 1
+	isAllEntire := !slices.ContainsFunc(a.flowing, func(i int) bool { return !a.inputs[i].IsEntire })
 	switch {
-	case a.partitionMethod() == exchange.Entire && len(a.inputs) > 1 || isJoin && isAllEntire:
+	case a.node.partitionMethod() == exchange.Entire && len(a.inputs) > 1 || isJoin && isAllEntire:
 		a.reportRepeats(isJoin || len(a.flowing) < len(a.inputs))
-	case entire >= 0 && a.together != nil && a.together.KeepsUnmatched[entire]:
+	case entire >= 0 && a.division != nil && a.division.KeepsUnmatched[entire]:
 		a.refuse(a.binder.At("joinType"),
 			`every partition has all the rows of %s, and will give those that its own share of the other side `+
 				`does not match; partition both sides by hash, or set "execution": "sequential"`,
-			a.inputs[entire].stream().Name)
+			a.inputs[entire].Stream().Name)
 	case a.keepsKeysTogether():
 	case !a.hasKeys():
 		a.Warnf(a.binder.At("partition"),
@@ -46,9 +47,9 @@ func (a *arrangement) checkDivision() {
 // isStrict reports whether a division that may be wrong is an error. With one partition it is
 // right, and with partitionInsertion off the mapping vouches for its own partitions.
 func (a *arrangement) isStrict() bool {
-	method := a.partitionMethod()
+	method := a.node.partitionMethod()
 	isBlind := method == exchange.RoundRobin || method == exchange.Random
-	return a.Partitions > 1 && (a.settings.PartitionInsertion != "off" || isBlind && len(a.flowing) > 1)
+	return a.Settings.Partitions > 1 && (a.Settings.PartitionInsertion != "off" || isBlind && len(a.flowing) > 1)
 }
 
 func (a *arrangement) refuse(at mapping.Position, format string, args ...any) {
@@ -64,13 +65,13 @@ func (a *arrangement) reportRepeats(matchesRows bool) {
 	if matchesRows && a.isStrict() {
 		a.repeatedBy = &mapping.Finding{Position: at, Message: fmt.Sprintf(
 			"each row of %s would come out %d times, once from each partition; "+
-				"remove entire from all but the side that is looked into", name, a.Partitions)}
+				"remove entire from all but the side that is looked into", name, a.Settings.Partitions)}
 	}
 }
 
 func (a *arrangement) reportSplitKeys(isJoin bool) {
 	at, name, input := a.binder.At("partition"), a.node.Name, a.flowing[len(a.flowing)-1]
-	keys := operator.DescribeKeys(a.inputs[input].stream().Schema, a.hashKeys(input))
+	keys := column.DescribeKeys(a.inputs[input].Stream().Schema, a.hashKeys(input))
 	cause := fmt.Sprintf("the partitioning of %s could split a key: "+
 		"rows with the same %s may reach different partitions", name, keys)
 	if isJoin || len(a.flowing) < len(a.inputs) {
@@ -78,7 +79,7 @@ func (a *arrangement) reportSplitKeys(isJoin bool) {
 		return
 	}
 	a.Warnf(at, "%s, which are processed apart; %s", cause, keyCure)
-	if a.together.GivesEachKeyOnce && a.isStrict() {
+	if a.division.GivesEachKeyOnce && a.isStrict() {
 		message := fmt.Sprintf("%s could give the same %s from several partitions, and no later node combines them; "+
 			"add one that does, such as an aggregator of the totals, or %s", name, keys, keyCure)
 		a.splitGroups = append(a.splitGroups, splitGroups{a.node, mapping.Finding{Position: at, Message: message}})
@@ -95,7 +96,7 @@ func (a *arrangement) inheritSplitGroups() {
 		}
 	}
 	isEnd := a.node.Role == operator.Target || len(a.flowing) == 0
-	if isEnd && a.options.Preview == nil {
+	if isEnd && !a.isPreview {
 		for _, split := range a.splitGroups {
 			a.Add(split.refusal)
 		}
@@ -113,11 +114,10 @@ func (a *arrangement) markFlows() {
 }
 
 // inheritFaults gives an output of a node that is bound what its inputs carry.
-func (f *flow) inheritFaults(n *Node, inputs []flow) {
-	together := n.Parts[0].Together
-	combines := together != nil && together.GivesEachKeyOnce
+func (f *Flow) inheritFaults(n *Node, inputs []Flow) {
+	combines := n.Parts[0].Division.GivesEachKeyOnce
 	for _, in := range inputs {
-		if f.isEntire && in.repeatedBy != nil && !in.edges[0].IsReference {
+		if f.IsEntire && in.repeatedBy != nil && !in.Edges[0].IsReference {
 			f.repeatedBy = in.repeatedBy
 		}
 		for _, split := range in.splitGroups {

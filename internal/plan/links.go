@@ -17,7 +17,7 @@ func (n *Node) Links() (links []Link) {
 		for _, edge := range part.Inputs {
 			link := Link{From: edge.From.Node}
 			if edge.From.Serves == nil {
-				link.Label = edge.From.Outputs[edge.Output].Name
+				link.Label = edge.From.Binding.Outputs[edge.Output].Name
 			}
 			if edge.IsReference && link.Label == "" {
 				link.Label = "lookup"

@@ -23,9 +23,9 @@ const (
 
 // shareMemory gives each cache its size. Those that state one get it; the auto
 // caches share the rest equally, each with at least its minimum.
-func (b *builder) shareMemory() {
-	stated := cmp.Or(b.options.Memory, int64(b.settings.Memory))
-	b.Memory = cmp.Or(stated, b.options.MachineMemory/4)
+func (b *Builder) shareMemory() {
+	stated := cmp.Or(b.Options.Memory, int64(b.Settings.Memory))
+	b.Memory = cmp.Or(stated, b.Options.Host.Memory/4)
 	var autos []*Node
 	var needs []string
 	var least, buffers int64
@@ -34,7 +34,7 @@ func (b *builder) shareMemory() {
 			continue
 		}
 		if n.WorkDirectories = n.cache.WorkDirectory; len(n.WorkDirectories) == 0 {
-			n.WorkDirectories = b.settings.WorkDirectory
+			n.WorkDirectories = b.Settings.WorkDirectory
 		}
 		if n.CacheBytes = b.leastFor(n); n.cache.CacheSize == property.Auto {
 			autos = append(autos, n)
@@ -43,12 +43,12 @@ func (b *builder) shareMemory() {
 			least, needs = min(least+n.CacheBytes, 1<<61), append(needs, fmt.Sprintf("%s %s", n.Name, property.Size(n.CacheBytes)))
 		}
 	}
-	if b.options.stager.isTask() && stated == 0 {
-		b.Memory = max(least, taskMemory)
+	if b.options.AutoMemory > 0 && stated == 0 {
+		b.Memory = max(least, b.options.AutoMemory)
 	}
 	b.checkMemory(least, stated, fmt.Sprintf("the caches need at least %s (%s)", property.Size(least), suggest.List(needs)))
-	if b.Memory > b.options.MachineMemory {
-		b.Memory = max(least, b.options.MachineMemory/4*3)
+	if b.Memory > b.Options.Host.Memory {
+		b.Memory = max(least, b.Options.Host.Memory/4*3)
 	}
 	shareAmong(autos, b.Memory-least-buffers-b.partitionBytes())
 	smallest := b.Memory
@@ -57,22 +57,20 @@ func (b *builder) shareMemory() {
 			smallest = min(smallest, n.CacheBytes)
 		}
 	}
-	if b.LongestRow = int(min(smallest/8, longestRowEver)); b.options.stager != nil {
-		b.LongestRow = b.options.stager.LongestRow
-	}
+	b.LongestRow = int(min(smallest/8, longestRowEver))
 }
 
 // partitionBytes returns what the partitions take beside the caches, and warns if
 // that alone is past the budget.
-func (b *builder) partitionBytes() (bytes int64) {
+func (b *Builder) partitionBytes() (bytes int64) {
 	for _, n := range b.Nodes {
 		if n.HoldsRows() && len(n.Parts) > 1 {
 			bytes += int64(len(n.Parts)-1) * partitionCost
 		}
 	}
 	if bytes > b.Memory {
-		b.Warnf(b.settings.at("partitions"), "%d partitions may take about %s beside the caches, and memory is %s; lower partitions, since even one uses every core",
-			b.Partitions, property.Size(bytes), property.Size(b.Memory))
+		b.Warnf(b.Settings.At("partitions"), "%d partitions may take about %s beside the caches, and memory is %s; lower partitions, since even one uses every core",
+			b.Settings.Partitions, property.Size(bytes), property.Size(b.Memory))
 	}
 	return bytes
 }
@@ -92,7 +90,7 @@ func (n *Node) BufferBytes() (bytes int64) {
 	return bytes
 }
 
-func (b *builder) leastFor(n *Node) int64 {
+func (b *Builder) leastFor(n *Node) int64 {
 	size, least := int64(n.cache.CacheSize), max(n.declaration.LeastCache, operator.SmallestCache)
 	switch {
 	case n.cache.CacheSize == property.Auto && n.onlyQueues():
@@ -106,26 +104,26 @@ func (b *builder) leastFor(n *Node) int64 {
 
 // checkMemory tells a mapping that contradicts itself, which is invalid, from one
 // that this machine cannot run.
-func (b *builder) checkMemory(least, stated int64, needs string) {
-	at := b.settings.at("memory")
-	machine := property.Size(b.options.MachineMemory)
+func (b *Builder) checkMemory(least, stated int64, needs string) {
+	at := b.Settings.At("memory")
+	machine := property.Size(b.Options.Host.Memory)
 	var failure error
 	switch {
 	case stated > 0 && stated < operator.SmallestCache:
 		b.Errorf(at, "memory is %d bytes, and must be at least %s; raise it", stated, property.Size(operator.SmallestCache))
 	case stated > 0 && least > stated:
 		b.Errorf(at, "%s, and memory is %s; raise memory, or lower cacheSize", needs, property.Size(stated))
-	case least > b.options.MachineMemory:
+	case least > b.Options.Host.Memory:
 		failure = fmt.Errorf("%s, and this machine gives the process %s of memory; lower cacheSize", needs, machine)
 	case least > b.Memory:
 		failure = fmt.Errorf("%s, and memory is auto, which here is %s, a quarter of %s; lower cacheSize, or raise memory or --memory", needs, property.Size(b.Memory), machine)
-	case stated > b.options.MachineMemory:
+	case stated > b.Options.Host.Memory:
 		b.Warnf(at, "memory is %s, and this machine gives the process only %s; the caches will take three quarters of that", property.Size(stated), machine)
 	}
-	if failure != nil && b.Validating {
+	if failure != nil && b.Options.Validating {
 		b.Warnf(at, "%v", failure)
 	} else if failure != nil {
-		b.Failure = cmp.Or(b.Failure, failure)
+		b.fail(failure)
 	}
 }
 

@@ -7,12 +7,10 @@ import (
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan/resolve"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"
 )
-
-// maxNodes is the most nodes that a mapping may have.
-const maxNodes = 5_000
 
 type identity struct {
 	Name property.Text `json:"name,required" help:"The name by which other nodes, the log and a task refer to this one."`
@@ -51,51 +49,37 @@ func propertiesOf(d *operator.Declaration, n *Node) []any {
 }
 
 // readNodes decodes every node, in the order listed.
-func (b *builder) readNodes(root mapping.Position) []*Node {
-	lists := b.document.nodes()
-	if count := len(lists[0]) + len(lists[1]) + len(lists[2]); count > maxNodes {
-		b.Errorf(root, "the mapping has %d nodes, and the limit is %d; split it into several", count, maxNodes)
-		return nil
-	}
-	var nodes []*Node
-	var names []string
-	b.byName = map[string]*Node{}
-	for role, list := range lists {
-		for _, written := range list {
-			if !b.isObject(written, "a "+operator.Role(role).String()) {
-				continue
-			}
-			n := b.readNode(b.overridden(written, operator.Role(role)), operator.Role(role))
-			n.listed, nodes = len(nodes), append(nodes, n)
-			switch name := n.common.Name; {
-			case !name.Known:
-			case strings.TrimSpace(n.Name) == "":
-				b.Errorf(name.At, "a node's name cannot be empty")
-			case b.byName[strings.ToLower(n.Name)] != nil:
-				b.Errorf(name.At, "two nodes are named %q, and the other is on line %d; rename one", n.Name, b.byName[strings.ToLower(n.Name)].written.Position.Line)
-			default:
-				b.byName[strings.ToLower(n.Name)], names = n, append(names, n.Name)
-			}
+func (b *Builder) readNodes() {
+	for _, resolved := range b.Job.Nodes {
+		n := b.readNode(resolved)
+		n.listed = len(b.listed)
+		b.listed = append(b.listed, n)
+		name := n.common.Name
+		switch other := b.byName[strings.ToLower(n.Name)]; {
+		case !name.Known:
+		case strings.TrimSpace(n.Name) == "":
+			b.Errorf(name.At, "a node's name cannot be empty")
+		case other != nil:
+			b.Errorf(name.At, "two nodes are named %q, and the other is on line %d; rename one", n.Name, other.written.Position.Line)
+		default:
+			b.byName[strings.ToLower(n.Name)] = n
 		}
 	}
-	b.names = names
-	b.checkOverrides(names)
-	return nodes
 }
 
-func (b *builder) declarationOf(written *mapping.Value, role operator.Role) *operator.Declaration {
-	var id identity
-	b.decoder.Peek(written, &id)
-	for i, d := range b.options.Declarations {
-		if d.Role == role && strings.EqualFold(d.Type, id.Type.Value) {
-			return &b.options.Declarations[i]
+// names lists the nodes, for advice on a name that is none of theirs.
+func (b *Builder) names() (names []string) {
+	for _, n := range b.listed {
+		if b.byName[strings.ToLower(n.Name)] == n {
+			names = append(names, n.Name)
 		}
 	}
-	return nil
+	return names
 }
 
-func (b *builder) readNode(written *mapping.Value, role operator.Role) *Node {
-	n := &Node{Role: role, written: written, declaration: b.declarationOf(written, role)}
+func (b *Builder) readNode(resolved resolve.Node) *Node {
+	written := resolved.Written
+	n := &Node{Role: resolved.Role, written: written, declaration: resolved.Declaration}
 	b.decoder.Peek(written, &n.common.identity)
 	n.Name = n.common.Name.Value
 	if n.declaration == nil {
@@ -107,14 +91,14 @@ func (b *builder) readNode(written *mapping.Value, role operator.Role) *Node {
 	b.decoder.Decode(written, fmt.Sprintf("%s %q", describe(n.declaration), n.Name), propertiesOf(n.declaration, n)...)
 	n.hasFaults = b.Errors() > errorsBefore
 	n.CommitInterval, n.Tracing = n.common.source.CommitInterval, b.Tracing
-	if own, given := sessionlog.ParseTracing(n.common.Tracing); given && b.options.Tracing == "" {
+	if own, given := sessionlog.ParseTracing(n.common.Tracing); given && b.Options.Tracing == "" {
 		n.Tracing = own
 	}
 	return n
 }
 
 // freshDefinition reads a node's properties again, since a Definition is bound only once.
-func (b *builder) freshDefinition(n *Node) operator.Definition {
+func (b *Builder) freshDefinition(n *Node) operator.Definition {
 	definition := n.declaration.New()
 	b.decoder.Peek(n.written, definition)
 	return definition
@@ -128,10 +112,10 @@ func describe(d *operator.Declaration) string {
 }
 
 // reportType explains a node whose type is missing, unknown or in the wrong list.
-func (b *builder) reportType(n *Node) {
+func (b *Builder) reportType(n *Node) {
 	var types []string
 	elsewhere := ""
-	for _, d := range b.options.Declarations {
+	for _, d := range b.Options.Declarations {
 		if d.Role == n.Role {
 			types = append(types, d.Type)
 		} else if strings.EqualFold(d.Type, n.common.Type.Value) {

@@ -3,14 +3,15 @@ package plan
 import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan/resolve"
 )
 
 // Schema returns the JSON Schema of mappings and tasks, from the same
 // declarations that decode them.
 func Schema(declarations []operator.Declaration) *property.Schema {
 	reference := func(name string) *property.Schema { return &property.Schema{Ref: "#/$defs/" + name} }
-	mappingFile, taskFile := property.Describe(&document{}), property.Describe(&task{})
-	definitions := map[string]*property.Schema{"mapping": mappingFile, "task": taskFile, "session": property.Describe(&settings{})}
+	mappingFile, taskFile, session := resolve.Schemas()
+	definitions := map[string]*property.Schema{"mapping": mappingFile, "task": taskFile, "session": session}
 	mappingFile.Properties["session"].Ref, taskFile.Properties["session"].Ref = reference("session").Ref, reference("session").Ref
 	for _, role := range []operator.Role{operator.Source, operator.Transformation, operator.Target} {
 		node := &property.Schema{Type: []string{"object"}, Required: []string{"name", "type"}}

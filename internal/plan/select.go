@@ -6,6 +6,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 )
 
 type selected struct {
@@ -15,16 +16,17 @@ type selected struct {
 
 // selectFrom applies a node's select and drop. A field that is not found stays,
 // untyped, so that it causes no more findings downstream.
-func (b *builder) selectFrom(binder *operator.Binder, n *Node, in operator.Stream) Selection {
+func (b *Builder) selectFrom(n *Node, in operator.Stream) Selection {
 	if n.common.Select == nil && n.common.Drop == nil {
 		return Selection{Stream: in}
 	}
-	dropped := binder.Columns(in, n.common.Drop)
+	binder := b.reporterOf(n)
+	dropped := bind.Columns(binder, in, n.common.Drop)
 	var schema column.Schema
 	var columns []int
 	for _, item := range n.common.Select {
-		for _, name := range operator.SplitNames(in.Schema, item.Field) {
-			i, field := binder.Column(in, name), column.Field{}
+		for _, name := range bind.SplitNames(in.Schema, item.Field) {
+			i, field := bind.Column(binder, in, name), column.Field{}
 			if !name.Known {
 				return Selection{Stream: operator.Stream{Name: in.Name}}
 			}
@@ -37,7 +39,7 @@ func (b *builder) selectFrom(binder *operator.Binder, n *Node, in operator.Strea
 			if item.As.Given {
 				name = item.As
 			}
-			schema, columns = binder.CopyField(schema, name, field), append(columns, i)
+			schema, columns = bind.CopyField(binder, schema, name, field), append(columns, i)
 		}
 	}
 	for i, f := range in.Schema {

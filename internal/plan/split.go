@@ -7,13 +7,14 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/internal/operator/exchange"
 )
 
 // Which keys divide a node's inputs, and whether its own keys survive that.
 
 func (a *arrangement) hasKeys() bool {
-	return a.together != nil && len(a.together.Keys[a.flowing[0]]) > 0
+	return a.division != nil && len(a.division.Keys[a.flowing[0]]) > 0
 }
 
 // forHashing keeps of some keys only what decides whether two values are equal.
@@ -24,13 +25,13 @@ func forHashing(keys []column.Key) (plain []column.Key) {
 	return plain
 }
 
-func (a *arrangement) hashKeys(input int) []column.Key { return forHashing(a.together.Keys[input]) }
+func (a *arrangement) hashKeys(input int) []column.Key { return forHashing(a.division.Keys[input]) }
 
 // isHashedOnKeys reports whether an input is already where an inserted partitioner would put it.
 func (a *arrangement) isHashedOnKeys(input int) bool {
-	in := a.inputs[input].stream()
-	wanted := operator.Split{Method: string(exchange.Hash), Keys: a.hashKeys(input)}
-	return slices.Equal(a.placements(input, in.Split), a.placements(input, wanted))
+	in := a.inputs[input].Stream()
+	wanted := operator.Partitioning{Method: string(exchange.Hash), Keys: a.hashKeys(input)}
+	return slices.Equal(a.placements(input, in.Partitioning), a.placements(input, wanted))
 }
 
 // explicitKeys binds the keys of the node's own partition to each input, or reports why not.
@@ -45,10 +46,10 @@ func (a *arrangement) explicitKeys(method exchange.Method) map[int][]column.Key 
 		switch {
 		case len(written) > 0:
 			all[i] = a.asCompared(i, a.keysOf(i, written))
-		case a.hasKeys() && method == exchange.Range && len(a.flowing) > 1 && a.together.Promised[i] != nil:
-			all[i] = a.together.Promised[i]
+		case a.hasKeys() && method == exchange.Range && len(a.flowing) > 1 && a.division.Promised[i] != nil:
+			all[i] = a.division.Promised[i]
 		case a.hasKeys():
-			all[i] = a.together.Keys[i]
+			all[i] = a.division.Keys[i]
 		default:
 			a.Errorf(own.At, `the partition method %s needs "keys": the fields to divide the rows by`, method)
 		}
@@ -59,7 +60,7 @@ func (a *arrangement) explicitKeys(method exchange.Method) map[int][]column.Key 
 			return nil
 		}
 	}
-	if method == exchange.Range && a.together == nil {
+	if method == exchange.Range && a.division == nil {
 		a.giveCommonTypes(all)
 	}
 	return all
@@ -70,7 +71,7 @@ func (a *arrangement) explicitKeys(method exchange.Method) map[int][]column.Key 
 func (a *arrangement) asCompared(input int, keys []column.Key) []column.Key {
 	for k := range keys {
 		if at := a.placeAmongOwn(input, keys[k]); at >= 0 {
-			own := a.together.Keys[input][at]
+			own := a.division.Keys[input][at]
 			keys[k].As, keys[k].FoldCase = own.As, keys[k].FoldCase || own.FoldCase
 		}
 	}
@@ -86,7 +87,7 @@ func (a *arrangement) giveCommonTypes(all map[int][]column.Key) {
 		var common column.Type
 		for _, i := range a.flowing {
 			var ok bool
-			common, ok = column.Common(common, a.inputs[i].stream().Schema[all[i][k].Column].Type)
+			common, ok = column.Common(common, a.inputs[i].Stream().Schema[all[i][k].Column].Type)
 			if !ok {
 				return // The node reports such fields.
 			}
@@ -99,7 +100,7 @@ func (a *arrangement) giveCommonTypes(all map[int][]column.Key) {
 
 // fitted returns keys as a method uses them.
 func (a *arrangement) fitted(input int, keys []column.Key, method exchange.Method) []column.Key {
-	field := a.inputs[input].stream().Schema[keys[0].Column]
+	field := a.inputs[input].Stream().Schema[keys[0].Column]
 	switch kind := field.Type.Kind; {
 	case method == exchange.Range:
 		return keys
@@ -107,7 +108,7 @@ func (a *arrangement) fitted(input int, keys []column.Key, method exchange.Metho
 		return forHashing(keys)
 	case len(keys) > 1 || kind != column.Integer && kind != column.Bigint && kind != column.Untyped:
 		a.Errorf(a.node.input.Partition.At, "modulus takes one key, of type integer or bigint, and was given %s (%s); use hash",
-			operator.DescribeKeys(a.inputs[input].stream().Schema, keys), field.Type)
+			column.DescribeKeys(a.inputs[input].Stream().Schema, keys), field.Type)
 		return nil
 	}
 	return []column.Key{{Column: keys[0].Column}}
@@ -115,30 +116,30 @@ func (a *arrangement) fitted(input int, keys []column.Key, method exchange.Metho
 
 // placeAmongOwn returns which of the node's keys is on the same column, or -1.
 func (a *arrangement) placeAmongOwn(input int, key column.Key) int {
-	if a.together == nil {
+	if a.division == nil {
 		return -1
 	}
-	return slices.IndexFunc(a.together.Keys[input], func(own column.Key) bool { return own.Column == key.Column })
+	return slices.IndexFunc(a.division.Keys[input], func(own column.Key) bool { return own.Column == key.Column })
 }
 
 // keysOf binds keys to one input, or reports them and returns nil. Keys that a
 // join matches under two names may be written with those of either side.
-func (a *arrangement) keysOf(input int, written []operator.Key) []column.Key {
-	quiet := &operator.Binder{Session: &operator.Session{Report: &property.Report{}}}
-	_, isKnown := quiet.Keys(a.inputs[input].stream(), written, operator.KeyRules{})
-	if !isKnown && len(a.flowing) > 1 && a.together == nil {
-		a.together = a.builder.together(a.node, a.inputs)
+func (a *arrangement) keysOf(input int, written []bind.Key) []column.Key {
+	quiet := &operator.Binder{Report: &property.Report{}}
+	_, isKnown := bind.Keys(quiet, a.inputs[input].Stream(), written, bind.KeyRules{})
+	if !isKnown && len(a.flowing) > 1 && a.division == nil {
+		a.division = a.grouping(a.node, a.inputs)
 	}
 	for _, other := range a.flowing {
-		keys, bound := quiet.Keys(a.inputs[other].stream(), written, operator.KeyRules{})
+		keys, bound := bind.Keys(quiet, a.inputs[other].Stream(), written, bind.KeyRules{})
 		if !isKnown && bound && !slices.ContainsFunc(keys, func(key column.Key) bool { return a.placeAmongOwn(other, key) < 0 }) {
 			for k, key := range keys {
-				keys[k].Column = a.together.Keys[input][a.placeAmongOwn(other, key)].Column
+				keys[k].Column = a.division.Keys[input][a.placeAmongOwn(other, key)].Column
 			}
 			return keys
 		}
 	}
-	if keys, bound := a.binder.Keys(a.inputs[input].stream(), written, operator.KeyRules{}); bound {
+	if keys, bound := bind.Keys(a.binder, a.inputs[input].Stream(), written, bind.KeyRules{}); bound {
 		return keys
 	}
 	return nil
@@ -154,12 +155,12 @@ type placement struct {
 
 // keepsKeysTogether reports whether the rows that the node matches with each other are proven to share a partition.
 func (a *arrangement) keepsKeysTogether() bool {
-	if a.together == nil || a.isOnOwnKeys || a.entireInput() >= 0 {
+	if a.division == nil || a.isOnOwnKeys || a.entireInput() >= 0 {
 		return true
 	}
 	var first []placement
 	for _, i := range a.flowing {
-		placements := a.placements(i, a.inputs[i].stream().Split)
+		placements := a.placements(i, a.inputs[i].Stream().Partitioning)
 		if placements == nil || first != nil && !slices.Equal(first, placements) {
 			return false
 		}
@@ -174,18 +175,18 @@ func (a *arrangement) keepsKeysTogether() bool {
 
 // entireInput returns an input that every partition has all of, or -1.
 func (a *arrangement) entireInput() int {
-	if at := slices.IndexFunc(a.flowing, func(i int) bool { return a.inputs[i].isEntire }); at >= 0 {
+	if at := slices.IndexFunc(a.flowing, func(i int) bool { return a.inputs[i].IsEntire }); at >= 0 {
 		return a.flowing[at]
 	}
 	return -1
 }
 
 // placements returns nil unless a split of an input is by nothing but the node's keys.
-func (a *arrangement) placements(input int, split operator.Split) (all []placement) {
-	in := a.inputs[input].stream()
+func (a *arrangement) placements(input int, split operator.Partitioning) (all []placement) {
+	in := a.inputs[input].Stream()
 	for _, key := range split.Keys {
 		at := a.placeAmongOwn(input, key)
-		if at < 0 || a.together.Keys[input][at].FoldCase && !key.FoldCase {
+		if at < 0 || a.division.Keys[input][at].FoldCase && !key.FoldCase {
 			return nil
 		}
 		p := placement{at, split.Method, cmp.Or(key.As, in.Schema[key.Column].Type), key.FoldCase}

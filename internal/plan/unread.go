@@ -4,17 +4,16 @@ import (
 	"slices"
 
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
 
-// spareUnread tells the nodes that ask which of their columns nothing reads, unless their rows are to be logged.
-func (b *builder) spareUnread() {
+// pruneUnread tells the nodes that ask which of their columns nothing reads, unless their rows are to be logged.
+func (b *Builder) pruneUnread() {
 	read := map[*Part][]int{}
 	for _, n := range b.Nodes {
 		for _, part := range n.Parts {
 			for _, edge := range part.Inputs {
-				if edge.From.Spare != nil {
+				if edge.From.Prune != nil {
 					read[edge.From] = append(read[edge.From], part.readsOf(edge)...)
 				}
 			}
@@ -22,7 +21,7 @@ func (b *builder) spareUnread() {
 	}
 	for part, columns := range read {
 		if part.Tracing < sessionlog.VerboseData {
-			part.Spare(slices.DeleteFunc(operator.Range(len(part.Outputs[0].Schema)), func(c int) bool { return slices.Contains(columns, c) }))
+			part.Prune(slices.DeleteFunc(column.Range(len(part.Binding.Outputs[0].Schema)), func(c int) bool { return slices.Contains(columns, c) }))
 		}
 	}
 }
@@ -31,7 +30,7 @@ func (b *builder) spareUnread() {
 func (p *Part) readsOf(edge Edge) []int {
 	columns := p.Reads
 	if columns == nil {
-		columns = operator.Range(len(edge.Schema))
+		columns = column.Range(len(edge.Schema))
 	}
 	for _, selected := range [][]int{edge.Columns, edge.From.Leaving[edge.Output].Columns} {
 		if selected != nil {

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"runtime"
-
 	"github.com/riffle/riffle/internal/column"
 )
 
@@ -14,7 +12,7 @@ const (
 
 // Workers returns how many lanes should work at once.
 func (p *Plan) Workers() int {
-	return min(runtime.GOMAXPROCS(0), mostWorkers, max(2, int(p.Memory/memoryPerWorker)))
+	return min(p.Options.Host.Cores, mostWorkers, max(2, int(p.Memory/memoryPerWorker)))
 }
 
 // Footprint returns what the caches and buffers may take together. Each part has a few batches on each worker.

@@ -12,6 +12,7 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 )
 
 // Declaration declares the Aggregator.
@@ -23,11 +24,11 @@ var Declaration = operator.Declaration{
 
 type aggregator struct {
 	operator.OneInput
-	GroupBy []property.Text     `json:"groupBy" help:"The fields whose values make a group. Left out, all rows are one group."`
-	Fields  []operator.Computed `json:"fields" help:"The fields to compute. An input field outside an aggregate function is the group's last value."`
-	operator.Presorted
-	operator.Merging
-	operator.Scoped
+	GroupBy []property.Text `json:"groupBy" help:"The fields whose values make a group. Left out, all rows are one group."`
+	Fields  []bind.Computed `json:"fields" help:"The fields to compute. An input field outside an aggregate function is the group's last value."`
+	bind.Presorted
+	bind.Merging
+	bind.Scoped
 
 	input operator.Stream
 	// rows compiles the aggregates' arguments, and groups the fields.
@@ -36,9 +37,9 @@ type aggregator struct {
 	aggregates   []expression.Aggregate
 	fields       []computed
 	// order is the input's promised order, if isSorted.
-	order     []column.Key
-	isSorted  bool
-	assurance operator.Assurance
+	order    []column.Key
+	isSorted bool
+	proof    operator.OrderProof
 
 	// The rows that are folded hold the keys, then each aggregate's argument. The
 	// groups hold the keys, then each aggregate's state.
@@ -53,13 +54,13 @@ type computed struct {
 }
 
 func (a *aggregator) Bind(b *operator.Binder) operator.Binding {
-	a.input, a.rows = b.Inputs[0], b.Compiler(b.Inputs[0].Schema)
+	a.input, a.rows = b.Inputs[0], bind.Compiler(b, b.Inputs[0].Schema)
 	out := operator.Stream{Schema: a.bindKeys(b)}
-	a.groups, a.output = a.rows.Grouped(a.keys), operator.Range(len(out.Schema))
+	a.groups, a.output = a.rows.Grouped(a.keys), column.Range(len(out.Schema))
 	for _, f := range a.Fields {
-		value := b.Computed(a.groups, f)
-		field := b.Derived(a.groups, f.Name, f.Expression, value.Type)
-		out.Schema = b.CopyField(out.Schema, f.Name, field)
+		value := bind.ComputedValue(b, a.groups, f)
+		field := bind.Derived(b, a.groups, f.Name, f.Expression, value.Type)
+		out.Schema = bind.CopyField(b, out.Schema, f.Name, field)
 		a.addField(field, value)
 	}
 	if len(out.Schema) == 0 && !b.HasFaults {
@@ -72,17 +73,14 @@ func (a *aggregator) Bind(b *operator.Binder) operator.Binding {
 		}
 	}
 	a.layOut()
-	ordered := a.bindOrder(b)
+	orders := a.bindOrder(b)
+	ordered := operator.Stream{Partitioning: a.input.Partitioning}
+	if a.proof != operator.Unchecked {
+		ordered.Order = a.order
+	}
 	out = ordered.Keeping(out.Schema, a.keys)
 	out.HasCommits, out.OrderRestarts, out.Bytes = a.PerTransaction() && a.input.HasCommits, true, 0
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: a.run, Together: &operator.Together{Keys: map[int][]column.Key{0: column.Ascending(a.keys)}}}
-	binding.Together.GivesEachKeyOnce = true
-	if a.assurance == operator.ToCheck {
-		binding.Together.Promised = map[int][]column.Key{0: a.order}
-	}
-	if !a.rows.Sequential && !a.groups.Sequential {
-		binding.Spread = operator.InRanges(a.input, a.order, a.assurance)
-	}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: a.run, Orders: orders, Division: a.division()}
 	if arguments, arePlain := a.groups.Group.PlainColumns(); arePlain {
 		binding.Reads = append(append([]int{}, a.keys...), arguments...)
 		for _, key := range a.order {
@@ -95,34 +93,45 @@ func (a *aggregator) Bind(b *operator.Binder) operator.Binding {
 	return binding
 }
 
-// bindOrder returns the input, as if it were in the order that the groups leave in.
-func (a *aggregator) bindOrder(b *operator.Binder) operator.Stream {
-	switch promise := a.Promise(b); {
+// bindOrder settles the order that the groups leave in, and returns it if the input must have it.
+func (a *aggregator) bindOrder(b *operator.Binder) []operator.Order {
+	a.order = column.Ascending(a.keys)
+	promise := a.Promise(b)
+	a.isSorted = promise.Made || a.Merges()
+	switch {
 	case promise.Made:
-		a.order, a.isSorted, a.assurance = promise.Order(b, a.input, a.keys, operator.KeyRules{}), true, operator.ToCheck
+		a.order, a.proof = promise.Order(b, a.input, a.keys, bind.KeyRules{}), operator.ToCheck
 	case a.Merges():
-		a.order, a.isSorted = column.Ascending(a.keys), true
-		a.assurance = b.Order(0, a.order, a.PerTransaction())
-	default:
-		a.order = column.Ascending(a.keys)
+		order := operator.Order{Keys: a.order, PerTransaction: a.PerTransaction()}
+		a.proof = b.Proof(order)
+		return []operator.Order{order}
 	}
-	if a.assurance == operator.Unchecked {
-		return operator.Stream{Split: a.input.Split}
+	return nil
+}
+
+func (a *aggregator) division() operator.Division {
+	division := bind.InRanges(a.input, a.order, a.proof)
+	division.Keys[0], division.GivesEachKeyOnce = column.Ascending(a.keys), true
+	if a.proof == operator.ToCheck {
+		division.Promised = map[int][]column.Key{0: a.order}
 	}
-	return operator.Stream{Order: a.order, Split: a.input.Split}
+	if a.rows.Sequential || a.groups.Sequential {
+		division.Way, division.Why = operator.InSequence, ""
+	}
+	return division
 }
 
 // bindKeys keeps a key that is not found, untyped, so that it causes no more findings.
 func (a *aggregator) bindKeys(b *operator.Binder) (schema column.Schema) {
 	for _, item := range a.GroupBy {
-		for _, name := range operator.SplitNames(a.input.Schema, item) {
+		for _, name := range bind.SplitNames(a.input.Schema, item) {
 			var field column.Field
-			if i := b.Column(a.input, name); i >= 0 {
+			if i := bind.Column(b, a.input, name); i >= 0 {
 				field, a.keys = a.input.Schema[i], append(a.keys, i)
 				name.Value = field.Name
-				b.CheckCompared(name.At, field)
+				bind.CheckCompared(b, name.At, field)
 			}
-			schema = b.CopyField(schema, name, field)
+			schema = bind.CopyField(b, schema, name, field)
 		}
 	}
 	return schema
@@ -147,7 +156,7 @@ func (a *aggregator) layOut() {
 }
 
 // groupKeys returns the ascending order of the first columns, which are the keys.
-func (a *aggregator) groupKeys() []column.Key { return column.Ascending(operator.Range(len(a.keys))) }
+func (a *aggregator) groupKeys() []column.Key { return column.Ascending(column.Range(len(a.keys))) }
 
 // fieldOf names the field that uses an aggregate.
 func (a *aggregator) fieldOf(aggregate expression.Aggregate) string {

@@ -8,6 +8,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A folder folds rows that come group by group. Between batches it holds only the
@@ -96,7 +97,7 @@ func (t *transactions) owesRow(a *aggregator, isCommit bool) bool {
 type sortedRun struct {
 	*folder
 	transactions
-	check *operator.OrderCheck
+	check *rowops.OrderCheck
 	// Where the order ignores case, the rows of one spelling must still lie
 	// together. spellings holds those met under the current key.
 	spelling  []byte
@@ -104,7 +105,7 @@ type sortedRun struct {
 }
 
 func (a *aggregator) runSorted(env operator.Env) (err error) {
-	r := &sortedRun{folder: a.newFolder(env, env.Cache()), check: a.assurance.NewCheck(a.input, a.order)}
+	r := &sortedRun{folder: a.newFolder(env, env.Memory()), check: rowops.NewOrderCheck(a.input, a.order, a.proof)}
 	defer func() { err = errors.Join(err, r.close()) }()
 	for _, key := range a.order {
 		if key.FoldCase {
@@ -126,7 +127,7 @@ func (a *aggregator) runSorted(env operator.Env) (err error) {
 	if err != nil {
 		return err
 	}
-	return operator.Once(env, func(lane operator.Lane) error {
+	return rowops.Once(env, func(lane operator.Lane) error {
 		out := a.newOutput(env, lane)
 		if err := r.endTransaction(out, false); err != nil {
 			return err

@@ -3,7 +3,6 @@ package aggregator
 import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/memory/budget"
-	"github.com/riffle/riffle/internal/operator"
 )
 
 // groups holds the keys and states of some groups, a row for each.
@@ -18,7 +17,7 @@ type groups struct {
 }
 
 func (a *aggregator) newGroups(keys []column.Key) *groups {
-	return &groups{aggregator: a, Batch: *column.NewBatch(a.states.Types()), encoder: column.NewEncoder(a.states, keys, operator.Range(len(a.states)))}
+	return &groups{aggregator: a, Batch: *column.NewBatch(a.states.Types()), encoder: column.NewEncoder(a.states, keys, column.Range(len(a.states)))}
 }
 
 // reserve makes room for so many groups in all, or reports that the cache has none.

@@ -9,6 +9,7 @@ import (
 	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/memory/inmemory"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A hashedRun aggregates input in any order.
@@ -35,10 +36,10 @@ type hashedRun struct {
 }
 
 func (a *aggregator) runHashed(env operator.Env) (err error) {
-	r := &hashedRun{aggregator: a, env: env, memory: env.Cache().Part(8), table: a.newGroups(a.groupKeys()), isFull: a.needsRanks()}
-	r.folder = a.newFolder(env, env.Cache().Part(8))
+	r := &hashedRun{aggregator: a, env: env, memory: env.Memory().Part(8), table: a.newGroups(a.groupKeys()), isFull: a.needsRanks()}
+	r.folder = a.newFolder(env, env.Memory().Part(8))
 	r.index = inmemory.NewKeySet(r.memory)
-	r.states = cache.NewSorter(env.Context(), env.Cache().Part(8), cache.KeepAll, 1)
+	r.states = cache.NewSorter(env.Context(), env.Memory().Part(8), cache.KeepAll, 1)
 	r.laterRows = cache.NewSorter(env.Context(), r.memory, cache.KeepAll, env.Workers())
 	defer func() {
 		err = errors.Join(err, r.states.Close(), r.laterRows.Close(), r.folder.close())
@@ -48,7 +49,7 @@ func (a *aggregator) runHashed(env operator.Env) (err error) {
 		return err
 	}
 	if r.isFull {
-		return operator.Once(env, func(lane operator.Lane) error {
+		return rowops.Once(env, func(lane operator.Lane) error {
 			out := a.newOutput(env, lane)
 			if err := r.endTransaction(out, false); err != nil {
 				return err
@@ -60,7 +61,7 @@ func (a *aggregator) runHashed(env operator.Env) (err error) {
 	if err != nil {
 		return err
 	}
-	return operator.ProduceRows(env, states, a.states.Types(), func(lane operator.Lane) operator.Step { return a.resultsStep(env, lane) })
+	return rowops.ProduceRows(env, states, a.states.Types(), func(lane operator.Lane) operator.Step { return a.resultsStep(env, lane) })
 }
 
 // A hashedLane encodes one lane's rows: their keys, and once the table is full
@@ -76,7 +77,7 @@ type hashedLane struct {
 func (r *hashedRun) newStep(lane operator.Lane) operator.Step {
 	l := &hashedLane{
 		hashedRun: r, out: r.newOutput(r.env, lane),
-		keys: column.NewEncoder(r.folded, r.groupKeys(), nil), records: column.NewEncoder(r.folded, r.groupKeys(), operator.Range(len(r.folded))),
+		keys: column.NewEncoder(r.folded, r.groupKeys(), nil), records: column.NewEncoder(r.folded, r.groupKeys(), column.Range(len(r.folded))),
 	}
 	wasFull := false
 	return r.argumentsStep(r.env, lane, func(_, folded *column.Batch) error {
@@ -223,7 +224,7 @@ func (r *hashedRun) foldLaterRows(states *cache.Merger, out *output) error {
 	if err != nil {
 		return err
 	}
-	f, seeds, later := r.folder, operator.NewRows(r.aggregator.states.Types()), operator.NewRows(r.folded.Types())
+	f, seeds, later := r.folder, rowops.NewRows(r.aggregator.states.Types()), rowops.NewRows(r.folded.Types())
 	var key []byte
 	var seeded, firstRows []int32
 	for hasState, hasRow := states.Next(), rows.Next(); hasState || hasRow; {

@@ -5,19 +5,20 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // argumentsStep computes the aggregates' arguments, and gives next the input
 // with the rows to fold. An argument is NULL where its filter is not met.
 func (a *aggregator) argumentsStep(env operator.Env, lane operator.Lane, next func(input, folded *column.Batch) error) operator.Step {
-	evaluator := operator.NewEvaluator(env, lane, a.rows)
+	evaluator := rowops.NewEvaluator(env, lane, a.rows)
 	columns, names := slices.Clone(a.keys), make([]string, len(a.aggregates))
 	for i, aggregate := range a.aggregates {
 		columns, names[i] = append(columns, len(a.input.Schema)+i), a.fieldOf(aggregate)
 	}
 	var folded column.Batch
 	var kept []int32
-	step := evaluator.Step(&operator.Work{
+	step := evaluator.Step(&rowops.Work{
 		Begin: func() {
 			for _, aggregate := range a.aggregates {
 				evaluator.Add(aggregate.Value.Type)
@@ -40,15 +41,15 @@ func (a *aggregator) argumentsStep(env operator.Env, lane operator.Lane, next fu
 		Pass:  func(b *column.Batch) error { return next(b, folded.Select(b, columns)) },
 		Shown: a.input.Schema,
 	})
-	return operator.Chained(lane, a.rows, operator.Chained(lane, a.groups, step))
+	return rowops.Chained(lane, a.rows, rowops.Chained(lane, a.groups, step))
 }
 
 // resultsStep turns the states of finished groups into output rows.
 func (a *aggregator) resultsStep(env operator.Env, lane operator.Lane) operator.Step {
-	evaluator := operator.NewEvaluator(env, lane, a.groups)
+	evaluator := rowops.NewEvaluator(env, lane, a.groups)
 	var out column.Batch
 	var states []*column.Vector
-	return evaluator.Step(&operator.Work{
+	return evaluator.Step(&rowops.Work{
 		Begin: func() {
 			states = append(states[:0], evaluator.Columns[len(a.keys):]...)
 			evaluator.Columns = evaluator.Columns[:len(a.keys)]
@@ -78,12 +79,12 @@ func (a *aggregator) resultsStep(env operator.Env, lane operator.Lane) operator.
 // An output gathers finished groups on one lane.
 type output struct {
 	lane    operator.Lane
-	rows    *operator.Rows
+	rows    *rowops.Rows
 	results operator.Step
 }
 
 func (a *aggregator) newOutput(env operator.Env, lane operator.Lane) *output {
-	return &output{lane: lane, rows: operator.NewRows(a.states.Types()), results: a.resultsStep(env, lane)}
+	return &output{lane: lane, rows: rowops.NewRows(a.states.Types()), results: a.resultsStep(env, lane)}
 }
 
 func (o *output) add(state []byte) error {

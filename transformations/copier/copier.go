@@ -4,6 +4,8 @@ package copier
 
 import (
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Declaration declares the Copy.
@@ -16,8 +18,8 @@ type copier struct{ operator.OneInput }
 
 func (*copier) Bind(b *operator.Binder) operator.Binding {
 	return operator.Binding{
-		Outputs: []operator.Stream{b.Inputs[0].Same()},
-		Spread:  operator.Stateless(),
-		Run:     func(env operator.Env) error { return env.Input(0).Drain(operator.Emitting) },
+		Outputs:  []operator.Stream{b.Inputs[0].Same()},
+		Division: bind.Stateless(),
+		Run:      func(env operator.Env) error { return env.Input(0).Drain(rowops.Emitting) },
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	language "github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Declaration declares the Expression.
@@ -18,8 +20,8 @@ var Declaration = operator.Declaration{
 
 type expression struct {
 	operator.OneInput
-	Variables []variable          `json:"variables" help:"Values that are computed top down on each row, and kept for the next."`
-	Fields    []operator.Computed `json:"fields" help:"The fields to add, or to replace. Each may use the variables, and the fields above it."`
+	Variables []variable      `json:"variables" help:"Values that are computed top down on each row, and kept for the next."`
+	Fields    []bind.Computed `json:"fields" help:"The fields to add, or to replace. Each may use the variables, and the fields above it."`
 
 	input column.Schema
 	// The frame holds the input's columns, then the variables, then the fields.
@@ -46,40 +48,40 @@ type step struct {
 
 func (e *expression) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
-	e.input, e.stateful = in.Schema, b.Compiler(in.Schema)
+	e.input, e.stateful = in.Schema, bind.Compiler(b, in.Schema)
 	if len(e.Variables)+len(e.Fields) == 0 && b.Node.Get("fields") == nil && !b.HasFaults {
 		b.Errorf(b.Node.Position, `the expression %q needs "fields": the fields to add, or to replace`, b.Name)
 	}
 	e.bindVariables(b)
-	e.plain = b.Compiler(e.stateful.Fields)
+	e.plain = bind.Compiler(b, e.stateful.Fields)
 	schema := slices.Clone(in.Schema)
-	e.output = operator.Range(len(schema))
+	e.output = column.Range(len(schema))
 	var added column.Schema
 	for _, f := range e.Fields {
-		value := b.Computed(e.plain, f)
-		added = b.AddField(added, f.Name, value.Type)
-		computed := b.Derived(e.plain, f.Name, f.Expression, value.Type)
+		value := bind.ComputedValue(b, e.plain, f)
+		added = bind.AddField(b, added, f.Name, value.Type)
+		computed := bind.Derived(b, e.plain, f.Name, f.Expression, value.Type)
 		if i := schema.Index(computed.Name); i >= 0 {
 			schema[i].Type, schema[i].Origin, e.output[i] = computed.Type, computed.Origin, len(e.plain.Fields)
 		} else {
-			schema, e.output = b.CopyField(schema, f.Name, computed), append(e.output, len(e.plain.Fields))
+			schema, e.output = bind.CopyField(b, schema, f.Name, computed), append(e.output, len(e.plain.Fields))
 		}
 		e.plain.Fields, e.fields = append(e.plain.Fields, computed), append(e.fields, step{computed.Name, value})
 	}
-	return operator.Binding{Outputs: []operator.Stream{in.Keeping(schema, e.output)}, Run: e.run, Spread: operator.Stateless(e.stateful, e.plain)}
+	return operator.Binding{Outputs: []operator.Stream{in.Keeping(schema, e.output)}, Run: e.run, Division: bind.Stateless(e.stateful, e.plain)}
 }
 
 func (e *expression) bindVariables(b *operator.Binder) {
 	e.stateful.Sequential = len(e.Variables) > 0
 	for _, v := range e.Variables {
-		e.stateful.Fields = b.CopyField(e.stateful.Fields, v.Name, b.Derived(e.stateful, v.Name, v.Expression, b.Type(v.Type)))
+		e.stateful.Fields = bind.CopyField(b, e.stateful.Fields, v.Name, bind.Derived(b, e.stateful, v.Name, v.Expression, bind.Type(b, v.Type)))
 	}
 	for i, v := range e.Variables {
 		field := e.stateful.Fields[min(len(e.input)+i, len(e.stateful.Fields)-1)]
-		e.variables = append(e.variables, step{v.Name.Value, b.Expression(e.stateful, v.Expression, field.Type)})
+		e.variables = append(e.variables, step{v.Name.Value, bind.Expression(b, e.stateful, v.Expression, field.Type)})
 		field.Origin.From = e.stateful.TakeUsed()
 		if e.initial = append(e.initial, nil); v.Initial.Given {
-			e.initial[i] = b.Expression(b.Compiler(nil), v.Initial, field.Type)
+			e.initial[i] = bind.Expression(b, bind.Compiler(b, nil), v.Initial, field.Type)
 		}
 	}
 }
@@ -94,7 +96,7 @@ func (e *expression) run(env operator.Env) error {
 		if len(e.variables) == 0 {
 			return fields
 		}
-		return operator.Chained(lane, e.plain, e.variablesStep(env, lane, carried, fields))
+		return rowops.Chained(lane, e.plain, e.variablesStep(env, lane, carried, fields))
 	})
 }
 
@@ -102,7 +104,7 @@ func (e *expression) initialValues(env operator.Env) (values []*column.Vector, e
 	values = make([]*column.Vector, len(e.variables))
 	for i := 0; i < len(values) && err == nil; i++ {
 		if values[i] = language.Zero(e.variables[i].value.Type); e.initial[i] != nil {
-			values[i], err = operator.Constant(env, e.initial[i], "the initial value of "+e.variables[i].name)
+			values[i], err = rowops.Constant(env, e.initial[i], "the initial value of "+e.variables[i].name)
 		}
 	}
 	return values, err
@@ -111,7 +113,7 @@ func (e *expression) initialValues(env operator.Env) (values []*column.Vector, e
 // variablesStep adds a column for each variable. carried holds their values
 // between batches. A row in error leaves them as it found them.
 func (e *expression) variablesStep(env operator.Env, lane operator.Lane, carried []*column.Vector, next operator.Step) operator.Step {
-	evaluator := operator.NewEvaluator(env, lane, e.stateful)
+	evaluator := rowops.NewEvaluator(env, lane, e.stateful)
 	values := make([]*column.Vector, len(e.variables))
 	inherit := func(row int) {
 		for i, v := range values {
@@ -122,7 +124,7 @@ func (e *expression) variablesStep(env operator.Env, lane operator.Lane, carried
 			}
 		}
 	}
-	return evaluator.Step(&operator.Work{
+	return evaluator.Step(&rowops.Work{
 		Begin: func() {
 			for i, v := range e.variables {
 				values[i] = evaluator.Add(v.value.Type)
@@ -147,10 +149,10 @@ func (e *expression) variablesStep(env operator.Env, lane operator.Lane, carried
 }
 
 func (e *expression) fieldsStep(env operator.Env, lane operator.Lane) operator.Step {
-	evaluator := operator.NewEvaluator(env, lane, e.plain)
+	evaluator := rowops.NewEvaluator(env, lane, e.plain)
 	values := make([]*column.Vector, len(e.fields))
 	var out column.Batch
-	return evaluator.Step(&operator.Work{
+	return evaluator.Step(&rowops.Work{
 		Begin: func() {
 			for i, f := range e.fields {
 				values[i] = evaluator.Add(f.value.Type)

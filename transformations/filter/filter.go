@@ -6,6 +6,8 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Declaration declares the Filter.
@@ -21,15 +23,15 @@ type filter struct {
 
 func (f *filter) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
-	compiler := b.Compiler(in.Schema)
-	condition := b.Condition(compiler, f.Condition)
+	compiler := bind.Compiler(b, in.Schema)
+	condition := bind.Condition(b, compiler, f.Condition)
 	run := func(env operator.Env) error {
 		return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-			var kept operator.Picker
-			return operator.Computing(env, lane, compiler, []*expression.Expression{condition}, []string{""}, func(b *column.Batch) error {
+			var kept rowops.Picker
+			return rowops.Computing(env, lane, compiler, []*expression.Expression{condition}, []string{""}, func(b *column.Batch) error {
 				return lane.Emit(kept.Where(b, len(in.Schema), b.Columns[len(in.Schema)]))
 			})
 		})
 	}
-	return operator.Binding{Outputs: []operator.Stream{in.Same()}, Run: run, Spread: operator.Stateless(compiler)}
+	return operator.Binding{Outputs: []operator.Stream{in.Same()}, Run: run, Division: bind.Stateless(compiler)}
 }

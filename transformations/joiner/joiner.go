@@ -8,7 +8,9 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/internal/operator/match"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Declaration declares the Joiner.
@@ -27,9 +29,9 @@ type joiner struct {
 	JoinType      string        `json:"joinType" enum:"normal|inner,masterOuter|left,detailOuter|right,fullOuter|full" default:"normal" help:"masterOuter keeps every detail row, detailOuter every master row, and fullOuter both."`
 	CaseSensitive bool          `json:"caseSensitive" default:"true" help:"false lowers each character before comparing."`
 	MasterPrefix  string        `json:"masterPrefix" help:"Text to put before the names of the master's fields."`
-	operator.Presorted
-	operator.Merging
-	operator.Scoped
+	bind.Presorted
+	bind.Merging
+	bind.Scoped
 
 	spec   match.Spec
 	schema column.Schema
@@ -66,30 +68,33 @@ func (j *joiner) Bind(b *operator.Binder) operator.Binding {
 	paired := j.PerTransaction() && masters.HasCommits && details.HasCommits
 	j.spec.KeepCommits = j.PerTransaction() && !paired
 	bound := j.bindConditions(b)
-	together := &operator.Together{Keys: map[int][]column.Key{master: j.spec.Build.Keys, detail: j.spec.Probe.Keys}}
-	together.KeepsUnmatched = map[int]bool{master: j.spec.KeepBuilt, detail: j.spec.KeepProbed}
+	keys := j.spec.Keys() // A promise may put them in another order.
+	var promised map[int][]column.Key
+	var orders []operator.Order
 	if promise := j.Promise(b); bound && promise.Made {
 		j.spec.Presort(b, promise)
-		together.Promised = map[int][]column.Key{master: j.spec.Build.Keys, detail: j.spec.Probe.Keys}
+		promised = j.spec.Keys()
 	} else if bound && j.Merges() {
-		j.spec.NeedOrder(b, paired)
+		orders = j.spec.NeedOrder(b, paired)
 	}
+	division := j.spec.Division()
+	division.Keys, division.Grouping, division.Promised = keys, operator.KeysTogether, promised
 	j.bindOutput(b)
 	if details = j.spec.Probe.Stream; !j.PerTransaction() {
 		details = details.WithoutCommits()
 	}
 	out := details.Keeping(j.schema, j.output)
 	if out.Bytes += masters.Bytes; j.spec.KeepBuilt {
-		out.Order, out.OrderRestarts, out.Scrambled, out.Split = j.keyOrder(), paired, nil, operator.Split{}
+		out.Order, out.OrderRestarts, out.Reordered, out.Partitioning = j.keyOrder(), paired, nil, operator.Partitioning{}
 	}
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: j.spec.Sorted || paired, Together: together, Spread: j.spec.Spread()}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: j.spec.Sorted || paired, Orders: orders, Division: division}
 	if !binding.Interleaves {
 		binding.Absorbs = []int{master}
 	}
 	binding.Run = func(env operator.Env) error {
 		matcher := match.New(&j.spec, j.newSink)
 		if paired {
-			return operator.EachTransaction(env, 2, j.schema, matcher.Run)
+			return rowops.EachTransaction(env, 2, j.schema, matcher.Run)
 		}
 		return matcher.Run(env)
 	}
@@ -120,8 +125,8 @@ func (j *joiner) isShared(masterColumn int) bool {
 
 func (j *joiner) bindOutput(b *operator.Binder) {
 	masters, details := j.spec.Build.Schema, j.spec.Probe.Schema
-	j.schema, j.output = slices.Clone(details), operator.Range(len(details))
-	j.rules.KeepDigits = b.KeepsDigits()
+	j.schema, j.output = slices.Clone(details), column.Range(len(details))
+	j.rules.KeepDigits = bind.KeepsDigits(b)
 	take := func(masterColumn int) int {
 		j.spec.Columns = append(j.spec.Columns, masterColumn)
 		return len(details) + len(j.spec.Columns) - 1
@@ -134,20 +139,20 @@ func (j *joiner) bindOutput(b *operator.Binder) {
 		case details.Index(name) >= 0:
 			b.Errorf(b.At("master"), "both %s and %s have a field %q; set masterPrefix, or rename or drop one with select", j.spec.Build.Name, j.spec.Probe.Name, name)
 		default:
-			j.schema, j.output = b.CopyField(j.schema, operator.Named(name, b.At("master")), f), append(j.output, take(i))
+			j.schema, j.output = bind.CopyField(b, j.schema, bind.Named(name, b.At("master")), f), append(j.output, take(i))
 		}
 	}
 	for i := 0; j.spec.KeepBuilt && i < len(j.shared); i++ {
 		k := &j.shared[i]
 		k.paired = take(k.master)
-		j.schema[k.detail].Origin = b.Merged(details[k.detail].Name, details[k.detail], masters[k.master])
+		j.schema[k.detail].Origin = bind.Merged(b, details[k.detail].Name, details[k.detail], masters[k.master])
 		j.schema[k.detail].Type, _ = column.Common(details[k.detail].Type, masters[k.master].Type)
 	}
 }
 
 // keyOrder returns the order of an outer merge, as far as its keys are shared.
 func (j *joiner) keyOrder() (order []column.Key) {
-	for i := 0; j.spec.Sorted && j.spec.Probe.Assurance != operator.Unchecked && j.spec.Build.Assurance != operator.Unchecked && i < len(j.spec.Probe.Keys) && j.isShared(j.spec.Build.Keys[i].Column); i++ {
+	for i := 0; j.spec.Sorted && j.spec.Probe.OrderProof != operator.Unchecked && j.spec.Build.OrderProof != operator.Unchecked && i < len(j.spec.Probe.Keys) && j.isShared(j.spec.Build.Keys[i].Column); i++ {
 		order = append(order, j.spec.Probe.Keys[i].Plain())
 	}
 	return order
@@ -174,6 +179,6 @@ func (j *joiner) newSink(lane operator.Lane) match.Sink {
 				}
 			}
 		}
-		return lane.Sift(&out, j.schema, operator.FirstOfEachRow(errs), lane.Emit)
+		return lane.PassValid(&out, j.schema, rowops.FirstOfEachRow(errs), lane.Emit)
 	}
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/internal/operator/match"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A calledLookup has no input: expressions call it. It builds its index, and
@@ -41,7 +43,7 @@ func (l *lookup) bindCalled(b *operator.Binder) operator.Binding {
 		if on.Both.Given {
 			on.Lookup, on.Input = on.Both, on.Both
 		} else if !on.Input.Given {
-			on.Input = operator.Named(fmt.Sprintf("argument%d", i+1), on.Lookup.At)
+			on.Input = bind.Named(fmt.Sprintf("argument%d", i+1), on.Lookup.At)
 		}
 		if c.arguments.Index(on.Input.Value) < 0 {
 			c.arguments = append(c.arguments, column.Field{Name: on.Input.Value})
@@ -49,7 +51,7 @@ func (l *lookup) bindCalled(b *operator.Binder) operator.Binding {
 		l.spec.Probe.Schema = c.arguments
 		l.spec.AddCondition(b, on.Lookup, on.Input, comparisons[on.Op], !l.CaseSensitive)
 	}
-	c.given, c.rounds = make([][]column.Type, len(c.arguments)), !b.KeepsDigits()
+	c.given, c.rounds = make([][]column.Type, len(c.arguments)), !bind.KeepsDigits(b)
 	c.checkProperties(b)
 	c.isFaulty = b.Errors() > errorsBefore || b.HasFaults
 	return operator.Binding{Callable: c, Run: c.run, Absorbs: []int{table}}
@@ -68,13 +70,13 @@ func (c *calledLookup) checkProperties(b *operator.Binder) {
 		b.Errorf(b.At("return"), `a lookup with no "input" is called as :LKP.%s(…) and returns exactly one field; name one in "return", or give it an "input"`, b.Name)
 		return
 	}
-	i := b.Column(c.spec.Build.Stream, c.Return[0].Field)
+	i := bind.Column(b, c.spec.Build.Stream, c.Return[0].Field)
 	if i < 0 {
 		return
 	}
 	if c.spec.Columns, c.defaults = []int{i}, nil; c.Return[0].Default.Given {
 		constants := &expression.Compiler{Environment: b.Expressions}
-		c.defaults = append(c.defaults, b.Expression(constants, c.Return[0].Default, c.spec.Build.Schema[i].Type))
+		c.defaults = append(c.defaults, bind.Expression(b, constants, c.Return[0].Default, c.spec.Build.Schema[i].Type))
 	}
 	c.spec.CheckRanked(b)
 }
@@ -166,7 +168,7 @@ func (c *calledLookup) run(env operator.Env) (err error) {
 	index, err := match.NewIndex(env, &c.spec)
 	defer func() { err = errors.Join(err, index.Close()) }()
 	if err == nil && c.defaults != nil {
-		c.fallback, err = operator.Constant(env, c.defaults[0], "the default")
+		c.fallback, err = rowops.Constant(env, c.defaults[0], "the default")
 	}
 	if err != nil {
 		return err

@@ -7,7 +7,9 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/internal/operator/match"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 type dynamic struct {
@@ -51,13 +53,13 @@ func (l *lookup) bindDynamic(b *operator.Binder) operator.Binding {
 		if !isFed {
 			from = -1
 		}
-		d.stored = append(d.stored, operator.TargetColumn{Field: l.spec.Build.Schema[c], From: from, Rules: b.Rules()})
+		d.stored = append(d.stored, operator.TargetColumn{Field: l.spec.Build.Schema[c], From: from, Rules: bind.Rules(b)})
 	}
 	d.bindOutput(b, returned, columns)
 	in := l.spec.Probe.Stream
 	return operator.Binding{
-		Outputs: []operator.Stream{in.Keeping(l.schema, operator.Range(len(in.Schema)))}, Run: d.run, Absorbs: []int{table},
-		Together: &operator.Together{Keys: map[int][]column.Key{input: l.spec.Probe.Keys}},
+		Outputs: []operator.Stream{in.Keeping(l.schema, column.Range(len(in.Schema)))}, Run: d.run, Absorbs: []int{table},
+		Division: operator.Division{Keys: map[int][]column.Key{input: l.spec.Probe.Keys}, Grouping: operator.KeysTogether},
 	}
 }
 
@@ -82,7 +84,7 @@ func (d *dynamicLookup) bindFields(b *operator.Binder) {
 		if f.Both.Given {
 			f.Lookup, f.Input = f.Both, f.Both
 		}
-		c, from := b.Column(built.Stream, f.Lookup), b.Column(in.Stream, f.Input)
+		c, from := bind.Column(b, built.Stream, f.Lookup), bind.Column(b, in.Stream, f.Input)
 		switch {
 		case c < 0 || from < 0:
 		case slices.Contains(d.spec.Changing, c):
@@ -102,12 +104,12 @@ func (d *dynamicLookup) bindFields(b *operator.Binder) {
 func (d *dynamicLookup) bindOutput(b *operator.Binder, returned, columns []int) {
 	inputs := len(d.spec.Probe.Schema)
 	now, before := inputs+len(columns), inputs+2*len(columns)
-	d.output = operator.Range(inputs)
+	d.output = column.Range(inputs)
 	for i, c := range returned {
 		d.output = append(d.output, now+slices.Index(columns, c))
 		if from, isFed := d.sources[c]; isFed && inputs+i < len(d.schema) {
 			f := &d.schema[inputs+i]
-			f.Origin = b.Merged(f.Name, *f, d.spec.Probe.Schema[from])
+			f.Origin = bind.Merged(b, f.Name, *f, d.spec.Probe.Schema[from])
 		}
 	}
 	if prefix := d.Dynamic.OldPrefix; prefix.Given {
@@ -118,11 +120,11 @@ func (d *dynamicLookup) bindOutput(b *operator.Binder, returned, columns []int) 
 			}
 		}
 		for i, f := range fields {
-			d.schema = b.CopyField(d.schema, operator.Named(prefix.Value+f.Name, prefix.At), f)
+			d.schema = bind.CopyField(b, d.schema, bind.Named(prefix.Value+f.Name, prefix.At), f)
 			d.output = append(d.output, before+slices.Index(columns, returned[i]))
 		}
 	}
-	d.schema = b.AddField(d.schema, operator.Named("NewLookupRow", b.At("dynamic")), column.Of(column.Integer))
+	d.schema = bind.AddField(b, d.schema, bind.Named("NewLookupRow", b.At("dynamic")), column.Of(column.Integer))
 	d.output = append(d.output, before+len(columns))
 }
 
@@ -146,10 +148,10 @@ func (d *dynamicLookup) run(env operator.Env) error {
 	stats, err := (&match.Dynamic{
 		Spec: &d.spec, Offered: d.offered(), Updates: d.Dynamic.OnMatch == "update",
 		Feed: func(lane operator.Lane, next operator.Step) operator.Step {
-			converter := operator.NewConverter(d.stored)
+			converter := rowops.NewConverter(d.stored)
 			return func(in *column.Batch) error {
 				b, errs := converter.Convert(in)
-				return lane.Sift(b, d.spec.Probe.Schema, errs, next)
+				return lane.PassValid(b, d.spec.Probe.Schema, errs, next)
 			}
 		},
 		NewSink: func(lane operator.Lane) operator.Step {

@@ -10,7 +10,9 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/internal/operator/match"
+	"github.com/riffle/riffle/internal/operator/rowops"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
 
@@ -32,7 +34,7 @@ type lookup struct {
 	NullsMatch    bool          `json:"nullsMatch" default:"true" help:"Whether = matches NULL with NULL."`
 	CaseSensitive bool          `json:"caseSensitive" default:"true" help:"false lowers each character before comparing."`
 	Dynamic       *dynamic      `json:"dynamic" help:"Makes each row insert or update what it looks for, so that later rows see it. Adds NewLookupRow: 0 unchanged, 1 inserted, 2 updated."`
-	operator.Presorted
+	bind.Presorted
 
 	spec   match.Spec
 	schema column.Schema
@@ -95,11 +97,11 @@ func (l *lookup) Bind(b *operator.Binder) operator.Binding {
 	}
 	l.spec.SinkTakesTurn = l.compiler.Sequential
 	binding := operator.Binding{
-		Outputs: []operator.Stream{in.Keeping(l.schema, operator.Range(len(in.Schema)))},
+		Outputs: []operator.Stream{in.Keeping(l.schema, column.Range(len(in.Schema)))},
 		Run:     l.run, Interleaves: l.spec.Sorted,
 	}
 	if !l.compiler.Sequential {
-		binding.Spread = l.spec.Spread()
+		binding.Division = l.spec.Division()
 	}
 	if !l.spec.Sorted {
 		binding.Absorbs = []int{table}
@@ -127,10 +129,10 @@ func (l *lookup) bindConditions(b *operator.Binder) (ok bool) {
 
 func (l *lookup) bindReturned(b *operator.Binder) {
 	in, from := l.spec.Probe.Stream, l.spec.Build.Stream
-	l.schema, l.compiler = in.Schema, b.Compiler(in.Schema)
+	l.schema, l.compiler = in.Schema, bind.Compiler(b, in.Schema)
 	for _, r := range l.Return {
-		for _, name := range operator.SplitNames(from.Schema, r.Field) {
-			i, field := b.Column(from, name), column.Field{}
+		for _, name := range bind.SplitNames(from.Schema, r.Field) {
+			i, field := bind.Column(b, from, name), column.Field{}
 			if i >= 0 {
 				name.Value, field = from.Schema[i].Name, from.Schema[i]
 			}
@@ -142,10 +144,10 @@ func (l *lookup) bindReturned(b *operator.Binder) {
 			}
 			var fallback *expression.Expression
 			if r.Default.Given {
-				fallback = b.Expression(l.compiler, r.Default, field.Type)
-				field.Origin = b.Merged(name.Value, field, b.Derived(l.compiler, name, r.Default, field.Type))
+				fallback = bind.Expression(b, l.compiler, r.Default, field.Type)
+				field.Origin = bind.Merged(b, name.Value, field, bind.Derived(b, l.compiler, name, r.Default, field.Type))
 			}
-			l.schema, l.spec.Columns, l.defaults = b.CopyField(l.schema, name, field), append(l.spec.Columns, i), append(l.defaults, fallback)
+			l.schema, l.spec.Columns, l.defaults = bind.CopyField(b, l.schema, name, field), append(l.spec.Columns, i), append(l.defaults, fallback)
 		}
 	}
 }
@@ -171,12 +173,12 @@ func (l *lookup) newSink(env operator.Env, lane operator.Lane) match.Sink {
 		return func(pairs *match.Pairs) error { return lane.Emit(&pairs.Batch) }
 	}
 	in := l.spec.Probe.Schema
-	evaluator := operator.NewEvaluator(env, lane, l.compiler)
+	evaluator := rowops.NewEvaluator(env, lane, l.compiler)
 	// The frame holds the pairs, their outcomes, then the fields with defaults.
-	outcomes, output := column.NewVector(column.Of(column.Integer), 0), operator.Range(len(l.schema))
+	outcomes, output := column.NewVector(column.Of(column.Integer), 0), column.Range(len(l.schema))
 	var withOutcomes, out column.Batch
 	var unmatched []int32
-	step := evaluator.Step(&operator.Work{
+	step := evaluator.Step(&rowops.Work{
 		Begin: func() {
 			for i, fallback := range l.defaults {
 				if fallback != nil {
@@ -213,7 +215,7 @@ func (l *lookup) newSink(env operator.Env, lane operator.Lane) match.Sink {
 
 // findUnmatched adds to dst those of the rows that matched nothing, and fails
 // those that matched too much.
-func (l *lookup) findUnmatched(dst []int32, evaluator *operator.Evaluator, rows []int32) []int32 {
+func (l *lookup) findUnmatched(dst []int32, evaluator *rowops.Evaluator, rows []int32) []int32 {
 	outcomes := evaluator.Columns[len(l.schema)].Ints
 	for _, row := range rows {
 		if outcome := match.Outcome(outcomes[row]); outcome == match.OnlyProbed {

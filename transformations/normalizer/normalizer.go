@@ -7,6 +7,8 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Declaration declares the Normalizer.
@@ -39,7 +41,7 @@ type occurs struct {
 func (n *normalizer) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
 	n.input, n.partition, n.partitions = in.Schema, int64(b.Partition), int64(b.Partitions)
-	n.rules.KeepDigits = b.KeepsDigits()
+	n.rules.KeepDigits = bind.KeepsDigits(b)
 	lists := n.bindLists(b)
 	var kept []int
 	for c, f := range in.Schema {
@@ -57,23 +59,23 @@ func (n *normalizer) Bind(b *operator.Binder) operator.Binding {
 	for i, o := range n.Occurs {
 		if len(lists[i]) == 0 {
 			// Its fields are reported. Adding it keeps that the only finding.
-			n.output = b.AddField(n.output, o.Name, column.Type{})
+			n.output = bind.AddField(b, n.output, o.Name, column.Type{})
 		}
 	}
 	if n.IndexField.Given {
-		n.output = b.AddField(n.output, n.IndexField, column.Of(column.Integer))
+		n.output = bind.AddField(b, n.output, n.IndexField, column.Of(column.Integer))
 	}
-	spread := operator.Stateless()
+	division := bind.Stateless()
 	if n.KeyField.Given {
-		n.output, spread = b.AddField(n.output, n.KeyField, column.Of(column.Bigint)), operator.Spread{}
+		n.output, division = bind.AddField(b, n.output, n.KeyField, column.Of(column.Bigint)), operator.Division{}
 	}
-	return operator.Binding{Outputs: []operator.Stream{in.Keeping(n.output, kept)}, Run: n.run, Spread: spread}
+	return operator.Binding{Outputs: []operator.Stream{in.Keeping(n.output, kept)}, Run: n.run, Division: division}
 }
 
 func (n *normalizer) bindLists(b *operator.Binder) (lists [][]int) {
 	errorsBefore := b.Errors()
 	for i, o := range n.Occurs {
-		if lists = append(lists, b.Columns(b.Inputs[0], o.Fields)); i == 0 {
+		if lists = append(lists, bind.Columns(b, b.Inputs[0], o.Fields)); i == 0 {
 			n.positions = len(lists[0])
 		} else if len(lists[i]) != n.positions && b.Errors() == errorsBefore {
 			b.Errorf(o.Name.At, "the list of %s has length %d, and that of %s %d; make the lists one length, filling a gap with a NULL field", o.Name.Value, len(lists[i]), n.Occurs[0].Name.Value, n.positions)
@@ -84,7 +86,7 @@ func (n *normalizer) bindLists(b *operator.Binder) (lists [][]int) {
 
 func (n *normalizer) addList(b *operator.Binder, name property.Text, list []int, all [][]int) {
 	fields := column.Pick(n.input, list)
-	merged := column.Field{Origin: b.Merged(name.Value, fields...)}
+	merged := column.Field{Origin: bind.Merged(b, name.Value, fields...)}
 	for _, f := range fields {
 		common, ok := column.Common(merged.Type, f.Type)
 		if !ok {
@@ -97,7 +99,7 @@ func (n *normalizer) addList(b *operator.Binder, name property.Text, list []int,
 		b.Errorf(name.At, "%s already has a field %q; choose another name", b.Inputs[0].Name, name.Value)
 		name.Known = false
 	}
-	n.output, n.sources = b.CopyField(n.output, name, merged), append(n.sources, list)
+	n.output, n.sources = bind.CopyField(b, n.output, name, merged), append(n.sources, list)
 }
 
 func (n *normalizer) run(env operator.Env) error {
@@ -113,11 +115,13 @@ func (n *normalizer) run(env operator.Env) error {
 			for start, end, commits := 0, 0, b.Commits; err == nil; start = end {
 				end = n.windowEnd(b, start)
 				commits = window.Window(b, start, end, commits)
-				emit := func() error { return lane.Sift(out, n.output, n.expand(out, &window, before+int64(start)), lane.Emit) }
+				emit := func() error {
+					return lane.PassValid(out, n.output, n.expand(out, &window, before+int64(start)), lane.Emit)
+				}
 				if end == b.Rows {
 					return emit()
 				}
-				err = lane.Part(emit)
+				err = lane.KeepTurn(emit)
 			}
 			return err
 		}
@@ -160,5 +164,5 @@ func (n *normalizer) expand(out, in *column.Batch, before int64) (errs []operato
 			out.Columns[len(out.Columns)-1].Ints[at] = (before+int64(at/n.positions))*n.partitions + n.partition + 1
 		}
 	}
-	return operator.FirstOfEachRow(errs)
+	return rowops.FirstOfEachRow(errs)
 }

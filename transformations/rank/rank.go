@@ -14,6 +14,8 @@ import (
 	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/memory/kv"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Declaration declares the Rank.
@@ -26,11 +28,11 @@ var Declaration = operator.Declaration{
 type rank struct {
 	operator.OneInput
 	GroupBy   []property.Text `json:"groupBy" help:"The fields whose values make a group. Left out, all rows are one group."`
-	Keys      []operator.Key  `json:"keys,required" help:"The order inside a group, written as a sorter's keys are."`
+	Keys      []bind.Key      `json:"keys,required" help:"The order inside a group, written as a sorter's keys are."`
 	Count     int             `json:"count,required" least:"1" help:"How many rows of each group to keep."`
 	Ties      string          `json:"ties" enum:"cut,keep" default:"cut" help:"keep also passes on the rows that tie with the last one kept."`
 	RankField property.Text   `json:"rankField" default:"RANKINDEX" help:"The name of the rank, which runs 1, 1, 3 where rows tie."`
-	operator.Scoped
+	bind.Scoped
 
 	input, output column.Schema
 	groups, order []column.Key
@@ -38,23 +40,23 @@ type rank struct {
 
 func (r *rank) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
-	keys, _ := b.Keys(in, r.Keys, operator.KeyRules{})
-	groupBy := b.Columns(in, r.GroupBy)
-	b.CheckCompared(b.At("groupBy"), column.Pick(in.Schema, groupBy)...)
+	keys, _ := bind.Keys(b, in, r.Keys, bind.KeyRules{})
+	groupBy := bind.Columns(b, in, r.GroupBy)
+	bind.CheckCompared(b, b.At("groupBy"), column.Pick(in.Schema, groupBy)...)
 	r.groups = column.Ascending(groupBy)
 	r.RankField.At = b.At("rankField")
-	r.input, r.output, r.order = in.Schema, b.AddField(in.Schema, r.RankField, column.Of(column.Integer)), slices.Concat(r.groups, keys)
-	out := operator.Stream{Schema: r.output, Order: r.order, OrderRestarts: true, Scrambled: in.Schema.Visible(), Split: in.Split, HasCommits: r.PerTransaction() && in.HasCommits}
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: out.HasCommits, Together: &operator.Together{Keys: map[int][]column.Key{0: r.groups}}}
-	if binding.Spread = operator.InRanges(in, r.groups, operator.Proven); !out.HasCommits {
+	r.input, r.output, r.order = in.Schema, bind.AddField(b, in.Schema, r.RankField, column.Of(column.Integer)), slices.Concat(r.groups, keys)
+	out := operator.Stream{Schema: r.output, Order: r.order, OrderRestarts: true, Reordered: in.Schema.Visible(), Partitioning: in.Partitioning, HasCommits: r.PerTransaction() && in.HasCommits}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: out.HasCommits, Division: bind.InRanges(in, r.groups, operator.Proven)}
+	if !out.HasCommits {
 		binding.Absorbs = []int{0}
 	}
 	binding.Run = func(env operator.Env) (err error) {
-		run := &ranking{rank: r, forCutoffs: env.Cache().Part(2), lanes: map[operator.Lane]*ranker{}}
-		run.sorter = cache.NewSorter(env.Context(), env.Cache().Part(14), cache.KeepAll, env.Workers())
+		run := &ranking{rank: r, forCutoffs: env.Memory().Part(2), lanes: map[operator.Lane]*ranker{}}
+		run.sorter = cache.NewSorter(env.Context(), env.Memory().Part(14), cache.KeepAll, env.Workers())
 		defer func() { err = errors.Join(err, run.sorter.Close()) }()
 		if out.HasCommits {
-			return operator.EachTransaction(env, 1, r.output, run.rankAll)
+			return rowops.EachTransaction(env, 1, r.output, run.rankAll)
 		}
 		return run.rankAll(env)
 	}
@@ -80,7 +82,7 @@ type ranking struct {
 type ranker struct {
 	records, groups   *column.Encoder
 	admitted, payload []byte
-	rows              *operator.Rows
+	rows              *rowops.Rows
 	ranks             *column.Vector
 	out               column.Batch
 }
@@ -90,8 +92,8 @@ func (r *ranking) rankerOf(lane operator.Lane) *ranker {
 	defer r.mu.Unlock()
 	if r.lanes[lane] == nil {
 		r.lanes[lane] = &ranker{
-			records: column.NewEncoder(r.input, r.order, operator.Range(len(r.input))), groups: column.NewEncoder(r.input, r.groups, nil),
-			rows: operator.NewRows(r.input.Types()), ranks: column.NewVector(column.Of(column.Integer), 0),
+			records: column.NewEncoder(r.input, r.order, column.Range(len(r.input))), groups: column.NewEncoder(r.input, r.groups, nil),
+			rows: rowops.NewRows(r.input.Types()), ranks: column.NewVector(column.Of(column.Integer), 0),
 		}
 	}
 	return r.lanes[lane]

@@ -5,6 +5,8 @@ package removeduplicates
 import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Declaration declares Remove Duplicates.
@@ -15,29 +17,26 @@ var Declaration = operator.Declaration{
 
 type removeDuplicates struct {
 	operator.OneInput
-	Keys []operator.Key `json:"keys,required" help:"The keys, written as a sorter's are."`
-	Keep string         `json:"keep" enum:"first,last" default:"first" help:"Which row of a run is kept."`
+	Keys []bind.Key `json:"keys,required" help:"The keys, written as a sorter's are."`
+	Keep string     `json:"keep" enum:"first,last" default:"first" help:"Which row of a run is kept."`
 
 	input operator.Stream
 	keys  []column.Key
-	check *operator.OrderCheck
+	check *rowops.OrderCheck
 	// held is the latest row, while it may be the last of its run. heldCommits came after it.
 	held        []byte
 	heldCommits int
 }
 
 func (r *removeDuplicates) Bind(b *operator.Binder) operator.Binding {
-	keys, bound := b.Keys(b.Inputs[0], r.Keys, operator.KeyRules{})
-	assurance := operator.Unchecked
-	if bound {
-		assurance = b.Order(0, keys, false)
-	}
-	r.input, r.keys = b.Inputs[0], keys
-	r.check = assurance.NewCheck(r.input, keys)
+	r.input = b.Inputs[0]
+	r.keys, _ = bind.Keys(b, r.input, r.Keys, bind.KeyRules{})
+	order := operator.Order{Keys: r.keys}
+	r.check = rowops.NewOrderCheck(r.input, r.keys, b.Proof(order))
+	division := bind.InRanges(r.input, r.keys, b.Proof(order))
+	division.GivesEachKeyOnce = true
 	return operator.Binding{
-		Outputs: []operator.Stream{r.input.Same()}, Run: r.run,
-		Together: &operator.Together{Keys: map[int][]column.Key{0: keys}, GivesEachKeyOnce: true},
-		Spread:   operator.InRanges(r.input, keys, assurance),
+		Outputs: []operator.Stream{r.input.Same()}, Orders: []operator.Order{order}, Division: division, Run: r.run,
 	}
 }
 
@@ -45,15 +44,15 @@ func (r *removeDuplicates) run(env operator.Env) error {
 	if err := env.Input(0).Drain(r.newStep); err != nil {
 		return err
 	}
-	return operator.Once(env, func(lane operator.Lane) error {
-		rows := operator.NewRows(r.input.Schema.Types())
+	return rowops.Once(env, func(lane operator.Lane) error {
+		rows := rowops.NewRows(r.input.Schema.Types())
 		r.release(rows, true)
 		return rows.Flush(lane.Emit)
 	})
 }
 
 func (r *removeDuplicates) newStep(lane operator.Lane) operator.Step {
-	encoder, rows := column.NewEncoder(r.input.Schema, r.keys, operator.Range(len(r.input.Schema))), operator.NewRows(r.input.Schema.Types())
+	encoder, rows := column.NewEncoder(r.input.Schema, r.keys, column.Range(len(r.input.Schema))), rowops.NewRows(r.input.Schema.Types())
 	add := func(start, end int, commit bool) error {
 		for row := start; row < end; row++ {
 			starts, err := r.check.Next(encoder, row)
@@ -84,7 +83,7 @@ func (r *removeDuplicates) newStep(lane operator.Lane) operator.Step {
 }
 
 // release lets go of the held row, and passes it on if it was the last of its run.
-func (r *removeDuplicates) release(rows *operator.Rows, wasLast bool) {
+func (r *removeDuplicates) release(rows *rowops.Rows, wasLast bool) {
 	if wasLast && len(r.held) > 0 {
 		rows.Add(r.held)
 	}

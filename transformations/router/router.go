@@ -10,6 +10,8 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Declaration declares the Router.
@@ -37,7 +39,7 @@ type group struct {
 
 func (r *router) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
-	r.compiler = b.Compiler(in.Schema)
+	r.compiler = bind.Compiler(b, in.Schema)
 	binding := operator.Binding{Run: r.run}
 	for _, g := range r.Groups {
 		name := g.Name.Value
@@ -45,9 +47,9 @@ func (r *router) Bind(b *operator.Binder) operator.Binding {
 		if g.Name.Known && (strings.TrimSpace(name) == "" || strings.Contains(name, ".") || isTaken(defaultGroup) || slices.ContainsFunc(r.names, isTaken)) {
 			b.Errorf(g.Name.At, "a group cannot be named %q; give each a name of its own, with no dot, and leave %q for the rows that meet no condition", name, defaultGroup)
 		}
-		r.conditions, r.names = append(r.conditions, b.Condition(r.compiler, g.Condition)), append(r.names, name)
+		r.conditions, r.names = append(r.conditions, bind.Condition(b, r.compiler, g.Condition)), append(r.names, name)
 	}
-	binding.Spread = operator.Stateless(r.compiler)
+	binding.Division = bind.Stateless(r.compiler)
 	for _, in.Name = range append(slices.Clone(r.names), defaultGroup) {
 		binding.Outputs = append(binding.Outputs, in)
 	}
@@ -57,7 +59,7 @@ func (r *router) Bind(b *operator.Binder) operator.Binding {
 func (r *router) run(env operator.Env) error {
 	fields := len(r.compiler.Fields)
 	return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-		var picker operator.Picker
+		var picker rowops.Picker
 		unmet, unsent := column.NewVector(column.Of(column.Boolean), 0), column.NewVector(column.Of(column.Boolean), 0)
 		send := func(output int, b *column.Batch, truth *column.Vector) error {
 			if !env.IsRead(output) {
@@ -66,7 +68,7 @@ func (r *router) run(env operator.Env) error {
 			clearWhere(unsent, truth)
 			return lane.EmitTo(output, picker.Where(b, fields, truth))
 		}
-		return operator.Computing(env, lane, r.compiler, r.conditions, r.names, func(b *column.Batch) error {
+		return rowops.Computing(env, lane, r.compiler, r.conditions, r.names, func(b *column.Batch) error {
 			setAll(unmet, b.Rows)
 			setAll(unsent, b.Rows)
 			for output, truth := range b.Columns[fields:] {

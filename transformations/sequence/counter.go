@@ -22,12 +22,18 @@ type counter struct {
 	first            int64
 	sharers          int64
 
-	// store is nil unless the counter persists.
-	store   *state.Store
-	name    string
-	session *operator.Session
+	persists bool
+	// shared is the name of a counter that jobs share.
+	shared    string
+	resources *operator.Resources
+	// commitsTransactions is the session's setting.
+	commitsTransactions bool
+	// store holds the value under name, once the counter is open.
+	store *state.Store
+	name  string
 
-	mu sync.Mutex
+	log *sessionlog.Logger
+	mu  sync.Mutex
 	// used and reserved count places in the series, from first.
 	used, reserved int64
 }
@@ -38,40 +44,54 @@ const reservation = 1 << 20
 // savedName is that of a named counter's value, in its own store.
 const savedName = "next"
 
-func (s *sequence) counterFor(b *operator.Binder) *counter {
-	key := "sequence " + strings.ToLower(b.Name)
-	if s.Counter != "" {
-		key = "counter " + strings.ToLower(s.Counter)
-	}
-	c := operator.Shared(b.Session, key, func() *counter {
-		c := &counter{owner: b.Name, start: int64(s.Start), increment: int64(s.Increment), first: int64(s.Start), name: b.Name, session: b.Session}
-		if s.Persist {
-			b.Failure = cmp.Or(b.Failure, c.load(b, s.Counter))
+// counters lists those of one run.
+type counters struct{ list []*counter }
+
+func (s *sequence) counterFor(b *operator.Binder, r *operator.Resources) *counter {
+	all := operator.Shared[counters](r)
+	start, increment := int64(s.Start), int64(s.Increment)
+	for _, c := range all.list {
+		if c.owner != b.Name && (s.Counter == "" || !strings.EqualFold(c.shared, s.Counter)) {
+			continue
+		}
+		if c.start != start || c.increment != increment || c.persists != s.Persist {
+			b.Errorf(b.At("counter"), "%s and %s share the counter %s, and differ in start, increment or persist; make them alike",
+				c.owner, b.Name, s.Counter)
 		}
 		return c
-	})
-	if c.start != int64(s.Start) || c.increment != int64(s.Increment) || (c.store != nil) != s.Persist {
-		b.Errorf(b.At("counter"), "%s and %s share the counter %s, and differ in start, increment or persist; make them alike", c.owner, b.Name, s.Counter)
 	}
+	c := &counter{
+		owner: b.Name, start: start, increment: increment, first: start,
+		persists: s.Persist, shared: s.Counter, resources: r, commitsTransactions: b.CommitsTransactions,
+	}
+	all.list = append(all.list, c)
 	return c
 }
 
-// load sets the first value from what was saved. A named counter is shared by all jobs,
+// close leaves the mapping's own store to the plan.
+func (c *counter) close() error {
+	if c.shared == "" || c.store == nil {
+		return nil
+	}
+	return c.store.Close()
+}
+
+// open sets the first value from what was saved. A named counter is shared by all jobs,
 // and any other by the tasks of the mapping.
-func (c *counter) load(b *operator.Binder, named string) error {
-	c.store = b.MappingState
-	if named != "" {
-		c.store, c.name = b.State.Sibling(state.Job{Name: "counter." + named}), savedName
-		b.Closers = append(b.Closers, c.store)
+func (c *counter) open() error {
+	if c.store != nil {
+		return nil
+	}
+	job := c.resources.State
+	if c.shared != "" {
+		c.store, c.name = job.Sibling(state.Job{Name: "counter." + c.shared}), savedName
 		return c.loadOwn()
 	}
-	if p := b.Parameters.Find(b.Name); p != nil && p.Variable != "" {
-		b.Errorf(b.At("persist"), "this sequence and the variable %s would be saved under one name; rename one", p.Name)
-	}
+	c.store, c.name = c.resources.MappingState, c.owner
 	ofTask, isOfTask := "", false
-	if b.State != c.store {
+	if job != c.store {
 		var err error
-		if ofTask, isOfTask, err = b.State.Get(c.name); err != nil {
+		if ofTask, isOfTask, err = job.Get(c.name); err != nil {
 			return err
 		}
 	}
@@ -79,7 +99,7 @@ func (c *counter) load(b *operator.Binder, named string) error {
 		return err
 	}
 	// A task that raises start gets no value before it.
-	if b.State != c.store && c.precedes(c.first, c.start) {
+	if job != c.store && c.precedes(c.first, c.start) {
 		c.first = c.start
 	}
 	// In format 1 a task may hold a value of its own.
@@ -99,7 +119,7 @@ func (c *counter) load(b *operator.Binder, named string) error {
 	if err := c.store.SaveNow(c.name, c.text(0)); err != nil {
 		return err
 	}
-	return b.State.DeleteNow(c.name)
+	return job.DeleteNow(c.name)
 }
 
 func (c *counter) loadOwn() error {
@@ -144,7 +164,7 @@ func (c *counter) at(place int64) column.Int128 {
 }
 
 // fill gives a sharer the values after those it has had.
-func (c *counter) fill(values []int64, turn, had int64) error {
+func (c *counter) fill(env operator.Env, values []int64, turn, had int64) error {
 	if len(values) == 0 {
 		return nil
 	}
@@ -158,45 +178,39 @@ func (c *counter) fill(values []int64, turn, had int64) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.used = max(c.used, last+1); !c.savesAhead() || c.used <= c.reserved {
+	c.used = max(c.used, last+1)
+	if !c.savesAhead() || c.used <= c.reserved {
 		return nil
 	}
 	c.reserved = c.used + reservation
-	return c.store.SaveNow(c.name, c.text(c.reserved))
+	return env.Checkpoint(c)
 }
 
 // savesAhead reports whether values may become visible before the run has succeeded.
 func (c *counter) savesAhead() bool {
-	return c.store != nil && (c.session.CommitsTransactions || c.session.HasStreamTarget)
+	return c.persists && (c.commitsTransactions || c.resources.HasStreamTarget)
 }
 
 func (c *counter) text(place int64) string { return string(column.AppendDecimal(nil, c.at(place), 0)) }
 
-// A saver saves the next value before any target is published, so that a crash
-// between the two leaves a gap and never repeats a value.
-type saver struct {
-	*counter
-	log *sessionlog.Logger
-}
+func (*counter) Phase() operator.Phase { return operator.Counters }
 
-func (s *saver) Prepare() error { return s.store.Set(s.name, s.text(s.used)) }
+// Checkpoint saves the end of the reservation.
+func (c *counter) Checkpoint() error { return c.store.SaveNow(c.name, c.text(c.reserved)) }
 
-// MayRefuse puts it with the databases, which it precedes in the plan.
-func (*saver) MayRefuse() bool { return true }
+// Salvage keeps a counter whose values may have been seen. Committing it gives back the rest of the reservation.
+func (c *counter) Salvage() (bool, error) { return c.reserved > 0, nil }
 
-func (s *saver) Commit() error {
-	next := s.text(s.used)
-	err := s.store.SaveNow(s.name, next)
+// Prepare also puts the value among those that the job's variables are saved with.
+func (c *counter) Prepare() error { return c.store.Set(c.name, c.text(c.used)) }
+
+func (c *counter) Commit() error {
+	next := c.text(c.used)
+	err := c.store.SaveNow(c.name, next)
 	if err == nil {
-		s.log.Log(sessionlog.VariableSaved, sessionlog.Fields{"name": s.name, "value": next}, "saved %s as the next value", next)
+		c.log.Log(sessionlog.VariableSaved, sessionlog.Fields{"name": c.name, "value": next}, "saved %s as the next value", next)
 	}
 	return err
 }
 
-// Abort gives back what was reserved and not used.
-func (s *saver) Abort() error {
-	if s.reserved == 0 {
-		return nil
-	}
-	return s.Commit()
-}
+func (*counter) Abort() error { return nil }

@@ -5,6 +5,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 )
 
 // Declaration declares the Sequence.
@@ -27,21 +28,34 @@ func (s *sequence) Bind(b *operator.Binder) operator.Binding {
 	if s.Increment == 0 {
 		b.Errorf(b.At("increment"), "increment cannot be 0, since every row would get the same value")
 	}
-	out := in.Keeping(b.AddField(in.Schema, s.Field, column.Of(column.Bigint)), operator.Range(len(in.Schema)))
+	out := in.Keeping(bind.AddField(b, in.Schema, s.Field, column.Of(column.Bigint)), column.Range(len(in.Schema)))
 	binding := operator.Binding{Outputs: []operator.Stream{out}}
-	if b.IsTrial {
-		return binding
+	if s.Persist {
+		binding.Division.LocalOnly = []operator.Obstacle{{
+			At: b.At("persist"), Cause: "its tasks cannot save a counter", Cure: "give start from a parameter in place of persist",
+		}}
+	} else if s.Counter != "" {
+		binding.Division.LocalOnly = []operator.Obstacle{{
+			At: b.At("counter"), Cause: "its tasks cannot share a counter", Cure: "give each sequence its own start, and one increment",
+		}}
+	}
+	if p := b.Parameters.Find(b.Name); s.Persist && s.Counter == "" && p != nil && p.Variable != "" {
+		b.Errorf(b.At("persist"), "this sequence and the variable %s would be saved under one name; rename one", p.Name)
+	}
+	var c *counter
+	var turn int64
+	binding.Link = func(r *operator.Resources) {
+		c = s.counterFor(b, r)
+		turn = c.join()
 	}
 	if s.Persist {
-		b.RefuseOnCluster(b.At("persist"), "its tasks cannot save a counter", "give start from a parameter in place of persist")
-	} else if s.Counter != "" {
-		b.RefuseOnCluster(b.At("counter"), "its tasks cannot share a counter", "give each sequence its own start, and one increment")
+		binding.Open = func() error { return c.open() }
+		binding.Close = func() error { return c.close() }
 	}
-	c := s.counterFor(b)
-	turn := c.join()
 	binding.Run = func(env operator.Env) error {
-		if turn == 0 && s.Persist {
-			env.Enlist(&saver{c, env.Log()})
+		if s.Persist && turn == 0 {
+			c.log = env.Log()
+			env.Enlist(c)
 		}
 		var numbered int64 // used in InOrder
 		return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
@@ -51,7 +65,7 @@ func (s *sequence) Bind(b *operator.Binder) operator.Binding {
 				values.Resize(b.Rows)
 				err := lane.InOrder(func() error {
 					numbered += int64(b.Rows)
-					return c.fill(values.Ints, turn, numbered-int64(b.Rows))
+					return c.fill(env, values.Ints, turn, numbered-int64(b.Rows))
 				})
 				if err != nil {
 					return err

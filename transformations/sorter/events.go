@@ -41,7 +41,7 @@ func (e *events) input(encoder *column.Encoder, start, end int) {
 }
 
 func (e *events) logCache() {
-	size := e.env.Cache().Usage().Limit
+	size := e.env.Memory().Usage().Limit
 	e.log.Log(sessionlog.SorterCache, sessionlog.Fields{"cacheBytes": size, "rowBytes": e.rowBytes}, "the cache is %s, and a row takes about %d bytes", property.Size(size), e.rowBytes)
 }
 
@@ -53,7 +53,7 @@ func (e *events) lastInput(stats cache.SortStats) {
 }
 
 func (e *events) finish(stats cache.SortStats, succeeded bool) {
-	usage := e.env.Cache().Usage()
+	usage := e.env.Memory().Usage()
 	e.log.Log(sessionlog.SorterMemory, sessionlog.Fields{"peakBytes": usage.Peak}, "the sort held at most %s", property.Size(usage.Peak))
 	if !succeeded {
 		return

@@ -30,14 +30,14 @@ type groupCheck struct {
 func (s *sorter) newGroupCheck(env operator.Env) (*groupCheck, *budget.Account) {
 	isGrouped := slices.ContainsFunc(s.clusters, func(c cluster) bool { return c.onlyGrouped })
 	if !isGrouped || s.keep == cache.KeepAll {
-		return nil, env.Cache()
+		return nil, env.Memory()
 	}
 	g := &groupCheck{input: s.input}
-	g.starts = cache.NewSorter(env.Context(), env.Cache().Part(groupCheckShare), cache.KeepAll, 1)
+	g.starts = cache.NewSorter(env.Context(), env.Memory().Part(groupCheckShare), cache.KeepAll, 1)
 	for _, c := range s.clusters {
 		g.keys = append(g.keys, c.keys...)
 	}
-	return g, env.Cache().Part(16 - groupCheckShare)
+	return g, env.Memory().Part(16 - groupCheckShare)
 }
 
 // add must see every row, in order.
@@ -74,7 +74,7 @@ func (g *groupCheck) verify() error {
 		if earlier > 0 && bytes.Equal(sorted.Key(), g.key) {
 			return fmt.Errorf("%s is not grouped by %s as promised: its row %d has the value of row %d, "+
 				"with others between, so duplicates would be kept; remove the mode previouslyGrouped",
-				g.input.Name, operator.DescribeKeys(g.input.Schema, g.keys), row, earlier)
+				g.input.Name, column.DescribeKeys(g.input.Schema, g.keys), row, earlier)
 		}
 		earlier, g.key = row, append(g.key[:0], sorted.Key()...)
 	}

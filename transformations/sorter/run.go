@@ -9,6 +9,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A sorting is one run of a Sorter. It sorts one group at a time: all the input,
@@ -17,7 +18,7 @@ type sorting struct {
 	*sorter
 	env    operator.Env
 	sort   *cache.Sorter
-	checks []*operator.OrderCheck // one for each cluster
+	checks []*rowops.OrderCheck // one for each cluster
 	groups *groupCheck
 	memory *budget.Account // what groups leaves of the cache
 	events events
@@ -36,7 +37,7 @@ func (s *sorter) newSorting(env operator.Env) *sorting {
 	r.groups, r.memory = s.newGroupCheck(env)
 	r.events.start(env, s.input)
 	for _, c := range s.clusters {
-		check := operator.NewOrderCheck(s.input, c.keys)
+		check := rowops.NewOrderCheck(s.input, c.keys, operator.ToCheck)
 		check.OnlyGrouped, r.checks = c.onlyGrouped, append(r.checks, check)
 	}
 	return r
@@ -108,13 +109,13 @@ func (r *sorting) emitLastGroup() error {
 type output struct {
 	*sorting
 	lane                      operator.Lane
-	rows                      *operator.Rows
+	rows                      *rowops.Rows
 	keyChanges, clusterStarts *column.Vector // nil unless wanted
 	flagged                   column.Batch
 }
 
 func (r *sorting) newOutput(lane operator.Lane) *output {
-	out := &output{sorting: r, lane: lane, rows: operator.NewRecordRows(r.input.Schema.Types(), column.NewKeyReader(r.input.Schema, r.keys), r.payload)}
+	out := &output{sorting: r, lane: lane, rows: rowops.NewRecordRows(r.input.Schema.Types(), column.NewKeyReader(r.input.Schema, r.keys), r.payload)}
 	if r.KeyChangeField.Given {
 		out.keyChanges = column.NewVector(column.Of(column.Integer), 0)
 	}

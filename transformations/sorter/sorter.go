@@ -3,12 +3,14 @@
 package sorter
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 )
 
 // Declaration declares the Sorter.
@@ -29,7 +31,7 @@ type sorter struct {
 	ClusterKeyChangeField property.Text `json:"clusterKeyChangeField" help:"The same, over the leading keys that are not sorted here."`
 	Collation             property.Text `json:"collation" help:"How text is ordered: binary (the default), ebcdic, or a language tag such as de or sv. Its ties go by code point."`
 	Utility               string        `json:"utility" enum:"builtin,unix" default:"builtin" help:"unix has the system's sort program do the sorting, with the same result."`
-	operator.Scoped
+	bind.Scoped
 
 	input operator.Stream
 	// carried lists the columns that something reads. The others may leave as NULL.
@@ -41,7 +43,7 @@ type sorter struct {
 }
 
 type key struct {
-	operator.Key
+	bind.Key
 	Mode string `json:"mode" enum:"sort,previouslySorted,previouslyGrouped" default:"sort" help:"A key that is already sorted, which is checked, or grouped is not sorted again. Such keys come first."`
 }
 
@@ -59,33 +61,34 @@ func (s *sorter) SortBy(keys []column.Key, perTransaction bool) {
 }
 
 func (s *sorter) Bind(b *operator.Binder) operator.Binding {
-	s.input, s.carried = b.Inputs[0], operator.Range(len(b.Inputs[0].Schema))
+	s.input, s.carried = b.Inputs[0], column.Range(len(b.Inputs[0].Schema))
 	s.keep = map[string]cache.Keep{"keep": cache.KeepAll, "first": cache.KeepFirst, "last": cache.KeepLast}[s.Duplicates]
 	if s.Distinct && s.keep == cache.KeepAll {
 		s.keep = cache.KeepFirst
 	}
 	perTransaction := s.PerTransaction() && s.input.HasCommits
 	out := s.input.Same()
-	out.Order, out.OrderRestarts, out.HasCommits, out.Scrambled = s.bindKeys(b), perTransaction, perTransaction, s.input.Schema.Visible()
-	together := s.together()
+	out.Order, out.OrderRestarts, out.HasCommits, out.Reordered = s.bindKeys(b), perTransaction, perTransaction, s.input.Schema.Visible()
+	division := s.division()
 	if len(s.clusters) == 0 && s.keep == cache.KeepAll && !s.KeyChangeField.Given && len(s.keys) > 0 && s.input.IsSortedBy(s.keys, perTransaction) {
-		b.Note("dropped the sort, since %s is proven to be sorted by %s", s.input.Name, operator.DescribeKeys(s.input.Schema, s.input.Order))
-		out.Order, out.Scrambled = s.input.Order, s.input.Scrambled
-		return operator.Binding{Outputs: []operator.Stream{out}, Run: s.passOn, OnlyQueues: true, Together: together, Spread: operator.Stateless()}
+		order := column.DescribeKeys(s.input.Schema, s.input.Order)
+		note := fmt.Sprintf("dropped the sort, since %s is proven to be sorted by %s", s.input.Name, order)
+		division.Way = operator.RowByRow
+		out.Order, out.Reordered = s.input.Order, s.input.Reordered
+		return operator.Binding{Outputs: []operator.Stream{out}, Run: s.passOn, OnlyQueues: true, Division: division, Notes: []string{note}}
 	}
 	for _, name := range []property.Text{s.KeyChangeField, s.ClusterKeyChangeField} {
 		if name.Given {
-			out.Schema = b.AddField(out.Schema, name, column.Of(column.Integer))
+			out.Schema = bind.AddField(b, out.Schema, name, column.Of(column.Integer))
 		}
 	}
 	if s.ClusterKeyChangeField.Given && !slices.ContainsFunc(s.Keys, func(k key) bool { return k.Mode != "sort" }) {
 		b.Errorf(s.ClusterKeyChangeField.At, "clusterKeyChangeField needs a key whose mode is previouslySorted or previouslyGrouped; give one that mode, or use keyChangeField")
 	}
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: s.run, Together: together, Spare: s.spare}
 	if len(s.clusters) == 0 {
-		binding.Spread = operator.InRanges(s.input, s.keys, operator.Proven)
-		binding.Spread.Sorts, binding.Spread.SplitsTies = true, together.IsOptional
+		division.Way, division.Sorts = operator.ByKeyRange, true
 	}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: s.run, Division: division, Prune: s.prune}
 	if s.Utility == "unix" {
 		binding.Run = s.runUtility
 	}
@@ -95,23 +98,27 @@ func (s *sorter) Bind(b *operator.Binder) operator.Binding {
 	return binding
 }
 
-func (s *sorter) spare(unread []int) {
+func (s *sorter) prune(unread []int) {
 	s.carried = slices.DeleteFunc(s.carried, func(c int) bool { return slices.Contains(unread, c) })
 }
 
-// together asks for whole clusters in a partition where their starts are flagged, and else for whole keys.
-func (s *sorter) together() *operator.Together {
-	t := &operator.Together{IsOptional: s.keep == cache.KeepAll && !s.KeyChangeField.Given && !s.ClusterKeyChangeField.Given}
-	t.GivesEachKeyOnce = s.keep != cache.KeepAll
+// division asks for whole clusters in a partition where their starts are flagged, and else for whole keys.
+func (s *sorter) division() operator.Division {
+	d := operator.Division{Grouping: operator.KeysTogether, GivesEachKeyOnce: s.keep != cache.KeepAll}
+	if !d.GivesEachKeyOnce && !s.KeyChangeField.Given && !s.ClusterKeyChangeField.Given {
+		d.Grouping = operator.KeysPreferred
+	}
 	var keys []column.Key
 	for _, c := range s.clusters {
-		keys, t.IsGrouped = append(keys, c.keys...), t.IsGrouped || c.onlyGrouped
+		keys = append(keys, c.keys...)
+		d.IsOnlyGrouped = d.IsOnlyGrouped || c.onlyGrouped
 	}
-	if t.Promised = (map[int][]column.Key{0: keys}); !s.ClusterKeyChangeField.Given {
+	d.Promised = map[int][]column.Key{0: keys}
+	if !s.ClusterKeyChangeField.Given {
 		keys = slices.Concat(keys, s.keys)
 	}
-	t.Keys = map[int][]column.Key{0: keys}
-	return t
+	d.Keys = map[int][]column.Key{0: keys}
+	return d
 }
 
 // passOn is the work of a Sorter whose input is in order already.
@@ -140,12 +147,12 @@ func (s *sorter) bindKeys(b *operator.Binder) []column.Key {
 	if len(s.Keys) == 0 && !s.Distinct && !b.HasFaults {
 		b.Errorf(b.At("keys"), `the sorter %q needs "keys", as in "region, amount DESC", or else "distinct": true`, b.Name)
 	}
-	rules := operator.KeyRules{FoldCase: !s.CaseSensitive, NullLow: s.NullTreatedLow, Collation: b.Collation(s.Collation, "")}
+	rules := bind.KeyRules{FoldCase: !s.CaseSensitive, NullLow: s.NullTreatedLow, Collation: bind.Collation(b, s.Collation, "")}
 	var all []column.Key
 	ordered := -1
 	for _, k := range s.Keys {
 		before := len(all)
-		all, _ = b.MoreKeys(all, s.input, k.Key, rules)
+		all, _ = bind.MoreKeys(b, all, s.input, k.Key, rules)
 		grouped, last := k.Mode == "previouslyGrouped", len(s.clusters)-1
 		switch added := all[before:]; {
 		case k.Mode == "sort":
@@ -163,7 +170,7 @@ func (s *sorter) bindKeys(b *operator.Binder) []column.Key {
 	}
 	for _, i := range s.input.Schema.Visible() {
 		if s.Distinct && !slices.ContainsFunc(all, func(k column.Key) bool { return k.Column == i }) {
-			b.CheckCompared(b.At("distinct"), s.input.Schema[i])
+			bind.CheckCompared(b, b.At("distinct"), s.input.Schema[i])
 			all, s.keys = append(all, rules.Ascending(s.input.Schema, i)), append(s.keys, rules.Ascending(s.input.Schema, i))
 		}
 	}

@@ -85,7 +85,7 @@ func (s *streamer) endGroup(start, end int) error {
 		err = s.startOutput()
 	}
 	for err == nil && s.fill() {
-		err = s.lane.Part(s.flush)
+		err = s.lane.KeepTurn(s.flush)
 	}
 	if err != nil {
 		return err

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A utility is one run of the system's sort program, over all of a Sorter's input.
@@ -65,7 +65,7 @@ func (s *sorter) runUtility(env operator.Env) (err error) {
 	err = errors.Join(err, u.groups.close())
 	if err == nil {
 		u.events.lastInput(cache.SortStats{Records: int64(u.arrived), Bytes: u.bytes})
-		err = errors.Join(u.feed.Close(), operator.Once(env, u.emit))
+		err = errors.Join(u.feed.Close(), rowops.Once(env, u.emit))
 	}
 	if err != nil {
 		stop()
@@ -88,7 +88,7 @@ func (u *utility) start(ctx context.Context) error {
 		return err
 	}
 	u.command = exec.CommandContext(ctx, program, "-S", fmt.Sprintf("%db", u.memory.Limit()), "-T", folder)
-	u.command.Env, u.command.Stderr = append(os.Environ(), "LC_ALL=C"), &u.complaint
+	u.command.Env, u.command.Stderr = append(u.command.Environ(), "LC_ALL=C"), &u.complaint
 	u.command.WaitDelay = time.Second
 	if u.feed, err = u.command.StdinPipe(); err != nil {
 		return err

@@ -15,6 +15,8 @@ import (
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/memory/spill"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Declaration declares the Transaction Control.
@@ -41,30 +43,30 @@ type transactionControl struct {
 
 func (t *transactionControl) Bind(b *operator.Binder) operator.Binding {
 	out := b.Inputs[0].Same().WithoutCommits()
-	t.schema, t.compiler, out.HasCommits = out.Schema, b.Compiler(out.Schema), true
-	t.action = b.Code(t.compiler, t.Expression, choices)
+	t.schema, t.compiler, out.HasCommits = out.Schema, bind.Compiler(b, out.Schema), true
+	t.action = bind.Code(b, t.compiler, t.Expression, choices)
 	return operator.Binding{Outputs: []operator.Stream{out}, Run: t.run}
 }
 
 func (t *transactionControl) run(env operator.Env) (err error) {
-	t.held = spill.NewQueue(env.Cache())
+	t.held = spill.NewQueue(env.Memory())
 	defer func() { err = errors.Join(err, t.held.Close()) }()
 	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-		step := operator.Computing(env, lane, t.compiler, []*expression.Expression{t.action}, []string{""}, t.newController(lane).step)
-		return operator.Chained(lane, t.compiler, step)
+		step := rowops.Computing(env, lane, t.compiler, []*expression.Expression{t.action}, []string{""}, t.newController(lane).step)
+		return rowops.Chained(lane, t.compiler, step)
 	})
 	if err != nil {
 		return err
 	}
-	return operator.Once(env, func(lane operator.Lane) error { return t.newController(lane).emitHeld() })
+	return rowops.Once(env, func(lane operator.Lane) error { return t.newController(lane).emitHeld() })
 }
 
 // A controller is one lane.
 type controller struct {
 	*transactionControl
 	lane     operator.Lane
-	packer   *operator.Packer
-	unpacker *operator.Unpacker
+	packer   *rowops.Packer
+	unpacker *rowops.Unpacker
 	message  []byte
 
 	// kept lists the batch's rows that are committed, and commits where those end.
@@ -74,7 +76,7 @@ type controller struct {
 }
 
 func (t *transactionControl) newController(lane operator.Lane) *controller {
-	return &controller{transactionControl: t, lane: lane, packer: operator.NewPacker(t.schema), unpacker: operator.NewUnpacker(t.schema)}
+	return &controller{transactionControl: t, lane: lane, packer: rowops.NewPacker(t.schema), unpacker: rowops.NewUnpacker(t.schema)}
 }
 
 func (c *controller) step(b *column.Batch) error {
@@ -83,7 +85,7 @@ func (c *controller) step(b *column.Batch) error {
 		err := c.decide(b.Columns[len(c.schema)])
 		if errors.Is(err, errInvalid) {
 			// The transactions before the faulty row are complete.
-			return cmp.Or(c.lane.Part(c.emitKept), err)
+			return cmp.Or(c.lane.KeepTurn(c.emitKept), err)
 		}
 		return err
 	})
@@ -136,7 +138,7 @@ func (c *controller) commit(start, end int) error {
 		c.kept = append(c.kept, int32(row))
 	}
 	c.commits = append(c.commits, len(c.kept))
-	return c.lane.Part(c.emitHeld)
+	return c.lane.KeepTurn(c.emitHeld)
 }
 
 func (c *controller) emitHeld() (err error) {

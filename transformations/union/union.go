@@ -9,6 +9,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/internal/operator/exchange"
 	"github.com/riffle/riffle/mapping"
 )
@@ -23,7 +24,7 @@ var Declaration = operator.Declaration{
 type union struct {
 	From []property.Text `json:"inputs,required" help:"The names of the nodes that feed this one."`
 	Mode string          `json:"mode" enum:"sequence,continuous,sortMerge" default:"sequence" help:"sequence gives each input in turn, continuous whatever is ready, and sortMerge all in the order of keys."`
-	Keys []operator.Key  `json:"keys" help:"The order of a sortMerge, written as a sorter's keys are."`
+	Keys []bind.Key      `json:"keys" help:"The order of a sortMerge, written as a sorter's keys are."`
 }
 
 func (u *union) Inputs() []property.Text { return u.From }
@@ -33,9 +34,8 @@ func (u *union) Bind(b *operator.Binder) operator.Binding {
 		return operator.Binding{}
 	}
 	funnel := &exchange.Funnel{Method: exchange.Method(u.Mode), Schema: u.bindFields(b)}
-	funnel.Keys, _ = b.Keys(operator.Stream{Name: b.Name, Schema: funnel.Schema}, u.Keys, operator.KeyRules{})
-	// A task that is run again must give its rows in the same order.
-	if u.Mode == "sequence" || u.Mode == "continuous" && b.Cluster != nil {
+	funnel.Keys, _ = bind.Keys(b, operator.Stream{Name: b.Name, Schema: funnel.Schema}, u.Keys, bind.KeyRules{})
+	if u.Mode == "sequence" || u.Mode == "continuous" && b.IsRepeatable {
 		funnel.Method = exchange.Ordered
 	}
 	switch merges := u.Mode == "sortMerge"; {
@@ -53,7 +53,7 @@ func (u *union) bindFields(b *operator.Binder) column.Schema {
 	first := b.Inputs[0]
 	schema := slices.Clone(first.Schema)
 	for _, c := range first.Schema.Visible() {
-		schema[c].Origin, schema[c].KeepsDigits = b.Merged(schema[c].Name, schema[c]), b.KeepsDigits()
+		schema[c].Origin, schema[c].KeepsDigits = bind.Merged(b, schema[c].Name, schema[c]), bind.KeepsDigits(b)
 	}
 	for i, in := range b.Inputs[1:] {
 		at := u.From[i+1].At

@@ -10,6 +10,8 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Declaration declares the Update Strategy.
@@ -27,26 +29,26 @@ var errRejected = errors.New("the expression gave DD_REJECT")
 
 func (u *updateStrategy) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
-	compiler := b.Compiler(in.Schema)
-	flag := b.Code(compiler, u.Expression, "DD_INSERT, DD_UPDATE, DD_DELETE or DD_REJECT")
-	b.SetsFlags(operator.Flags{
+	compiler := bind.Compiler(b, in.Schema)
+	flag := bind.Code(b, compiler, u.Expression, "DD_INSERT, DD_UPDATE, DD_DELETE or DD_REJECT")
+	flags := &operator.Flags{
 		Update: compiler.MayGive(u.Expression.Value, expression.DDUpdate),
 		Delete: compiler.MayGive(u.Expression.Value, expression.DDDelete),
-	})
-	columns := slices.DeleteFunc(operator.Range(len(in.Schema)), func(c int) bool { return in.Schema[c] == expression.UpdateFlag })
+	}
+	columns := slices.DeleteFunc(column.Range(len(in.Schema)), func(c int) bool { return in.Schema[c] == expression.UpdateFlag })
 	schema := append(column.Pick(in.Schema, columns), expression.UpdateFlag)
 	columns = append(columns, len(in.Schema))
 	run := func(env operator.Env) error {
 		return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
 			var out column.Batch
 			var rejected []operator.RowError
-			return operator.Computing(env, lane, compiler, []*expression.Expression{flag}, []string{""}, func(b *column.Batch) error {
+			return rowops.Computing(env, lane, compiler, []*expression.Expression{flag}, []string{""}, func(b *column.Batch) error {
 				rejected = normalise(b.Columns[len(in.Schema)], rejected[:0])
-				return lane.Sift(out.Select(b, columns), schema, rejected, lane.Emit)
+				return lane.PassValid(out.Select(b, columns), schema, rejected, lane.Emit)
 			})
 		})
 	}
-	return operator.Binding{Outputs: []operator.Stream{in.Keeping(schema, columns)}, Run: run, Spread: operator.Stateless(compiler)}
+	return operator.Binding{Outputs: []operator.Stream{in.Keeping(schema, columns)}, SetsFlags: flags, Run: run, Division: bind.Stateless(compiler)}
 }
 
 // normalise makes every flag one of the four, and lists the rows to reject.

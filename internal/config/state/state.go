@@ -172,9 +172,6 @@ func (s *Store) Prepare() error {
 // Commit puts the prepared values in place.
 func (s *Store) Commit() error { return s.explain(errors.Join(s.pending.Commit(), s.files.Close())) }
 
-// MayRefuse reports false: a prepared file needs only a rename.
-func (*Store) MayRefuse() bool { return false }
-
 // Abort discards the prepared values.
 func (s *Store) Abort() error { return s.explain(s.files.Close()) }
 

@@ -3,19 +3,18 @@
 package database_test
 
 import (
-	"io"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/connectors/database"
-	"github.com/riffle/riffle/internal/engine"
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/operator/rowops"
+	"github.com/riffle/riffle/internal/run"
+	"github.com/riffle/riffle/mapping"
 )
 
 // flagging is a node that makes the field "flag" the rows' update flag.
@@ -26,29 +25,25 @@ func (*flagging) Bind(b *operator.Binder) operator.Binding {
 	schema[schema.Index("flag")] = expression.UpdateFlag
 	return operator.Binding{
 		Outputs: []operator.Stream{{Schema: schema}},
-		Run:     func(env operator.Env) error { return env.Input(0).Drain(operator.Emitting) },
+		Run:     func(env operator.Env) error { return env.Input(0).Drain(rowops.Emitting) },
 	}
 }
 
-// planFlagged plans the job that copies rows with their flags.
-func planFlagged(t *testing.T, properties object) *plan.Plan {
+// flaggedJob is the job that copies rows with their flags.
+func flaggedJob(t *testing.T, properties object) (*mapping.Mapping, run.Options) {
 	inNewFolder(t, `CREATE TABLE src (id INTEGER, name TEXT, flag INT4); INSERT INTO src VALUES
 		(1, 'a', 0), (2, 'b', NULL), (1, 'c', 1), (2, NULL, 2), (2, 'd', 9), (3, 'h', 3), (7, 'e', 1), (8, 'f', 1), (9, 'g', 2), (1, 'again', 0)`)
 	j := copying(object{"input": "flagged"}, properties).under(neverStopping)
 	j.Transformations = []object{{"name": "flagged", "type": "flagging", "input": "src"}}
-	p := plan.Build(t.Context(), j.parse(t), plan.Options{Home: "home", MachineMemory: 1 << 30, Declarations: []operator.Declaration{
-		database.Source, database.Target, {Role: operator.Transformation, Type: "flagging", New: func() operator.Definition { return &flagging{} }},
-	}})
-	t.Cleanup(func() { assert.NoError(t, p.Close()) })
-	require.Zero(t, p.Errors(), p.Findings())
-	return p
+	flagger := operator.Declaration{Role: operator.Transformation, Type: "flagging", New: func() operator.Definition { return &flagging{} }}
+	return j.parse(t), run.Options{Host: host.System(), Home: "home", Types: []operator.Declaration{flagger}}
 }
 
 func runFlagged(t *testing.T, properties object) (rejects []line, warnings []string) {
-	p := planFlagged(t, properties)
-	log := sessionlog.New(io.Discard, sessionlog.Normal, p.Redactor())
-	require.NoError(t, engine.New(p, engine.Options{Log: log, Workers: 2, Rejects: "rejects"}).Execute(t.Context(), nil))
-	return readLines(t, "rejects/dst.reasons.jsonl"), log.Warnings()
+	m, options := flaggedJob(t, properties)
+	result, err := run.Run(t.Context(), m, options)
+	require.NoError(t, err)
+	return readLines(t, result.Rejects+"/dst.reasons.jsonl"), result.Warnings
 }
 
 func TestDataDrivenFollowsTheFlagsInOrder(t *testing.T) {
@@ -121,7 +116,8 @@ func TestUpdatesAndDeletesNeedAKey(t *testing.T) {
 }
 
 func TestFlagsThatAModeIgnoresAreWarnedOf(t *testing.T) {
-	findings := planFlagged(t, object{"mode": "upsert", "key": "id"}).Findings()
+	m, options := flaggedJob(t, object{"mode": "upsert", "key": "id"})
+	findings := run.Validate(t.Context(), m, options)
 	require.Len(t, findings, 1)
 	assert.Contains(t, findings[0].Message, "which mode upsert ignores")
 }

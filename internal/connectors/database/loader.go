@@ -9,6 +9,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A loader writes a target's rows to its table. Lanes encode their batches side by
@@ -34,7 +35,7 @@ const longestStride = 1 << 16
 type load struct {
 	*loader
 	lane      operator.Lane
-	converter *operator.Converter
+	converter *rowops.Converter
 	batch     *column.Batch
 	buffer    dialect.Buffer
 	actions   []dialect.Action
@@ -43,7 +44,7 @@ type load struct {
 }
 
 func (l *loader) newStep(lane operator.Lane) operator.Step {
-	one := &load{loader: l, lane: lane, converter: operator.NewConverter(l.fed), buffer: l.writer.NewBuffer()}
+	one := &load{loader: l, lane: lane, converter: rowops.NewConverter(l.fed), buffer: l.writer.NewBuffer()}
 	return func(b *column.Batch) error {
 		one.encode(b)
 		return lane.InOrder(one.write)
@@ -67,7 +68,7 @@ func (l *load) encode(b *column.Batch) {
 		}
 	}
 	converted, errs := l.converter.Convert(b)
-	l.errs = operator.FirstOfEachRow(l.buffer.Encode(converted.Columns[len(b.Columns):], append(l.errs, errs...)))
+	l.errs = rowops.FirstOfEachRow(l.buffer.Encode(converted.Columns[len(b.Columns):], append(l.errs, errs...)))
 }
 
 // action follows a row's DD_ constant. Any other flag, or none, is an insert.

@@ -10,12 +10,10 @@ package database
 import (
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 
 	"github.com/riffle/riffle/internal/config/property"
-	"github.com/riffle/riffle/internal/config/secret"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/connectors/database/mysql"
 	"github.com/riffle/riffle/internal/connectors/database/postgres"
@@ -35,20 +33,13 @@ func bindConnection(b *operator.Binder, text property.Text) dialect.Dialect {
 		return nil
 	}
 	prefix := scheme.FindString(text.Value)
-	kind := strings.ToLower(prefix)
-	if kind != "sqlite:" {
-		b.Secrets = append(b.Secrets, secret.Passwords(text.Value)...)
-	}
 	var d dialect.Dialect
 	var err error
-	switch kind {
+	switch strings.ToLower(prefix) {
 	case "sqlite:":
 		d, err = sqlite.New(text.Value[len(prefix):])
-		if err == nil {
-			err = guardFiles(b, text.Value[len(prefix):])
-		}
 	case "postgres:", "postgresql:":
-		d, err = postgres.New(text.Value, os.Getenv)
+		d, err = postgres.New(text.Value, b.Getenv)
 	case "mysql:", "mariadb:":
 		d, err = mysql.New(text.Value)
 	case "":
@@ -64,13 +55,15 @@ func bindConnection(b *operator.Binder, text property.Text) dialect.Dialect {
 }
 
 // guardFiles keeps the run's file targets from a SQLite database and its journals.
-func guardFiles(b *operator.Binder, path string) error {
+func guardFiles(b *operator.Binder, r *operator.Resources, d dialect.Dialect) {
+	if !isSQLite(d) {
+		return
+	}
 	for _, suffix := range []string{"", "-journal", "-wal", "-shm"} {
-		if err := files.Guard(b, path+suffix, "part of the database that "+b.Name+" uses"); err != nil {
-			return err
+		if err := files.Guard(r, d.String()+suffix, "part of the database that "+b.Name+" uses"); err != nil {
+			b.Errorf(b.At("connection"), "%v", err)
 		}
 	}
-	return nil
 }
 
 var qualifiedName = regexp.MustCompile(`(?s)^(?:("(?:[^"]|"")*"|[^".]*)\.)?("(?:[^"]|"")*"|.*)$`)

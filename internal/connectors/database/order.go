@@ -66,20 +66,27 @@ func (m *member) precedes(other *member) bool {
 // A registry lists the databases of one run.
 type registry struct {
 	databases []*database
-	targets   map[string]*member
+	targets   []*member
+	snapshots []*snapshot
+}
+
+func newMember(b *operator.Binder, d dialect.Dialect, s stage) *member {
+	return &member{dialect: d, name: b.Name, stage: s, listed: b.Listed, follows: b.Follows, slot: -1}
 }
 
 // join adds a node to its database, and reports a wait that could never end.
-func join(b *operator.Binder, d dialect.Dialect, s stage) *member {
-	r := operator.Shared(b.Session, "databases", func() *registry { return &registry{targets: map[string]*member{}} })
-	m := &member{db: r.find(b, d), dialect: d, name: b.Name, stage: s, listed: b.Listed, follows: b.Follows, slot: -1}
+func (m *member) join(b *operator.Binder, resources *operator.Resources, writes bool) {
+	guardFiles(b, resources, m.dialect)
+	r, d, s := operator.Shared[registry](resources), m.dialect, m.stage
+	m.db = r.find(b, d)
+	m.db.isWritten = m.db.isWritten || writes
 	for _, target := range r.followed(m) {
 		if target.db == m.db {
 			m.slot = max(m.slot, target.slot)
 		}
 	}
 	if s == writing {
-		m.slot, r.targets[m.name] = m.listed, m
+		m.slot, r.targets = m.listed, append(r.targets, m)
 	}
 	if i := slices.IndexFunc(m.db.members, func(other *member) bool { return other.stage != apart }); i >= 0 && s != apart {
 		if other := m.db.members[i]; other.dialect.Login() != d.Login() {
@@ -91,7 +98,7 @@ func join(b *operator.Binder, d dialect.Dialect, s stage) *member {
 		b.Errorf(b.Node.Position, "this could never finish: %s waits for %s. The targets of a database are applied in the order listed, "+
 			"and after the sources that do not wait for them; list the targets in the order of their work, or change after", m.name, strings.Join(cycle, ", which waits for "))
 	}
-	return m
+	m.checkRewriting(b)
 }
 
 func (r *registry) find(b *operator.Binder, d dialect.Dialect) *database {
@@ -108,8 +115,8 @@ func (r *registry) find(b *operator.Binder, d dialect.Dialect) *database {
 // followed returns the database targets that m's rows wait for.
 func (r *registry) followed(m *member) (targets []*member) {
 	for _, name := range m.follows {
-		if target := r.targets[name]; target != nil {
-			targets = append(targets, target)
+		if i := slices.IndexFunc(r.targets, func(target *member) bool { return target.name == name }); i >= 0 {
+			targets = append(targets, r.targets[i])
 		}
 	}
 	return targets

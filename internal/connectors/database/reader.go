@@ -14,6 +14,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A reader takes the rows of a query for one lane at a time.
@@ -129,7 +130,7 @@ func (d *decoder) emit() error {
 	if len(d.errs) == 0 {
 		return d.lane.Emit(d.batch)
 	}
-	return d.reject(operator.FirstOfEachRow(d.errs))
+	return d.reject(rowops.FirstOfEachRow(d.errs))
 }
 
 // checkScale refuses a value that reading has rounded. A double's digits beyond those that it is sure of do not count.
@@ -184,7 +185,7 @@ func (d *decoder) reject(errs []operator.RowError) error {
 		both.Columns = append(both.Columns, stored)
 	}
 	both.Columns = append(both.Columns, d.batch.Columns...)
-	return d.lane.Sift(both, shown, errs, func(b *column.Batch) error {
+	return d.lane.PassValid(both, shown, errs, func(b *column.Batch) error {
 		return d.lane.Emit(&column.Batch{Rows: b.Rows, Columns: b.Columns[width:]})
 	})
 }

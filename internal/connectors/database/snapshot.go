@@ -34,17 +34,16 @@ type reading struct {
 }
 
 // joinSnapshot adds a plain source to the snapshot of its database.
-func joinSnapshot(b *operator.Binder, s *source) *snapshot {
-	all := operator.Shared(b.Session, "snapshots", func() *[]*snapshot { return new([]*snapshot) })
+func (r *registry) joinSnapshot(s *source) *snapshot {
 	sharing := s.dialect.Sharing()
-	i := slices.IndexFunc(*all, func(other *snapshot) bool {
+	i := slices.IndexFunc(r.snapshots, func(other *snapshot) bool {
 		first := other.sources[0]
 		return first.db == s.db && (sharing == dialect.ByCloning || first.dialect.Login() == s.dialect.Login())
 	})
 	if i < 0 {
-		i, *all = len(*all), append(*all, &snapshot{sharing: sharing})
+		i, r.snapshots = len(r.snapshots), append(r.snapshots, &snapshot{sharing: sharing})
 	}
-	joined := (*all)[i]
+	joined := r.snapshots[i]
 	joined.sources = append(joined.sources, s)
 	return joined
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -14,6 +13,8 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/mapping"
 )
 
 // Source declares the source that reads a table or a query.
@@ -24,15 +25,15 @@ var Source = operator.Declaration{
 
 type sourceDefinition struct {
 	operator.NoInput
-	Connection  property.Text    `json:"connection,required" help:"The database, as in \"sqlite:shop.db\", \"postgres://user:password@host/shop\" or \"mysql://user:password@host/shop\"."`
-	Table       property.Text    `json:"table" help:"The table or view to read, as in \"orders\" or \"sales.orders\"."`
-	Query       property.Code    `json:"query" help:"One SELECT, in place of a table. Parameters in it are bound as values."`
-	Fields      []operator.Field `json:"fields" help:"The columns to read, found by name. Left out, they are all columns, with the database's types."`
-	ByPosition  bool             `json:"byPosition" default:"false" help:"The fields take the query's columns in order, whatever their names."`
-	NullValues  []string         `json:"nullValues" help:"Stored values that mean NULL, such as \"0000-00-00\"."`
-	KeepPadding bool             `json:"keepPadding" default:"false" help:"Keep the blanks with which PostgreSQL fills a char(n)."`
-	PreSQL      []property.Code  `json:"preSql" help:"SQL to run before reading, in the transaction of the database's targets."`
-	PostSQL     []property.Code  `json:"postSql" help:"SQL to run once all targets are written, in the transaction of the database's targets."`
+	Connection  property.Text   `json:"connection,required" help:"The database, as in \"sqlite:shop.db\", \"postgres://user:password@host/shop\" or \"mysql://user:password@host/shop\"."`
+	Table       property.Text   `json:"table" help:"The table or view to read, as in \"orders\" or \"sales.orders\"."`
+	Query       property.Code   `json:"query" help:"One SELECT, in place of a table. Parameters in it are bound as values."`
+	Fields      []bind.Field    `json:"fields" help:"The columns to read, found by name. Left out, they are all columns, with the database's types."`
+	ByPosition  bool            `json:"byPosition" default:"false" help:"The fields take the query's columns in order, whatever their names."`
+	NullValues  []string        `json:"nullValues" help:"Stored values that mean NULL, such as \"0000-00-00\"."`
+	KeepPadding bool            `json:"keepPadding" default:"false" help:"Keep the blanks with which PostgreSQL fills a char(n)."`
+	PreSQL      []property.Code `json:"preSql" help:"SQL to run before reading, in the transaction of the database's targets."`
+	PostSQL     []property.Code `json:"postSql" help:"SQL to run once all targets are written, in the transaction of the database's targets."`
 }
 
 // A source is a sourceDefinition that is bound.
@@ -59,21 +60,43 @@ func (d *sourceDefinition) Bind(b *operator.Binder) operator.Binding {
 	if d.ByPosition && (d.Table.Given || len(d.Fields) == 0) && !b.HasFaults {
 		b.Errorf(b.At("byPosition"), `byPosition needs a "query", and the "fields" that its columns fill; give both, or remove this`)
 	}
-	located := d.locate(b, s)
-	if len(d.Fields) > 0 && !slices.ContainsFunc(d.Fields, func(f operator.Field) bool { return !f.Type.Given }) {
-		s.schema, s.rules = b.SourceFields(d.Fields)
-	} else if !located || !d.learnFields(b, s) {
-		return operator.Binding{}
+	var binding operator.Binding
+	isLocated := d.locate(b, s)
+	if bind.AreTyped(d.Fields) {
+		s.schema, s.rules = bind.SourceFields(b, d.Fields)
+		binding.Outputs = []operator.Stream{{Schema: s.schema}}
 	}
-	binding := operator.Binding{Outputs: []operator.Stream{{Schema: s.schema}}}
-	if located {
+	if !isLocated {
+		return binding
+	}
+	hasSQL := !s.preSQL.isEmpty() || !s.postSQL.isEmpty()
+	if hasSQL {
+		binding.Division.LocalOnly = []operator.Obstacle{{
+			At: b.Node.Position, Cause: "a task that is tried again would repeat its preSql and postSql", Cure: "move them to a target",
+		}}
+	}
+	binding.Link = func(r *operator.Resources) {
+		s.join(b, r, hasSQL)
 		if s.stage == apart {
-			s.snapshot, s.hasRead = joinSnapshot(b, s), make(chan struct{})
+			s.snapshot, s.hasRead = operator.Shared[registry](r).joinSnapshot(s), make(chan struct{})
 		}
-		binding.Run, binding.Interleaves = s.run, true
-		binding.Awaited = func() bool { return s.isAwaited() || s.snapshot.takesTurns() }
-		binding.Skipped = func() { s.leave(true) }
 	}
+	if binding.Outputs == nil {
+		at := d.Query.At
+		if d.Table.Given {
+			at = d.Table.At
+		}
+		binding.Inspect = &operator.Inspection{At: at, Complete: func(ctx context.Context, binding *operator.Binding) error {
+			columns, err := s.learnColumns(ctx)
+			if err == nil && s.learnFields(b, d.Fields, columns, at) {
+				binding.Outputs = []operator.Stream{{Schema: s.schema}}
+			}
+			return err
+		}}
+	}
+	binding.Run, binding.Interleaves = s.run, true
+	binding.Awaited = func() bool { return s.isAwaited() || s.snapshot.takesTurns() }
+	binding.Skipped = func() { s.leave(true) }
 	return binding
 }
 
@@ -96,19 +119,14 @@ func (d *sourceDefinition) locate(b *operator.Binder, s *source) (located bool) 
 	}
 	s.preSQL = bindScript(b, product, "preSql", d.PreSQL)
 	postSQL := bindScript(b, product, "postSql", d.PostSQL)
-	hasSQL, stage := !s.preSQL.isEmpty() || !postSQL.isEmpty(), apart
+	stage := apart
 	if len(b.After) > 0 {
 		stage = following
-	} else if hasSQL {
+	} else if !s.preSQL.isEmpty() || !postSQL.isEmpty() {
 		stage = scripted
 	}
-	if hasSQL {
-		b.RefuseOnCluster(b.Node.Position, "a task that is tried again would repeat its preSql and postSql", "move them to a target")
-	}
-	s.member = join(b, product, stage)
-	s.asSource = s
-	s.postSQL, s.db.isWritten = postSQL, s.db.isWritten || hasSQL
-	s.checkRewriting(b)
+	s.member = newMember(b, product, stage)
+	s.asSource, s.postSQL = s, postSQL
 	return located
 }
 
@@ -129,45 +147,32 @@ func bindQuery(b *operator.Binder, s dialect.Syntax, code property.Code) (dialec
 }
 
 // learnFields takes from the database the types, or the whole fields, that are not declared.
-func (d *sourceDefinition) learnFields(b *operator.Binder, s *source) bool {
-	at := d.Query.At
-	if d.Table.Given {
-		at = d.Table.At
-	}
-	columns, err := s.learnColumns(b.Context)
-	if err != nil {
-		if s.stage == following || !s.preSQL.isEmpty() {
-			err = fmt.Errorf(`%w (what the run itself creates is not there yet, so to read that, declare "fields" with their types)`, err)
-		}
-		b.Unavailable(at, err)
-		return false
-	}
-	fields := d.Fields
+// It reports whether all are found.
+func (s *source) learnFields(b *operator.Binder, fields []bind.Field, columns []dialect.Column, at mapping.Position) bool {
 	if len(fields) == 0 {
 		for _, c := range columns {
-			fields = append(fields, operator.Field{Name: operator.Named(c.Name, at)})
+			fields = append(fields, bind.Field{Name: bind.Named(c.Name, at)})
 		}
 	}
-	var unstated []int
 	for place, f := range fields {
-		t := b.Type(f.Type)
+		t, isStated := bind.Type(b, f.Type), true
 		if !f.Type.Given && f.Name.Known {
-			if i, err := s.columnOf(columns, place, f.Name.Value); err != nil {
+			i, err := s.columnOf(columns, place, f.Name.Value)
+			if err != nil {
 				b.Errorf(f.Name.At, "%v", err)
 				return false
-			} else if learnt, stated := s.db.dialect.FieldType(columns[i].Declared); stated {
-				t = b.InPrecision(learnt)
-				if _, holdsAny := s.db.dialect.(typedByValue); holdsAny && t.Kind == column.Decimal {
-					s.unenforced = append(s.unenforced, place)
-				}
-			} else {
-				t, unstated = learnt, append(unstated, place)
+			}
+			t, isStated = s.dialect.FieldType(columns[i].Declared)
+			t = bind.InPrecision(b, t)
+			if isSQLite(s.dialect) && t.Kind == column.Decimal {
+				s.unenforced = append(s.unenforced, place)
 			}
 		}
-		s.schema, s.rules = b.AddField(s.schema, f.Name, t), append(s.rules, b.FieldRules(f, t))
-	}
-	for _, place := range unstated {
-		s.markUnknown(b, &s.schema[min(place, len(s.schema)-1)])
+		s.schema = bind.AddField(b, s.schema, f.Name, t)
+		s.rules = append(s.rules, bind.FieldRules(b, f, t))
+		if !isStated {
+			s.markUnknown(&s.schema[len(s.schema)-1])
+		}
 	}
 	return true
 }
@@ -180,19 +185,28 @@ func (s *source) learnColumns(ctx context.Context) ([]dialect.Column, error) {
 		columns, err = s.describe(ctx, conn)
 		err = errors.Join(err, conn.Close())
 	}
-	if err == nil || s.query.SQL != "" {
-		return columns, err
+	if err == nil {
+		return columns, nil
 	}
-	var creator *member
+	if creator := s.creator(); creator != nil {
+		return creator.columns, nil
+	}
+	if s.stage == following || !s.preSQL.isEmpty() {
+		const advice = `what the run itself creates is not there yet, so to read that, declare "fields" with their types`
+		err = fmt.Errorf("%w (%s)", err, advice)
+	}
+	return nil, err
+}
+
+// creator returns the first target that writes the source's table before that is read, or nil.
+func (s *source) creator() (first *member) {
 	for _, m := range s.db.members {
-		if m.stage == writing && m.precedes(s.member) && strings.EqualFold(m.table.Table, s.table.Table) && (creator == nil || m.precedes(creator)) {
-			creator = m
+		writesIt := m.stage == writing && s.query.SQL == "" && strings.EqualFold(m.table.Table, s.table.Table)
+		if writesIt && m.precedes(s.member) && (first == nil || m.precedes(first)) {
+			first = m
 		}
 	}
-	if creator == nil {
-		return nil, err
-	}
-	return creator.columns, nil
+	return first
 }
 
 func (s *source) describe(ctx context.Context, conn dialect.Connection) ([]dialect.Column, error) {
@@ -286,7 +300,7 @@ func (s *source) read(env operator.Env, conn dialect.Connection, inUse *sync.Mut
 		defer inUse.Unlock()
 		found.Close()
 	}()
-	places := operator.Range(len(s.schema))
+	places := column.Range(len(s.schema))
 	if s.query.SQL != "" {
 		var columns []dialect.Column
 		for _, name := range found.Columns() {

@@ -9,6 +9,7 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"
 )
@@ -30,18 +31,18 @@ var flagProperties = [...]string{expression.DDInsert: "onInsert", expression.DDU
 
 type targetDefinition struct {
 	operator.OneInput
-	Connection property.Text    `json:"connection,required" help:"The database, as in \"sqlite:shop.db\", \"postgres://user:password@host/shop\" or \"mysql://user:password@host/shop\"."`
-	Table      property.Text    `json:"table,required" help:"The table to write, as in \"orders\" or \"sales.orders\". A missing one is created."`
-	Fields     []operator.Field `json:"fields" help:"The columns, matched to the input by name. Left out, they are the input's fields."`
-	Mode       string           `json:"mode" enum:"insert,upsert,dataDriven" default:"insert" help:"insert adds every row. upsert updates the rows with its key, or else adds it. dataDriven does what the row's update flag says. It must be given if rows are flagged to be updated or deleted."`
-	OnInsert   string           `json:"onInsert" enum:"insert,reject" default:"insert" help:"What dataDriven does with a row that is flagged to be inserted, or has no flag."`
-	OnUpdate   string           `json:"onUpdate" enum:"update,insert,upsert,reject" default:"update" help:"What dataDriven does with a row that is flagged to be updated."`
-	OnDelete   string           `json:"onDelete" enum:"delete,reject" default:"delete" help:"What dataDriven does with a row that is flagged to be deleted."`
-	NoMatch    string           `json:"noMatch" enum:"error,drop" default:"error" help:"What dataDriven does with an update that matches no row: a row error, or a row that is filtered."`
-	Key        []property.Text  `json:"key" help:"The columns by which updates and deletes find their rows. In a new table they are the primary key."`
-	Truncate   bool             `json:"truncate" help:"Deletes the table's rows first, in the same transaction."`
-	PreSQL     []property.Code  `json:"preSql" help:"SQL to run before the table is created, emptied or written, in the same transaction."`
-	PostSQL    []property.Code  `json:"postSql" help:"SQL to run after the last row, in the same transaction."`
+	Connection property.Text   `json:"connection,required" help:"The database, as in \"sqlite:shop.db\", \"postgres://user:password@host/shop\" or \"mysql://user:password@host/shop\"."`
+	Table      property.Text   `json:"table,required" help:"The table to write, as in \"orders\" or \"sales.orders\". A missing one is created."`
+	Fields     []bind.Field    `json:"fields" help:"The columns, matched to the input by name. Left out, they are the input's fields."`
+	Mode       string          `json:"mode" enum:"insert,upsert,dataDriven" default:"insert" help:"insert adds every row. upsert updates the rows with its key, or else adds it. dataDriven does what the row's update flag says. It must be given if rows are flagged to be updated or deleted."`
+	OnInsert   string          `json:"onInsert" enum:"insert,reject" default:"insert" help:"What dataDriven does with a row that is flagged to be inserted, or has no flag."`
+	OnUpdate   string          `json:"onUpdate" enum:"update,insert,upsert,reject" default:"update" help:"What dataDriven does with a row that is flagged to be updated."`
+	OnDelete   string          `json:"onDelete" enum:"delete,reject" default:"delete" help:"What dataDriven does with a row that is flagged to be deleted."`
+	NoMatch    string          `json:"noMatch" enum:"error,drop" default:"error" help:"What dataDriven does with an update that matches no row: a row error, or a row that is filtered."`
+	Key        []property.Text `json:"key" help:"The columns by which updates and deletes find their rows. In a new table they are the primary key."`
+	Truncate   bool            `json:"truncate" help:"Deletes the table's rows first, in the same transaction."`
+	PreSQL     []property.Code `json:"preSql" help:"SQL to run before the table is created, emptied or written, in the same transaction."`
+	PostSQL    []property.Code `json:"postSql" help:"SQL to run after the last row, in the same transaction."`
 }
 
 // A target is a targetDefinition that is bound.
@@ -68,24 +69,23 @@ type target struct {
 
 func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
 	t := &target{mode: d.Mode, truncate: d.Truncate, input: b.Inputs[0].Schema}
-	columns := b.TargetColumns(d.Fields)
+	columns := bind.TargetColumns(b, d.Fields)
 	t.fed = slices.DeleteFunc(slices.Clone(columns), func(c operator.TargetColumn) bool { return c.From < 0 })
-	if len(t.fed) == 0 && !slices.ContainsFunc(d.Fields, func(f operator.Field) bool { return !f.Name.Known }) {
+	if len(t.fed) == 0 && !slices.ContainsFunc(d.Fields, func(f bind.Field) bool { return !f.Name.Known }) {
 		b.Errorf(b.At("fields"), "nothing feeds any column of %s; name its fields after those of its input, which are %s", b.Name, suggest.List(t.input.Names()))
 	}
 	d.bindKey(b, t)
 	d.bindFlags(b, t)
-	binding := operator.Binding{Run: t.run, Interleaves: true, OnlyQueues: true}
+	binding := operator.Binding{Written: columns, Run: t.run, Interleaves: true, OnlyQueues: true}
 	table, _ := bindTableName(b, d.Table)
 	product := bindConnection(b, d.Connection)
 	if product == nil {
 		return binding
 	}
 	t.preSQL, t.postSQL = bindScript(b, product, "preSql", d.PreSQL), bindScript(b, product, "postSql", d.PostSQL)
-	t.member = join(b, product, writing)
-	t.asTarget = t
-	t.table, t.db.isWritten = table, true
-	t.checkRewriting(b)
+	t.member = newMember(b, product, writing)
+	t.asTarget, t.table = t, table
+	binding.Link = func(r *operator.Resources) { t.join(b, r, true) }
 	t.columns = product.Declare(columns, t.keyNames())
 	return binding
 }
@@ -118,7 +118,7 @@ func (d *targetDefinition) bindFlags(b *operator.Binder, t *target) {
 		return
 	}
 	t.flag = -1
-	flags := b.ArrivingFlags()
+	flags := b.ArrivingFlags
 	switch {
 	case b.HasFaults:
 	case !isGiven(b, "mode") && (flags.Update || flags.Delete):
@@ -139,7 +139,7 @@ func (d *targetDefinition) bindKey(b *operator.Binder, t *target) {
 		fed = append(fed, c.Field)
 	}
 	for _, item := range d.Key {
-		for _, name := range operator.SplitNames(fed, item) {
+		for _, name := range bind.SplitNames(fed, item) {
 			switch i := fed.Index(name.Value); {
 			case !name.Known:
 			case i < 0:

@@ -11,11 +11,11 @@ import (
 )
 
 // A transaction is the part of a database that belongs to the member whose turn it
-// is, and to the publishers once all have stopped.
+// is, and to the commit coordinator once all have stopped.
 type transaction struct {
 	conn dialect.Connection
 	// open is set from a begin to its commit.
-	open, prepared bool
+	open bool
 	// started lists the members that have had a turn, in that order.
 	started []*member
 }
@@ -27,7 +27,7 @@ func (m *member) start(env operator.Env, team []*member) error {
 		return err
 	}
 	m.db.started = append(m.db.started, m)
-	env.Enlist(publisher{m})
+	env.Enlist(m.db)
 	return nil
 }
 
@@ -62,11 +62,12 @@ func (m *member) connect() (err error) {
 	return err
 }
 
-// commit makes all that was written visible.
-func (db *database) commit(env operator.Env) error {
+// Checkpoint makes all that was written visible.
+func (db *database) Checkpoint() error {
 	if !db.open {
 		return nil
 	}
+	env := db.env()
 	err := env.FileOperation("commit", db.dialect.String())
 	if err == nil {
 		err = db.conn.Commit(env.Context())
@@ -107,45 +108,37 @@ func (db *database) prepare(ctx context.Context) error {
 	return db.conn.CheckDeferred(ctx)
 }
 
-func (db *database) disconnect() error {
+// env returns that of the first member to have had a turn, which speaks for the database.
+func (db *database) env() operator.Env { return db.started[0].env }
+
+func (*database) Phase() operator.Phase { return operator.Databases }
+
+func (db *database) Prepare() error { return db.orInterrupted(db.prepare(db.env().Context())) }
+
+func (db *database) Commit() error {
+	if err := db.Checkpoint(); err != nil {
+		return db.orInterrupted(err)
+	}
+	if err := db.Abort(); err != nil {
+		db.env().Log().Warn(nil, "the rows are committed, but closing failed: %v", err)
+	}
+	return nil
+}
+
+// Abort closes the connection, which rolls back what is not committed.
+func (db *database) Abort() error {
 	conn := db.conn
-	if db.conn, db.open = nil, false; conn == nil {
+	db.conn, db.open = nil, false
+	if conn == nil {
 		return nil
 	}
 	return conn.Close()
 }
 
-// A publisher speaks for one member. The first of a database's to be called does
-// the work of all.
-type publisher struct{ *member }
-
-func (p publisher) Prepare() error {
-	if p.db.prepared {
-		return nil
-	}
-	p.db.prepared = true
-	err := p.db.prepare(p.env.Context())
-	return p.orInterrupted(err)
-}
-
-func (p publisher) Commit() error {
-	if err := p.db.commit(p.env); err != nil {
-		return p.orInterrupted(err)
-	}
-	if err := p.db.disconnect(); err != nil {
-		p.env.Log().Warn(nil, "the rows are committed, but closing failed: %v", err)
-	}
-	return nil
-}
-
 // orInterrupted returns why the run was stopped, which no node is left to report.
-func (p publisher) orInterrupted(err error) error {
-	if cause := context.Cause(p.env.Context()); cause != nil && errors.Is(err, operator.ErrStopped) {
+func (db *database) orInterrupted(err error) error {
+	if cause := context.Cause(db.env().Context()); cause != nil && errors.Is(err, operator.ErrStopped) {
 		return cause
 	}
 	return err
 }
-
-func (publisher) MayRefuse() bool { return true }
-
-func (p publisher) Abort() error { return p.db.disconnect() }

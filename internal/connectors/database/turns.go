@@ -79,7 +79,7 @@ func (m *member) passTurn(team []*member, finished bool) error {
 	}
 	db.mu.Unlock()
 	if due && complete {
-		if err := db.commit(m.env); err != nil {
+		if err := m.env.Checkpoint(db); err != nil {
 			return err
 		}
 	}

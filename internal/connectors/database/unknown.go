@@ -5,21 +5,18 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/database/dialect"
-	"github.com/riffle/riffle/internal/operator"
 )
 
-// A typedByValue is a database whose values have types, whatever their columns declare.
-type typedByValue interface{ TypesEachValue() }
+// isSQLite reports whether a database is a file, whose values have types whatever their columns declare.
+func isSQLite(d dialect.Dialect) bool {
+	_, typesEachValue := d.(interface{ TypesEachValue() })
+	return typesEachValue
+}
 
 // markUnknown marks a field as one whose type the database does not state.
-func (s *source) markUnknown(b *operator.Binder, f *column.Field) {
-	_, isTyped := s.db.dialect.(typedByValue)
-	// Every binding of the source must see what any node does with the field.
-	unknown := operator.Shared(b.Session, "unknown type\x00"+b.Name+"\x00"+f.Name, func() *column.UnknownType {
-		// A task on a cluster does not know the nodes of later stages.
-		return &column.UnknownType{Source: b.Name, Field: f.Name, IsCheckedOnRead: isTyped && b.Cluster == nil}
-	})
-	f.Origin = &column.Origin{Node: b.Name, Field: f.Name, Unknown: []*column.UnknownType{unknown}}
+func (s *source) markUnknown(f *column.Field) {
+	unknown := &column.UnknownType{Source: s.name, Field: f.Name, IsCheckedOnRead: isSQLite(s.dialect)}
+	f.Origin = &column.Origin{Node: s.name, Field: f.Name, Unknown: []*column.UnknownType{unknown}}
 }
 
 // A textOnly is a field of unknown type that is compared, which is right only as long as it holds text.

@@ -24,4 +24,4 @@ func (i *Input) Whole() *io.SectionReader {
 }
 
 // OnlyPath returns the path that every Stretch has, unless it holds a {field}.
-func (d *Destination) OnlyPath() (path string, isOnly bool) { return d.path, d.template == nil }
+func (d *Destination) OnlyPath() (path string, isOnly bool) { return d.Path, d.template == nil }

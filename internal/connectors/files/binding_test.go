@@ -17,8 +17,9 @@ import (
 
 func binderIn(folder string) *operator.Binder {
 	return &operator.Binder{
-		Session: &operator.Session{Report: &property.Report{}, SourceFolder: folder, TargetFolder: folder, Stdin: strings.NewReader(""), Stdout: io.Discard},
-		Inputs:  []operator.Stream{{Schema: column.Schema{{Name: "k", Type: column.Of(column.String)}}}},
+		Report:   &property.Report{},
+		Settings: &operator.Settings{SourceFolder: folder, TargetFolder: folder, Stdin: strings.NewReader(""), Stdout: io.Discard},
+		Inputs:   []operator.Stream{{Schema: column.Schema{{Name: "k", Type: column.Of(column.String)}}}},
 	}
 }
 
@@ -37,7 +38,7 @@ func TestSourceFolderReplacesAPathsOwn(t *testing.T) {
 		got, err := inputs.List()
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
-		assert.Equal(t, len(want) == 2, inputs.Buffers() > widestWindow, path)
+		assert.Equal(t, len(want) == 2, inputs.buffers() > widestWindow, path)
 	}
 }
 
@@ -55,7 +56,7 @@ func TestTargetFolderReplacesAPathsOwn(t *testing.T) {
 
 func TestNamesThatADiskCannotTellApartAreRefused(t *testing.T) {
 	for _, other := range []string{"CAFÉ.csv", "cafe\u0301.csv"} {
-		pending := newPendingFiles()
+		pending := &pendingFiles{}
 		yes, no := func() bool { return true }, func() bool { return false }
 		require.NoError(t, pending.add(pendingFile{target: "out", path: "café.csv"}, yes))
 		require.NoError(t, pending.add(pendingFile{target: "out", path: "cafe.csv"}, yes))

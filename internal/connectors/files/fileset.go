@@ -41,6 +41,8 @@ type fileSet struct {
 	// hasComplete is set once a transaction has ended.
 	hasComplete bool
 	failed      bool
+	// isSalvaged is set once only those are left, after the run has failed.
+	isSalvaged bool
 }
 
 func (d *Destination) openFiles(env operator.Env, format Format, c compressor) (Output, error) {
@@ -49,16 +51,16 @@ func (d *Destination) openFiles(env operator.Env, format Format, c compressor) (
 	if d.template != nil {
 		return s, nil
 	}
-	_, err := s.create(d.path)
+	_, err := s.create(d.Path)
 	return s, err
 }
 
 func (s *fileSet) create(key string) (*file, error) {
 	path, _, _ := strings.Cut(key, endOfPath)
 	if len(s.files) == mostFiles {
-		return nil, fmt.Errorf("%s would make more than %d files, which is the limit; put a field with fewer values in the path", s.path, mostFiles)
+		return nil, fmt.Errorf("%s would make more than %d files, which is the limit; put a field with fewer values in the path", s.Path, mostFiles)
 	}
-	if s.template != nil || s.makesFolders {
+	if s.template != nil || s.MakesFolder {
 		if err := s.makeFolder(filepath.Dir(path)); err != nil {
 			return nil, cannotWrite(path, err)
 		}
@@ -180,7 +182,7 @@ func (s *fileSet) Finish(rows int64) error {
 	return s.flush()
 }
 
-func (*fileSet) MayRefuse() bool { return false }
+func (*fileSet) Phase() operator.Phase { return operator.Files }
 
 func (s *fileSet) Prepare() error {
 	for _, f := range s.files {
@@ -196,14 +198,6 @@ func (s *fileSet) Prepare() error {
 }
 
 func (s *fileSet) Commit() error {
-	if err := s.publish(); err != nil {
-		return err
-	}
-	logCommit(s.env, s.path, s.rows)
-	return nil
-}
-
-func (s *fileSet) publish() error {
 	for i, f := range s.files {
 		err := f.checkUnchanged() // Databases may have taken long to commit.
 		if err == nil {
@@ -217,44 +211,39 @@ func (s *fileSet) publish() error {
 			return cannotWrite(f.path, err)
 		}
 	}
+	if s.isSalvaged {
+		s.env.Log().Warn(nil, "the transactions that were complete before the failure are in %s", s.Path)
+		return s.Abort() // The files that had none go, with their folders.
+	}
+	logCommit(s.env, s.Path, s.rows)
 	return s.set.Close()
 }
 
-// Abort still publishes the complete transactions, where the session commits them.
 func (s *fileSet) Abort() error {
-	var err error
-	if s.hasComplete && !s.failed {
-		err = s.publishComplete()
-	}
-	err = errors.Join(err, s.set.Close())
+	err := s.set.Close()
 	for _, folder := range slices.Backward(s.folders) {
 		_ = os.Remove(folder) // It stays if it holds anything.
 	}
 	return err
 }
 
-func (s *fileSet) publishComplete() error {
+// Salvage keeps the complete transactions, where the session commits them.
+func (s *fileSet) Salvage() (bool, error) {
+	if !s.hasComplete || s.failed {
+		return false, nil
+	}
 	if err := s.flush(); err != nil {
-		return err
+		return false, err
 	}
 	s.files = slices.DeleteFunc(s.files, func(f *file) bool {
 		// The rows of a source that the run did not come to are nowhere else.
 		return f.complete < 0 || !s.target.Append && s.uses.isRead(f.path, s.name)
 	})
-	if len(s.files) == 0 {
-		return nil
-	}
 	for _, f := range s.files {
 		if err := s.dropIncomplete(f); err != nil {
-			return cannotWrite(f.path, err)
+			return false, cannotWrite(f.path, err)
 		}
 	}
-	err := s.Prepare()
-	if err == nil {
-		err = s.publish()
-	}
-	if err == nil {
-		s.env.Log().Warn(nil, "the transactions that were complete before the failure are in %s", s.path)
-	}
-	return err
+	s.isSalvaged = len(s.files) > 0
+	return s.isSalvaged, nil
 }

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/riffle/riffle/internal/base/wholefile"
-	"github.com/riffle/riffle/internal/operator"
 )
 
 // pendingFiles records where the run's targets keep what they have not yet
@@ -24,14 +23,6 @@ type pendingFiles struct {
 }
 
 type pendingFile struct{ target, path, temporary string }
-
-func newPendingFiles() *pendingFiles {
-	return &pendingFiles{byPath: map[string]pendingFile{}, byFolded: map[string]pendingFile{}}
-}
-
-func sharedPending(b *operator.Binder) *pendingFiles {
-	return operator.Shared(b.Session, "pending files", newPendingFiles)
-}
 
 // identity returns one spelling for all paths that lead to the same place.
 func identity(path string) string {
@@ -58,6 +49,9 @@ func (p *pendingFiles) add(file pendingFile, ignoresCase func() bool) error {
 		return fmt.Errorf("%s is also written by %s; give each its own path", file.path, other.target)
 	case hasAlike && ignoresCase():
 		return fmt.Errorf("%s and %s are one file on this disk, which ignores letter case; make the names differ, or put the values in one case with UPPER", alike.path, file.path)
+	}
+	if p.byPath == nil {
+		p.byPath, p.byFolded = map[string]pendingFile{}, map[string]pendingFile{}
 	}
 	p.byPath[path], p.byFolded[folded] = file, file
 	return nil

@@ -19,6 +19,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 )
 
 // standardStream is the path of standard input or output.
@@ -37,45 +38,66 @@ type Source struct {
 
 // Inputs is the files of one source.
 type Inputs struct {
-	source  *Source
-	stdin   io.Reader
-	pending *pendingFiles
-	uses    *uses
-	node    string
-	cluster *operator.Cluster
-	after   []string
-	folder  string // replaces that of each path
+	source *Source
+	node   string
+	stdin  io.Reader
+	after  []string
+	folder string // replaces that of each path
 	// Known is false while a path waits for a parameter.
 	Known bool
+
+	// These are the run's, once the source is linked.
+	pending *pendingFiles
+	uses    *uses
+	// ranges is set in a task that reads only those.
+	ranges []operator.FileRange
 }
 
 // BindFiles checks the paths.
 func (s *Source) BindFiles(b *operator.Binder) *Inputs {
-	in := &Inputs{source: s, stdin: b.Stdin, pending: sharedPending(b), cluster: b.Cluster, after: b.After, folder: b.SourceFolder, Known: len(s.Path) > 0}
-	in.uses, in.node = sharedUses(b), b.Name
+	in := &Inputs{source: s, node: b.Name, stdin: b.Stdin, after: b.After, folder: b.SourceFolder, Known: len(s.Path) > 0}
+	in.pending, in.uses = &pendingFiles{}, newUses()
 	for _, path := range s.Path {
-		if err := in.declare(path); err != nil {
-			b.Errorf(path.At, "%v", err)
-		}
-		switch in.Known = in.Known && path.Known; {
+		fault := ""
+		switch {
 		case path.Known && path.Value == "":
-			b.Errorf(path.At, "the path is empty; name a file, or - for standard input")
-			in.Known = false
+			fault = "the path is empty; name a file, or - for standard input"
 		case path.Value != standardStream:
 		case s.FileList:
-			b.Errorf(path.At, "a list of files cannot come from standard input; save it, and name that file")
-			in.Known = false
-		case b.Stdin == nil && !b.Validating:
-			b.Errorf(path.At, "this run has no standard input; name a file")
-			in.Known = false
-		default:
-			b.Claim("standard input", path.At)
+			fault = "a list of files cannot come from standard input; save it, and name that file"
+		case b.Stdin == nil:
+			fault = "this run has no standard input; name a file"
 		}
-		if folder, name := splitFolder(in.folder, path.Value); b.Cluster != nil && (name == standardStream || isStream(folder+name)) {
-			b.RefuseOnCluster(path.At, "its tasks cannot read standard input or a pipe", "save the rows to a file on shared storage")
+		if fault != "" {
+			b.Errorf(path.At, "%s", fault)
 		}
+		in.Known = in.Known && path.Known && fault == ""
 	}
 	return in
+}
+
+// Binding returns what every file source has. divider reads it in ranges, unless its rows must be numbered from the first.
+func (in *Inputs) Binding(b *operator.Binder, divider operator.Divider) operator.Binding {
+	binding := operator.Binding{Buffers: in.buffers()}
+	if !in.source.RowNumberField.Given {
+		binding.Division.Divider = divider
+	}
+	for _, path := range in.source.Path {
+		if folder, name := splitFolder(in.folder, path.Value); name == standardStream || isStream(folder+name) {
+			binding.Division.LocalOnly = append(binding.Division.LocalOnly, operator.Obstacle{
+				At: path.At, Cause: "its tasks cannot read standard input or a pipe", Cure: "save the rows to a file on shared storage",
+			})
+		}
+	}
+	binding.Link = func(r *operator.Resources) {
+		in.pending, in.uses = operator.Shared[pendingFiles](r), sharedUses(r)
+		for _, path := range in.source.Path {
+			if err := in.declare(path); err != nil {
+				b.Errorf(path.At, "%v", err)
+			}
+		}
+	}
+	return binding
 }
 
 // declare records a path with the run's other uses of files, before it is known what is there.
@@ -85,8 +107,12 @@ func (in *Inputs) declare(path property.Text) error {
 	}
 	folder, name := splitFolder(in.folder, path.Value)
 	switch {
-	case !path.Known, name == "", name == standardStream, in.source.FileList:
+	case !path.Known, name == "":
 		return nil
+	case name == standardStream:
+		return in.uses.claim("standard input", in.node)
+	case in.source.FileList:
+		return in.uses.guard(folder+name, "the list of files that "+in.node+" reads", in.after)
 	case strings.ContainsAny(name, globCharacters) && !isFile(folder+name):
 		return in.uses.addGlob(use{node: in.node, glob: literally(folder) + name, after: in.after})
 	}
@@ -102,10 +128,10 @@ func (in *Inputs) Stream(b *operator.Binder, schema column.Schema) operator.Stre
 	var out operator.Stream
 	if name := in.source.RowNumberField; name.Given {
 		out.Order = []column.Key{{Column: len(schema)}}
-		schema = b.AddField(schema, name, column.Of(column.Bigint))
+		schema = bind.AddField(b, schema, name, column.Of(column.Bigint))
 	}
 	if name := in.source.FileNameField; name.Given {
-		schema = b.AddField(schema, name, column.Of(column.String))
+		schema = bind.AddField(b, schema, name, column.Of(column.String))
 	}
 	if out.Schema = schema; in.Known {
 		paths, _ := in.List() // The run reports what is missing.
@@ -118,8 +144,8 @@ func (in *Inputs) Stream(b *operator.Binder, schema column.Schema) operator.Stre
 	return out
 }
 
-// Buffers returns the memory that an open Input holds, for operator.Binding.Buffers.
-func (in *Inputs) Buffers() (bytes int64) {
+// buffers returns the memory that an open Input holds.
+func (in *Inputs) buffers() (bytes int64) {
 	paths, _ := in.List() // The run reports what is missing.
 	for _, path := range in.source.Path {
 		paths = append(paths, path.Value)

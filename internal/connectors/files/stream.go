@@ -59,7 +59,7 @@ func (s *stream) Finish(rows int64) error {
 
 func (*stream) Prepare() error { return nil }
 
-func (*stream) MayRefuse() bool { return false }
+func (*stream) Phase() operator.Phase { return operator.Files }
 
 func (s *stream) Commit() error {
 	logCommit(s.env, s.name, s.rows)

@@ -33,9 +33,9 @@ type Format struct {
 
 // Destination is where one target's bytes go.
 type Destination struct {
+	operator.TargetFile
 	target      *Target
 	name        string
-	path        string
 	compression *compression
 	template    *pathTemplate // nil for one file
 	stdout      io.Writer
@@ -45,47 +45,62 @@ type Destination struct {
 	folder, writtenFolder string
 	// keepsCommitted is set if a failed run still publishes its complete transactions.
 	keepsCommitted bool
-	makesFolders   bool
 }
 
 // BindFile checks the path.
 func (t *Target) BindFile(b *operator.Binder) *Destination {
-	d := &Destination{target: t, name: b.Name, stdout: b.Stdout, pending: sharedPending(b), keepsCommitted: b.CommitsTransactions}
-	folder, path := "", t.Path
-	folder, path.Value = splitFolder(b.TargetFolder, path.Value)
-	d.path, d.compression = folder+path.Value, compressionOf(path.Value)
-	d.uses, d.folder, d.writtenFolder = sharedUses(b), folder, replacedFolder(t.Path.Value, path.Value)
-	d.makesFolders = t.CreateFolder || folder != ""
+	d := &Destination{target: t, name: b.Name, stdout: b.Stdout, keepsCommitted: b.CommitsTransactions}
+	path := t.Path
+	d.folder, path.Value = splitFolder(b.TargetFolder, path.Value)
+	d.TargetFile = operator.TargetFile{Path: d.folder + path.Value, MakesFolder: t.CreateFolder || d.folder != ""}
+	d.writtenFolder = replacedFolder(t.Path.Value, path.Value)
+	d.compression = compressionOf(path.Value)
 	switch {
 	case !path.Known:
-	case b.Cluster != nil && b.Cluster.PartPaths[b.Name] != "":
-		d.path = b.Cluster.PartPaths[b.Name]
-	case d.path == "":
+	case d.Path == "":
 		b.Errorf(path.At, "the path is empty; name a file, or - for standard output")
-	case d.path == standardStream && b.Stdout == nil && !b.Validating:
+	case d.Path == standardStream && b.Stdout == nil:
 		b.Errorf(path.At, "standard output is not free for rows in this run, as with --json or no Options.Stdout; name a file")
-	case d.path == standardStream:
-		b.Claim("standard output", path.At)
-		b.HasStreamTarget = true
-	case d.path != os.DevNull:
-		b.Claim("the file "+identity(d.path), path.At)
-		d.template = bindTemplate(b, folder, path)
-		b.HasStreamTarget = b.HasStreamTarget || isStream(d.path)
-		if d.template != nil || isStream(d.path) {
-			break
-		}
-		if err := d.uses.addWrite(use{node: b.Name, path: d.path, written: t.Path.Value}); err != nil {
-			b.Errorf(path.At, "%v", err)
-		}
-		if !t.Append {
-			b.File = operator.TargetFile{Path: d.path, MakesFolder: d.makesFolders}
-		}
+	default:
+		d.template = bindTemplate(b, d.folder, path)
 	}
 	return d
 }
 
-// Buffers returns the memory that the Output holds, for operator.Binding.Buffers.
-func (d *Destination) Buffers() (bytes int64) {
+// Binding returns that of a file target which writes those columns.
+func (d *Destination) Binding(b *operator.Binder, columns []operator.TargetColumn, run func(operator.Env) error) operator.Binding {
+	binding := operator.Binding{Written: columns, Run: run, Buffers: d.buffers()}
+	if d.template == nil && !d.target.Append && !d.isStream() {
+		binding.Division.File = &d.TargetFile
+	}
+	binding.Link = func(r *operator.Resources) {
+		d.pending, d.uses = operator.Shared[pendingFiles](r), sharedUses(r)
+		if !d.target.Path.Known || d.Path == "" || d.Path == os.DevNull {
+			return
+		}
+		r.HasStreamTarget = r.HasStreamTarget || d.isStream()
+		if err := d.declare(); err != nil {
+			b.Errorf(d.target.Path.At, "%v", err)
+		}
+	}
+	return binding
+}
+
+func (d *Destination) isStream() bool { return d.Path == standardStream || isStream(d.Path) }
+
+// declare records the path with the run's other uses of files.
+func (d *Destination) declare() error {
+	if d.Path == standardStream {
+		return d.uses.claim("standard output", d.name)
+	}
+	if err := d.uses.claim("the file "+identity(d.Path), d.name); err != nil || d.template != nil || d.isStream() {
+		return err
+	}
+	return d.uses.addWrite(use{node: d.name, path: d.Path, written: d.target.Path.Value})
+}
+
+// buffers returns the memory that the Output holds.
+func (d *Destination) buffers() (bytes int64) {
 	if d.template != nil {
 		bytes = 2 * waitingBytes
 	}
@@ -111,7 +126,7 @@ type Output interface {
 // Open starts the output, and enlists it to be published. A name that ends in .gz
 // or .zst is compressed.
 func (d *Destination) Open(env operator.Env, format Format) (_ Output, err error) {
-	if d.path == standardStream {
+	if d.Path == standardStream {
 		return newStream(env, "standard output", d.stdout, nil, format, nil), nil
 	}
 	var c compressor
@@ -120,12 +135,12 @@ func (d *Destination) Open(env operator.Env, format Format) (_ Output, err error
 			return nil, err
 		}
 	}
-	if d.template == nil && isStream(d.path) {
-		file, err := unlessDone(env.Context(), func() (*os.File, error) { return os.OpenFile(d.path, os.O_WRONLY|os.O_APPEND, 0) })
+	if d.template == nil && isStream(d.Path) {
+		file, err := unlessDone(env.Context(), func() (*os.File, error) { return os.OpenFile(d.Path, os.O_WRONLY|os.O_APPEND, 0) })
 		if err != nil {
-			return nil, cannotWrite(d.path, err)
+			return nil, cannotWrite(d.Path, err)
 		}
-		return newStream(env, d.path, file, file, format, c), nil
+		return newStream(env, d.Path, file, file, format, c), nil
 	}
 	return d.openFiles(env, format, c)
 }
@@ -170,7 +185,7 @@ func (d *Destination) byPath(dst []Stretch, b *column.Batch, start, end int) []S
 		return d.template.stretches(dst, b, start, end)
 	}
 	if start < end {
-		dst = append(dst, Stretch{Path: d.path, Start: start, End: end})
+		dst = append(dst, Stretch{Path: d.Path, Start: start, End: end})
 	}
 	return dst
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 )
 
 // SafeName escapes every %, so no value can be taken for these two.
@@ -42,7 +43,7 @@ func bindTemplate(b *operator.Binder, folder string, path property.Text) *pathTe
 			b.Errorf(path.At, `%s is not among the fields that %s selects; to name the files by a field that they do not hold, keep it, and list the columns in "fields"`, match[0], b.Name)
 			continue
 		}
-		t.columns = append(t.columns, b.Column(in, operator.Named(match[1], path.At)))
+		t.columns = append(t.columns, bind.Column(b, in, bind.Named(match[1], path.At)))
 	}
 	return t
 }

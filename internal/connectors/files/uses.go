@@ -19,8 +19,10 @@ type uses struct {
 	// reads, writes and guarded go by identity. guarded says what each file is that no target may replace.
 	reads   map[string][]use
 	writes  map[string]use
-	guarded map[string]string
-	globs   []use
+	guarded map[string]guard
+	// claims gives the one node that uses a standard stream or writes a path.
+	claims map[string]string
+	globs  []use
 	// stdin is set if standard input is read, and is a file.
 	stdin fs.FileInfo
 }
@@ -36,23 +38,45 @@ type use struct {
 	after []string
 }
 
-func sharedUses(b *operator.Binder) *uses {
-	return operator.Shared(b.Session, "file uses", func() *uses {
-		u := &uses{reads: map[string][]use{}, writes: map[string]use{}, guarded: map[string]string{}}
-		for _, path := range b.DefinitionFiles {
-			u.guarded[identity(path)] = "a file that defines this job"
+// A guard keeps the targets from a file, except those that its node waits for.
+type guard struct {
+	what  string
+	after []string
+}
+
+func newUses() *uses {
+	return &uses{reads: map[string][]use{}, writes: map[string]use{}, guarded: map[string]guard{}, claims: map[string]string{}}
+}
+
+func sharedUses(r *operator.Resources) *uses {
+	shared := operator.Shared[*uses](r)
+	if *shared == nil {
+		*shared = newUses()
+		for _, path := range r.DefinitionFiles {
+			(*shared).guarded[identity(path)] = guard{what: "a file that defines this job"}
 		}
-		return u
-	})
+	}
+	return *shared
+}
+
+// claim reserves something, named for a message, that only one node may use.
+func (u *uses) claim(what, node string) error {
+	if other := u.claims[what]; other != "" {
+		return fmt.Errorf("%s and %s both use %s; give each its own, or join their rows first", other, node, what)
+	}
+	u.claims[what] = node
+	return nil
 }
 
 // Guard keeps the run's file targets from replacing a file. what says what that is, for a message.
-func Guard(b *operator.Binder, path, what string) error {
-	u, place := sharedUses(b), identity(path)
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.guarded[place] = what
-	if target, isWritten := u.writes[place]; isWritten {
+func Guard(r *operator.Resources, path, what string) error {
+	return sharedUses(r).guard(path, what, nil)
+}
+
+func (u *uses) guard(path, what string, after []string) error {
+	place := identity(path)
+	u.guarded[place] = guard{what, after}
+	if target, isWritten := u.writes[place]; isWritten && !slices.Contains(after, target.node) {
 		return replacesGuarded(target, what)
 	}
 	return nil
@@ -97,8 +121,8 @@ func (u *uses) addWrite(target use) error {
 	place := identity(target.path)
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if what := u.guarded[place]; what != "" {
-		return replacesGuarded(target, what)
+	if g, isGuarded := u.guarded[place]; isGuarded && !slices.Contains(g.after, target.node) {
+		return replacesGuarded(target, g.what)
 	}
 	for _, source := range u.globs {
 		if source.matches(target) {

@@ -186,7 +186,7 @@ func (c *cluster) workloadsGiveTheLocalBytes(t *testing.T) {
 	}
 }
 
-// firstStage matches the folders of the attempts that read the source: the survey is step 0.
+// firstStage matches the folders of the attempts that read the source: the scan is step 0.
 const firstStage = ".riffle/spark/*/1-*"
 
 func (c *cluster) aKilledExecutorChangesNothing(t *testing.T) {

@@ -1,6 +1,6 @@
 // Package spark runs a plan on Apache Spark. Spark schedules, shuffles and retries, and
 // Riffle computes: each Spark task runs this program on its share of one of the plan's
-// stages (see plan.Cut), and Spark sees only bytes.
+// stages (see stages.Cut), and Spark sees only bytes.
 //
 // A Launcher writes the job, starts driver.py with spark-submit, and gathers what the tasks
 // report. It runs the last stage itself, so targets are published as in any run.
@@ -22,13 +22,14 @@ import (
 	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/plan/stages"
 )
 
 // A job is all that a task is given. It may hold secrets, so it goes through Spark and
 // never to shared storage.
 type job struct {
 	Version string
-	Settled *plan.Settled
+	Settled *stages.Settled
 	// Folder is the job's scratch folder, and Staging that of each target in parts.
 	Folder  string
 	Staging map[string]string
@@ -38,10 +39,10 @@ type job struct {
 // A step is one set of tasks. The JSON is the driver's view of it.
 type step struct {
 	Stage int `json:"-"`
-	// IsSurvey marks the step that surveys a source's pieces, just before the one that reads them.
-	IsSurvey bool `json:"-"`
+	// IsScan marks the step that scans a source's pieces, just before the one that reads them.
+	IsScan bool `json:"-"`
 	// Pieces holds those of each task.
-	Pieces [][]operator.Piece `json:"-"`
+	Pieces [][]operator.FileRange `json:"-"`
 
 	Name string `json:"name"`
 	// Tasks is 0 if the number is to follow the bytes that are shuffled.
@@ -84,7 +85,7 @@ type report struct {
 
 	// Attempt names the attempt's folders.
 	Attempt      string                        `json:"attempt"`
-	Surveys      []operator.Survey             `json:"surveys,omitempty"`
+	Scans        []operator.BoundaryScan       `json:"scans,omitempty"`
 	Nodes        []tally                       `json:"nodes,omitempty"`
 	RejectFrames map[string]engine.RejectFrame `json:"rejectFrames,omitempty"`
 	Warnings     []string                      `json:"warnings,omitempty"`
@@ -103,7 +104,7 @@ func (j *job) reports(step int) (reports []report, err error) {
 
 // stepOf returns the step that runs a stage.
 func (j *job) stepOf(stage int) int {
-	return slices.IndexFunc(j.Steps, func(s step) bool { return s.Stage == stage && !s.IsSurvey })
+	return slices.IndexFunc(j.Steps, func(s step) bool { return s.Stage == stage && !s.IsScan })
 }
 
 // A source is read in about usualTasks pieces, within these sizes.
@@ -111,9 +112,9 @@ const usualTasks, leastTaskBytes, mostTaskBytes = 32, 8 << 20, 256 << 20
 
 // addSteps adds the steps of every stage but the last. tasks is 0 unless the user chose it.
 func (j *job) addSteps(ctx context.Context, p *plan.Plan, tasks int) error {
-	for i, stage := range p.Cut.Stages[:len(p.Cut.Stages)-1] {
+	for i, stage := range j.Settled.Cut.Stages[:len(j.Settled.Cut.Stages)-1] {
 		s := step{Stage: i, Name: fmt.Sprintf("stage %d", i+1), Tasks: 1, Inputs: []stepInput{}, SortBy: []string{"row"}, Keep: "nothing"}
-		for number, x := range p.Cut.Crossings {
+		for number, x := range j.Settled.Cut.Crossings {
 			if x.To == i && !x.IsWhole {
 				s.Inputs = append(s.Inputs, stepInput{j.stepOf(x.From), number})
 			} else if x.From == i && !x.IsWhole {
@@ -130,10 +131,10 @@ func (j *job) addSteps(ctx context.Context, p *plan.Plan, tasks int) error {
 			if s.Pieces, err = divide(ctx, sourceOf(p, stage), tasks); err != nil {
 				return &operator.NodeError{Node: stage.Source, Err: err}
 			}
-			if s.Tasks = len(s.Pieces); slices.ContainsFunc(slices.Concat(s.Pieces...), func(p operator.Piece) bool { return p.IsRough }) {
-				survey := s
-				survey.IsSurvey, survey.Name, survey.Keep = true, "survey for "+s.Name, "nothing"
-				j.Steps = append(j.Steps, survey)
+			if s.Tasks = len(s.Pieces); slices.ContainsFunc(slices.Concat(s.Pieces...), func(p operator.FileRange) bool { return p.IsRough }) {
+				scan := s
+				scan.IsScan, scan.Name, scan.Keep = true, "scan for "+s.Name, "nothing"
+				j.Steps = append(j.Steps, scan)
 			}
 		}
 		j.Steps = append(j.Steps, s)
@@ -141,18 +142,18 @@ func (j *job) addSteps(ctx context.Context, p *plan.Plan, tasks int) error {
 	return nil
 }
 
-func sourceOf(p *plan.Plan, stage *plan.Stage) *plan.Part {
+func sourceOf(p *plan.Plan, stage *stages.Stage) *plan.Part {
 	return p.Nodes[slices.IndexFunc(p.Nodes, func(n *plan.Node) bool { return n.Name == stage.Source })].Parts[0]
 }
 
 // divide returns each task's pieces. Small files share a task.
-func divide(ctx context.Context, source *plan.Part, tasks int) (shares [][]operator.Piece, err error) {
-	total := source.Outputs[0].Bytes
+func divide(ctx context.Context, source *plan.Part, tasks int) (shares [][]operator.FileRange, err error) {
+	total := source.Binding.Outputs[0].Bytes
 	size := min(max(total/usualTasks, leastTaskBytes), mostTaskBytes)
 	if tasks > 0 {
 		size = total/int64(tasks) + 1
 	}
-	pieces, err := source.Divider.Divide(ctx, size)
+	pieces, err := source.Division.Divider.Divide(ctx, size)
 	var filled int64
 	for _, piece := range pieces {
 		if filled += piece.Bytes; shares == nil || filled > size {

@@ -27,10 +27,11 @@ import (
 	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/plan/stages"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
 
-// SmallTable is the usual plan.CutOptions.SmallTable.
+// SmallTable is the usual stages.Options.SmallTable.
 const SmallTable = 64 << 20
 
 // sharedWithGroup keeps a job's rows from other users, and lets executors in as the umask allows.
@@ -61,6 +62,7 @@ type Launcher struct {
 	gathered  int
 	rowErrors int
 	parts     []*partFolder
+	enlisted  []operator.Participant
 
 	mu     sync.Mutex
 	totals totals
@@ -68,12 +70,15 @@ type Launcher struct {
 }
 
 // NewLauncher takes a plan for a cluster that has no errors.
-func NewLauncher(p *plan.Plan, options Options) *Launcher {
-	return &Launcher{Options: options, plan: p, totals: totals{}, job: job{Version: host.Version(), Settled: p.Settled, Staging: map[string]string{}}}
+func NewLauncher(p *plan.Plan, cut *stages.Cut, options Options) *Launcher {
+	return &Launcher{Options: options, plan: p, totals: totals{}, job: job{Version: host.Version(), Settled: stages.Settle(p, cut), Staging: map[string]string{}}}
 }
 
-// Execute runs every stage and, if all succeed, publishes the targets and then the saved values.
-func (l *Launcher) Execute(ctx context.Context, saved func() (operator.Publisher, error)) error {
+// Enlist has a participant committed with the targets.
+func (l *Launcher) Enlist(p operator.Participant) { l.enlisted = append(l.enlisted, p) }
+
+// Execute runs every stage and, if all succeed, commits.
+func (l *Launcher) Execute(ctx context.Context) error {
 	home, err := filepath.Abs(filepath.Join(l.Home, "spark"))
 	var scratch *lockfile.Folder
 	if err == nil {
@@ -102,22 +107,22 @@ func (l *Launcher) Execute(ctx context.Context, saved func() (operator.Publisher
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	return l.runLastStage(ctx, saved)
+	return l.runLastStage(ctx)
 }
 
 // prepareTargets stages the parts, and finds now a file that could not be written at the end.
 func (l *Launcher) prepareTargets() error {
 	for _, n := range l.plan.Nodes {
-		file := n.Parts[0].File
-		if file.Path == "" {
+		file := n.Parts[0].Division.File
+		if file == nil {
 			continue
 		}
 		var err error
-		stage := slices.IndexFunc(l.plan.Cut.Stages, func(s *plan.Stage) bool { return s.PartFiles[n.Name] != "" })
+		stage := slices.IndexFunc(l.job.Settled.Cut.Stages, func(s *stages.Stage) bool { return s.PartFiles[n.Name] != "" })
 		if stage >= 0 {
-			err = l.stageParts(n.Name, file, stage)
+			err = l.stageParts(n.Name, *file, stage)
 		} else {
-			err = files.CheckWritable(file)
+			err = files.CheckWritable(*file)
 		}
 		if err != nil {
 			return &operator.NodeError{Node: n.Name, Err: err}
@@ -139,7 +144,7 @@ func (l *Launcher) stageParts(target string, file operator.TargetFile, stage int
 func (l *Launcher) encode() (forDriver, forTasks []byte, err error) {
 	w := wiring{
 		Name: "riffle " + l.Log.Redact(l.plan.Name), Launcher: os.Getpid(), Folder: l.job.Folder,
-		Steps: l.job.Steps, StopOnErrors: l.plan.StopOnErrors, TaskBytes: mostTaskBytes,
+		Steps: l.job.Steps, StopOnErrors: l.plan.Settings.StopOnErrors, TaskBytes: mostTaskBytes,
 	}
 	if w.Directory, err = os.Getwd(); err != nil {
 		return nil, nil, err
@@ -164,8 +169,8 @@ func (l *Launcher) runTasks(ctx context.Context, output string) error {
 	if err != nil {
 		return err
 	}
-	l.Log.Log(sessionlog.SparkStart, sessionlog.Fields{"master": l.Master, "stages": len(l.plan.Cut.Stages), "output": output},
-		"%d stage(s) go to Spark, whose own messages are in %s", len(l.plan.Cut.Stages)-1, output)
+	l.Log.Log(sessionlog.SparkStart, sessionlog.Fields{"master": l.Master, "stages": len(l.job.Settled.Cut.Stages), "output": output},
+		"%d stage(s) go to Spark, whose own messages are in %s", len(l.job.Settled.Cut.Stages)-1, output)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	ended := make(chan error, 1)
@@ -173,7 +178,7 @@ func (l *Launcher) runTasks(ctx context.Context, output string) error {
 		if l.Drive != nil {
 			ended <- l.Drive(ctx, wiring, job)
 		} else {
-			ended <- l.submit(ctx, wiring, job, output)
+			ended <- l.submit(ctx, l.plan.Options.Host, wiring, job, output)
 		}
 	}()
 	for poll := time.Tick(pollInterval); ; {
@@ -211,8 +216,8 @@ func (l *Launcher) gather() error {
 				shuffled += bytes
 			}
 		}
-		if s := l.job.Steps[l.gathered]; !s.IsSurvey {
-			nodes := strings.Join(l.plan.Cut.Stages[s.Stage].Nodes, ", ")
+		if s := l.job.Steps[l.gathered]; !s.IsScan {
+			nodes := strings.Join(l.job.Settled.Cut.Stages[s.Stage].Nodes, ", ")
 			l.Log.Log(sessionlog.SparkStage, sessionlog.Fields{"stage": s.Stage + 1, "nodes": nodes, "tasks": len(reports), "shuffleBytes": shuffled},
 				"%s (%s) ended, in %d task(s) that gave %s to be shuffled", s.Name, nodes, len(reports), property.Size(shuffled))
 		}
@@ -242,15 +247,15 @@ func (l *Launcher) adopt(r report) error {
 		return errors.New(r.Error)
 	case err != nil:
 		return cannotShare(err)
-	case l.plan.StopOnErrors > 0 && l.rowErrors >= l.plan.StopOnErrors:
-		return fmt.Errorf("the tasks have met %d row errors, and stopOnErrors is %d; the rows and their faults are in %s", l.rowErrors, l.plan.StopOnErrors, l.Rejects)
+	case l.plan.Settings.StopOnErrors > 0 && l.rowErrors >= l.plan.Settings.StopOnErrors:
+		return fmt.Errorf("the tasks have met %d row errors, and stopOnErrors is %d; the rows and their faults are in %s", l.rowErrors, l.plan.Settings.StopOnErrors, l.Rejects)
 	}
 	return nil
 }
 
-func (l *Launcher) runLastStage(ctx context.Context, saved func() (operator.Publisher, error)) error {
-	stage := &stageRun{job: l.job, stage: len(l.plan.Cut.Stages) - 1}
-	p, err := stage.plan(ctx, nil, l.Stdout)
+func (l *Launcher) runLastStage(ctx context.Context) error {
+	stage := &stageRun{job: l.job, stage: len(l.job.Settled.Cut.Stages) - 1}
+	p, err := stage.plan(ctx, l.plan.Options.Host, l.Stdout)
 	defer func() { _ = p.Close() }() // The outcome is settled by then.
 	if err != nil {
 		return err
@@ -267,10 +272,13 @@ func (l *Launcher) runLastStage(ctx context.Context, saved func() (operator.Publ
 		}
 		run.Enlist(part)
 	}
+	for _, p := range l.enlisted {
+		run.Enlist(p)
+	}
 	l.mu.Lock()
 	l.local = run
 	l.mu.Unlock()
-	err = run.Execute(ctx, saved)
+	err = run.Execute(ctx)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.totals.add(talliesOf(run))
@@ -312,7 +320,7 @@ func (l *Launcher) Progress() (bytesRead, rowsRead, rowsWritten int64) {
 	defer l.mu.Unlock()
 	for _, n := range l.plan.Nodes {
 		if n.Role == operator.Source && l.totals[n.Name] != nil {
-			bytesRead, rowsRead = bytesRead+n.Parts[0].Outputs[0].Bytes, rowsRead+l.totals.figures(n).RowsOut
+			bytesRead, rowsRead = bytesRead+n.Parts[0].Binding.Outputs[0].Bytes, rowsRead+l.totals.figures(n).RowsOut
 		}
 	}
 	if l.local != nil {

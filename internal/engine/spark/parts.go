@@ -21,7 +21,7 @@ import (
 
 const partPrefix = "part-"
 
-// A partFolder is the operator.Publisher of a target that is written in parts. The folder
+// A partFolder is the operator.Participant of a target that is written in parts. The folder
 // takes the place of the target's file, and is replaced whole.
 type partFolder struct {
 	// file is the target's path, and path the same after symbolic links.
@@ -125,7 +125,7 @@ func (p *partFolder) Commit() error {
 	return nil
 }
 
-func (*partFolder) MayRefuse() bool { return false }
+func (*partFolder) Phase() operator.Phase { return operator.Files }
 
 // Abort leaves the staging folder to the Launcher.
 func (*partFolder) Abort() error { return nil }

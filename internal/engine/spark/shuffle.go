@@ -10,7 +10,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/plan/stages"
 )
 
 // A shuffle is a task's end of the rows that pass through Spark.
@@ -48,7 +48,7 @@ func newShuffle(ctx context.Context, abandon context.CancelCauseFunc, in io.Read
 }
 
 // read gives each row to the output that its stamp names.
-func (s *shuffle) read(env operator.Env, crossings []*plan.Crossing) error {
+func (s *shuffle) read(env operator.Env, crossings []*stages.Crossing) error {
 	arrived, next := columnOf(), 0
 	return env.Produce(func(lane operator.Lane) operator.Producer {
 		decoders := make([]*arrivalDecoder, len(crossings))
@@ -88,7 +88,7 @@ type arrivalDecoder struct {
 	positions *column.Vector // the batch's last column, if they are wanted
 }
 
-func newArrivalDecoder(x *plan.Crossing) *arrivalDecoder {
+func newArrivalDecoder(x *stages.Crossing) *arrivalDecoder {
 	types := x.Stream.Schema.Types()
 	d := &arrivalDecoder{decoder: column.NewRowFormat(types).NewDecoder(), batch: column.NewBatch(types), positions: column.NewVector(column.Of(column.Bigint), 0)}
 	if x.Position != "" {
@@ -109,14 +109,14 @@ func (d *arrivalDecoder) decode(rows [][]byte) *column.Batch {
 }
 
 // write hands the rows of one Crossing to Spark.
-func (s *shuffle) write(env operator.Env, crossings []*plan.Crossing, number int, schema column.Schema) error {
+func (s *shuffle) write(env operator.Env, crossings []*stages.Crossing, number int, schema column.Schema) error {
 	x, output := crossings[number], 0
 	for _, other := range crossings[:number] {
 		if other.To == x.To && !other.IsWhole {
 			output++
 		}
 	}
-	keys, payload := x.Keys, operator.Range(len(schema))
+	keys, payload := x.Keys, column.Range(len(schema))
 	for _, name := range x.Restores {
 		at := slices.IndexFunc(schema, func(f column.Field) bool { return f.Hidden && f.Name == name })
 		keys, payload = append(keys, column.Key{Column: at}), slices.DeleteFunc(payload, func(c int) bool { return c == at })

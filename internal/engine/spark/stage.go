@@ -10,14 +10,17 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/catalog"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/memory/spill"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/plan/resolve"
 )
 
-// A stageRun joins the plan of one stage to the other stages.
+// A stageRun is the stages.Ends of one stage.
 type stageRun struct {
 	job   job
 	stage int
@@ -27,27 +30,27 @@ type stageRun struct {
 }
 
 // plan returns a plan that must be closed, even with an error.
-func (s *stageRun) plan(ctx context.Context, partPaths map[string]string, stdout io.Writer) (*plan.Plan, error) {
-	p := plan.BuildStage(ctx, s.job.Settled, plan.StageOptions{
-		Declarations: catalog.All(), Stage: s.stage, PartPaths: partPaths, Stdout: stdout, Whole: s.readWhole,
-		Shuffled: func(env operator.Env, numbers []int) error {
-			return s.shuffle.read(env, column.Pick(s.job.Settled.Cut.Crossings, numbers))
-		},
-		Leaving: func(env operator.Env, number, part int, schema column.Schema) error {
-			if s.job.Settled.Cut.Crossings[number].IsWhole {
-				return writeWhole(env, filepath.Join(s.folder, wholeName(number, part)), schema)
-			}
-			return s.shuffle.write(env, s.job.Settled.Cut.Crossings, number, schema)
-		},
-	})
+func (s *stageRun) plan(ctx context.Context, machine host.Environment, stdout io.Writer) (*plan.Plan, error) {
+	p := s.job.Settled.Plan(ctx, s.stage, s, resolve.Options{Declarations: catalog.All(), Host: machine}, stdout)
 	if findings := p.MaskedFindings(); findings.HasErrors() {
 		return p, findings
 	}
 	return p, p.Failure
 }
 
+func (s *stageRun) ReadShuffled(env operator.Env, numbers []int) error {
+	return s.shuffle.read(env, column.Pick(s.job.Settled.Cut.Crossings, numbers))
+}
+
+func (s *stageRun) Write(env operator.Env, number, part int, schema column.Schema) error {
+	if s.job.Settled.Cut.Crossings[number].IsWhole {
+		return writeWhole(env, filepath.Join(s.folder, wholeName(number, part)), schema)
+	}
+	return s.shuffle.write(env, s.job.Settled.Cut.Crossings, number, schema)
+}
+
 // A stream that is read whole is a file from each task that gave it. The file is
-// batches as operator.Packer packs them, each in a frame, and then an empty one.
+// batches as rowops.Packer packs them, each in a frame, and then an empty one.
 func wholeName(crossing, part int) string { return fmt.Sprintf("rows-%d-%d", crossing, part) }
 
 func writeWhole(env operator.Env, path string, schema column.Schema) error {
@@ -58,7 +61,7 @@ func writeWhole(env operator.Env, path string, schema column.Schema) error {
 	buffer := bufio.NewWriter(file)
 	write := func(message []byte) error { return cannotShare(spill.WriteFrame(buffer, message)) }
 	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-		packer := operator.NewPacker(schema)
+		packer := rowops.NewPacker(schema)
 		return func(b *column.Batch) error {
 			message := packer.Pack(b)
 			return lane.InOrder(func() error { return write(message) })
@@ -81,7 +84,7 @@ type wholeReader struct {
 	buffer bufio.Reader
 }
 
-func (s *stageRun) readWhole(env operator.Env, number, part int) error {
+func (s *stageRun) ReadWhole(env operator.Env, number, part int) error {
 	x := s.job.Settled.Cut.Crossings[number]
 	reports, err := s.job.reports(s.job.stepOf(x.From))
 	if err != nil {
@@ -93,7 +96,7 @@ func (s *stageRun) readWhole(env operator.Env, number, part int) error {
 	}
 	defer r.close()
 	return env.Produce(func(lane operator.Lane) operator.Producer {
-		unpacker := operator.NewUnpacker(x.Stream.Schema)
+		unpacker := rowops.NewUnpacker(x.Stream.Schema)
 		var message []byte
 		return operator.Producer{
 			Take: func() (_ bool, err error) {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/base/lockfile"
 	"github.com/riffle/riffle/internal/base/private"
 	"github.com/riffle/riffle/internal/column"
@@ -35,9 +36,9 @@ type Submission struct {
 }
 
 // findSubmit prefers the Spark that the user named.
-func findSubmit() (string, error) {
+func findSubmit(machine host.Environment) (string, error) {
 	name := "spark-submit"
-	if home := os.Getenv("SPARK_HOME"); home != "" {
+	if home := machine.Getenv("SPARK_HOME"); home != "" {
 		name = filepath.Join(home, "bin", name)
 	}
 	path, err := exec.LookPath(name)
@@ -49,13 +50,13 @@ func findSubmit() (string, error) {
 }
 
 // submit runs the driver to its end. Spark's messages go to output, which is kept only if Spark fails.
-func (s Submission) submit(ctx context.Context, wiring, job []byte, output string) error {
-	program, err := findSubmit()
+func (s Submission) submit(ctx context.Context, machine host.Environment, wiring, job []byte, output string) error {
+	program, err := findSubmit(machine)
 	if err != nil {
 		return err
 	}
 	// The job may hold secrets. The driver removes it once it has read it.
-	folder, err := lockfile.NewFolder(os.TempDir(), 0o700)
+	folder, err := lockfile.NewFolder(machine.TempDir, 0o700)
 	if err != nil {
 		return err
 	}

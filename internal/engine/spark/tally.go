@@ -25,7 +25,7 @@ type tally struct {
 
 func talliesOf(run *engine.Run) (tallies []tally) {
 	for _, f := range run.Figures() {
-		if f.IsCrossing {
+		if f.IsAttached {
 			continue
 		}
 		t := tally{Name: f.Name, Rejected: f.Rejected, Busy: f.Busy, Waiting: f.Waiting, PeakBytes: f.Memory.Peak, SpillBytes: f.Memory.Spilled, Phases: f.Phases}

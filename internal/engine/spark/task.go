@@ -33,8 +33,9 @@ const TaskCommand = "spark-task"
 type Attempt struct {
 	Step, Task int
 	// ID differs for every attempt of a job.
-	ID    int
-	Cores int
+	ID int
+	// Host has the cores that Spark gives the task.
+	Host host.Environment
 	// Planned, if set, is told what the task's caches and buffers may take.
 	Planned func(footprint int64)
 }
@@ -124,21 +125,17 @@ func (t *task) runUnlessFailed(ctx context.Context) error {
 }
 
 func (t *task) run(ctx context.Context) error {
-	partPaths := map[string]string{}
-	for target, file := range t.job.Settled.Cut.Stages[t.stage].PartFiles {
-		partPaths[target] = stagedPart(t.job.Staging[target], t.report.Attempt, file)
-	}
-	p, err := t.plan(ctx, partPaths, nil)
+	p, err := t.plan(ctx, t.Host, nil)
 	defer func() { _ = p.Close() }() // The outcome is settled by then.
 	file, createErr := os.Create(filepath.Join(t.folder, logFile))
 	if createErr != nil {
 		return createErr
 	}
-	log := sessionlog.New(file, p.Tracing, p.Redactor()).Task(t.Task)
+	log := sessionlog.New(file, p.Tracing, p.Masker().Text).Task(t.Task)
 	switch {
 	case err != nil:
-	case t.step.IsSurvey:
-		err = t.survey(ctx, p)
+	case t.step.IsScan:
+		err = t.scan(ctx, p)
 	default:
 		err = t.execute(ctx, p, log)
 	}
@@ -153,48 +150,55 @@ const logFile, rejectsFolder = "log.jsonl", "rejects"
 
 func (t *task) source(p *plan.Plan) *plan.Part { return sourceOf(p, t.job.Settled.Cut.Stages[t.stage]) }
 
-func (t *task) survey(ctx context.Context, p *plan.Plan) error {
+func (t *task) scan(ctx context.Context, p *plan.Plan) error {
 	for _, piece := range t.step.Pieces[t.Task] {
 		if !piece.IsRough {
 			continue
 		}
-		survey, err := t.source(p).Divider.(operator.Surveyor).Survey(ctx, piece)
+		scan, err := t.source(p).Division.Divider.(operator.BoundaryScanner).Scan(ctx, piece)
 		if err != nil {
 			return &operator.NodeError{Node: t.source(p).Name, Err: err}
 		}
-		t.report.Surveys = append(t.report.Surveys, survey)
+		t.report.Scans = append(t.report.Scans, scan)
 	}
 	return nil
 }
 
-// pieces returns what the task is to read, as the survey before it, if any, has settled that.
-func (t *task) pieces(p *plan.Plan) ([]operator.Piece, error) {
-	if t.Step == 0 || !t.job.Steps[t.Step-1].IsSurvey {
+// pieces returns what the task is to read, as the scan before it, if any, has settled that.
+func (t *task) pieces(p *plan.Plan) ([]operator.FileRange, error) {
+	if t.Step == 0 || !t.job.Steps[t.Step-1].IsScan {
 		return t.step.Pieces[t.Task], nil
 	}
 	reports, err := t.job.reports(t.Step - 1)
 	if err != nil {
 		return nil, err
 	}
-	var surveys []operator.Survey
+	var scans []operator.BoundaryScan
 	for _, r := range reports {
-		surveys = append(surveys, r.Surveys...)
+		scans = append(scans, r.Scans...)
 	}
-	settled := t.source(p).Divider.(operator.Surveyor).Settle(slices.Concat(t.step.Pieces...), surveys)
+	settled := t.source(p).Division.Divider.(operator.BoundaryScanner).Align(slices.Concat(t.step.Pieces...), scans)
 	return settled[len(slices.Concat(t.step.Pieces[:t.Task]...)):][:len(t.step.Pieces[t.Task])], nil
 }
 
 func (t *task) execute(ctx context.Context, p *plan.Plan, log *sessionlog.Logger) (err error) {
 	if t.step.Pieces != nil {
-		if p.Cluster.Pieces, err = t.pieces(p); err != nil {
+		ranges, err := t.pieces(p)
+		if err != nil {
 			return err
+		}
+		t.source(p).Division.Divider.Restrict(ranges)
+	}
+	for _, n := range p.Nodes {
+		if file := t.job.Settled.Cut.Stages[t.stage].PartFiles[n.Name]; file != "" {
+			n.Parts[0].Division.File.Path = stagedPart(t.job.Staging[n.Name], t.report.Attempt, file)
 		}
 	}
 	if t.Planned != nil {
 		t.Planned(p.Footprint())
 	}
-	run := engine.New(p, engine.Options{Log: log, Workers: max(min(p.Workers(), t.Cores), 1), Rejects: filepath.Join(t.folder, rejectsFolder)})
-	err = run.Execute(ctx, nil)
+	run := engine.New(p, engine.Options{Log: log, Workers: max(p.Workers(), 1), Rejects: filepath.Join(t.folder, rejectsFolder)})
+	err = run.Execute(ctx)
 	t.report.Nodes, t.report.Variables = talliesOf(run), map[string]map[string]string{}
 	t.report.RowErrors, t.report.RejectFrames = run.RowErrors()
 	for _, parameter := range p.Expressions.Parameters {

@@ -9,7 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/jobfile"
+	"github.com/riffle/riffle/internal/plan/resolve"
 	"github.com/riffle/riffle/internal/testkit/filestest"
 	"github.com/riffle/riffle/session"
 )
@@ -35,7 +36,7 @@ func fixture(t testing.TB, name string, changes ...string) string {
 type trial struct {
 	*testing.T
 	exports []string
-	Selection
+	Session string
 	session.Options
 }
 
@@ -60,16 +61,20 @@ func (x *trial) read(name string) string {
 	return string(content)
 }
 
+func (x *trial) load(wanted jobfile.Selection) []jobfile.Job {
+	return jobfile.Load(x.Context(), x.exports, wanted, []jobfile.Importer{Importer{}})
+}
+
 // attempt runs the jobs until one cannot be, and counts the rejected rows.
 func (x *trial) attempt() (rejected int64, err error) {
-	for _, j := range Load(x.Context(), x.exports, x.Selection) {
+	for _, j := range x.load(jobfile.Selection{Session: x.Session}) {
 		if j.Err != nil {
 			return rejected, j.Err
 		}
 		options := x.Options
 		options.Parameters = texts{}
 		for name, value := range x.Parameters {
-			if plan.Declares(j.Mapping, name) {
+			if resolve.Declares(j.Mapping, name) {
 				options.Parameters[name] = value
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/riffle/riffle/internal/jobfile"
 	"github.com/riffle/riffle/session"
 )
 
@@ -214,7 +215,7 @@ func TestACommandBeforeASessionMustBeSkippedInSoManyWords(t *testing.T) {
 		x := try(t, fixture(t, "17-workflow.xml", changes...), texts{"start.txt": "x\n"})
 		assert.Regexp(t, name+" relies on a shell command, which Riffle never runs: .*touch published", x.refusal())
 		x.SkipCommands = true
-		for _, j := range Load(t.Context(), x.exports, Selection{}) {
+		for _, j := range x.load(jobfile.Selection{}) {
 			_, err := session.Run(t.Context(), j.Mapping, x.Options)
 			require.NoError(t, err)
 		}

@@ -11,70 +11,44 @@ import (
 
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/importer/emit"
+	"github.com/riffle/riffle/internal/jobfile"
 	"github.com/riffle/riffle/mapping"
 )
 
-// Selection says what is wanted from the exports among some files.
-type Selection struct {
-	// Session names a session, or else a mapping or workflow.
-	Session string
-	// All asks for every session and mapping, whether or not they could run in turn.
-	All bool
-	// SourceFolder and TargetFolder will replace those of the files. A parameter file is also looked for in the first.
-	SourceFolder, TargetFolder string
-}
+// Importer is the jobfile.Importer of PowerCenter's exports.
+type Importer struct{}
 
-// Job is a mapping or task from a file, or from a session or mapping of an export.
-type Job struct {
-	// Mapping is nil if there is an Err, which is of type mapping.Findings.
-	*mapping.Mapping
-	Err error
-	// Label names it in a message.
-	Label string
-	// IsExport is set if the file is an export. Warnings are then those of its translation.
-	IsExport bool
-	Warnings []string
-}
+// Reads implements jobfile.Importer.
+func (Importer) Reads(file string) bool { return isXML(file) }
 
-// Load is mapping.Load for several files, of which any may be an export, or a task
-// that names one. The exports are read together, and give their jobs in the order of their work.
-func Load(ctx context.Context, files []string, wanted Selection) (jobs []Job) {
-	x, faults := &exports{}, map[string]error{}
-	var exported []string
+// Import implements jobfile.Importer.
+func (Importer) Import(ctx context.Context, files []string, wanted jobfile.Selection) map[string][]jobfile.Job {
+	x, jobs := &exports{}, map[string][]jobfile.Job{}
+	var sound []string
 	for _, file := range files {
-		if isXML(file) {
-			exported, faults[file] = append(exported, file), x.read(file)
+		if err := x.read(file); err != nil {
+			jobs[file] = []jobfile.Job{{Label: file, Err: err}}
+		} else {
+			jobs[file], sound = nil, append(sound, file)
 		}
 	}
 	x.index()
-	usesSession, first := exported != nil, true
-	for _, file := range files {
-		switch err, isExport := faults[file]; {
-		case err != nil:
-			jobs = append(jobs, Job{Label: file, Err: err})
-		case !isExport:
-			j, namesExport := loadDefinition(ctx, file, wanted)
-			jobs, usesSession = append(jobs, j), usesSession || namesExport
-		case wanted.Session == "":
-			jobs = append(jobs, x.jobsOf(ctx, file, wanted, len(exported) == 1)...)
-		case first:
-			jobs, first = append(jobs, x.named(ctx, file, wanted)...), false
+	written := emit.Names{}
+	for i, file := range sound {
+		if wanted.Session == "" {
+			jobs[file] = x.jobsOf(ctx, file, wanted, len(files) == 1)
+		} else if i == 0 {
+			jobs[file] = x.named(ctx, file, wanted)
 		}
-	}
-	if wanted.Session != "" && !usesSession {
-		return refusal(files[0], "--session picks from a PowerCenter export, and this is none; leave it out")
-	} else if jobs == nil {
-		return refusal(files[0], "the exports have no session or mapping")
-	}
-	if filepath.Clean(wanted.SourceFolder) != filepath.Clean(wanted.TargetFolder) {
-		warnOfPartedFiles(jobs)
+		if filepath.Clean(wanted.SourceDirectory) != filepath.Clean(wanted.TargetDirectory) {
+			warnOfPartedFiles(jobs[file], written)
+		}
 	}
 	return jobs
 }
 
 // warnOfPartedFiles finds the files that are written and later read, which two folders would make into two.
-func warnOfPartedFiles(jobs []Job) {
-	earlier := emit.Names{}
+func warnOfPartedFiles(jobs []jobfile.Job, earlier emit.Names) {
 	for k, j := range jobs {
 		if !j.IsExport || j.Err != nil {
 			continue
@@ -95,38 +69,28 @@ func warnOfPartedFiles(jobs []Job) {
 	}
 }
 
-func refusal(file, format string, args ...any) []Job {
-	return []Job{{Label: file, Err: fault(mapping.Position{File: file}, format, args...)}}
-}
-
-// loadDefinition loads a mapping or task, and reports whether that names an export.
-func loadDefinition(ctx context.Context, file string, wanted Selection) (_ Job, namesExport bool) {
-	m, err := mapping.Load(file)
-	if err == nil {
-		return Job{Mapping: m, Label: file}, false
-	} else if m == nil || !isXML(m.Task.Get("mapping").Path()) {
-		return Job{Label: file, Err: err}, false
-	}
-	export, x := m.Task.Get("mapping").Path(), &exports{}
+// ImportFor implements jobfile.Importer.
+func (Importer) ImportFor(ctx context.Context, task *mapping.Value, wanted jobfile.Selection) jobfile.Job {
+	export, x := task.Get("mapping").Path(), &exports{}
 	if err := x.read(export); err != nil {
-		return Job{Label: file, Err: err}, true
+		return jobfile.Job{Err: err}
 	}
 	x.index()
 	all := x.everything(export)
-	if name := cmp.Or(m.Task.Get("name"), &mapping.Value{}).Text; wanted.Session != "" || len(all) > 1 {
+	if name := cmp.Or(task.Get("name"), &mapping.Value{}).Text; wanted.Session != "" || len(all) > 1 {
 		name = cmp.Or(wanted.Session, name)
 		if all = x.called(name); len(all) != 1 {
-			return Job{Label: file, Err: fault(m.Task.Get("mapping").Position, `%s has no single session or mapping named %q; give the task the "name" of one, or use --session; %s`,
-				export, name, suggest.Advice(name, namesOf(x.everything(export)), "choices"))}, true
+			return jobfile.Job{Err: fault(task.Get("mapping").Position, `%s has no single session or mapping named %q; give the task the "name" of one, or use --session; %s`,
+				export, name, suggest.Advice(name, namesOf(x.everything(export)), "choices"))}
 		}
 	} else if all == nil {
-		return refusal(export, "the export has no session or mapping")[0], true
+		return jobfile.Refusal(export, "the export has no session or mapping")[0]
 	}
 	j := x.load(ctx, all[0], wanted)
-	if j.Label, j.IsExport = file, false; j.Err == nil {
-		j.Task = inherit(m.Task, j.Task)
+	if j.Err == nil {
+		j.Task = inherit(task, j.Task)
 	}
-	return j, true
+	return j
 }
 
 // inherit gives a user's task what the session's has, and it lacks.
@@ -177,27 +141,27 @@ func (x *exports) called(name string) []*job {
 }
 
 // named returns what --session picks.
-func (x *exports) named(ctx context.Context, file string, wanted Selection) []Job {
+func (x *exports) named(ctx context.Context, file string, wanted jobfile.Selection) []jobfile.Job {
 	found := x.called(wanted.Session)
 	if len(found) == 1 {
-		return []Job{x.load(ctx, found[0], wanted)}
+		return []jobfile.Job{x.load(ctx, found[0], wanted)}
 	} else if found != nil {
 		var choices []string
 		for _, j := range found {
 			choices = append(choices, strings.Trim(j.workflow.name()+"."+j.name, ".")+" in "+cmp.Or(j.session.element, j.mapping.element).at.File)
 		}
-		return refusal(file, "--session %s could mean %s; write it as WORKFLOW.SESSION, or give fewer exports", wanted.Session, suggest.List(choices))
+		return jobfile.Refusal(file, "--session %s could mean %s; write it as WORKFLOW.SESSION, or give fewer exports", wanted.Session, suggest.List(choices))
 	}
 	for _, w := range x.workflows {
 		if strings.EqualFold(w.name(), wanted.Session) {
 			return x.inTurn(ctx, w, wanted)
 		}
 	}
-	return refusal(file, "there is no session, mapping or workflow %q; %s", wanted.Session, suggest.Advice(wanted.Session, namesOf(x.everything("")), "sessions and mappings"))
+	return jobfile.Refusal(file, "there is no session, mapping or workflow %q; %s", wanted.Session, suggest.Advice(wanted.Session, namesOf(x.everything("")), "sessions and mappings"))
 }
 
 // jobsOf returns what running one export means: its workflow, or else its one session or mapping.
-func (x *exports) jobsOf(ctx context.Context, file string, wanted Selection, isAlone bool) (jobs []Job) {
+func (x *exports) jobsOf(ctx context.Context, file string, wanted jobfile.Selection, isAlone bool) (jobs []jobfile.Job) {
 	all := x.everything(file)
 	workflows := slices.DeleteFunc(slices.Clone(x.workflows), func(w *workflow) bool { return w.at.File != file })
 	switch {
@@ -209,14 +173,14 @@ func (x *exports) jobsOf(ctx context.Context, file string, wanted Selection, isA
 		for _, w := range workflows {
 			choices = append(choices, w.name())
 		}
-		return refusal(file, "the export has %d workflows: %s; pick one, or a session, with --session NAME", len(choices), suggest.List(choices))
+		return jobfile.Refusal(file, "the export has %d workflows: %s; pick one, or a session, with --session NAME", len(choices), suggest.List(choices))
 	case x.workflows != nil, len(x.jobs) > 0 && !slices.ContainsFunc(all, func(j *job) bool { return j.name != "" }):
 		return nil // It is there for what another export runs.
 	case len(all) > 1:
-		return refusal(file, "the export has no workflow to order its sessions and mappings: %s; pick one with --session NAME", suggest.List(namesOf(all)))
+		return jobfile.Refusal(file, "the export has no workflow to order its sessions and mappings: %s; pick one with --session NAME", suggest.List(namesOf(all)))
 	}
 	if all == nil && isAlone {
-		return refusal(file, "the export has no session or mapping; give it together with the export that uses what it holds")
+		return jobfile.Refusal(file, "the export has no session or mapping; give it together with the export that uses what it holds")
 	}
 	for _, j := range all {
 		jobs = append(jobs, x.load(ctx, j, wanted))
@@ -224,12 +188,12 @@ func (x *exports) jobsOf(ctx context.Context, file string, wanted Selection, isA
 	return jobs
 }
 
-func (x *exports) inTurn(ctx context.Context, w *workflow, wanted Selection) (jobs []Job) {
+func (x *exports) inTurn(ctx context.Context, w *workflow, wanted jobfile.Selection) (jobs []jobfile.Job) {
 	if w.reasons != nil && !wanted.All {
-		return []Job{{Label: w.at.File, Err: fault(w.at, "the workflow %s runs only one session at a time, because Riffle is no scheduler:\n  %s\n  Pick one with --session NAME: %s",
+		return []jobfile.Job{{Label: w.at.File, Err: fault(w.at, "the workflow %s runs only one session at a time, because Riffle is no scheduler:\n  %s\n  Pick one with --session NAME: %s",
 			w.name(), strings.Join(w.reasons, "\n  "), suggest.List(namesOf(w.jobs)))}}
 	} else if w.jobs == nil {
-		return refusal(w.at.File, "the workflow %s runs no session", w.name())
+		return jobfile.Refusal(w.at.File, "the workflow %s runs no session", w.name())
 	}
 	for _, j := range w.jobs {
 		jobs = append(jobs, x.load(ctx, j, wanted))
@@ -238,10 +202,10 @@ func (x *exports) inTurn(ctx context.Context, w *workflow, wanted Selection) (jo
 	return jobs
 }
 
-func (x *exports) load(ctx context.Context, j *job, wanted Selection) Job {
+func (x *exports) load(ctx context.Context, j *job, wanted jobfile.Selection) jobfile.Job {
 	at, name := cmp.Or(j.session.element, j.mapping.element).at, cmp.Or(j.name, j.mapping.name())
 	t := x.translateJob(ctx, j)
-	loaded := Job{Label: fmt.Sprintf("%s in %s", name, at.File), IsExport: true}
+	loaded := jobfile.Job{Label: fmt.Sprintf("%s in %s", name, at.File), IsExport: true}
 	if t.reasons != nil {
 		loaded.Err = fault(at, "%s is unsupported:\n  %s", name, strings.Join(t.reasons, "\n  "))
 		return loaded
@@ -249,7 +213,7 @@ func (x *exports) load(ctx context.Context, j *job, wanted Selection) Job {
 	// What the task requires is said by the plan, and only if it is not given.
 	loaded.Mapping, loaded.Warnings = &mapping.Mapping{Root: t.root.Value}, slices.Clone(t.warnings)
 	if j.name != "" {
-		loaded.Task = t.task(j.mapping.at.File, "", wanted.SourceFolder).Value
+		loaded.Task = t.task(j.mapping.at.File, "", wanted.SourceDirectory).Value
 		emit.Place(loaded.Task, at)
 	}
 	return loaded

@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/riffle/riffle/internal/jobfile"
+	"github.com/riffle/riffle/internal/plan/resolve"
 )
 
 func TestWithoutCommitsTheFirstRowNamesTheFile(t *testing.T) {
@@ -47,13 +50,11 @@ func TestACalledLookupReturnsItsOnlyOutput(t *testing.T) {
 }
 
 func TestTwoFoldersWouldPartAFileThatSessionsPassOn(t *testing.T) {
-	x := try(t, fixture(t, "17-workflow.xml",
-		`"Source file directory" VALUE="$PMSourceFileDir`, `"Source file directory" VALUE="$PMTargetFileDir`), nil)
-	jobs := Load(t.Context(), x.exports, Selection{SourceFolder: "in", TargetFolder: "out"})
-	assert.Contains(t, strings.Join(jobs[1].Warnings, "\n"),
-		"s_two in export.xml reads $$PMTargetFileDir/one.txt, which this run writes first, but to another folder")
+	x := try(t, fixture(t, "17-workflow.xml", `"Source file directory" VALUE="$PMSourceFileDir`, `"Source file directory" VALUE="$PMTargetFileDir`), nil)
+	jobs := x.load(jobfile.Selection{Given: resolve.Given{SourceDirectory: "in", TargetDirectory: "out"}})
+	assert.Contains(t, strings.Join(jobs[1].Warnings, "\n"), "s_two in export.xml reads $$PMTargetFileDir/one.txt, which this run writes first, but to another folder")
 	assert.Empty(t, jobs[2].Warnings)
-	assert.Empty(t, Load(t.Context(), x.exports, Selection{SourceFolder: "in", TargetFolder: "in/"})[1].Warnings)
+	assert.Empty(t, x.load(jobfile.Selection{Given: resolve.Given{SourceDirectory: "in", TargetDirectory: "in/"}})[1].Warnings)
 }
 
 func TestATaskInstanceSwitchesACommandOff(t *testing.T) {

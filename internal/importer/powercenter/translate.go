@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/riffle/riffle/internal/catalog"
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
 	"github.com/riffle/riffle/internal/importer/emit"
 	"github.com/riffle/riffle/internal/operator"
-	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/plan/resolve"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -194,10 +195,10 @@ func (t *translation) write() {
 
 // validate makes a reason of whatever the engine would refuse, on any machine.
 func (t *translation) validate(ctx context.Context) {
-	p := plan.Build(ctx, &mapping.Mapping{Root: t.root.Value}, plan.Options{Declarations: catalog.All(), Validating: true, KeepsNoState: true, Memory: 1 << 40})
-	defer func() { _ = p.Close() }() // Nothing was opened.
-	for _, f := range p.MaskedFindings() {
-		if message, _, _ := strings.Cut(f.Message, "\n"); !f.Warning {
+	options := run.Options{Given: resolve.Given{Memory: 1 << 40}, Host: host.Nowhere()}
+	for _, f := range run.Validate(ctx, &mapping.Mapping{Root: t.root.Value}, options) {
+		if !f.Warning {
+			message, _, _ := strings.Cut(f.Message, "\n")
 			t.refuse("not valid as translated, from line %d: %s", f.Position.Line, message)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Method is a way to divide or to gather rows, as mappings spell it.
@@ -38,55 +40,59 @@ type Funnel struct {
 	// IsPromised has the inputs' order by Keys checked, and never sorted.
 	IsPromised bool
 
-	inputs     []operator.Stream
-	assurances []operator.Assurance
+	inputs []operator.Stream
+	proofs []operator.OrderProof
 	// These last from one transaction to the next, which are all gathered on one lane.
 	steps   []operator.Step
 	readers []*rowReader
-	rows    *operator.Rows
+	rows    *rowops.Rows
 }
 
 // Bind returns the node that gathers a Binder's inputs. With keepCommits, their
 // transactions are gathered one by one.
 func (f *Funnel) Bind(b *operator.Binder, keepCommits bool) operator.Binding {
 	out := operator.Stream{Schema: f.Schema, Order: f.Keys, HasCommits: keepCommits, OrderRestarts: keepCommits}
-	for i := range b.Inputs {
-		assurance := operator.Unchecked
-		if own, complete := f.keysOf(b.Inputs[i]); f.IsPromised {
-			assurance = operator.ToCheck
-		} else if f.Method == SortMerge && complete {
-			assurance = b.Order(i, own, keepCommits)
+	var orders []operator.Order
+	for i, in := range b.Inputs {
+		proof := operator.Unchecked
+		if f.IsPromised {
+			proof = operator.ToCheck
+		} else if keys, isComplete := f.keysOf(in); f.Method == SortMerge && isComplete {
+			order := operator.Order{Input: i, Keys: keys, PerTransaction: keepCommits}
+			orders, proof = append(orders, order), b.Proof(order)
 		}
-		if f.assurances, out.Bytes = append(f.assurances, assurance), out.Bytes+b.Inputs[i].Bytes; assurance == operator.Unchecked {
+		if proof == operator.Unchecked {
 			out.Order = nil
 		}
+		f.proofs = append(f.proofs, proof)
+		out.Bytes += in.Bytes
 	}
 	f.inputs = b.Inputs
 	run := map[Method]func(operator.Env) error{Ordered: f.runOrdered, RoundRobin: f.runRoundRobin, SortMerge: f.runSortMerge, Continuous: f.runContinuous}[f.Method]
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: run, Interleaves: f.Method != Ordered || keepCommits, OnlyQueues: true, Spread: f.spread()}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: run, Interleaves: f.Method != Ordered || keepCommits, OnlyQueues: true, Orders: orders, Division: f.division()}
 	if keepCommits {
 		f.steps = make([]operator.Step, len(f.inputs))
-		binding.Run = func(env operator.Env) error { return operator.EachTransaction(env, len(f.inputs), f.Schema, run) }
+		binding.Run = func(env operator.Env) error { return rowops.EachTransaction(env, len(f.inputs), f.Schema, run) }
 	}
 	return binding
 }
 
-func (f *Funnel) spread() operator.Spread {
+func (f *Funnel) division() operator.Division {
 	if f.Method == Ordered {
-		return operator.Spread{Way: operator.Concatenated}
+		return operator.Division{Way: operator.Concatenated}
 	}
-	spread := operator.Spread{Way: operator.ByKeyRange, Keys: map[int][]column.Key{}}
+	division := operator.Division{Way: operator.ByKeyRange, Keys: map[int][]column.Key{}}
 	for i, in := range f.inputs {
 		keys, _ := f.keysOf(in)
-		if f.Method != SortMerge || operator.InRanges(in, keys, f.assurances[i]).Way == operator.InSequence {
-			return operator.Spread{}
+		if f.Method != SortMerge || bind.InRanges(in, keys, f.proofs[i]).Way == operator.InSequence {
+			return operator.Division{}
 		}
 		for k := range keys {
 			keys[k].As = f.Schema[f.Keys[k].Column].Type
 		}
-		spread.Keys[i] = keys
+		division.Keys[i] = keys
 	}
-	return spread
+	return division
 }
 
 func (f *Funnel) keysOf(in operator.Stream) (keys []column.Key, complete bool) {
@@ -106,7 +112,7 @@ func (f *Funnel) keysOf(in operator.Stream) (keys []column.Key, complete bool) {
 // An adapter gives one input's batches the output's fields, and drops their commits.
 type adapter struct {
 	in        column.Schema
-	converter *operator.Converter
+	converter *rowops.Converter
 	// absent lists the hidden columns that the input lacks, which are zero.
 	absent, output []int
 	plain, out     column.Batch
@@ -123,7 +129,7 @@ func (f *Funnel) newAdapter(input int) *adapter {
 			a.absent = append(a.absent, len(a.in)+c)
 		}
 	}
-	a.converter = operator.NewConverter(columns)
+	a.converter = rowops.NewConverter(columns)
 	return a
 }
 
@@ -134,7 +140,7 @@ func (a *adapter) adapt(lane operator.Lane, in *column.Batch, pass operator.Step
 	for _, c := range a.absent {
 		clear(b.Columns[c].Nulls)
 	}
-	return lane.Sift(b, a.in, errs, func(b *column.Batch) error { return pass(a.out.Select(b, a.output)) })
+	return lane.PassValid(b, a.in, errs, func(b *column.Batch) error { return pass(a.out.Select(b, a.output)) })
 }
 
 func (f *Funnel) runOrdered(env operator.Env) (err error) {
@@ -181,7 +187,7 @@ func (f *Funnel) runContinuous(env operator.Env) error {
 			}
 		}(env.Input(i).Cursor())
 	}
-	return operator.Once(env, func(lane operator.Lane) (err error) {
+	return rowops.Once(env, func(lane operator.Lane) (err error) {
 		for open := len(f.inputs); open > 0 && err == nil; {
 			if o := <-offers; o.batch == nil {
 				open, err = open-1, o.err

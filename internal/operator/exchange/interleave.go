@@ -8,6 +8,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/memory/kv"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A rowReader gives one input's rows singly, encoded as the output has them.
@@ -16,7 +17,7 @@ type rowReader struct {
 	next    func() (*column.Batch, error)
 	adapter *adapter
 	encoder *column.Encoder
-	check   *operator.OrderCheck // nil if there are no keys
+	check   *rowops.OrderCheck // nil if there are no keys
 
 	records, rest []byte
 	key, payload  []byte
@@ -27,8 +28,8 @@ func (f *Funnel) newReaders(env operator.Env, lane operator.Lane) []*rowReader {
 	readers := make([]*rowReader, len(f.inputs))
 	for i, in := range f.inputs {
 		readers[i] = &rowReader{lane: lane, next: env.Input(i).Cursor(), adapter: f.newAdapter(i), input: i}
-		if readers[i].encoder = column.NewEncoder(f.Schema, f.Keys, operator.Range(len(f.Schema))); len(f.Keys) > 0 {
-			readers[i].check = f.assurances[i].NewCheck(operator.Stream{Name: in.Name, Schema: f.Schema}, f.Keys)
+		if readers[i].encoder = column.NewEncoder(f.Schema, f.Keys, column.Range(len(f.Schema))); len(f.Keys) > 0 {
+			readers[i].check = rowops.NewOrderCheck(operator.Stream{Name: in.Name, Schema: f.Schema}, f.Keys, f.proofs[i])
 		}
 	}
 	return readers
@@ -63,9 +64,9 @@ func (r *rowReader) load(b *column.Batch) (err error) {
 // interleave takes a row from the first reader, then has requeue put that reader
 // back in line, until all have ended.
 func (f *Funnel) interleave(env operator.Env, requeue func(line []*rowReader)) error {
-	return operator.Once(env, func(lane operator.Lane) error {
+	return rowops.Once(env, func(lane operator.Lane) error {
 		if f.readers == nil {
-			f.readers, f.rows = f.newReaders(env, lane), operator.NewRows(f.Schema.Types())
+			f.readers, f.rows = f.newReaders(env, lane), rowops.NewRows(f.Schema.Types())
 		}
 		line, rows, emit := make([]*rowReader, 0, len(f.readers)), f.rows, lane.Emit
 		for _, r := range f.readers {

@@ -28,7 +28,7 @@ type Partitioner struct {
 
 // Bind returns the node that divides a stream.
 func (p *Partitioner) Bind(in operator.Stream) operator.Binding {
-	p.schema, in.Split, in.Bytes = in.Schema, p.Split(), in.Bytes/int64(p.Count)
+	p.schema, in.Partitioning, in.Bytes = in.Schema, p.Partitioning(), in.Bytes/int64(p.Count)
 	binding := operator.Binding{Run: func(env operator.Env) error { return env.Input(0).Drain(p.newStep) }}
 	for i := range p.Count {
 		in.Name = strconv.Itoa(i)
@@ -41,9 +41,9 @@ func (p *Partitioner) Bind(in operator.Stream) operator.Binding {
 	return binding
 }
 
-// Split describes the division.
-func (p *Partitioner) Split() operator.Split {
-	return operator.Split{Method: string(p.Method), Keys: p.Keys}
+// Partitioning describes the division.
+func (p *Partitioner) Partitioning() operator.Partitioning {
+	return operator.Partitioning{Method: string(p.Method), Keys: p.Keys}
 }
 
 func (p *Partitioner) newStep(lane operator.Lane) operator.Step {

@@ -9,6 +9,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/memory/spill"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A range map is made from some of the rows' keys, cut to a length.
@@ -66,7 +67,7 @@ func (m *RangeMap) splits(count int) (splits [][]byte) {
 
 // runRange holds all the rows, since it needs a sample of them before it can place the first.
 func (p *Partitioner) runRange(env operator.Env) (err error) {
-	held := spill.NewQueue(env.Cache())
+	held := spill.NewQueue(env.Memory())
 	defer func() { err = errors.Join(err, held.Close()) }()
 	if err := p.holdAndSample(env, held); err != nil {
 		return err
@@ -76,7 +77,7 @@ func (p *Partitioner) runRange(env operator.Env) (err error) {
 		return err
 	}
 	p.splits = p.Ranges.splits(p.Count)
-	return operator.ReadBack(env, held, p.schema, p.newStep)
+	return rowops.ReadBack(env, held, p.schema, p.newStep)
 }
 
 // holdAndSample gives its sample even if it fails, so that no other partitioner waits for ever.
@@ -84,7 +85,7 @@ func (p *Partitioner) holdAndSample(env operator.Env, held *spill.Queue) error {
 	var sample keySample
 	defer p.Ranges.add(&sample)
 	return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-		packer, encoder := operator.NewPacker(p.schema), column.NewEncoder(p.schema, p.Keys, nil)
+		packer, encoder := rowops.NewPacker(p.schema), column.NewEncoder(p.schema, p.Keys, nil)
 		return func(b *column.Batch) error {
 			message := packer.Pack(b)
 			encoder.Encode(b)

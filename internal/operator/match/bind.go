@@ -7,26 +7,27 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 )
 
 // AddCondition binds a comparison of two fields, and returns their columns, or
 // reports it and returns false.
 func (s *Spec) AddCondition(b *operator.Binder, built, probing property.Text, comparison Comparison, foldCase bool) (builtColumn, probingColumn int, ok bool) {
-	i, j := b.Column(s.Build.Stream, built), b.Column(s.Probe.Stream, probing)
+	i, j := bind.Column(b, s.Build.Stream, built), bind.Column(b, s.Probe.Stream, probing)
 	if i < 0 || j < 0 {
 		return i, j, false
 	}
 	s.Build.Schema = keepingDigits(b, s.Build.Schema)
 	x, y := s.Build.Schema[i], s.Probe.Schema[j]
 	// Each type counts twice, since the values of one side are also compared with each other.
-	common, ok := column.Compared(!b.KeepsDigits(), x.Type, x.Type, y.Type, y.Type)
+	common, ok := column.Compared(!bind.KeepsDigits(b), x.Type, x.Type, y.Type, y.Type)
 	if !ok {
 		b.Errorf(probing.At, "%s of %s is %s, and %s of %s is %s, which cannot be compared; declare both with one type, or convert one in an expression first",
 			x.Name, s.Build.Name, x.Type, y.Name, s.Probe.Name, y.Type)
 		return i, j, false
 	}
-	b.CheckCompared(built.At, x)
-	b.CheckCompared(probing.At, y)
+	bind.CheckCompared(b, built.At, x)
+	bind.CheckCompared(b, probing.At, y)
 	key := column.Key{As: common, FoldCase: foldCase && common.Kind == column.String}
 	builtKey, probingKey := key, key
 	if builtKey.Column, probingKey.Column = i, j; comparison == Equal {
@@ -42,7 +43,7 @@ func (s *Spec) AddCondition(b *operator.Binder, built, probing property.Text, co
 func keepingDigits(b *operator.Binder, schema column.Schema) column.Schema {
 	schema = slices.Clone(schema)
 	for _, i := range schema.Visible() {
-		schema[i].KeepsDigits = b.KeepsDigits()
+		schema[i].KeepsDigits = bind.KeepsDigits(b)
 	}
 	return schema
 }
@@ -51,7 +52,7 @@ func keepingDigits(b *operator.Binder, schema column.Schema) column.Schema {
 func (s *Spec) CheckRanked(b *operator.Binder) {
 	for _, c := range s.Columns {
 		if c >= 0 && (s.Policy == First || s.Policy == Last) {
-			b.CheckCompared(b.At("multipleMatch"), s.Build.Schema[c])
+			bind.CheckCompared(b, b.At("multipleMatch"), s.Build.Schema[c])
 		}
 	}
 }
@@ -67,28 +68,30 @@ func (s Side) KeyColumns() []int {
 
 // Presort puts the keys in the order that a promise gives both sides, and reports
 // sides whose orders differ. Keys that it states are named as on the probing side.
-func (s *Spec) Presort(b *operator.Binder, promise operator.Promise) {
-	probing, built := s.arranged(s.Probe, promise.Order(b, s.Probe.Stream, s.Probe.KeyColumns(), operator.KeyRules{}))
+func (s *Spec) Presort(b *operator.Binder, promise bind.Promise) {
+	probing, built := s.arranged(s.Probe, promise.Order(b, s.Probe.Stream, s.Probe.KeyColumns(), bind.KeyRules{}))
 	if promise.Keys == nil {
-		otherProbing, otherBuilt := s.arranged(s.Build, promise.Order(b, s.Build.Stream, s.Build.KeyColumns(), operator.KeyRules{}))
+		otherProbing, otherBuilt := s.arranged(s.Build, promise.Order(b, s.Build.Stream, s.Build.KeyColumns(), bind.KeyRules{}))
 		if !slices.Equal(probing, otherProbing) {
 			b.Errorf(promise.At, "sortedInput needs both inputs in one order, and %s comes by %s while %s comes by %s; sort them alike, or state the order in sortedInput",
-				s.Probe.Name, operator.DescribeKeys(s.Probe.Schema, probing), s.Build.Name, operator.DescribeKeys(s.Build.Schema, otherBuilt))
+				s.Probe.Name, column.DescribeKeys(s.Probe.Schema, probing), s.Build.Name, column.DescribeKeys(s.Build.Schema, otherBuilt))
 		}
 	}
 	s.Sorted, s.Probe.Keys, s.Build.Keys = true, probing, built
-	s.Probe.Assurance, s.Build.Assurance = operator.ToCheck, operator.ToCheck
+	s.Probe.OrderProof, s.Build.OrderProof = operator.ToCheck, operator.ToCheck
 }
 
 // NeedOrder has both sides come in ascending order of their keys.
 //
 // Where the whole built side serves each of the other's transactions, the order
 // starts again in each, which no merge can follow. The sorted sides are then hashed.
-func (s *Spec) NeedOrder(b *operator.Binder, perTransaction bool) {
+func (s *Spec) NeedOrder(b *operator.Binder, perTransaction bool) []operator.Order {
 	restarts := s.KeepCommits && s.Probe.HasCommits
-	s.Build.Assurance = b.Order(s.Build.Input, s.Build.Keys, perTransaction)
-	s.Probe.Assurance = b.Order(s.Probe.Input, s.Probe.Keys, perTransaction || restarts)
-	s.Build.Stream, s.Probe.Stream, s.Sorted = b.Inputs[s.Build.Input], b.Inputs[s.Probe.Input], !restarts
+	built := operator.Order{Input: s.Build.Input, Keys: s.Build.Keys, PerTransaction: perTransaction}
+	probing := operator.Order{Input: s.Probe.Input, Keys: s.Probe.Keys, PerTransaction: perTransaction || restarts}
+	s.Build.OrderProof, s.Probe.OrderProof = b.Proof(built), b.Proof(probing)
+	s.Sorted = !restarts
+	return []operator.Order{built, probing}
 }
 
 // arranged returns both sides' keys in the sequence and directions of one side's
@@ -119,23 +122,30 @@ func SameNames(b *operator.Binder, probing column.Schema, text property.Text, fo
 		b.Errorf(text.At, "a text in \"on\" names a field that both sides have; write a comparison as %s", form)
 		text.Known = false
 	}
-	for _, name := range operator.SplitNames(probing, text) {
+	for _, name := range bind.SplitNames(probing, text) {
 		pairs = append(pairs, [2]property.Text{name, name})
 	}
 	return pairs
 }
 
-// Spread returns how the work of the match may be divided.
-func (s *Spec) Spread() operator.Spread {
-	spread := operator.Spread{
-		Way: operator.ByMatch, Probe: s.Probe.Input, KeepsUnmatched: s.KeepBuilt,
-		Keys: map[int][]column.Key{s.Build.Input: s.Build.Keys, s.Probe.Input: s.Probe.Keys},
+// Keys returns the keys of each input.
+func (s *Spec) Keys() map[int][]column.Key {
+	return map[int][]column.Key{s.Build.Input: s.Build.Keys, s.Probe.Input: s.Probe.Keys}
+}
+
+// Division returns how the work of the match divides among tasks.
+func (s *Spec) Division() operator.Division {
+	division := operator.Division{
+		Way: operator.ByMatch, Probe: s.Probe.Input, Keys: s.Keys(),
+		KeepsUnmatched: map[int]bool{s.Build.Input: s.KeepBuilt, s.Probe.Input: s.KeepProbed},
 	}
 	switch {
 	case s.Sorted:
-		spread.Way = min(operator.InRanges(s.Build.Stream, s.Build.Keys, s.Build.Assurance).Way, operator.InRanges(s.Probe.Stream, s.Probe.Keys, s.Probe.Assurance).Way)
+		division.Way = min(s.Build.inRanges(), s.Probe.inRanges())
 	case len(s.Probe.Keys) == 0:
-		spread.Way = operator.RowByRow
+		division.Way = operator.RowByRow
 	}
-	return spread
+	return division
 }
+
+func (s Side) inRanges() operator.Way { return bind.InRanges(s.Stream, s.Keys, s.OrderProof).Way }

@@ -35,9 +35,9 @@ type builder struct {
 }
 
 func newBuilder(env operator.Env, spec *Spec) *builder {
-	b := &builder{Spec: spec, env: env, sorter: cache.NewSorter(env.Context(), env.Cache().Part(sorterShare), cache.KeepAll, env.Workers())}
+	b := &builder{Spec: spec, env: env, sorter: cache.NewSorter(env.Context(), env.Memory().Part(sorterShare), cache.KeepAll, env.Workers())}
 	if b.isRanked = len(spec.Comparisons) > 0; !b.isRanked {
-		b.tableMemory = env.Cache().Part(tableShare)
+		b.tableMemory = env.Memory().Part(tableShare)
 		b.table = newTable(b.tableMemory, spec.Policy)
 	}
 	return b
@@ -126,7 +126,7 @@ func (b *builder) index() error {
 	if err != nil {
 		return err
 	}
-	b.forest = newForest(b.env.Context(), b.env.Cache(), b.Spec)
+	b.forest = newForest(b.env.Context(), b.env.Memory(), b.Spec)
 	duplicates, err := b.forest.first.load(sorted)
 	b.duplicates += duplicates
 	b.estimateCache(b.duplicates)

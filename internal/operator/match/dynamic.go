@@ -10,6 +10,7 @@ import (
 	"github.com/riffle/riffle/internal/memory/inmemory"
 	"github.com/riffle/riffle/internal/memory/kv"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Change is what a probe did to the built side.
@@ -101,10 +102,10 @@ type dynamicLane struct {
 	lane    operator.Lane
 	sink    operator.Step
 	offers  *entryEncoder
-	packer  *operator.Packer
+	packer  *rowops.Packer
 	nullRow [2][]byte
 	// parts are the changing and the fixed columns now, then as they were.
-	parts       [4]*operator.Rows
+	parts       [4]*rowops.Rows
 	changes     *column.Vector
 	window, out column.Batch
 
@@ -116,11 +117,11 @@ type dynamicLane struct {
 func (d *Dynamic) newLane(lane operator.Lane) *dynamicLane {
 	l := &dynamicLane{
 		Dynamic: d, lane: lane, sink: d.NewSink(lane), offers: d.Offered.newEntryEncoder(),
-		packer: operator.NewPacker(d.Offered.Build.Schema), changes: column.NewVector(column.Of(column.Integer), 0),
+		packer: rowops.NewPacker(d.Offered.Build.Schema), changes: column.NewVector(column.Of(column.Integer), 0),
 	}
 	for i := range l.parts {
 		types := column.Pick(d.Build.Schema.Types(), [2][]int{d.Changing, d.Columns}[i%2])
-		l.parts[i], l.nullRow[i%2] = operator.NewRows(types), column.NewRowFormat(types).NullRow()
+		l.parts[i], l.nullRow[i%2] = rowops.NewRows(types), column.NewRowFormat(types).NullRow()
 	}
 	return l
 }
@@ -142,7 +143,7 @@ func (l *dynamicLane) each(b *column.Batch, answer func(row int) (answered bool,
 				return l.setAside(row)
 			}
 			if l.parts[0].IsFull() || l.parts[1].IsFull() || l.parts[2].IsFull() {
-				if err := l.lane.Part(l.flush); err != nil {
+				if err := l.lane.KeepTurn(l.flush); err != nil {
 					return err
 				}
 			}
@@ -265,7 +266,7 @@ func (d *Dynamic) replay(env operator.Env) error {
 	}
 	f := &replayFinder{Merger: sorted}
 	d.isReplaying = true
-	return operator.ReadBack(env, d.spilled.batches, d.Offered.Build.Schema, func(lane operator.Lane) operator.Step {
+	return rowops.ReadBack(env, d.spilled.batches, d.Offered.Build.Schema, func(lane operator.Lane) operator.Step {
 		l := d.newLane(lane)
 		answer := func(row int) (bool, error) {
 			f.nextRow()

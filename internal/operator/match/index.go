@@ -4,6 +4,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/memory/inmemory"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Index is the built side of a Spec alone, for probes that come one call at a
@@ -35,7 +36,7 @@ type Search func(b *column.Batch, found func(first int, built *column.Batch, out
 func (x *Index) NewSearch(side Side, stats *Stats) Search {
 	spec := x.builder.Spec
 	types := column.Pick(spec.Build.Schema.Types(), spec.Columns)
-	encoder, f, rows, nullRow := spec.newSideEncoder(side, nil), x.builder.newFinder(), operator.NewRows(types), column.NewRowFormat(types).NullRow()
+	encoder, f, rows, nullRow := spec.newSideEncoder(side, nil), x.builder.newFinder(), rowops.NewRows(types), column.NewRowFormat(types).NullRow()
 	var p probe
 	var outcomes []Outcome
 	return func(b *column.Batch, found func(int, *column.Batch, []Outcome)) error {
@@ -58,7 +59,7 @@ func (x *Index) NewSearch(side Side, stats *Stats) Search {
 	}
 }
 
-func findOne(f finder, p *probe, policy Policy, rows *operator.Rows, nullRow []byte) (Outcome, error) {
+func findOne(f finder, p *probe, policy Policy, rows *rowops.Rows, nullRow []byte) (Outcome, error) {
 	if err := f.seek(p); err != nil {
 		return 0, err
 	}

@@ -5,13 +5,13 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/memory/spill"
-	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A mergeFinder reads the built side in key order, for probes that come in that
 // order too. It holds the entries of one key, and spills them if they are many.
 type mergeFinder struct {
-	built  operator.Records
+	built  rowops.Records
 	policy Policy
 	// passedOver, if set, is given each entry that no probe matches.
 	passedOver func(entry []byte) error
@@ -104,7 +104,7 @@ func (f *mergeFinder) next() ([]byte, error) {
 type sortedInput struct {
 	read    func() (*column.Batch, error)
 	encoder *entryEncoder
-	check   *operator.OrderCheck
+	check   *rowops.OrderCheck
 	row     int
 	rows    int
 	count   int64

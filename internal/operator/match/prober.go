@@ -4,6 +4,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/memory/inmemory"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Outcome says what a pair is.
@@ -40,7 +41,7 @@ type prober struct {
 
 	batch    *column.Batch
 	rows     []int32 // of batch, one for each pair, or -1
-	built    *operator.Rows
+	built    *rowops.Rows
 	gathered []*column.Vector
 	pairs    Pairs
 	// repeated is the bytes of the probing rows that the pairs stand for.
@@ -56,7 +57,7 @@ func (m *matching) proberFor(lane operator.Lane) *prober {
 		types := m.Probe.Schema.Types()
 		m.probers[lane] = &prober{
 			matching: m, lane: lane, sink: m.newSink(lane), encoder: m.newSideEncoder(m.Probe, nil),
-			batch: column.NewBatch(types), built: operator.NewRows(m.builtTypes), gathered: column.NewVectors(types),
+			batch: column.NewBatch(types), built: rowops.NewRows(m.builtTypes), gathered: column.NewVectors(types),
 		}
 	}
 	return m.probers[lane]
@@ -70,7 +71,7 @@ func (p *prober) match(b *column.Batch, f finder, inOrder bool) (err error) {
 	case !inOrder:
 		err = p.pairAll()
 	case p.SinkTakesTurn:
-		err = p.lane.Part(func() error { return p.lane.InOrder(p.pairAll) })
+		err = p.lane.KeepTurn(func() error { return p.lane.InOrder(p.pairAll) })
 	default:
 		err = p.lane.InOrder(p.pairAll)
 	}
@@ -157,7 +158,7 @@ func (p *prober) add(row int, built []byte, outcome Outcome) error {
 		p.repeated += p.batch.TextBytes(row)
 	}
 	if p.built.IsFull() || p.repeated > column.BatchBytes {
-		if err := p.lane.Part(p.flush); err != nil {
+		if err := p.lane.KeepTurn(p.flush); err != nil {
 			return err
 		}
 	}

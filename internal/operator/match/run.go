@@ -7,6 +7,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/memory/spill"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // matching is what a node's matches share, over all its transactions.
@@ -16,7 +17,7 @@ type matching struct {
 	builtTypes []column.Type
 	nullRow    []byte
 	// order checks the probing side, if that is sorted.
-	order, builtOrder *operator.OrderCheck
+	order, builtOrder *rowops.OrderCheck
 
 	mu      sync.Mutex
 	probers map[operator.Lane]*prober
@@ -31,8 +32,8 @@ func New(spec *Spec, newSink func(operator.Lane) Sink) *Matcher {
 	m := &Matcher{matching{Spec: spec, newSink: newSink, probers: map[operator.Lane]*prober{}}}
 	m.builtTypes = column.Pick(spec.Build.Schema.Types(), spec.Columns)
 	if m.nullRow = column.NewRowFormat(m.builtTypes).NullRow(); spec.Sorted {
-		m.order = spec.Probe.Assurance.NewCheck(spec.Probe.Stream, spec.Probe.Keys)
-		m.builtOrder = spec.Build.Assurance.NewCheck(spec.Build.Stream, spec.Build.Keys)
+		m.order = rowops.NewOrderCheck(spec.Probe.Stream, spec.Probe.Keys, spec.Probe.OrderProof)
+		m.builtOrder = rowops.NewOrderCheck(spec.Build.Stream, spec.Build.Keys, spec.Build.OrderProof)
 	}
 	return m
 }
@@ -74,7 +75,7 @@ func (m *Matcher) Run(env operator.Env) (err error) {
 	return m.emitUnmatched(env, b.table.scan(true))
 }
 
-func (m *matching) emitUnmatched(env operator.Env, entries operator.Records) error {
+func (m *matching) emitUnmatched(env operator.Env, entries rowops.Records) error {
 	return env.Produce(func(lane operator.Lane) operator.Producer {
 		p := m.proberFor(lane)
 		return operator.Producer{
@@ -95,7 +96,7 @@ func (m *matching) merge(env operator.Env) (err error) {
 	m.order.Restart()
 	m.builtOrder.Restart()
 	built := &sortedInput{read: env.Input(m.Build.Input).Cursor(), encoder: m.newEntryEncoder(), check: m.builtOrder}
-	f := &mergeFinder{built: built, policy: m.Policy, group: spill.NewSpool(env.Cache())}
+	f := &mergeFinder{built: built, policy: m.Policy, group: spill.NewSpool(env.Memory())}
 	defer func() { err = errors.Join(err, f.group.Close()) }()
 	err = env.Input(m.Probe.Input).Drain(func(lane operator.Lane) operator.Step {
 		p := m.proberFor(lane)
@@ -106,7 +107,7 @@ func (m *matching) merge(env operator.Env) (err error) {
 	}
 	// The rest is read even if it is not wanted: a row out of order there may be a
 	// match that was missed.
-	err = operator.Once(env, func(lane operator.Lane) error {
+	err = rowops.Once(env, func(lane operator.Lane) error {
 		p := m.proberFor(lane)
 		if m.KeepBuilt {
 			f.passedOver = p.addUnmatched

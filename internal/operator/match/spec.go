@@ -50,8 +50,8 @@ type Side struct {
 	operator.Stream
 	// Keys must equal the other side's, and Operands meet the Comparisons.
 	Keys, Operands []column.Key
-	// Assurance is how far its order can be relied on, under Sorted.
-	Assurance operator.Assurance
+	// OrderProof is how far its order can be relied on, under Sorted.
+	OrderProof operator.OrderProof
 }
 
 // Comparison has a bit for less, equal and greater, from the lowest. It is met

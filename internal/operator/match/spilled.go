@@ -10,6 +10,7 @@ import (
 	"github.com/riffle/riffle/internal/memory/kv"
 	"github.com/riffle/riffle/internal/memory/spill"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A spilledMatch matches equalities when the built side is beyond the cache, with
@@ -39,7 +40,7 @@ func (m *matching) matchSpilled(env operator.Env, b *builder) (err error) {
 	s := m.newSpilledMatch(env)
 	defer func() { err = errors.Join(err, s.close()) }()
 	err = env.Input(m.Probe.Input).Drain(func(lane operator.Lane) operator.Step {
-		packer, encoder := operator.NewPacker(m.Probe.Schema), &m.proberFor(lane).encoder
+		packer, encoder := rowops.NewPacker(m.Probe.Schema), &m.proberFor(lane).encoder
 		return func(batch *column.Batch) error {
 			message := packer.Pack(batch)
 			encoder.encode(batch)
@@ -60,9 +61,9 @@ func (m *matching) matchSpilled(env operator.Env, b *builder) (err error) {
 
 func (m *matching) newSpilledMatch(env operator.Env) *spilledMatch {
 	return &spilledMatch{
-		matching: m, env: env, batches: spill.NewQueue(env.Cache().Part(batchesShare)),
-		probes:  cache.NewSorter(env.Context(), env.Cache().Part(probesShare), cache.KeepAll, env.Workers()),
-		matches: cache.NewSorter(env.Context(), env.Cache().Part(matchesShare), cache.KeepAll, 1),
+		matching: m, env: env, batches: spill.NewQueue(env.Memory().Part(batchesShare)),
+		probes:  cache.NewSorter(env.Context(), env.Memory().Part(probesShare), cache.KeepAll, env.Workers()),
+		matches: cache.NewSorter(env.Context(), env.Memory().Part(matchesShare), cache.KeepAll, 1),
 	}
 }
 
@@ -94,7 +95,7 @@ func (s *spilledMatch) startMerge(b *builder, policy Policy) (*mergeFinder, *cac
 		return nil, nil, err
 	}
 	probes, err := s.probes.Sorted()
-	return &mergeFinder{built: built, policy: policy, group: spill.NewSpool(s.env.Cache().Part(groupShare))}, probes, err
+	return &mergeFinder{built: built, policy: policy, group: spill.NewSpool(s.env.Memory().Part(groupShare))}, probes, err
 }
 
 func (s *spilledMatch) endMerge(f *mergeFinder, b *builder) error {
@@ -145,7 +146,7 @@ func (s *spilledMatch) replay() error {
 		return err
 	}
 	f := &replayFinder{Merger: sorted}
-	err = operator.ReadBack(s.env, s.batches, s.Probe.Schema, func(lane operator.Lane) operator.Step {
+	err = rowops.ReadBack(s.env, s.batches, s.Probe.Schema, func(lane operator.Lane) operator.Step {
 		p := s.proberFor(lane)
 		return func(b *column.Batch) error { return p.match(b, f, true) }
 	})

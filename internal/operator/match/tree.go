@@ -9,7 +9,7 @@ import (
 	"github.com/riffle/riffle/internal/memory/budget"
 	"github.com/riffle/riffle/internal/memory/kv"
 	"github.com/riffle/riffle/internal/memory/spill"
-	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A tree holds the built side in pages, in memory or on disk, sorted by key and
@@ -91,7 +91,7 @@ func (b *builder) addItem(e *entryEncoder, row int, entry []byte) error {
 }
 
 // load fills the tree from the builder's sorter, and counts the duplicates.
-func (t *tree) load(sorted operator.Records) (duplicates int64, err error) {
+func (t *tree) load(sorted rowops.Records) (duplicates int64, err error) {
 	var parts, previous []byte
 	var bounds [][]byte
 	for n := uint64(1); err == nil && sorted.Next(); n++ {
@@ -118,7 +118,7 @@ func (t *tree) load(sorted operator.Records) (duplicates int64, err error) {
 }
 
 // loadLines fills the tree from records whose payloads are the leaf lines of another.
-func (t *tree) loadLines(sorted operator.Records) error {
+func (t *tree) loadLines(sorted rowops.Records) error {
 	var bounds [][]byte
 	for sorted.Next() {
 		priority, parts, _ := kv.Split(sorted.Payload())

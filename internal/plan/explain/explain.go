@@ -13,6 +13,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/plan/stages"
 )
 
 // Formats lists the forms in which a plan can be written.
@@ -69,10 +70,10 @@ type field struct {
 	Type string `json:"type"`
 }
 
-// Write describes a plan that has no errors, in one of Formats.
-func Write(w io.Writer, p *plan.Plan, format string) error {
-	d := describe(p)
-	mask(reflect.ValueOf(&d).Elem(), p.Redactor())
+// Write describes a plan that has no errors, in one of Formats. cut is nil for the local engine.
+func Write(w io.Writer, p *plan.Plan, cut *stages.Cut, format string) error {
+	d := describe(p, cut)
+	mask(reflect.ValueOf(&d).Elem(), p.Masker().Text)
 	switch format {
 	case "json":
 		encoder := json.NewEncoder(w)
@@ -103,9 +104,9 @@ func mask(v reflect.Value, redact func(string) string) {
 	}
 }
 
-func describe(p *plan.Plan) description {
-	d := description{Name: p.Name, MemoryBytes: p.Memory, Partitions: p.Partitions}
-	for _, s := range p.Settings {
+func describe(p *plan.Plan, cut *stages.Cut) description {
+	d := description{Name: p.Name, MemoryBytes: p.Memory, Partitions: p.Settings.Partitions}
+	for _, s := range p.FromEnvironment {
 		d.Notes = append(d.Notes, s.String())
 	}
 	indexes := map[*plan.Node]int{}
@@ -115,32 +116,32 @@ func describe(p *plan.Plan) description {
 	for _, n := range p.Nodes {
 		d.Nodes = append(d.Nodes, describeNode(n, indexes))
 	}
-	if p.Cut != nil {
-		d.Stages = describeStages(p.Cut)
-	} else if p.Partitions > 1 && !slices.ContainsFunc(d.Nodes, func(n node) bool { return n.Partitions > 1 || n.Type == "partitioner" }) {
+	if cut != nil {
+		d.Stages = describeStages(cut)
+	} else if p.Settings.Partitions > 1 && !slices.ContainsFunc(d.Nodes, func(n node) bool { return n.Partitions > 1 || n.Type == "partitioner" }) {
 		d.Notes = append(d.Notes, "no node has an explicit partition, so the rows stay one stream that runs on every core, and no hash partitioner or collector is needed")
 	}
 	return d
 }
 
-func describeStages(cut *plan.Cut) (stages []stage) {
+func describeStages(cut *stages.Cut) (all []stage) {
 	for _, s := range cut.Stages {
 		d := stage{How: s.How, IsSingle: s.IsSingle(), Nodes: append([]string{}, s.Nodes...)}
 		for _, target := range slices.Sorted(maps.Keys(s.PartFiles)) {
 			d.Notes = append(d.Notes, fmt.Sprintf("each task writes a part of %s, in the folder %s", target, s.PartFiles[target]))
 		}
-		stages = append(stages, d)
+		all = append(all, d)
 	}
 	for _, x := range cut.Crossings {
 		note := fmt.Sprintf("%s is shuffled from stage %d", x.Stream.Name, x.From+1)
 		if x.IsWhole {
 			note = fmt.Sprintf("%s comes whole from stage %d", x.Stream.Name, x.From+1)
 		}
-		if notes := &stages[x.To].Notes; !slices.Contains(*notes, note) {
+		if notes := &all[x.To].Notes; !slices.Contains(*notes, note) {
 			*notes = append(*notes, note)
 		}
 	}
-	return stages
+	return all
 }
 
 func describeNode(n *plan.Node, indexes map[*plan.Node]int) node {
@@ -170,15 +171,15 @@ func describeNode(n *plan.Node, indexes map[*plan.Node]int) node {
 }
 
 func describeOutput(s operator.Stream) output {
-	out := output{Name: s.Name, Order: operator.DescribeKeys(s.Schema, s.Order)}
+	out := output{Name: s.Name, Order: column.DescribeKeys(s.Schema, s.Order)}
 	for _, f := range column.Pick(s.Schema, s.Schema.Visible()) {
 		out.Fields = append(out.Fields, field{f.Name, f.Type.String()})
 	}
 	if out.Order != "" && s.OrderRestarts && s.HasCommits {
 		out.Order += ", in each transaction"
 	}
-	if len(s.Split.Keys) > 0 {
-		out.PartitionedBy = s.Split.Method + " on " + operator.DescribeKeys(s.Schema, s.Split.Keys)
+	if len(s.Partitioning.Keys) > 0 {
+		out.PartitionedBy = s.Partitioning.Method + " on " + column.DescribeKeys(s.Schema, s.Partitioning.Keys)
 	}
 	return out
 }

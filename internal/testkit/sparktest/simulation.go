@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/engine/spark"
 )
 
@@ -46,7 +47,7 @@ func Simulate(ctx context.Context, wiring, job []byte) error {
 			var given []record
 			for attempt := range 1 + random.IntN(4)/3 {
 				var err error
-				if given, err = runTask(ctx, spark.Attempt{Step: number, Task: task, ID: attempt, Cores: 2}, job, rows); err != nil {
+				if given, err = runTask(ctx, spark.Attempt{Step: number, Task: task, ID: attempt, Host: host.System()}, job, rows); err != nil {
 					return err
 				}
 			}
@@ -62,7 +63,7 @@ func Simulate(ctx context.Context, wiring, job []byte) error {
 
 // Recompute runs a task that reads a source once more, as Spark does when its output is lost.
 func Recompute(ctx context.Context, step, task int, job []byte, attempt int) error {
-	_, err := runTask(ctx, spark.Attempt{Step: step, Task: task, ID: attempt, Cores: 2}, job, nil)
+	_, err := runTask(ctx, spark.Attempt{Step: step, Task: task, ID: attempt, Host: host.System()}, job, nil)
 	return err
 }
 

@@ -5,16 +5,14 @@ package adhoc
 import (
 	"context"
 	"errors"
-	"io"
 
-	"github.com/riffle/riffle/internal/catalog"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
 	"github.com/riffle/riffle/internal/config/property"
-	"github.com/riffle/riffle/internal/engine"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/sessionlog"
+	"github.com/riffle/riffle/internal/plan/resolve"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -22,69 +20,40 @@ import (
 type Job struct {
 	Sources, Transformations, Targets []compose.Object
 	Types                             []operator.Declaration
-	Options                           Options
-}
-
-// Options are those of a plan, and a way to learn its size.
-type Options struct {
-	plan.Options
-	// Planned, if set, is told before any row is read what the caches and buffers may take.
-	Planned func(bytes int64)
-}
-
-// Run runs a job, and returns its warnings.
-func (j Job) Run(ctx context.Context) ([]string, error) {
-	root := compose.NewObject().Objects("sources", j.Sources...).Objects("transformations", j.Transformations...).Objects("targets", j.Targets...)
-	j.Options.Declarations = j.Types
-	return Run(ctx, &mapping.Mapping{Root: root.Value}, j.Options)
+	Options                           run.Options
 }
 
 // ErrEnough is returned by a node that has seen all that it needs. The run stops,
 // publishes nothing, and counts as a success.
 var ErrEnough = errors.New("enough")
 
-// Run runs a mapping, and returns its warnings. The error of one that is invalid is of type mapping.Findings.
-func Run(ctx context.Context, m *mapping.Mapping, settings Options) (warnings []string, err error) {
-	options := settings.Options
-	options.Declarations, options.KeepsNoState = append(catalog.All(), options.Declarations...), true
-	var p *plan.Plan
-	if err := engine.Guarded(func() error { p = plan.Build(ctx, m, options); return nil }); err != nil {
-		return nil, err
-	}
-	defer func() { _ = p.Close() }() // The outcome is settled by then.
-	findings := p.MaskedFindings()
-	if findings.HasErrors() {
-		return nil, findings
-	}
-	log := sessionlog.New(io.Discard, sessionlog.Terse, p.Redactor())
-	if err = p.Failure; err == nil {
-		if settings.Planned != nil {
-			settings.Planned(p.Footprint())
-		}
-		err = engine.New(p, engine.Options{Log: log, Workers: p.Workers()}).Execute(ctx, nil)
-	}
-	for _, f := range findings {
-		warnings = append(warnings, f.Message)
-	}
-	if warnings = append(warnings, log.Warnings()...); err == nil || errors.Is(err, ErrEnough) {
-		return warnings, nil
-	}
-	return warnings, log.RedactError(err)
+// Run runs a job, and returns its warnings. DataStage's variables are for users' mappings, and do not reach it.
+func (j Job) Run(ctx context.Context) ([]string, error) {
+	root := compose.NewObject().
+		Objects("sources", j.Sources...).Objects("transformations", j.Transformations...).Objects("targets", j.Targets...)
+	j.Options.Types, j.Options.Host = j.Types, j.Options.Host.Without(resolve.DataStagePrefix)
+	return runTransient(ctx, &mapping.Mapping{Root: root.Value}, j.Options)
 }
 
-// A Binder binds a node that has no properties but its inputs.
-type Binder func(*operator.Binder) operator.Binding
+func runTransient(ctx context.Context, m *mapping.Mapping, options run.Options) (warnings []string, err error) {
+	options.IsTransient = true
+	result, err := run.Run(ctx, m, options)
+	if errors.Is(err, ErrEnough) {
+		err = nil
+	}
+	return result.Warnings, err
+}
 
 type definition struct {
 	From []property.Text `json:"inputs" help:"The nodes that feed this one."`
-	bind Binder
+	bind plan.BindFunc
 }
 
 func (d *definition) Inputs() []property.Text                  { return d.From }
 func (d *definition) Bind(b *operator.Binder) operator.Binding { return d.bind(b) }
 
 // Add adds a transformation or target of a type of its own. leastCache is 0 if it holds no rows.
-func (j *Job) Add(role operator.Role, name string, leastCache int64, bind Binder, inputs ...string) {
+func (j *Job) Add(role operator.Role, name string, leastCache int64, bind plan.BindFunc, inputs ...string) {
 	j.Types = append(j.Types, operator.Declaration{Role: role, Type: name, LeastCache: leastCache, New: func() operator.Definition { return &definition{bind: bind} }})
 	if node := compose.Node(name, name).Set("inputs", compose.Texts(inputs...)); role == operator.Target {
 		j.Targets = append(j.Targets, node)

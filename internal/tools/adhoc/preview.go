@@ -7,6 +7,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"
 )
@@ -23,9 +24,9 @@ type Table struct {
 // Preview runs only what leads to a node, until it has given so many rows. For a
 // target they are the rows that it would be given. After an error the table holds
 // the rows that came before.
-func Preview(ctx context.Context, m *mapping.Mapping, options Options, node string, rows int) (*Table, []string, error) {
+func Preview(ctx context.Context, m *mapping.Mapping, options run.Options, node string, rows int) (*Table, []string, error) {
 	table := &Table{}
-	options.Preview = &plan.Preview{Node: node, Bind: func(b *operator.Binder) operator.Binding {
+	target := func(b *operator.Binder) operator.Binding {
 		visible := b.Inputs[0].Schema.Visible()
 		table.Fields = column.Pick(b.Inputs[0].Schema, visible)
 		return operator.Binding{Run: func(env operator.Env) error {
@@ -34,8 +35,9 @@ func Preview(ctx context.Context, m *mapping.Mapping, options Options, node stri
 				return table.add(column.Pick(b.Columns, visible), b.Rows, rows, env.Log())
 			})(env), ErrEnough)
 		}}
-	}}
-	warnings, err := Run(ctx, m, options)
+	}
+	options.Bind = func(b *plan.Builder) { b.BindPreview(node, target) }
+	warnings, err := runTransient(ctx, m, options)
 	return table, warnings, err
 }
 

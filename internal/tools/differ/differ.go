@@ -11,6 +11,8 @@ import (
 	"github.com/riffle/riffle/internal/config/compose"
 	"github.com/riffle/riffle/internal/connectors/files/notation"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/internal/tools/adhoc"
 	"github.com/riffle/riffle/internal/tools/infer"
 	"github.com/riffle/riffle/mapping"
@@ -25,7 +27,7 @@ type Request struct {
 	Exact bool
 	// Examples is how many differences of each kind to keep.
 	Examples int
-	Options  adhoc.Options
+	Options  run.Options
 }
 
 // Report is what differs. Missing rows and columns are only in A, and extra ones only in B.
@@ -152,7 +154,7 @@ func (c *comparison) add(a, b column.Field, i, j int) {
 
 func split(lists []string, schema column.Schema) (names []string) {
 	for _, list := range lists {
-		for _, name := range operator.SplitNames(schema, operator.Named(list, mapping.Position{})) {
+		for _, name := range bind.SplitNames(schema, bind.Named(list, mapping.Position{})) {
 			names = append(names, name.Value)
 		}
 	}

@@ -11,9 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/config/compose"
-	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/tools/adhoc"
+	"github.com/riffle/riffle/internal/plan/resolve"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/internal/tools/infer"
 )
 
@@ -49,7 +50,7 @@ func TestCountsAreThoseOfThePlantedDifferences(t *testing.T) {
 	}
 	got, _, err := Run(t.Context(), Request{
 		A: write("a.csv", "id,unit_price,note\n"+strings.Join(a, "")), B: write("b.csv", "Note;Unit Price;ID\n"+strings.Join(b, "")),
-		Keys: []string{"id"}, Examples: 2, Options: adhoc.Options{Options: plan.Options{Memory: 4 << 20, WorkDirectories: []string{t.TempDir()}}},
+		Keys: []string{"id"}, Examples: 2, Options: run.Options{Host: host.System(), Given: resolve.Given{Memory: 4 << 20, WorkDirectories: []string{t.TempDir()}}},
 	})
 	require.NoError(t, err)
 	assert.Equal(t, []int64{want.Same, want.Changed, want.Missing, want.Extra, want.Respelled, 0}, []int64{got.Same, got.Changed, got.Missing, got.Extra, got.Respelled, got.RepeatedKeys})

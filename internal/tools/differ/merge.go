@@ -22,7 +22,7 @@ const digestSize = 8
 func (c *comparison) run(env operator.Env) (err error) {
 	var sides [2]side
 	for i := range sides {
-		sorter := cache.NewSorter(env.Context(), env.Cache().Part(8), cache.KeepAll, env.Workers())
+		sorter := cache.NewSorter(env.Context(), env.Memory().Part(8), cache.KeepAll, env.Workers())
 		defer func() { err = errors.Join(err, sorter.Close()) }()
 		if err := env.Input(i).Drain(func(lane operator.Lane) operator.Step { return c.newFiller(lane, sorter, i) }); err != nil {
 			return err

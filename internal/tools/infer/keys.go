@@ -10,6 +10,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/compose"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/internal/tools/adhoc"
 )
 
@@ -22,7 +23,7 @@ type jsonKey struct {
 
 // LearnKeys gives a JSON Lines source, which must list its fields, a string field for each
 // key in so many lines, or in all for 0. Any other Data is left as it is.
-func (d *Data) LearnKeys(ctx context.Context, options adhoc.Options, rows int) error {
+func (d *Data) LearnKeys(ctx context.Context, options run.Options, rows int) error {
 	if d.Type != "jsonl" {
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/riffle/riffle/internal/config/compose"
 	"github.com/riffle/riffle/internal/connectors/files/csv"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/internal/tools/adhoc"
 )
 
@@ -20,7 +21,7 @@ import (
 // show, and writes it to standard output, and some remarks on what was left open.
 // The mapping changes no value, whatever the data comes to hold.
 // It reads that many rows of a text file, or all for 0.
-func Starter(ctx context.Context, d Data, options adhoc.Options, rows int) (compose.Object, []string, error) {
+func Starter(ctx context.Context, d Data, options run.Options, rows int) (compose.Object, []string, error) {
 	if err := d.LearnKeys(ctx, options, rows); err != nil {
 		return compose.Object{}, nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/connectors/files/notation"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/internal/tools/infer"
 	"github.com/riffle/riffle/mapping"
 )
@@ -51,14 +52,14 @@ var (
 // bindKeys reads the keys as written, and adds the other columns for distinct.
 func (s *sorting) bindKeys(b *operator.Binder, in operator.Stream) {
 	nullLow := s.Sorter.Get("nullTreatedLow")
-	rules := operator.KeyRules{NullLow: nullLow != nil && nullLow.Text == "true"}
+	rules := bind.KeyRules{NullLow: nullLow != nil && nullLow.Text == "true"}
 	for _, list := range s.Keys {
 		items := keyItem.FindAllString(list, -1)
 		if in.Schema.Index(list) >= 0 {
 			items = []string{list}
 		}
 		for _, item := range items {
-			written := []operator.Key{{List: operator.Named(strings.TrimSpace(statedType.ReplaceAllString(item, "")), mapping.Position{})}}
+			written := []bind.Key{{List: bind.Named(strings.TrimSpace(statedType.ReplaceAllString(item, "")), mapping.Position{})}}
 			if bound := bindLoosely(b, in, written, rules); len(bound) == 1 {
 				k := key{Key: bound[0], name: in.Schema[bound[0].Column].Name}
 				k.state(b, statedType.FindStringSubmatch(item))
@@ -80,7 +81,7 @@ func (s *sorting) bindKeys(b *operator.Binder, in operator.Stream) {
 }
 
 // bindLoosely also takes a column's name with underscores for its blanks, or its number.
-func bindLoosely(b *operator.Binder, in operator.Stream, written []operator.Key, rules operator.KeyRules) []column.Key {
+func bindLoosely(b *operator.Binder, in operator.Stream, written []bind.Key, rules bind.KeyRules) []column.Key {
 	aliased := slices.Clone(in.Schema)
 	for _, f := range in.Schema {
 		aliased = append(aliased, column.Field{Name: strings.ReplaceAll(f.Name, " ", "_")})
@@ -88,10 +89,10 @@ func bindLoosely(b *operator.Binder, in operator.Stream, written []operator.Key,
 	for i := range in.Schema {
 		aliased = append(aliased, column.Field{Name: strconv.Itoa(i + 1)})
 	}
-	quiet := &operator.Binder{Session: &operator.Session{Report: &property.Report{}}}
-	keys, bound := quiet.Keys(operator.Stream{Schema: aliased}, written, rules)
+	quiet := &operator.Binder{Report: &property.Report{}}
+	keys, bound := bind.Keys(quiet, operator.Stream{Schema: aliased}, written, rules)
 	if !bound {
-		keys, _ = b.Keys(in, written, rules)
+		keys, _ = bind.Keys(b, in, written, rules)
 	}
 	for i := range keys {
 		keys[i].Column %= len(in.Schema)

@@ -8,13 +8,14 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/mapping"
 )
 
 // bindOutput returns the target that writes the header and each row's text, in the first file's encoding.
 func (s *sorting) bindOutput(b *operator.Binder) operator.Binding {
-	destination := (&files.Target{Path: operator.Named(s.Output, mapping.Position{})}).BindFile(b)
-	encoding := files.BindEncoding(b, operator.Named(s.first.Encoding, mapping.Position{}))
+	destination := (&files.Target{Path: bind.Named(s.Output, mapping.Position{})}).BindFile(b)
+	encoding := files.BindEncoding(b, bind.Named(s.first.Encoding, mapping.Position{}))
 	flagName := s.Sorter.Get("keyChangeField")
 	textColumn := b.Inputs[0].Schema.Index("text")
 	run := func(env operator.Env) error {
@@ -53,7 +54,7 @@ func (s *sorting) bindOutput(b *operator.Binder) operator.Binding {
 		}
 		return output.Finish(rows)
 	}
-	return operator.Binding{Run: run, Buffers: destination.Buffers()}
+	return destination.Binding(b, nil, run)
 }
 
 // appendRows takes the rows' texts, followed by their key change flags if those are wanted.

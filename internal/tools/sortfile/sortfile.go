@@ -17,6 +17,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/files/csv"
 	"github.com/riffle/riffle/internal/connectors/files/notation"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/run"
 	"github.com/riffle/riffle/internal/tools/adhoc"
 	"github.com/riffle/riffle/internal/tools/infer"
 	"github.com/riffle/riffle/mapping"
@@ -38,7 +39,7 @@ type Request struct {
 	Distinct bool
 	// Source and Sorter hold further properties of those nodes.
 	Source, Sorter compose.Object
-	Options        adhoc.Options
+	Options        run.Options
 	// Remark is told how each key is compared, before the sort begins.
 	Remark func(string)
 }

@@ -13,9 +13,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/config/compose"
-	"github.com/riffle/riffle/internal/plan"
-	"github.com/riffle/riffle/internal/tools/adhoc"
+	"github.com/riffle/riffle/internal/plan/resolve"
+	"github.com/riffle/riffle/internal/run"
 )
 
 // The rows outgrow the cache and the sample, come through a stream, and are typed in many ways.
@@ -48,8 +49,11 @@ func TestRowsComeBackAsTypedInTheOrderOfANaiveSort(t *testing.T) {
 	_, err := Run(t.Context(), Request{
 		Files: []string{"-"}, Output: "-", Keys: []string{"group, amount desc"},
 		Source: compose.NewObject(), Sorter: compose.NewObject().Text("cacheSize", "16MB"),
-		Options: adhoc.Options{Options: plan.Options{Stdin: iotest.HalfReader(strings.NewReader(input + body.String())), Stdout: &got, WorkDirectories: []string{t.TempDir()}}},
-		Remark:  func(remark string) { remarks = append(remarks, remark) },
+		Options: run.Options{
+			Host: host.System(), Given: resolve.Given{WorkDirectories: []string{t.TempDir()}},
+			Stdin: iotest.HalfReader(strings.NewReader(input + body.String())), Stdout: &got,
+		},
+		Remark: func(remark string) { remarks = append(remarks, remark) },
 	})
 	require.NoError(t, err)
 	assert.Greater(t, len(want), 16<<20)

@@ -28,7 +28,7 @@ func (l Load) KeyNames() []string { return ColumnNames(column.Pick(l.Columns, l.
 
 // Updated lists the columns that are not in the key.
 func (l Load) Updated() []int {
-	return slices.DeleteFunc(operator.Range(len(l.Columns)), func(i int) bool { return slices.Contains(l.Key, i) })
+	return slices.DeleteFunc(column.Range(len(l.Columns)), func(i int) bool { return slices.Contains(l.Key, i) })
 }
 
 // WarnOfNoIndex says that finding rows by the key is slow.

@@ -38,7 +38,7 @@ type textFile struct {
 	// lastIsRejected is set once a row of totals has been a row error.
 	lastIsRejected atomic.Bool
 	// frame returns that of the file's rejected rows.
-	frame func() *operator.Frame
+	frame func() *operator.RejectFormat
 	layout
 }
 

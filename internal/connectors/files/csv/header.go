@@ -11,7 +11,6 @@ import (
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files/notation"
-	"github.com/riffle/riffle/internal/operator"
 )
 
 // A layout is what the start of a file says about its rows.
@@ -108,7 +107,7 @@ func (s *source) usePositions(f *textFile, wanted []string) error {
 	f.unread, f.line = f.unread[empty:], line+countLines(above)
 	first, err := s.readFirstRow(f, wanted)
 	f.unread, f.line, f.width = append(above, f.unread...), line, cmp.Or(len(wanted), len(first.cells))
-	f.paddedWidth, f.fields = f.width, operator.Range(f.width)
+	f.paddedWidth, f.fields = f.width, column.Range(f.width)
 	for i := len(first.cells) - 1; i >= f.width && !f.hasText(first.cells[i]); i-- {
 		f.paddedWidth++
 	}

@@ -17,21 +17,21 @@ import (
 // How one large file is read by many tasks.
 //
 // It is first cut at line ends, any of which may be inside a quoted value. Each piece
-// is then surveyed for both cases. The first piece starts outside quotes, so the surveys
+// is then scanned for both cases. The first piece starts outside quotes, so the scans
 // in turn tell how each next one starts, and a cut inside quotes moves to the next record.
 
 const (
 	// lineSearch is how far a line end is sought after a cut, and a footer before the end.
 	lineSearch = 64 << 10
-	// longestSurveyed has room for the longest row that any run takes.
-	longestSurveyed = 65 << 20
+	// longestScanned has room for the longest row that any run takes.
+	longestScanned = 65 << 20
 )
 
 // Divide implements operator.Divider. A partial piece is a range of bytes.
-func (s *source) Divide(ctx context.Context, size int64) (pieces []operator.Piece, err error) {
+func (s *source) Divide(ctx context.Context, size int64) (pieces []operator.FileRange, err error) {
 	wholes, err := s.inputs.Divide(ctx, size)
 	for _, whole := range wholes {
-		cut := []operator.Piece{whole}
+		cut := []operator.FileRange{whole}
 		if whole.Bytes > size {
 			if cut, err = s.cut(ctx, whole, size); err != nil {
 				return nil, err
@@ -42,7 +42,7 @@ func (s *source) Divide(ctx context.Context, size int64) (pieces []operator.Piec
 	return pieces, err
 }
 
-func (s *source) cut(ctx context.Context, whole operator.Piece, size int64) ([]operator.Piece, error) {
+func (s *source) cut(ctx context.Context, whole operator.FileRange, size int64) ([]operator.FileRange, error) {
 	f, err := s.open(ctx, whole.Path, s.schema.Names())
 	if err != nil {
 		return nil, err
@@ -50,18 +50,18 @@ func (s *source) cut(ctx context.Context, whole operator.Piece, size int64) ([]o
 	defer func() { _ = f.Close() }() // It was only read.
 	data := f.Whole()
 	if data == nil || !f.isPlain || f.escape != 0 || len(f.delimiter) != 1 {
-		return []operator.Piece{whole}, nil
+		return []operator.FileRange{whole}, nil
 	}
 	tailStart := max(data.Size()-lineSearch, 0)
 	tail, err := io.ReadAll(io.NewSectionReader(data, tailStart, lineSearch))
 	// The last piece holds the footer and the row before it, which may be one of totals.
 	lastCut := int64(beforeLastLines(tail, s.SkipFooterRows+1))
 	if lastCut == 0 || err != nil {
-		return []operator.Piece{whole}, err
+		return []operator.FileRange{whole}, err
 	}
 	piece := whole
 	piece.IsPartial, piece.IsRough, piece.Start, piece.Line = true, true, f.offset(), f.line
-	var pieces []operator.Piece
+	var pieces []operator.FileRange
 	for at := piece.Start + size; at < tailStart+lastCut; at = max(at, piece.Start) + size {
 		text, err := io.ReadAll(io.NewSectionReader(data, at, min(lineSearch, tailStart+lastCut-at)))
 		if err != nil {
@@ -81,7 +81,7 @@ func (s *source) cut(ctx context.Context, whole operator.Piece, size int64) ([]o
 func (f *textFile) offset() int64 { return f.filled - int64(len(f.unread)) }
 
 // narrow leaves only a piece's rows of a file that was just opened.
-func (f *textFile) narrow(piece operator.Piece) error {
+func (f *textFile) narrow(piece operator.FileRange) error {
 	data := f.Whole()
 	if err := files.CheckUnchanged(piece, data); err != nil {
 		return err
@@ -91,32 +91,32 @@ func (f *textFile) narrow(piece operator.Piece) error {
 	return nil
 }
 
-// Survey implements operator.Surveyor.
-func (s *source) Survey(ctx context.Context, rough operator.Piece) (operator.Survey, error) {
-	survey := operator.Survey{EndsInside: [2]bool{false, true}}
+// Scan implements operator.BoundaryScanner.
+func (s *source) Scan(ctx context.Context, rough operator.FileRange) (operator.BoundaryScan, error) {
+	scan := operator.BoundaryScan{EndsInside: [2]bool{false, true}}
 	f, err := s.open(ctx, rough.Path, s.schema.Names())
 	if err != nil {
-		return survey, err
+		return scan, err
 	}
 	defer func() { _ = f.Close() }() // It was only read.
 	if err := f.narrow(rough); err != nil {
-		return survey, err
+		return scan, err
 	}
 	blocks, at := bufio.NewScanner(f.text), rough.Start
-	blocks.Buffer(make([]byte, 256<<10), longestSurveyed)
+	blocks.Buffer(make([]byte, 256<<10), longestScanned)
 	blocks.Split(wholeLines)
 	for blocks.Scan() && ctx.Err() == nil {
 		block, next := blocks.Bytes(), 0
-		survey.EndsInside[0], _ = f.followQuotes(block, survey.EndsInside[0])
-		if survey.EndsInside[1], next = f.followQuotes(block, survey.EndsInside[1]); survey.NextRecord == 0 && next > 0 {
-			survey.NextRecord, survey.LinesAbove = at+int64(next), survey.Lines+countLines(block[:next])
+		scan.EndsInside[0], _ = f.followQuotes(block, scan.EndsInside[0])
+		if scan.EndsInside[1], next = f.followQuotes(block, scan.EndsInside[1]); scan.NextRecord == 0 && next > 0 {
+			scan.NextRecord, scan.LinesAbove = at+int64(next), scan.Lines+countLines(block[:next])
 		}
-		at, survey.Lines = at+int64(len(block)), survey.Lines+countLines(block)
+		at, scan.Lines = at+int64(len(block)), scan.Lines+countLines(block)
 	}
 	if errors.Is(blocks.Err(), bufio.ErrTooLong) {
-		return survey, fmt.Errorf("%s: the row at byte %d is longer than the limit of 64MB; check the line ends and the encoding", f.Name, at)
+		return scan, fmt.Errorf("%s: the row at byte %d is longer than the limit of 64MB; check the line ends and the encoding", f.Name, at)
 	}
-	return survey, cmp.Or(blocks.Err(), ctx.Err())
+	return scan, cmp.Or(blocks.Err(), ctx.Err())
 }
 
 func wholeLines(data []byte, atEOF bool) (int, []byte, error) {
@@ -152,12 +152,12 @@ func (d *dialect) followQuotes(data []byte, inside bool) (endsInside bool, next 
 	}
 }
 
-// Settle implements operator.Surveyor. A piece in which no record begins is left empty.
-func (*source) Settle(pieces []operator.Piece, surveys []operator.Survey) []operator.Piece {
+// Align implements operator.BoundaryScanner. A piece in which no record begins is left empty.
+func (*source) Align(pieces []operator.FileRange, scans []operator.BoundaryScan) []operator.FileRange {
 	settled := slices.Clone(pieces)
 	var line int64
 	var inside bool
-	var previous *operator.Piece
+	var previous *operator.FileRange
 	for i, rough := range pieces {
 		if !rough.IsRough {
 			continue
@@ -165,17 +165,20 @@ func (*source) Settle(pieces []operator.Piece, surveys []operator.Survey) []oper
 		if i == 0 || pieces[i-1].Path != rough.Path || pieces[i-1].End != rough.Start {
 			line, inside = rough.Line, false
 		}
-		survey, piece := surveys[0], &settled[i]
-		piece.IsRough, piece.Line, surveys = false, line, surveys[1:]
-		endsInside := survey.EndsInside[0]
+		scan, piece := scans[0], &settled[i]
+		piece.IsRough, piece.Line, scans = false, line, scans[1:]
+		endsInside := scan.EndsInside[0]
 		if inside {
-			piece.Start, piece.Line, endsInside = cmp.Or(survey.NextRecord, piece.End), line+survey.LinesAbove, survey.EndsInside[1]
+			piece.Start, piece.Line, endsInside = cmp.Or(scan.NextRecord, piece.End), line+scan.LinesAbove, scan.EndsInside[1]
 			previous.End = piece.Start
 		}
-		if !inside || survey.NextRecord > 0 {
+		if !inside || scan.NextRecord > 0 {
 			previous = piece
 		}
-		line, inside = line+survey.Lines, endsInside
+		line, inside = line+scan.Lines, endsInside
 	}
 	return settled
 }
+
+// Restrict implements operator.Divider.
+func (s *source) Restrict(ranges []operator.FileRange) { s.inputs.Restrict(ranges) }

@@ -13,6 +13,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/connectors/files/notation"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
 
@@ -25,7 +26,7 @@ type reading struct {
 	blockSize atomic.Int64
 
 	// These are used in Take.
-	pieces []operator.Piece
+	pieces []operator.FileRange
 	opened int // how many of them
 	file   *textFile
 	// totals lists the files whose last row is labelled as totals.
@@ -63,12 +64,12 @@ func (s *source) run(env operator.Env) error {
 }
 
 // pieces keeps to the files that were listed when the fields were learnt.
-func (s *source) pieces() (pieces []operator.Piece, err error) {
+func (s *source) pieces() (pieces []operator.FileRange, err error) {
 	if s.listed == nil || s.inputs.IsDivided() {
 		return s.inputs.Pieces()
 	}
 	for _, path := range s.listed {
-		pieces = append(pieces, operator.Piece{Path: path})
+		pieces = append(pieces, operator.FileRange{Path: path})
 	}
 	return pieces, nil
 }
@@ -162,7 +163,7 @@ func (p *parser) parse() error {
 		if s.isDone() && s.runaway == nil {
 			return p.emit(start)
 		}
-		if err := p.lane.Part(func() error { return p.emit(start) }); err != nil {
+		if err := p.lane.KeepTurn(func() error { return p.emit(start) }); err != nil {
 			return err
 		}
 		if s.runaway != nil {
@@ -195,20 +196,20 @@ func (p *parser) emit(start int) error {
 	if p.extras.Append(&p.batch, rowsBefore, p.from.Name); p.onOpen != nil {
 		p.addVerbatim(start, firstLine, lines)
 	}
-	errs := operator.FirstOfEachRow(s.errs)
+	errs := rowops.FirstOfEachRow(s.errs)
 	for i := range errs {
 		e, at := &errs[i], int(s.starts[errs[i].Row])
 		firstLine, start = firstLine+countLines(p.block[start:at]), at
 		text := s.textOf(e.Row)
-		e.Origin = &operator.Origin{File: p.from.Name, Line: firstLine, Text: text, Raw: notation.Ended(text), Frame: p.from.frame()}
-		if rest := p.block[at+len(e.Origin.Text):]; len(bytes.TrimLeft(rest, noValue)) == 0 && (rowsBefore+int64(e.Row) > 0 || p.inputs.IsDivided()) {
-			e.Err = adviseOnFooter(e.Err, e.Origin.Text, p.isLast, p.SkipFooterRows+1)
-			if isLabelledTotals([]byte(e.Origin.Text)) {
+		e.Source = &operator.SourceText{File: p.from.Name, Line: firstLine, Text: text, Raw: notation.Ended(text), Format: p.from.frame()}
+		if rest := p.block[at+len(e.Source.Text):]; len(bytes.TrimLeft(rest, noValue)) == 0 && (rowsBefore+int64(e.Row) > 0 || p.inputs.IsDivided()) {
+			e.Err = adviseOnFooter(e.Err, e.Source.Text, p.isLast, p.SkipFooterRows+1)
+			if isLabelledTotals([]byte(e.Source.Text)) {
 				p.from.lastIsRejected.Store(true)
 			}
 		}
 	}
-	return p.lane.Sift(&p.batch, p.schema, errs, p.lane.Emit)
+	return p.lane.PassValid(&p.batch, p.schema, errs, p.lane.Emit)
 }
 
 // countBlankRows notes those that were scanned from that offset and line, and refuses one that may be a NULL.

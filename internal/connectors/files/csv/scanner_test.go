@@ -14,7 +14,6 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
-	"github.com/riffle/riffle/internal/operator"
 )
 
 var dialects = []dialect{
@@ -93,7 +92,7 @@ func scannedRows(t *testing.T, s *scanner) []string {
 
 func requireSameAsPlain(t *testing.T, data []byte, choice, width, blockSize uint8) {
 	l := &layout{dialect: dialects[int(choice)%len(dialects)], width: int(width%4) + 1}
-	l.fields, l.paddedWidth = operator.Range(l.width), l.width
+	l.fields, l.paddedWidth = column.Range(l.width), l.width
 	keepBlankRows := width&4 != 0
 	want := readPlainly(l, data, keepBlankRows)
 	for _, got := range [][]string{

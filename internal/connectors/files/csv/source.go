@@ -13,6 +13,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/connectors/files/notation"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 )
 
 // Source declares the csv source.
@@ -24,17 +25,17 @@ var Source = operator.Declaration{
 type source struct {
 	files.Source
 	syntaxProperties
-	Fields         []operator.Field `json:"fields" help:"The fields to read, found by header name or else by position. Left out, every column is a string."`
-	SkipRows       int              `json:"skipRows" least:"0" help:"Lines to skip at the start of each file, above the header."`
-	SkipFooterRows int              `json:"skipFooterRows" least:"0" help:"Lines to skip at the end of each file, such as a row of totals."`
-	NullValues     []string         `json:"nullValues" help:"Texts that mean NULL, as an empty value does."`
-	NullNumbers    []string         `json:"nullNumbers" help:"Texts that mean NULL in numbers, dates and the like, and stay text in strings."`
-	Exact          bool             `json:"exact" default:"false" help:"Change no value: what its type would round or respell is a row error, and strings keep their blanks unless trim is given."`
-	AllowEmpty     bool             `json:"allowEmpty" default:"false" help:"Read a file that lacks even its header as no rows. Otherwise it fails the run."`
-	Trim           bool             `json:"trim" default:"true" help:"Remove blanks around values that are not quoted."`
-	TrimNumbers    bool             `json:"trimNumbers" default:"false" help:"Remove blanks around numbers, dates and the like, even if trim is false."`
-	SkipBlankRows  bool             `json:"skipBlankRows" default:"true" help:"Skip rows with no value at all, with a warning. false reads them as NULLs."`
-	RaggedRows     string           `json:"raggedRows" enum:"error,pad,fit" default:"error" help:"What a row with too few values is: a row error, or padded with NULLs. fit pads it, and also drops the values that a row has too many."`
+	Fields         []bind.Field `json:"fields" help:"The fields to read, found by header name or else by position. Left out, every column is a string."`
+	SkipRows       int          `json:"skipRows" least:"0" help:"Lines to skip at the start of each file, above the header."`
+	SkipFooterRows int          `json:"skipFooterRows" least:"0" help:"Lines to skip at the end of each file, such as a row of totals."`
+	NullValues     []string     `json:"nullValues" help:"Texts that mean NULL, as an empty value does."`
+	NullNumbers    []string     `json:"nullNumbers" help:"Texts that mean NULL in numbers, dates and the like, and stay text in strings."`
+	Exact          bool         `json:"exact" default:"false" help:"Change no value: what its type would round or respell is a row error, and strings keep their blanks unless trim is given."`
+	AllowEmpty     bool         `json:"allowEmpty" default:"false" help:"Read a file that lacks even its header as no rows. Otherwise it fails the run."`
+	Trim           bool         `json:"trim" default:"true" help:"Remove blanks around values that are not quoted."`
+	TrimNumbers    bool         `json:"trimNumbers" default:"false" help:"Remove blanks around numbers, dates and the like, even if trim is false."`
+	SkipBlankRows  bool         `json:"skipBlankRows" default:"true" help:"Skip rows with no value at all, with a warning. false reads them as NULLs."`
+	RaggedRows     string       `json:"raggedRows" enum:"error,pad,fit" default:"error" help:"What a row with too few values is: a row error, or padded with NULLs. fit pads it, and also drops the values that a row has too many."`
 
 	inputs       *files.Inputs
 	dialect      dialect
@@ -56,40 +57,43 @@ type source struct {
 func (s *source) Bind(b *operator.Binder) operator.Binding {
 	errorsBefore := b.Errors()
 	s.inputs, s.dialect, s.numbers, s.encoding = s.BindFiles(b), s.bindDialect(b), notation.BindNumbers(b, s.DecimalSeparator, s.ThousandsSeparator), files.BindEncoding(b, s.Encoding)
-	s.inputs.DivideWith(b, s)
 	s.dialect.trim, s.statesFooter = s.Trim, b.Node.Get("skipFooterRows") != nil
 	s.dialect.keepsBlanks = s.Exact && b.Node.Get("trim") == nil
 	s.statesBlanks = b.Node.Get("skipBlankRows") != nil
-	if len(s.Fields) > 0 {
-		s.schema, s.rules = b.SourceFields(s.Fields)
-	} else if !s.inputs.Known || b.Errors() > errorsBefore || !s.learnFields(b) {
-		return operator.Binding{}
+	binding := s.inputs.Binding(b, s)
+	binding.Run = s.run
+	switch {
+	case len(s.Fields) > 0:
+		s.schema, s.rules = bind.SourceFields(b, s.Fields)
+		binding.Outputs = s.outputs(b)
+	case !s.inputs.Known || b.Errors() > errorsBefore:
+	case len(b.After) > 0:
+		b.Errorf(b.At("after"), "the fields cannot be learnt from a file that is yet to be written; declare fields")
+	default:
+		binding.Inspect = &operator.Inspection{At: b.At("path"), Complete: func(ctx context.Context, binding *operator.Binding) error {
+			if err := s.openFirst(ctx); err != nil {
+				return err
+			}
+			binding.Close = s.first.Close // It stays open, since a pipe cannot be opened twice.
+			err := s.learnFields(b)
+			if err == nil {
+				binding.Outputs = s.outputs(b)
+			}
+			return err
+		}}
 	}
+	return binding
+}
+
+func (s *source) outputs(b *operator.Binder) []operator.Stream {
 	out := s.inputs.Stream(b, s.schema)
 	if s.onOpen != nil {
 		out.Schema = slices.Concat(out.Schema, verbatimFields)
 	}
-	return operator.Binding{Outputs: []operator.Stream{out}, Run: s.run, Buffers: s.inputs.Buffers()}
+	return []operator.Stream{out}
 }
 
-// learnFields keeps the file open, since a pipe cannot be opened twice.
-func (s *source) learnFields(b *operator.Binder) bool {
-	paths, err := s.inputs.List()
-	if err == nil && b.Validating && slices.Contains(paths, "-") {
-		b.Warnf(b.At("path"), "the fields of standard input are not known before the run, so what uses them is not checked; declare fields")
-		return false
-	}
-	if len(b.After) > 0 {
-		b.Errorf(b.At("after"), "the fields cannot be learnt from a file that is yet to be written; declare fields")
-		return false
-	}
-	if s.listed = paths; err == nil {
-		err = s.openFirst(b)
-	}
-	if err != nil {
-		b.Unavailable(b.At("path"), err)
-		return false
-	}
+func (s *source) learnFields(b *operator.Binder) error {
 	header := s.first.names
 	if !s.Header {
 		header = make([]string, s.first.width)
@@ -97,23 +101,24 @@ func (s *source) learnFields(b *operator.Binder) bool {
 	for i, name := range fieldNames(header) {
 		// A mapping that used the name would get one of the two columns by chance.
 		if header[i] != "" && name != header[i] && s.onOpen == nil {
-			b.Unavailable(b.At("path"), fmt.Errorf("%s has two columns named %q; rename one, "+
-				"or declare the fields that are needed, with %q for the later one", s.first.Name, header[i], name))
-			return false
+			return fmt.Errorf("%s has two columns named %q; rename one, "+
+				"or declare the fields that are needed, with %q for the later one", s.first.Name, header[i], name)
 		}
-		s.schema, s.rules = append(s.schema, column.Field{Name: name, Type: column.Of(column.String)}), append(s.rules, b.Rules())
+		s.schema, s.rules = append(s.schema, column.Field{Name: name, Type: column.Of(column.String)}), append(s.rules, bind.Rules(b))
 	}
-	return true
+	return nil
 }
 
 // openFirst passes over files that are empty.
-func (s *source) openFirst(b *operator.Binder) (err error) {
+func (s *source) openFirst(ctx context.Context) (err error) {
+	if s.listed, err = s.inputs.List(); err != nil {
+		return err
+	}
 	for s.firstIndex = range s.listed {
-		if s.first, err = s.open(b.Context, s.listed[s.firstIndex], nil); err != nil {
+		if s.first, err = s.open(ctx, s.listed[s.firstIndex], nil); err != nil {
 			return err
 		}
 		if s.first.width > 0 {
-			b.Closers = append(b.Closers, s.first)
 			return nil
 		}
 		_ = s.first.Close() // It was only read.
@@ -127,7 +132,7 @@ func (s *source) open(ctx context.Context, path string, wanted []string) (*textF
 		return nil, err
 	}
 	f := &textFile{Input: input}
-	f.frame = sync.OnceValue(func() *operator.Frame { return s.frameAround(f.header) })
+	f.frame = sync.OnceValue(func() *operator.RejectFormat { return s.frameAround(f.header) })
 	var start head
 	f.text, f.replaced = s.encoding.Decode(io.TeeReader(input, &start))
 	if f.isPlain = start.isUTF8(s.encoding); string(start) == "\ufeff" {
@@ -156,9 +161,9 @@ func (s *source) lacksHeader(f *textFile) bool {
 }
 
 // frameAround has a line in place of each that the source skips.
-func (s *source) frameAround(header string) *operator.Frame {
+func (s *source) frameAround(header string) *operator.RejectFormat {
 	const skipped = "(skipped)\n"
-	return &operator.Frame{
+	return &operator.RejectFormat{
 		Extension: ".csv", Before: s.encoding.UTF8Mark() + strings.Repeat(skipped, s.SkipRows) + header, After: strings.Repeat(skipped, s.SkipFooterRows),
 	}
 }

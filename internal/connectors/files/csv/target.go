@@ -14,6 +14,8 @@ import (
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/connectors/files/notation"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Target declares the csv target.
@@ -25,13 +27,13 @@ var Target = operator.Declaration{
 type target struct {
 	files.Target
 	syntaxProperties
-	Fields         []operator.Field `json:"fields" help:"The columns to write, matched by name. Left out, they are the fields that arrive."`
-	HeaderPrefix   string           `json:"headerPrefix" help:"Text to begin the header with, such as #."`
-	Quoting        string           `json:"quoting" enum:"needed,strings,all,none" default:"needed" help:"Which values are quoted. NULL never is."`
-	LineEnd        property.Text    `json:"lineEnd" default:"\n" help:"What ends a row: \"\\n\", \"\\r\\n\" or \"\\r\", or by name lf, crlf or cr."`
-	NullValue      string           `json:"nullValue" help:"The text to write for NULL."`
-	EscapeFormulas bool             `json:"escapeFormulas" default:"false" help:"Put an apostrophe before text that a spreadsheet would run as a formula."`
-	AllowSplitRows bool             `json:"allowSplitRows" default:"false" help:"Without quoting, write a value that holds the delimiter or a line break as it is. Otherwise it is a row error."`
+	Fields         []bind.Field  `json:"fields" help:"The columns to write, matched by name. Left out, they are the fields that arrive."`
+	HeaderPrefix   string        `json:"headerPrefix" help:"Text to begin the header with, such as #."`
+	Quoting        string        `json:"quoting" enum:"needed,strings,all,none" default:"needed" help:"Which values are quoted. NULL never is."`
+	LineEnd        property.Text `json:"lineEnd" default:"\n" help:"What ends a row: \"\\n\", \"\\r\\n\" or \"\\r\", or by name lf, crlf or cr."`
+	NullValue      string        `json:"nullValue" help:"The text to write for NULL."`
+	EscapeFormulas bool          `json:"escapeFormulas" default:"false" help:"Put an apostrophe before text that a spreadsheet would run as a formula."`
+	AllowSplitRows bool          `json:"allowSplitRows" default:"false" help:"Without quoting, write a value that holds the delimiter or a line break as it is. Otherwise it is a row error."`
 
 	input       column.Schema
 	columns     []operator.TargetColumn
@@ -41,7 +43,7 @@ type target struct {
 }
 
 func (t *target) Bind(b *operator.Binder) operator.Binding {
-	t.input, t.columns = b.Inputs[0].Schema, b.TargetColumns(t.Fields)
+	t.input, t.columns = b.Inputs[0].Schema, bind.TargetColumns(b, t.Fields)
 	t.destination, t.encoding = t.BindFile(b), files.BindEncoding(b, t.Encoding)
 	t.style = style{
 		dialect: t.bindDialect(b), numbers: notation.BindNumbers(b, t.DecimalSeparator, t.ThousandsSeparator), quoting: t.Quoting,
@@ -61,7 +63,7 @@ func (t *target) Bind(b *operator.Binder) operator.Binding {
 	if t.refusesSplits() {
 		t.checkBareHeader(b)
 	}
-	return operator.Binding{Run: t.run, Buffers: t.destination.Buffers()}
+	return t.destination.Binding(b, t.columns, t.run)
 }
 
 // header returns the start of a new file, as UTF-8.
@@ -151,7 +153,7 @@ type writer struct {
 
 func (w *writing) newStep(lane operator.Lane) operator.Step {
 	own := &writer{writing: w, lane: lane, formatter: newFormatter(w.style, w.columns), encoder: w.encoding.NewEncoder()}
-	converter := operator.NewConverter(w.columns)
+	converter := rowops.NewConverter(w.columns)
 	return func(in *column.Batch) error {
 		b, errs := converter.Convert(in)
 		if !own.encoder.HoldsAll() {
@@ -160,7 +162,7 @@ func (w *writing) newStep(lane operator.Lane) operator.Step {
 		if w.refusesSplits() {
 			errs = own.addSplitting(errs, b)
 		}
-		return lane.Sift(b, w.input, errs, own.write)
+		return lane.PassValid(b, w.input, errs, own.write)
 	}
 }
 
@@ -173,7 +175,7 @@ func (w *writer) addUnencodable(errs []operator.RowError, b *column.Batch) []ope
 			}
 		}
 	}
-	return operator.FirstOfEachRow(errs)
+	return rowops.FirstOfEachRow(errs)
 }
 
 func (w *writer) write(b *column.Batch) error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 const splitCure = `allow quoting, set "escape" or another "delimiter", ` +
@@ -60,5 +61,5 @@ func (w *writer) addSplitting(errs []operator.RowError, b *column.Batch) []opera
 			}
 		}
 	}
-	return operator.FirstOfEachRow(errs)
+	return rowops.FirstOfEachRow(errs)
 }

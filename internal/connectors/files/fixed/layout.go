@@ -15,6 +15,7 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/connectors/files/notation"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -36,7 +37,7 @@ type layoutProperties struct {
 }
 
 type field struct {
-	operator.Field
+	bind.Field
 	At              mapping.Position
 	Width           int    `json:"width,required" least:"1" help:"How many characters or bytes the field takes."`
 	Start           int    `json:"start" least:"1" help:"Where the field begins, counting from 1. Left out, it follows the field before it."`
@@ -84,8 +85,8 @@ type layout struct {
 	numbers   notation.Numbers
 }
 
-func (p *layoutProperties) plainFields() []operator.Field {
-	fields := make([]operator.Field, len(p.Fields))
+func (p *layoutProperties) plainFields() []bind.Field {
+	fields := make([]bind.Field, len(p.Fields))
 	for i, f := range p.Fields {
 		fields[i] = f.Field
 	}

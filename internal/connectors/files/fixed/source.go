@@ -16,6 +16,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/files/notation"
 	"github.com/riffle/riffle/internal/connectors/files/records"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 )
 
 // Source declares the fixed source.
@@ -47,7 +48,7 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 	if len(s.Fields) == 0 {
 		return operator.Binding{}
 	}
-	schema, rules := b.SourceFields(s.plainFields())
+	schema, rules := bind.SourceFields(b, s.plainFields())
 	s.layout = s.bindLayout(b, schema, rules)
 	s.blankByte, s.nullMark = string(s.asCut(" ")), string(s.asCut(s.NullCharacter.Value))
 	for _, c := range s.asCut(" \t\r\n") {
@@ -156,9 +157,9 @@ func (s *source) ended(record string) string {
 }
 
 // frameAround has a record in place of each that the source skips.
-func (s *source) frameAround(header string) *operator.Frame {
+func (s *source) frameAround(header string) *operator.RejectFormat {
 	skipped := s.ended(string(s.asCut(strings.Repeat("-", s.length))))
-	frame := &operator.Frame{Extension: ".txt", Before: strings.Repeat(skipped, s.SkipRows) + header, After: strings.Repeat(skipped, s.SkipFooterRows)}
+	frame := &operator.RejectFormat{Extension: ".txt", Before: strings.Repeat(skipped, s.SkipRows) + header, After: strings.Repeat(skipped, s.SkipFooterRows)}
 	if !s.inBytes {
 		frame.Before = s.UTF8Mark() + frame.Before
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/connectors/files/records"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 )
 
 // Target declares the fixed target.
@@ -45,7 +46,7 @@ func (t *target) Bind(b *operator.Binder) operator.Binding {
 	if len(t.Fields) == 0 {
 		return operator.Binding{}
 	}
-	writer.Columns = b.TargetColumns(t.plainFields())
+	writer.Columns = bind.TargetColumns(b, t.plainFields())
 	var schema column.Schema
 	var rules []column.Rules
 	for _, c := range writer.Columns {
@@ -69,7 +70,7 @@ func (t *target) Bind(b *operator.Binder) operator.Binding {
 	t.bindNulls(b)
 	t.bindHeader(b)
 	writer.Format = files.Format{Header: append(t.encoded(t.Preamble()), t.header...), Continue: t.continueFile}
-	return operator.Binding{Run: writer.Run, Buffers: writer.Destination.Buffers()}
+	return writer.Destination.Binding(b, writer.Columns, writer.Run)
 }
 
 // textSlot returns a slot of the same place for a setting's text.

@@ -16,6 +16,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/files/notation"
 	"github.com/riffle/riffle/internal/connectors/files/records"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
 
@@ -27,10 +28,10 @@ var Source = operator.Declaration{
 
 type source struct {
 	files.Source
-	Fields           []operator.Field `json:"fields,required" help:"The fields to read, found by key. A key that is missing is NULL."`
-	NullValues       []string         `json:"nullValues" help:"Strings that mean NULL, as null does."`
-	Exact            bool             `json:"exact" default:"false" help:"Change no value: what its type would round or respell is a row error."`
-	AllowMissingKeys bool             `json:"allowMissingKeys" default:"false" help:"Take a field whose key is in no line for NULL, even if it looks misspelt."`
+	Fields           []bind.Field `json:"fields,required" help:"The fields to read, found by key. A key that is missing is NULL."`
+	NullValues       []string     `json:"nullValues" help:"Strings that mean NULL, as null does."`
+	Exact            bool         `json:"exact" default:"false" help:"Change no value: what its type would round or respell is a row error."`
+	AllowMissingKeys bool         `json:"allowMissingKeys" default:"false" help:"Take a field whose key is in no line for NULL, even if it looks misspelt."`
 
 	schema column.Schema
 	rules  []column.Rules
@@ -45,7 +46,7 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 	if len(s.Fields) == 0 {
 		return operator.Binding{}
 	}
-	s.schema, s.rules = b.SourceFields(s.Fields)
+	s.schema, s.rules = bind.SourceFields(b, s.Fields)
 	s.seen = make([]atomic.Bool, len(s.schema))
 	var hasObjects atomic.Bool
 	lines := &records.Source{
@@ -53,7 +54,7 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 		LongRowAdvice: "check that the file has one object to a line",
 		IsSkipped:     func(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 },
 		Show:          func(line string) (text, raw string) { return line, notation.Ended(line) },
-		Frame:         func(string) *operator.Frame { return &operator.Frame{Extension: ".jsonl"} },
+		Frame:         func(string) *operator.RejectFormat { return &operator.RejectFormat{Extension: ".jsonl"} },
 		NewParser:     func() records.Parser { return newParser(s, &hasObjects).parse },
 	}
 	binding := lines.Bind(b)

@@ -11,6 +11,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/connectors/files/records"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 )
 
 // Target declares the jsonl target.
@@ -21,7 +22,7 @@ var Target = operator.Declaration{
 
 type target struct {
 	files.Target
-	Fields []operator.Field `json:"fields" help:"The keys to write, matched by name. Left out, they are the fields that arrive."`
+	Fields []bind.Field `json:"fields" help:"The keys to write, matched by name. Left out, they are the fields that arrive."`
 
 	columns []operator.TargetColumn
 	// keys holds what goes before each value.
@@ -29,7 +30,7 @@ type target struct {
 }
 
 func (t *target) Bind(b *operator.Binder) operator.Binding {
-	t.columns, t.keys = b.TargetColumns(t.Fields), nil
+	t.columns, t.keys = bind.TargetColumns(b, t.Fields), nil
 	for _, c := range t.columns {
 		t.keys = append(t.keys, append(appendString(nil, c.Name), ':'))
 	}
@@ -37,7 +38,7 @@ func (t *target) Bind(b *operator.Binder) operator.Binding {
 		Destination: t.BindFile(b), Input: b.Inputs[0].Schema, Columns: t.columns,
 		Format: files.Format{Continue: continueFile}, NewFormatter: t.newFormatter,
 	}
-	return operator.Binding{Run: lines.Run, Buffers: lines.Destination.Buffers()}
+	return lines.Destination.Binding(b, t.columns, lines.Run)
 }
 
 func continueFile(existing *io.SectionReader) ([]byte, error) {

@@ -8,7 +8,7 @@ import (
 )
 
 // Divide implements operator.Divider. A partial piece is a range of row groups.
-func (s *source) Divide(ctx context.Context, size int64) (pieces []operator.Piece, err error) {
+func (s *source) Divide(ctx context.Context, size int64) (pieces []operator.FileRange, err error) {
 	wholes, err := s.inputs.Divide(ctx, size)
 	for _, whole := range wholes {
 		if whole.Bytes <= size {
@@ -32,7 +32,7 @@ func (s *source) Divide(ctx context.Context, size int64) (pieces []operator.Piec
 }
 
 // narrow leaves only a piece's row groups of the file that was just opened.
-func (r *reading) narrow(piece operator.Piece) error {
+func (r *reading) narrow(piece operator.FileRange) error {
 	if err := files.CheckUnchanged(piece, r.file.data); err != nil {
 		return err
 	}
@@ -42,3 +42,6 @@ func (r *reading) narrow(piece operator.Piece) error {
 	r.groups = r.groups[piece.Start:piece.End]
 	return nil
 }
+
+// Restrict implements operator.Divider.
+func (s *source) Restrict(ranges []operator.FileRange) { s.inputs.Restrict(ranges) }

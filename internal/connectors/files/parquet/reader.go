@@ -11,13 +11,14 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // A reading is one run of a source. It changes only in Take.
 type reading struct {
 	*source
 	env     operator.Env
-	pieces  []operator.Piece
+	pieces  []operator.FileRange
 	file    *file
 	cursors []cursor
 	// groups is the file's row groups after the current one, which has rowsLeft.
@@ -170,7 +171,7 @@ func (r *reader) emit() error {
 		r.batch.Columns = append(r.batch.Columns, v)
 	}
 	r.extras.Append(&r.batch, r.before, r.name)
-	return r.lane.Sift(&r.batch, r.schema, operator.FirstOfEachRow(r.errs), r.lane.Emit)
+	return r.lane.PassValid(&r.batch, r.schema, rowops.FirstOfEachRow(r.errs), r.lane.Emit)
 }
 
 func (r *reader) readColumn(field int, w window) (*column.Vector, error) {

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
 )
 
 // Source declares the parquet source.
@@ -19,7 +21,7 @@ var Source = operator.Declaration{
 
 type source struct {
 	files.Source
-	Fields []operator.Field `json:"fields" help:"The columns to read, found by name. Left out, they are all of the first file's. A field without a type has the file's."`
+	Fields []bind.Field `json:"fields" help:"The columns to read, found by name. Left out, they are all of the first file's. A field without a type has the file's."`
 
 	inputs *files.Inputs
 	schema column.Schema
@@ -35,39 +37,43 @@ const columnBuffers, mostBuffers = 2 << 20, 128 << 20
 func (s *source) Bind(b *operator.Binder) operator.Binding {
 	errorsBefore := b.Errors()
 	s.inputs = s.BindFiles(b)
-	s.inputs.DivideWith(b, s)
 	for _, path := range s.Path {
 		if path.Value == "-" || files.IsCompressed(path.Value) {
 			b.Errorf(path.At, "%v", errNotWhole)
 		}
 	}
-	fields := s.Fields
-	s.learnt = make([]column.Type, len(fields))
-	if len(fields) == 0 || slices.ContainsFunc(fields, func(f operator.Field) bool { return !f.Type.Given }) {
-		if !s.inputs.Known || b.Errors() > errorsBefore {
-			return operator.Binding{}
-		}
-		if len(b.After) > 0 {
-			b.Errorf(b.At("after"), "the fields cannot be learnt from a file that is yet to be written; declare fields with their types")
-			return operator.Binding{}
-		}
-		var err error
-		if fields, err = s.learnFields(b); err != nil {
-			b.Unavailable(b.At("path"), err)
-			return operator.Binding{}
-		}
+	s.learnt = make([]column.Type, len(s.Fields))
+	binding := s.inputs.Binding(b, s)
+	complete := func(binding *operator.Binding, fields []bind.Field) {
+		s.schema, s.rules = bind.SourceFields(b, fields)
+		binding.Outputs, binding.Run = []operator.Stream{s.inputs.Stream(b, s.schema)}, s.run
+		binding.Buffers = int64(min(len(s.schema)*columnBuffers, mostBuffers))
 	}
-	s.schema, s.rules = b.SourceFields(fields)
-	return operator.Binding{Outputs: []operator.Stream{s.inputs.Stream(b, s.schema)}, Run: s.run, Buffers: int64(min(len(s.schema)*columnBuffers, mostBuffers))}
+	switch {
+	case bind.AreTyped(s.Fields):
+		complete(&binding, s.Fields)
+	case !s.inputs.Known || b.Errors() > errorsBefore:
+	case len(b.After) > 0:
+		b.Errorf(b.At("after"), "the fields cannot be learnt from a file that is yet to be written; declare fields with their types")
+	default:
+		binding.Inspect = &operator.Inspection{At: b.At("path"), Complete: func(ctx context.Context, binding *operator.Binding) error {
+			fields, err := s.learnFields(ctx, b)
+			if err == nil {
+				complete(binding, fields)
+			}
+			return err
+		}}
+	}
+	return binding
 }
 
 // learnFields returns the fields with what the first file says in place of what is left out.
-func (s *source) learnFields(b *operator.Binder) ([]operator.Field, error) {
+func (s *source) learnFields(ctx context.Context, b *operator.Binder) ([]bind.Field, error) {
 	paths, err := s.inputs.List()
 	if err != nil {
 		return nil, err
 	}
-	f, err := openFile(b.Context, s.inputs, paths[0])
+	f, err := openFile(ctx, s.inputs, paths[0])
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +81,7 @@ func (s *source) learnFields(b *operator.Binder) ([]operator.Field, error) {
 	fields, names := slices.Clone(s.Fields), []string(nil)
 	if len(fields) == 0 {
 		for _, name := range f.names() {
-			fields = append(fields, operator.Field{Name: operator.Named(strings.ToValidUTF8(name, "\ufffd"), b.At("path"))})
+			fields = append(fields, bind.Field{Name: bind.Named(strings.ToValidUTF8(name, "\ufffd"), b.At("path"))})
 		}
 	}
 	if len(fields) == 0 {
@@ -95,7 +101,7 @@ func (s *source) learnFields(b *operator.Binder) ([]operator.Field, error) {
 			return nil, fmt.Errorf("%s: %w", f.Name, err)
 		}
 		s.learnt[i] = cmp.Or(l.typ, column.Of(column.String))
-		fields[i].Type = operator.Named(s.learnt[i].String(), fields[i].Name.At)
+		fields[i].Type = bind.Named(s.learnt[i].String(), fields[i].Name.At)
 	}
 	return fields, err
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/riffle/riffle/internal/config/property"
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/bind"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Target declares the parquet target.
@@ -17,10 +19,10 @@ var Target = operator.Declaration{
 
 type target struct {
 	files.Target
-	Fields        []operator.Field `json:"fields" help:"The columns to write, matched by name. Left out, they are the fields that arrive."`
-	Compression   string           `json:"compression" enum:"snappy,zstd,gzip,none|uncompressed" default:"snappy" help:"How pages are compressed."`
-	TimestampUnit string           `json:"timestampUnit" enum:"micros,millis,nanos,int96" default:"micros" help:"How a datetime is stored. One that the unit cannot hold is a row error."`
-	RowGroupSize  property.Size    `json:"rowGroupSize" default:"16MB" help:"How much a row group holds before it is compressed. The target takes three times that in memory."`
+	Fields        []bind.Field  `json:"fields" help:"The columns to write, matched by name. Left out, they are the fields that arrive."`
+	Compression   string        `json:"compression" enum:"snappy,zstd,gzip,none|uncompressed" default:"snappy" help:"How pages are compressed."`
+	TimestampUnit string        `json:"timestampUnit" enum:"micros,millis,nanos,int96" default:"micros" help:"How a datetime is stored. One that the unit cannot hold is a row error."`
+	RowGroupSize  property.Size `json:"rowGroupSize" default:"16MB" help:"How much a row group holds before it is compressed. The target takes three times that in memory."`
 
 	input       column.Schema
 	columns     []operator.TargetColumn
@@ -31,7 +33,7 @@ type target struct {
 const usualGroup, smallestGroup, largestGroup = 16 << 20, 1 << 10, 1 << 30
 
 func (t *target) Bind(b *operator.Binder) operator.Binding {
-	t.input, t.columns, t.destination, t.stored = b.Inputs[0].Schema, b.TargetColumns(t.Fields), t.BindFile(b), nil
+	t.input, t.columns, t.destination, t.stored = b.Inputs[0].Schema, bind.TargetColumns(b, t.Fields), t.BindFile(b), nil
 	for i := range t.columns {
 		c := &t.columns[i]
 		c.Type = cmp.Or(c.Type, column.Of(column.String))
@@ -51,7 +53,9 @@ func (t *target) Bind(b *operator.Binder) operator.Binding {
 	if b.CommitsTransactions && b.Inputs[0].HasCommits {
 		b.Errorf(b.At("type"), `a Parquet file is valid only once it is finished, so it cannot keep the transactions before a failure; set "commit": "end", or write another format`)
 	}
-	return operator.Binding{Run: t.run, Buffers: 3*int64(t.RowGroupSize) + t.destination.Buffers()}
+	binding := t.destination.Binding(b, t.columns, t.run)
+	binding.Buffers += 3 * int64(t.RowGroupSize)
+	return binding
 }
 
 func (t *target) run(env operator.Env) error {
@@ -74,7 +78,7 @@ func (t *target) run(env operator.Env) error {
 }
 
 func (w *writing) newStep(lane operator.Lane) operator.Step {
-	converter, prepared := operator.NewConverter(w.columns), make([]column.Vector, len(w.columns))
+	converter, prepared := rowops.NewConverter(w.columns), make([]column.Vector, len(w.columns))
 	var (
 		batch     column.Batch
 		errs      []operator.RowError
@@ -106,7 +110,7 @@ func (w *writing) newStep(lane operator.Lane) operator.Step {
 				}
 			}
 		}
-		return lane.Sift(&batch, w.input, operator.FirstOfEachRow(errs), write)
+		return lane.PassValid(&batch, w.input, rowops.FirstOfEachRow(errs), write)
 	}
 }
 

@@ -24,7 +24,7 @@ type File struct {
 	// Header is the record that names the fields. Source.Begin may set it.
 	Header string
 
-	frame   func() *operator.Frame
+	frame   func() *operator.RejectFormat
 	source  *Source
 	input   *files.Input
 	content io.Reader

@@ -12,6 +12,7 @@ import (
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/connectors/files/notation"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
 
@@ -32,10 +33,10 @@ type Source struct {
 	SkippedAdvice string
 	// BlankMayBeNull refuses a blank record that a row follows, in place of skipping it.
 	BlankMayBeNull bool
-	// Show turns a rejected record into the Text and the Raw of its operator.Origin.
+	// Show turns a rejected record into the Text and the Raw of its operator.SourceText.
 	Show func(whole string) (text, raw string)
 	// Frame returns that of the rejected records of a file with that Header.
-	Frame     func(header string) *operator.Frame
+	Frame     func(header string) *operator.RejectFormat
 	NewParser func() Parser
 }
 
@@ -64,15 +65,17 @@ func (b *Block) IsInEncoding(text string) bool {
 
 // Bind returns the source's binding. On a cluster, it is divided by files.
 func (s *Source) Bind(b *operator.Binder) operator.Binding {
-	s.Inputs.DivideWith(b, s.Inputs)
-	return operator.Binding{Outputs: []operator.Stream{s.Inputs.Stream(b, s.Schema)}, Run: s.Run, Buffers: s.Inputs.Buffers() + 2*readSize}
+	binding := s.Inputs.Binding(b, s.Inputs)
+	binding.Outputs, binding.Run = []operator.Stream{s.Inputs.Stream(b, s.Schema)}, s.Run
+	binding.Buffers += 2 * readSize
+	return binding
 }
 
 // A reading is one run of a source. It changes only in Take.
 type reading struct {
 	*Source
 	env          operator.Env
-	pieces       []operator.Piece
+	pieces       []operator.FileRange
 	file         *File
 	rows         int64
 	skipped      int
@@ -107,7 +110,7 @@ func (r *reading) openFile() error {
 		return err
 	}
 	f := &File{source: r.Source, input: input, longest: r.env.LongestRow()}
-	f.frame = sync.OnceValue(func() *operator.Frame { return r.Frame(f.Header) })
+	f.frame = sync.OnceValue(func() *operator.RejectFormat { return r.Frame(f.Header) })
 	r.file, r.pieces = f, r.pieces[1:]
 	if f.content, f.replaced, err = r.Decode(input); err != nil {
 		return fmt.Errorf("cannot read %s: %w", input.Name, err)
@@ -186,17 +189,17 @@ func (r *reading) newProducer(lane operator.Lane) operator.Producer {
 			columns, errs := parse(&block)
 			batch.Rows, batch.Columns = len(block.spans), append(batch.Columns[:0], columns...)
 			extras.Append(&batch, before, block.file.input.Name)
-			errs = operator.FirstOfEachRow(errs)
+			errs = rowops.FirstOfEachRow(errs)
 			for i := range errs {
-				errs[i].Origin = r.origin(&block, errs[i].Row)
+				errs[i].Source = r.origin(&block, errs[i].Row)
 			}
-			return lane.Sift(&batch, r.Schema, errs, lane.Emit)
+			return lane.PassValid(&batch, r.Schema, errs, lane.Emit)
 		},
 	}
 }
 
-func (s *Source) origin(b *Block, row int) *operator.Origin {
+func (s *Source) origin(b *Block, row int) *operator.SourceText {
 	at := b.spans[row]
 	text, raw := s.Show(string(b.data[at.start:at.end]))
-	return &operator.Origin{File: b.file.input.Name, Line: at.line, Text: text, Raw: raw, Frame: b.file.frame()}
+	return &operator.SourceText{File: b.file.input.Name, Line: at.line, Text: text, Raw: raw, Format: b.file.frame()}
 }

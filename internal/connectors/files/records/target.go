@@ -7,6 +7,7 @@ import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Target is a bound target of records.
@@ -30,7 +31,7 @@ func (t *Target) Run(env operator.Env) error {
 	}
 	var rows int64
 	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-		w := &writer{Target: t, lane: lane, output: output, rows: &rows, converter: operator.NewConverter(t.Columns), format: t.NewFormatter()}
+		w := &writer{Target: t, lane: lane, output: output, rows: &rows, converter: rowops.NewConverter(t.Columns), format: t.NewFormatter()}
 		return w.step
 	})
 	if err != nil {
@@ -45,7 +46,7 @@ type writer struct {
 	lane      operator.Lane
 	output    files.Output
 	rows      *int64 // used in InOrder
-	converter *operator.Converter
+	converter *rowops.Converter
 	format    Formatter
 
 	// text holds the batch's good rows. Record i lies between bounds[i] and
@@ -70,7 +71,7 @@ func (w *writer) step(in *column.Batch) error {
 			w.text, w.bounds = text, append(w.bounds, len(text))
 		}
 	}
-	return w.lane.Sift(b, w.Input, w.errs, w.write)
+	return w.lane.PassValid(b, w.Input, w.errs, w.write)
 }
 
 func (w *writer) write(b *column.Batch) error {
