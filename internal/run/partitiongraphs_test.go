@@ -142,7 +142,7 @@ func (g *tangle) arrangement() (members string) {
 func (g *tangle) provenOrders(s setting) map[string]operator.Stream {
 	m, err := mapping.Parse("test.json", []byte(g.String()))
 	require.NoError(g.t, err)
-	p, findings := validate(g.t.Context(), m, g.options(s))
+	p, _, findings := validate(g.t.Context(), m, g.options(s))
 	require.False(g.t, findings.HasErrors(), "%v\n%s", findings, g)
 	claims := map[string]operator.Stream{}
 	for _, n := range p.Nodes {
