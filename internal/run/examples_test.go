@@ -94,12 +94,12 @@ func TestExamplesGiveTheirOutputUnderEverySetting(t *testing.T) {
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(folder)
-			expected := filepath.Join(folder, "../../testdata/examples", strings.TrimSuffix(name, ".json")+".txt")
+			expected := filepath.Join(folder, "../testdata/examples", strings.TrimSuffix(name, ".json")+".txt")
 			if *updateExamples {
 				require.NoError(t, os.WriteFile(expected, []byte(runExample(t, folder, name, setting{})), 0o666))
 			}
 			want, err := os.ReadFile(expected)
-			require.NoError(t, err, "run go test ./session -run Examples -update-examples, and check what it writes")
+			require.NoError(t, err, "run go test ./internal/run -run Examples -update-examples, and check what it writes")
 			require.NotEmpty(t, want)
 			for _, s := range []setting{{1, 1, 0, 0}, {2, 2, 0, 0}, {7, 4, 0, 0}, {2, 7, 0, 0}, {7, 1, 256, 0}, {2, 4, 256, 0}} {
 				assert.Equal(t, string(want), runExample(t, folder, name, s), s)

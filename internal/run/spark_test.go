@@ -79,7 +79,7 @@ func TestExamplesGiveTheirOutputOnSparkOrAreRefusedByName(t *testing.T) {
 				refused++
 				return
 			}
-			want, err := os.ReadFile(filepath.Join(folder, "../../testdata/examples", strings.TrimSuffix(name, ".json")+".txt"))
+			want, err := os.ReadFile(filepath.Join(folder, "../testdata/examples", strings.TrimSuffix(name, ".json")+".txt"))
 			require.NoError(t, err)
 			for _, s := range onSpark {
 				assert.Equal(t, string(want), runExample(t, folder, name, s), s)
