@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -135,15 +136,38 @@ func (j *savedJob) values() (map[string]string, error) {
 	return values, nil
 }
 
-// change removes a value and, unless the new one is nil, sets it. Nothing is written before save.
+// change sets a value, or with nil removes it. Only the copies that other tasks have of a sequence change before save.
 func (j *savedJob) change(name string, value *string) error {
-	if err := j.own.Delete(name); err != nil {
+	if err := j.dropCopies(name); err != nil {
 		return err
 	}
 	if value == nil {
 		return j.storeOf(name).Delete(name)
 	}
 	return j.storeOf(name).Set(name, *value)
+}
+
+// dropCopies removes a sequence from the values of the mapping's tasks, which would otherwise go on from there.
+func (j *savedJob) dropCopies(name string) error {
+	if err := j.own.Delete(name); err != nil || j.mapping == nil {
+		return err
+	}
+	if saved, _ := resolve.FindSaved(j.mapping, name); !saved.IsSequence {
+		return nil
+	}
+	tasks, err := j.sequences.Tasks(name)
+	for _, task := range tasks {
+		if task.File() == "" || task.IsCalled(resolve.JobOf(j.mapping).File) {
+			continue
+		}
+		store := task.Open(false)
+		dropped := store.Delete(name)
+		if dropped == nil {
+			dropped = store.Save()
+		}
+		err = errors.Join(err, dropped, store.Close())
+	}
+	return err
 }
 
 func (j *savedJob) save() error {

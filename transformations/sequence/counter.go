@@ -1,9 +1,9 @@
 package sequence
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,9 +28,9 @@ type counter struct {
 	resources *operator.Resources
 	// commitsTransactions is the session's setting.
 	commitsTransactions bool
-	// store holds the value under name, once the counter is open.
-	store *state.Store
-	name  string
+	// Each of stores holds the value under name, once the counter is open.
+	stores []*state.Store
+	name   string
 
 	log *sessionlog.Logger
 	mu  sync.Mutex
@@ -70,85 +70,68 @@ func (s *sequence) counterFor(b *operator.Binder, r *operator.Resources) *counte
 
 // close leaves the mapping's own store to the plan.
 func (c *counter) close() error {
-	if c.shared == "" || c.store == nil {
+	if c.shared == "" || c.stores == nil {
 		return nil
 	}
-	return c.store.Close()
+	return c.stores[0].Close()
 }
 
-// open sets the first value from what was saved. A named counter is shared by all jobs,
-// and any other by the tasks of the mapping.
+// open sets the first value from what was saved. A named counter is shared by all jobs. Any other is shared by
+// the tasks of the mapping, each of which keeps a copy, so that it goes on even if it is given another mapping.
 func (c *counter) open() error {
-	if c.store != nil {
+	if c.stores != nil {
 		return nil
 	}
-	job := c.resources.State
+	job, mapping := c.resources.State, c.resources.MappingState
+	c.stores, c.name = slices.Compact([]*state.Store{job, mapping}), c.owner
 	if c.shared != "" {
-		c.store, c.name = job.Sibling(state.Job{Name: "counter." + c.shared}), savedName
-		return c.loadOwn()
+		c.stores, c.name = []*state.Store{job.Sibling(state.Job{Name: "counter." + c.shared})}, savedName
 	}
-	c.store, c.name = c.resources.MappingState, c.owner
-	ofTask, isOfTask := "", false
-	if job != c.store {
-		var err error
-		if ofTask, isOfTask, err = job.Get(c.name); err != nil {
+	var known []int64
+	for _, store := range c.stores {
+		text, isSaved, err := store.Get(c.name)
+		if err != nil {
 			return err
 		}
+		value, err := parse(text)
+		if isSaved && err != nil {
+			return fmt.Errorf("the saved value of the sequence %s is %q, which is no bigint; "+
+				"correct it with riffle state set", c.owner, text)
+		}
+		if isSaved {
+			known = append(known, value)
+		}
 	}
-	if err := c.loadOwn(); err != nil {
-		return err
+	if c.shared == "" {
+		ofTasks, err := c.valuesOfTasks()
+		if err != nil {
+			return err
+		}
+		known = append(known, ofTasks...)
 	}
-	// A task that raises start gets no value before it.
-	if job != c.store && c.precedes(c.first, c.start) {
-		c.first = c.start
+	if known == nil || len(c.stores) > 1 { // A task that raises start gets no value before it.
+		known = append(known, c.start)
 	}
-	// In format 1 a task may hold a value of its own.
-	others, err := c.store.UnownedValues(c.name)
-	if err != nil {
-		return err
+	c.first = slices.Max(known)
+	if c.increment < 0 {
+		c.first = slices.Min(known)
 	}
-	for _, text := range others {
-		_ = c.advanceTo(text) // What is no bigint is a variable of another job.
-	}
-	if !isOfTask {
-		return nil
-	}
-	if err := c.advanceTo(ofTask); err != nil {
-		return err
-	}
-	if err := c.store.SaveNow(c.name, c.text(0)); err != nil {
-		return err
-	}
-	return job.DeleteNow(c.name)
+	return nil
 }
 
-func (c *counter) loadOwn() error {
-	text, isSaved, err := c.store.Get(c.name)
-	if isSaved {
-		c.first, err = c.parse(text)
+// valuesOfTasks returns the copies that the mapping's tasks have. In format 1 there are only those.
+func (c *counter) valuesOfTasks() (values []int64, err error) {
+	tasks, err := c.resources.MappingState.Tasks(c.name)
+	for _, task := range tasks {
+		text, _ := task.Value(c.name)
+		if value, err := parse(text); err == nil { // Anything else is a variable of another job.
+			values = append(values, value)
+		}
 	}
-	return err
+	return values, err
 }
 
-// advanceTo makes a saved value the first, if it is further on.
-func (c *counter) advanceTo(text string) error {
-	value, err := c.parse(text)
-	if err == nil && c.precedes(c.first, value) {
-		c.first = value
-	}
-	return err
-}
-
-func (c *counter) precedes(a, b int64) bool { return cmp.Compare(b, a) == cmp.Compare(c.increment, 0) }
-
-func (c *counter) parse(text string) (int64, error) {
-	value, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
-	if err != nil {
-		return 0, fmt.Errorf("the saved value of the sequence %s is %q, which is no bigint; "+
-			"correct it with riffle state set", c.owner, text)
-	}
-	return value, nil
-}
+func parse(text string) (int64, error) { return strconv.ParseInt(strings.TrimSpace(text), 10, 64) }
 
 // join returns a new sharer's turn.
 func (c *counter) join() int64 {
@@ -193,20 +176,30 @@ func (c *counter) savesAhead() bool {
 
 func (c *counter) text(place int64) string { return string(column.AppendDecimal(nil, c.at(place), 0)) }
 
+// saveBy gives every store the value at a place in the series.
+func (c *counter) saveBy(save func(s *state.Store, name, value string) error, place int64) error {
+	for _, store := range c.stores {
+		if err := save(store, c.name, c.text(place)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (*counter) Phase() operator.Phase { return operator.Counters }
 
 // Checkpoint saves the end of the reservation.
-func (c *counter) Checkpoint() error { return c.store.SaveNow(c.name, c.text(c.reserved)) }
+func (c *counter) Checkpoint() error { return c.saveBy((*state.Store).SaveNow, c.reserved) }
 
 // Salvage keeps a counter whose values may have been seen. Committing it gives back the rest of the reservation.
 func (c *counter) Salvage() (bool, error) { return c.reserved > 0, nil }
 
 // Prepare also puts the value among those that the job's variables are saved with.
-func (c *counter) Prepare() error { return c.store.Set(c.name, c.text(c.used)) }
+func (c *counter) Prepare() error { return c.saveBy((*state.Store).Set, c.used) }
 
 func (c *counter) Commit() error {
 	next := c.text(c.used)
-	err := c.store.SaveNow(c.name, next)
+	err := c.saveBy((*state.Store).SaveNow, c.used)
 	if err == nil {
 		c.log.Log(sessionlog.VariableSaved, sessionlog.Fields{"name": c.name, "value": next}, "saved %s as the next value", next)
 	}

@@ -2,9 +2,9 @@
 // rejects and state. They are their owner's alone, unless the folder that holds them
 // is shared on purpose.
 //
-// A folder is shared with its group if it is setgid or the group may write to it, and
-// with everybody if everybody may write to it. Merely being readable, as a plain mkdir
-// leaves it, shares nothing, and neither does a sticky folder such as /tmp.
+// A folder is shared with its group if it is setgid, or if the group may write to it and others
+// are kept out. It is shared with everybody if everybody may write to it. What a plain mkdir leaves
+// under umask 022 or 002 shares nothing, and neither does a sticky folder such as /tmp.
 package private
 
 import (
@@ -29,7 +29,8 @@ func modeInside(folder fs.FileMode) fs.FileMode {
 	if folder&fs.ModeSticky != 0 {
 		return mode
 	}
-	if folder&(fs.ModeSetgid|groupWrite) != 0 {
+	isFromUmask := folder&otherBits != 0 && folder&otherWrite == 0
+	if folder&fs.ModeSetgid != 0 || folder&groupWrite != 0 && !isFromUmask {
 		mode |= folder & (fs.ModeSetgid | groupBits)
 	}
 	if folder&otherWrite != 0 {

@@ -22,7 +22,7 @@ func IsMisspelling(written, name string) bool {
 	case len(a) > longestName || len(b) > longestName || slices.Equal(longWords(written), longWords(name)):
 		return false
 	}
-	return levenshtein.ComputeDistance(a, b) == 1 && digitsOf(a) == digitsOf(b) || isSwap([]rune(a), []rune(b))
+	return levenshtein.ComputeDistance(a, b) == 1 || isSwap([]rune(a), []rune(b))
 }
 
 // longWords leaves out numbers, and words as short as a country's code.
@@ -33,8 +33,6 @@ func longWords(name string) []string {
 	}
 	return slices.DeleteFunc(words, func(w string) bool { return len([]rune(w)) <= 2 })
 }
-
-func digitsOf(name string) string { return word.ReplaceAllString(name, "") }
 
 // isSwap reports whether two names differ only in the order of two neighbouring characters.
 func isSwap(a, b []rune) bool {

@@ -21,7 +21,8 @@ func TestASlipIsToldFromASibling(t *testing.T) {
 	for _, pair := range [][2]string{
 		{"nightlyy", "nightly"}, {"nighty", "nightly"},
 		{"nigthly", "nightly"}, {"mightly", "Nightly"}, //nolint:misspell // It is meant.
-		{"load-orders", "load_orders"}, {"s_laod_eu", "s_load_eu"}, {"Globl", "Global"}, {"NightlyLoadd", "nightlyload"},
+		{"load-orders", "load_orders"}, {"s_laod_eu", "s_load_eu"}, {"Globl", "Global"},
+		{"load_0rders", "load_orders"}, {"NightlyLoadd", "nightlyload"},
 	} {
 		assert.True(t, IsMisspelling(pair[0], pair[1]), pair)
 	}

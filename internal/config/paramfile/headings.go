@@ -164,6 +164,8 @@ func (j Job) meantBy(s Applying, applying []Applying) string {
 	switch {
 	case len(s.parts) == 1 && !has(reachGlobal) && endsNear(s.Heading, "Global"):
 		return "[Global]"
+	case j.Workflow != nil && !has(reachWorkflow) && endsNear(s.Heading, j.Workflow[0]):
+		return "[WF:" + j.Workflow[0] + "]"
 	case has(reachOwn):
 		return ""
 	case endsNear(s.Heading, j.Name):
@@ -180,7 +182,7 @@ func (j Job) isNearWorkflow(names []string) bool {
 
 // endsNear reports whether a heading ends with a name, a slip for it, or the name of its file.
 func endsNear(heading, name string) bool {
-	end := strings.Join(headingParts(heading), ".")
+	end := strings.TrimRight(strings.Join(headingParts(heading), "."), ".")
 	for _, extension := range []string{".json", ".task"} {
 		if strings.HasSuffix(strings.ToLower(end), extension) {
 			end = end[:len(end)-len(extension)]

@@ -19,6 +19,8 @@ func TestAHeadingThatIsNearlyRightIsFound(t *testing.T) {
 		"[Sales].[Loads].[s_order]":        "[s_orders]",
 		"[copy_row]":                       "[copy_rows]",
 		"[Sales.WF:wf_laod]":               "[WF:wf_load]",
+		"[Sales.WF.wf_load]":               "[WF:wf_load]",
+		"[s_orders.]":                      "[s_orders]",
 		"[Globl]":                          "[Global]",
 		"[s_order]\n[s_orders]":            "",
 		"[Globl]\n[Global]":                "",

@@ -73,6 +73,8 @@ func parse(path string, data []byte) (*File, error) {
 		case trimmed[0] == '[':
 			const message = "this heading does not end with ]; close it, and put nothing after it on the line"
 			findings = append(findings, mapping.Finding{Position: at, Message: message})
+		case !isSetting && strings.HasSuffix(trimmed, "]") && !strings.ContainsAny(trimmed, " ["):
+			findings = append(findings, mapping.Finding{Position: at, Message: "this heading does not begin with [; open it"})
 		case isSetting && trimmed[0] != '=':
 			if strings.TrimRightFunc(name, unicode.IsSpace) != name {
 				value = strings.TrimSpace(value)

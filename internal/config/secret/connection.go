@@ -17,8 +17,8 @@ const Mask = "***"
 const passwordName = `_?(?:auth_pass|sslpassword|password|passwd|pwd)` //nolint:gosec // These are only names.
 
 var (
-	// A password may hold an @, so it reaches to the last one.
-	userInfo = regexp.MustCompile(`(?s)://[^\s:/@]*:(.+)@`)
+	// A user or password may hold an @, so the password reaches to the last one.
+	userInfo = regexp.MustCompile(`(?s)://[^\s:/]*:(.+)@`)
 	// Go's MySQL driver writes user:password@tcp(host)/database.
 	bareUserInfo    = regexp.MustCompile(`(?s)^[^\s:/@]*:(.+)@`)
 	passwordSetting = regexp.MustCompile(`(?i)(^|[?&;\s])` + passwordName + `\s*=\s*`)
@@ -105,6 +105,9 @@ func Passwords(text string) []string {
 	for _, s := range inConnection(text) {
 		written := text[s.start:s.end]
 		found = append(found, written, strings.Trim(written, `'"{}`))
+		if pieces := strings.Split(written, "&"); len(pieces) > 1 {
+			found = append(found, pieces...) // A driver takes them for options, and may name them in an error.
+		}
 		if plain, err := url.PathUnescape(written); err == nil {
 			found = append(found, plain)
 		}

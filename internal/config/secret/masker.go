@@ -18,9 +18,9 @@ const shortestTelling = 6
 // In a text that is no connection, a password ends where a field might. A row is to be
 // loaded again, so there a semicolon ends it too.
 var (
-	urlInText     = regexp.MustCompile(`(://[^\s:/@,;|"]*:)[^\s/,|"]+@`)
+	urlInText     = regexp.MustCompile(`(://[^\s:/,;|"]*:)[^\s/,|"]+@`)
 	settingInText = regexp.MustCompile(`(?i)([?&]` + passwordName + `=)[^\s&,|"]+|(;` + passwordName + `=)[^\s&,;|"]+`)
-	urlInRow      = regexp.MustCompile(`(://[^\s:/@,;|"]*:)[^\s/,;|"]+@`)
+	urlInRow      = regexp.MustCompile(`(://[^\s:/,;|"]*:)[^\s/,;|"]+@`)
 	settingInRow  = regexp.MustCompile(`(?i)([?&;]` + passwordName + `=)[^\s&,;|"]+`)
 )
 

@@ -19,6 +19,7 @@ func TestAConnectionsWholePasswordIsMasked(t *testing.T) {
 		"Server=db;Pwd=a b;c;Uid=etl":                 "Server=db;Pwd=***;Uid=etl",
 		"DSN=db;PWD={a;Uid=b};Uid=etl":                "DSN=db;PWD=***;Uid=etl",
 		"etl:one@tcp(db)/shop":                        "etl:***@tcp(db)/shop",
+		"postgres://me@corp:one@db/shop":              "postgres://me@corp:***@db/shop",
 		"sqlite:mail@home.db":                         "sqlite:mail@home.db",
 		"postgres://etl@db:5432/shop?sslmode=require": "postgres://etl@db:5432/shop?sslmode=require",
 	} {
@@ -29,6 +30,7 @@ func TestAConnectionsWholePasswordIsMasked(t *testing.T) {
 
 func TestPasswordsComeAsWrittenAndAsSent(t *testing.T) {
 	assert.Equal(t, []string{"a%20b", "a b"}, Passwords("postgres://etl:a%20b@db/shop"))
+	assert.Contains(t, Passwords("postgres://db/shop?password=one&two"), "two")
 	assert.Equal(t, []string{"a;b"}, Passwords("postgres://db/shop?password=a;b"))
 }
 

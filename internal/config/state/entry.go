@@ -134,6 +134,12 @@ func (e Entry) Values() (map[string]string, error) {
 	return found.Values, nil
 }
 
+// Value returns one value, and whether it is saved. An entry that cannot be read has none, and stops only its own job.
+func (e Entry) Value(name string) (value string, isSaved bool) {
+	values, _ := e.Values()
+	return lookUp(values, name)
+}
+
 // newLock returns a lock on a file that is as private as its folder.
 func newLock(path string) (*flock.Flock, error) {
 	file, err := private.Create(path, os.O_RDONLY)
@@ -178,6 +184,9 @@ func cannotLock(job string, err error) error {
 
 // setOwner records whose the entry is. The folder and the entry must be locked.
 func (e *Entry) setOwner(o owner) error {
+	if e.owner != nil && e.owner.hasLink() && !o.hasLink() && isSamePlace(e.owner.File, o.File) {
+		o.File, o.FromHome = e.owner.File, e.owner.FromHome // The link may lead to the next release.
+	}
 	if e.owner != nil && *e.owner == o {
 		return nil
 	}

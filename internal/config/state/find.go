@@ -35,6 +35,9 @@ func (f *finder) isOwn(e Entry) bool {
 // from, or else one of its name that has no owner, or else a new one.
 func (f *finder) find() (Entry, error) {
 	usual := readEntry(f.home, stemOf(f.job.Name))
+	if f.job.File != "" && f.current.File == "" && f.job.Name == NameOfFile(f.job.File) {
+		return Entry{}, fmt.Errorf(`a job that comes from a pipe needs a "name" to save its values under; give it one`)
+	}
 	if f.job.File == "" && !f.isNamesake(usual) {
 		return Entry{}, fmt.Errorf("the job that was called %s is now %s; give that file", f.job.Name, usual.File())
 	}
@@ -48,8 +51,8 @@ func (f *finder) find() (Entry, error) {
 	if i := slices.IndexFunc(f.entries, f.isOwn); i >= 0 {
 		return f.entries[i], nil
 	}
-	if left, err := f.leftBehind(); left != nil || err != nil {
-		return firstOf(left), err
+	if left, err := f.leftBehind(); left.owner != nil || err != nil {
+		return left, err
 	}
 	if usual.owner == nil && usual.hasValues() {
 		if isOwn, err := f.wroteUnowned(); isOwn || err != nil {
@@ -59,15 +62,8 @@ func (f *finder) find() (Entry, error) {
 	return f.unused(), nil
 }
 
-func firstOf(entries []Entry) Entry {
-	if len(entries) == 0 {
-		return Entry{}
-	}
-	return entries[0]
-}
-
-// leftBehind returns the one entry of a file that has moved to be the job's, if there is one.
-func (f *finder) leftBehind() ([]Entry, error) {
+// leftBehind returns the entry of a file that has moved to be the job's, or else one with no owner.
+func (f *finder) leftBehind() (Entry, error) {
 	owned := where(f.entries, func(e Entry) bool { return e.owner != nil && e.hasValues() })
 	renamed := where(owned, func(e Entry) bool {
 		return e.owner.wasRenamedTo(f.current) && !isSameFile(e.owner.File, f.current.File)
@@ -77,18 +73,18 @@ func (f *finder) leftBehind() ([]Entry, error) {
 	}
 	if len(renamed) == 1 && f.mayBeRenamed(renamed[0]) {
 		if !renamed[0].owner.isGone(f.home) {
-			return nil, f.doubtOf(renamed, "this file was at %s, where another now stands")
+			return Entry{}, f.doubtOf(renamed, "this file was at %s, where another now stands")
 		}
-		return renamed, nil
+		return renamed[0], nil
 	}
-	gone := where(owned, func(e Entry) bool { return f.isNamesake(e) && e.owner.isGone(f.home) })
+	gone := where(owned, func(e Entry) bool { return f.isNamesake(e) && e.owner.isGone(f.home) && !e.owner.isNearby() })
 	if alike := where(gone, func(e Entry) bool { return e.owner.resembles(f.current) }); len(alike) == 1 {
-		return alike, nil
+		return alike[0], nil
 	}
 	if len(gone) > 0 {
-		return nil, f.doubtOf(gone, "a job of that name was at %s, and is gone")
+		return Entry{}, f.doubtOf(gone, "a job of that name was at %s, and is gone")
 	}
-	return nil, nil
+	return Entry{}, nil
 }
 
 // mayBeRenamed reports whether an entry of the same file is of the same job in it. A job

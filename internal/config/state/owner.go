@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -37,7 +38,7 @@ func describe(home string, job Job) owner {
 	if err == nil && !info.Mode().IsRegular() {
 		return o // A pipe's path says nothing about the job.
 	}
-	o.File = absolute(job.File)
+	o.File = throughCurrent(absolute(job.File))
 	o.FromHome, _ = filepath.Rel(absolute(home), o.File) // There is none across Windows drives.
 	if content, err := os.ReadFile(job.File); err == nil {
 		sum := sha256.Sum256(content)
@@ -47,7 +48,26 @@ func describe(home string, job Job) owner {
 	return o
 }
 
-// absolute follows no link, so a job keeps its place when a link such as "current" leads to a new release.
+// throughCurrent spells a path by way of a link named "current", if one leads to a folder above it. A job then
+// keeps its place when that link leads to a new release, even if it was started inside the release's own folder.
+func throughCurrent(path string) string {
+	for above := filepath.Dir(path); above != filepath.Dir(above); above = filepath.Dir(above) {
+		link := filepath.Join(above, "current")
+		release, err := filepath.EvalSymlinks(link)
+		if rest, _ := filepath.Rel(release, path); err == nil && filepath.IsLocal(rest) {
+			return filepath.Join(link, rest)
+		}
+	}
+	return path
+}
+
+// hasLink reports whether a symbolic link stands on the way to the owner's folder.
+func (o owner) hasLink() bool {
+	resolved, err := filepath.EvalSymlinks(filepath.Dir(o.File))
+	return err == nil && resolved != filepath.Dir(o.File)
+}
+
+// absolute follows no link, so a job keeps its place when one on its path changes.
 func absolute(path string) string {
 	if whole, err := filepath.Abs(path); err == nil {
 		return whole
@@ -86,6 +106,37 @@ func (o owner) isGone(home string) bool {
 // wasRenamedTo reports whether a job's file is the very one that the owner had.
 func (o owner) wasRenamedTo(job owner) bool {
 	return o.Stamp != "" && o.Stamp == job.Stamp && o.Hash == job.Hash
+}
+
+// isNearby reports whether the owner's file is found again, with one folder on its path renamed.
+func (o owner) isNearby() bool {
+	for folder := filepath.Dir(o.File); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Dir(folder)); err == nil {
+			rest, _ := filepath.Rel(folder, o.File)
+			return slices.ContainsFunc(inFoldersBeside(folder, rest), func(path string) bool { return stamp(path) == o.Stamp })
+		}
+	}
+	return false
+}
+
+// inFoldersBeside returns the files at a relative path in a folder's neighbours. The folders in /tmp are no neighbours.
+func inFoldersBeside(folder, path string) (found []string) {
+	parent := filepath.Dir(absolute(folder))
+	if info, err := os.Stat(parent); err != nil || info.Mode()&fs.ModeSticky != 0 {
+		return nil
+	}
+	neighbours, _ := os.ReadDir(parent) // Those that cannot be seen do not count.
+	for _, neighbour := range neighbours {
+		if file := filepath.Join(parent, neighbour.Name(), path); isFile(file) {
+			found = append(found, file)
+		}
+	}
+	return found
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // resembles reports the same content in a folder of the same name, as in a fresh checkout.

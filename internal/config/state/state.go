@@ -186,32 +186,17 @@ func (s *Store) Save() error {
 
 // SaveNow puts one value on disk at once, and none of the changes that wait for Commit.
 func (s *Store) SaveNow(name, value string) error {
-	return s.changeNow(func(values map[string]string) {
-		remove(values, name)
-		values[name] = value
-	})
-}
-
-// DeleteNow is SaveNow for a value that is to go.
-func (s *Store) DeleteNow(name string) error {
-	return s.changeNow(func(values map[string]string) { remove(values, name) })
-}
-
-func (s *Store) changeNow(change func(values map[string]string)) error {
 	s.saving.Lock()
 	defer s.saving.Unlock()
-	if err := s.load(); err != nil {
+	if err := s.Set(name, value); err != nil || s.readOnly {
 		return err
-	}
-	change(s.values)
-	if s.readOnly {
-		return nil
 	}
 	onDisk, err := s.entry.Values()
 	if err != nil {
 		return err
 	}
-	change(onDisk)
+	remove(onDisk, name)
+	onDisk[name] = value
 	return replaceFile(s.entry.path(valuesSuffix), stored{format, s.job.Name, onDisk})
 }
 

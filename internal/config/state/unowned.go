@@ -2,10 +2,10 @@ package state
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/sessionlog"
@@ -30,51 +30,68 @@ func loggedFiles(home string) map[string][]string {
 		if slices.ContainsFunc(files[name], func(known string) bool { return isSamePlace(known, file) }) {
 			continue
 		}
-		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+		if isFile(file) {
 			files[name] = append(files[name], file)
 		}
 	}
 	return files
 }
 
+// possibleWriters returns the files that may have saved the values of the job's name. A log gives a file as it was
+// typed, so where runs from several folders may share the home, those in the neighbouring folders count too.
+func (f *finder) possibleWriters() []string {
+	holdsHome := func(folder string) bool {
+		path, _ := filepath.Rel(absolute(folder), absolute(f.home))
+		return filepath.IsLocal(path)
+	}
+	logged := loggedFiles(f.home)[f.current.Name]
+	files := slices.Clone(logged)
+	for _, file := range logged {
+		if filepath.IsLocal(file) && !holdsHome(".") {
+			files = append(files, inFoldersBeside(".", file)...)
+		}
+	}
+	if folder, name := filepath.Split(f.job.File); logged == nil && !holdsHome(folder) {
+		files = inFoldersBeside(folder, name)
+	}
+	var distinct []string
+	for _, file := range files {
+		isListed := slices.ContainsFunc(distinct, func(other string) bool { return isSamePlace(other, file) })
+		hasOwn := func(e Entry) bool { return e.owner != nil && f.isNamesake(e) && e.owner.isAt(f.home, file) }
+		if !isListed && !slices.ContainsFunc(f.entries, hasOwn) {
+			distinct = append(distinct, file)
+		}
+	}
+	return distinct
+}
+
 // wroteUnowned reports whether the values of the job's name that have no owner are its own.
 func (f *finder) wroteUnowned() (bool, error) {
-	files := slices.DeleteFunc(loggedFiles(f.home)[f.current.Name], func(file string) bool {
-		hasOwn := func(e Entry) bool { return e.owner != nil && f.isNamesake(e) && e.owner.isAt(f.home, file) }
-		return slices.ContainsFunc(f.entries, hasOwn)
-	})
-	hasRun := slices.ContainsFunc(files, func(file string) bool { return isSamePlace(file, f.job.File) })
-	if hasRun && len(files) > 1 {
-		return false, doubt{fmt.Errorf("%s have all run as %s, and saved their values as one; check those with riffle state, "+
+	files := f.possibleWriters()
+	isAmong := slices.ContainsFunc(files, func(file string) bool { return isSamePlace(file, f.job.File) })
+	if isAmong && len(files) > 1 {
+		return false, doubt{fmt.Errorf("%s may all have run as %s, and saved their values as one; check those with riffle state, "+
 			"then give them to the job that they fit with riffle state move %[2]s FILE, "+
 			"and give each other job its own with riffle state set FILE", suggest.List(files), f.job.Name)}
 	}
-	return hasRun || len(files) == 0, nil
+	return isAmong || len(files) == 0, nil
 }
 
-// UnownedValues returns what the tasks of the store's mapping may have saved under a name, in
-// values that have no owner. It leaves out only the jobs that are known to run another mapping.
-func (s *Store) UnownedValues(name string) ([]string, error) {
+// Tasks returns the entries that have a value of that name, and may be of a task of the store's mapping.
+// One with no owner is left out only if the logs show that it is another mapping's.
+func (s *Store) Tasks(name string) ([]Entry, error) {
 	entries, err := Entries(s.home)
-	if err != nil {
-		return nil, err
-	}
-	var found []string
-	var logged map[string][]string
-	for _, e := range where(entries, func(e Entry) bool { return e.owner == nil }) {
-		values, _ := e.Values() // What cannot be read stops its own job.
-		value, isSaved := lookUp(values, name)
-		if !isSaved {
-			continue
+	logged := sync.OnceValue(func() map[string][]string { return loggedFiles(s.home) })
+	return where(entries, func(e Entry) bool {
+		if _, isSaved := e.Value(name); !isSaved {
+			return false
 		}
-		if logged == nil {
-			logged = loggedFiles(s.home)
+		if e.owner != nil {
+			return slices.ContainsFunc(e.owner.places(s.home), s.isRunBy)
 		}
-		if files := logged[e.Name()]; len(files) == 0 || slices.ContainsFunc(files, s.isRunBy) {
-			found = append(found, value)
-		}
-	}
-	return found, nil
+		files := logged()[e.Name()]
+		return len(files) == 0 || slices.ContainsFunc(files, s.isRunBy)
+	}), err
 }
 
 // isRunBy reports whether a file is a task of the store's mapping.
