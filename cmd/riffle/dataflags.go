@@ -86,27 +86,25 @@ func (f propertyFlags) set(name string, kind reflect.Kind, text string) error {
 	return nil
 }
 
-var (
-	capital = regexp.MustCompile(`[A-Z]`)
-	setting = regexp.MustCompile(`"(` + strings.Join(csvProperties, "|") + `)"(?:: \[?("(?:[^"\\]|\\.)*"|\w+)\]?)?`)
-	// madeNode is how a message begins that names a node which the command made.
-	madeNode = regexp.MustCompile(`^(input|keys|sort|output|data|diff|A|B): `)
-)
+var capital = regexp.MustCompile(`[A-Z]`)
 
 func flagName(name string) string { return strings.ToLower(capital.ReplaceAllString(name, "-$0")) }
 
-// inFlags words a message for someone who has flags, and no mapping.
-func inFlags(message string) string {
-	return display.Text(setting.ReplaceAllStringFunc(strings.TrimSuffix(madeNode.ReplaceAllString(message, ""), "; declare fields"), func(found string) string {
-		parts := setting.FindStringSubmatch(found)
-		return strings.TrimSuffix("--"+flagName(parts[1])+"="+parts[2], "=")
-	}))
+// spellAsFlag is the operator.Spelling of the commands that have flags, and no mapping.
+func spellAsFlag(property, value string) string {
+	switch {
+	case !slices.Contains(csvProperties, property):
+		return ""
+	case value == "":
+		return "--" + flagName(property)
+	}
+	return "--" + flagName(property) + "=" + value
 }
 
 // concludeAdhoc shows the warnings of a mapping that a command made, and returns its exit.
 func concludeAdhoc(cmd *cobra.Command, warnings []string, err error, failure int) error {
 	for _, warning := range warnings {
-		cmd.PrintErrln("warning:", inFlags(warning))
+		cmd.PrintErrln("warning:", display.Text(warning))
 	}
 	findings, isInvalid := errors.AsType[mapping.Findings](err)
 	switch {
@@ -114,11 +112,11 @@ func concludeAdhoc(cmd *cobra.Command, warnings []string, err error, failure int
 		return nil
 	case isInvalid:
 		for _, f := range findings {
-			cmd.PrintErrln("riffle:", inFlags(f.Message))
+			cmd.PrintErrln("riffle:", display.Text(f.Message))
 		}
 		return &exit{code: exitInvalid}
 	case cmd.Context().Err() != nil:
 		return &exit{exitInterrupted, err}
 	}
-	return &exit{failure, errors.New(inFlags(err.Error()))}
+	return &exit{failure, errors.New(display.Text(err.Error()))}
 }

@@ -16,7 +16,7 @@ const exitDiffers = 1
 
 func newDiff() *cobra.Command {
 	var request differ.Request
-	var flags sessionFlags
+	flags := newToolFlags()
 	var table string
 	var asJSON bool
 	cmd := &cobra.Command{

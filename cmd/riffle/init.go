@@ -34,7 +34,7 @@ func newInit() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options, err := (&sessionFlags{}).read()
+		options, err := newToolFlags().read()
 		if err != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func newInit() *cobra.Command {
 			return concludeAdhoc(cmd, remarks, err, exitFailed)
 		}
 		for _, remark := range remarks {
-			cmd.PrintErrln("note:", display.Line(madeNode.ReplaceAllString(remark, "")))
+			cmd.PrintErrln("note:", display.Line(remark))
 		}
 		if output == "" || output == "-" {
 			_, err = cmd.OutOrStdout().Write(compose.Format(starter))

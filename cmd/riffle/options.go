@@ -26,6 +26,9 @@ type sessionFlags struct {
 	session string
 }
 
+// newToolFlags returns those of a command that makes its own mapping.
+func newToolFlags() *sessionFlags { return &sessionFlags{options: run.Options{Spelling: spellAsFlag}} }
+
 func (f *sessionFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.parameters, "param", "p", nil, "give a parameter its value, as `Name=Value`; may be repeated")

@@ -17,7 +17,7 @@ import (
 
 func newSort() *cobra.Command {
 	var request sortfile.Request
-	var flags sessionFlags
+	flags := newToolFlags()
 	var cacheSize string
 	var quiet bool
 	cmd := &cobra.Command{

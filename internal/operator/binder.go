@@ -27,6 +27,7 @@ type Settings struct {
 	// SourceFolder and TargetFolder, if set, replace the folder of every file that is read or written.
 	SourceFolder, TargetFolder string
 	Getenv                     func(name string) string
+	Spelling                   Spelling
 }
 
 // Binder is what one node's Definition is bound with. Only its Report is to be changed.

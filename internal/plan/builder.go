@@ -19,6 +19,7 @@ type Options struct {
 	Stdin        io.Reader
 	Stdout       io.Writer
 	IsRepeatable bool
+	Spelling     operator.Spelling
 	// AutoMemory, if set, is the budget where the job states none, or as much more as its caches need.
 	AutoMemory int64
 }
@@ -63,6 +64,7 @@ func NewBuilder(ctx context.Context, job *resolve.Job, options Options) *Builder
 		CommitsTransactions: job.Settings.CommitsTransactions(),
 		Unproven:            unproven[job.Settings.SortInsertion],
 		IsRepeatable:        options.IsRepeatable,
+		Spelling:            options.Spelling,
 		Stdin:               options.Stdin,
 		Stdout:              options.Stdout,
 		SourceFolder:        job.Options.SourceDirectory,

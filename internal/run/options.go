@@ -29,6 +29,9 @@ type Options struct {
 
 	// IsTransient is for a tool's run, which writes no log and no rejects, and saves no value.
 	IsTransient bool
+	Spelling    operator.Spelling
+	// Warn, if set, is given each warning when the run ends.
+	Warn func(sessionlog.NodeWarning)
 	// Types are node types beside the catalog's.
 	Types []operator.Declaration
 	// Bind, if set, binds some of the nodes in place of all.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/plan/stages"
 	"github.com/riffle/riffle/internal/sessionlog"
@@ -84,6 +85,10 @@ func (r *runner) runWithoutLog(ctx context.Context, warnings mapping.Findings) e
 		err = r.execute(ctx)
 	}
 	r.conclude(ctx, err)
+	// A failure at one node keeps that node as data, for a tool to leave out.
+	if at, ok := errors.AsType[*operator.NodeError](err); ok && at.Error() == err.Error() {
+		return &operator.NodeError{Node: r.log.Redact(at.Node), Err: r.log.RedactError(at.Err)}
+	}
 	return r.log.RedactError(err)
 }
 
@@ -141,5 +146,10 @@ func (r *runner) conclude(ctx context.Context, err error) {
 		r.result.Status = Succeeded
 	}
 	r.logEnd(totals, err)
-	r.result.Warnings = r.log.Warnings()
+	for _, warning := range r.log.Warnings() {
+		r.result.Warnings = append(r.result.Warnings, warning.String())
+		if r.Warn != nil {
+			r.Warn(warning)
+		}
+	}
 }

@@ -31,7 +31,7 @@ type output struct {
 
 	mu       sync.Mutex
 	buffer   *bufio.Writer // keeps its first error, for Flush
-	warnings []string
+	warnings []NodeWarning
 }
 
 // New returns the session's Logger. Every text passes through redact.
@@ -71,7 +71,7 @@ func (l *Logger) Task(index int) *Logger {
 }
 
 // Adopt adds the lines and warnings of a task's Logger.
-func (l *Logger) Adopt(lines io.Reader, warnings []string) error {
+func (l *Logger) Adopt(lines io.Reader, warnings []NodeWarning) error {
 	l.out.mu.Lock()
 	defer l.out.mu.Unlock()
 	for _, warning := range warnings {
@@ -114,20 +114,27 @@ func (l *Logger) Log(e *Event, fields Fields, format string, args ...any) {
 	}
 }
 
+// NodeWarning is a warning's masked text, with the node that gave it, or "" for the session.
+type NodeWarning struct{ Node, Text string }
+
+func (w NodeWarning) String() string {
+	if w.Node == "" {
+		return w.Text
+	}
+	return w.Node + ": " + w.Text
+}
+
 // Warn logs a warning, and keeps it to be shown when the run ends.
 func (l *Logger) Warn(fields Fields, format string, args ...any) {
 	l.Log(Warning, fields, format, args...)
-	warning := l.Redact(fmt.Sprintf(format, args...))
-	if l.node != "" {
-		warning = l.node + ": " + warning
-	}
+	warning := NodeWarning{Node: l.node, Text: l.Redact(fmt.Sprintf(format, args...))}
 	l.out.mu.Lock()
 	defer l.out.mu.Unlock()
 	l.out.warnings = append(l.out.warnings, warning)
 }
 
 // Warnings returns the run's warnings so far.
-func (l *Logger) Warnings() []string {
+func (l *Logger) Warnings() []NodeWarning {
 	l.out.mu.Lock()
 	defer l.out.mu.Unlock()
 	return l.out.warnings

@@ -23,6 +23,7 @@ import (
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/plan/stages"
+	"github.com/riffle/riffle/internal/sessionlog"
 )
 
 // A job is all that a task is given. It may hold secrets, so it goes through Spark and
@@ -88,7 +89,7 @@ type report struct {
 	Scans        []operator.BoundaryScan       `json:"scans,omitempty"`
 	Nodes        []tally                       `json:"nodes,omitempty"`
 	RejectFrames map[string]engine.RejectFrame `json:"rejectFrames,omitempty"`
-	Warnings     []string                      `json:"warnings,omitempty"`
+	Warnings     []sessionlog.NodeWarning      `json:"warnings,omitempty"`
 	// Variables gives each variable's value in each node that set it.
 	Variables map[string]map[string]string `json:"variables,omitempty"`
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/plan/resolve"
 	"github.com/riffle/riffle/internal/run"
+	"github.com/riffle/riffle/internal/sessionlog"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -27,12 +28,19 @@ type Job struct {
 // publishes nothing, and counts as a success.
 var ErrEnough = errors.New("enough")
 
-// Run runs a job, and returns its warnings. DataStage's variables are for users' mappings, and do not reach it.
-func (j Job) Run(ctx context.Context) ([]string, error) {
+// Run runs a job, and returns its warnings. Neither they nor the error name a node, since the user wrote none.
+// DataStage's variables are for users' mappings, and do not reach it.
+func (j Job) Run(ctx context.Context) (warnings []string, err error) {
 	root := compose.NewObject().
 		Objects("sources", j.Sources...).Objects("transformations", j.Transformations...).Objects("targets", j.Targets...)
-	j.Options.Types, j.Options.Host = j.Types, j.Options.Host.Without(resolve.DataStagePrefix)
-	return runTransient(ctx, &mapping.Mapping{Root: root.Value}, j.Options)
+	j.Options.Types = j.Types
+	j.Options.Host = j.Options.Host.Without(resolve.DataStagePrefix)
+	j.Options.Warn = func(w sessionlog.NodeWarning) { warnings = append(warnings, w.Text) }
+	_, err = runTransient(ctx, &mapping.Mapping{Root: root.Value}, j.Options)
+	if at, ok := errors.AsType[*operator.NodeError](err); ok {
+		err = at.Err
+	}
+	return warnings, err
 }
 
 func runTransient(ctx context.Context, m *mapping.Mapping, options run.Options) (warnings []string, err error) {

@@ -110,7 +110,7 @@ func (f *textFile) nextBlock(buffer []byte, size, longestRow, footer int) ([]byt
 func (f *textFile) longRow(start []byte, limit int, cure string) error {
 	cure = "check the line ends and the encoding" + cure
 	if f.quote != 0 && bytes.ContainsAny(start, "\r\n") {
-		cure = `if a quote in it is never closed, close it, or set "quote": "" if quotes are plain text in this file; else ` + cure
+		cure = "if a quote in it is never closed, " + f.unclosedQuoteCure() + "; else " + cure
 	}
 	return f.fault(fmt.Errorf("the row is longer than the limit of %s; %s", property.Size(limit), cure))
 }

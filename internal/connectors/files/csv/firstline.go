@@ -22,13 +22,15 @@ func (s *source) checkIsText(f *textFile, line []byte) error {
 	case strings.HasPrefix(text, "\x1f\x8b"), strings.HasPrefix(text, "\x28\xb5\x2f\xfd"):
 		return errors.New("this is a gzip or zstd archive, not text; give it a name that ends in .gz or .zst, or decompress it")
 	case s.Header && strings.Contains(text, "\x00"):
-		return fmt.Errorf(`the header holds zero bytes, so this is not %s text; if it is UTF-16 without a byte-order mark, set "encoding": "UTF-16LE"`, s.encoding.Name)
+		return fmt.Errorf("the header holds zero bytes, so this is not %s text; if it is UTF-16 without a byte-order mark, set %s",
+			s.encoding.Name, s.spell.Set("encoding", "UTF-16LE"))
 	case s.Header && !utf8.ValidString(text):
-		return notation.NotInEncoding(text, s.encoding.Name)
+		return notation.NotInEncoding(s.spell, text, s.encoding.Name)
 	}
 	// A spreadsheet that saves the hint again pads it like any row.
 	if len(text) >= len("sep=;") && strings.EqualFold(text[:4], "sep=") && strings.Trim(text[5:], noValue) == "" {
-		return fmt.Errorf(`%q is a spreadsheet's hint, not data; set "skipRows": %d and "delimiter": %q`, text[:5], f.line, text[4:5])
+		return fmt.Errorf("%q is a spreadsheet's hint, not data; set %s and %s",
+			text[:5], s.spell.Set("skipRows", f.line), s.spell.Set("delimiter", text[4:5]))
 	}
 	return nil
 }
@@ -80,7 +82,8 @@ func (s *source) findUsualDelimiter(d dialect, line []byte, wanted []string) (st
 		}
 	}
 	if len(splits) > 1 && (wanted == nil || !s.Header) {
-		return "", fmt.Errorf(`the line holds both %q and %q; set "delimiter" to the one that separates values`, splits[0].delimiter, splits[1].delimiter)
+		return "", fmt.Errorf("the line holds both %q and %q; set %s to the one that separates values",
+			splits[0].delimiter, splits[1].delimiter, s.spell.Name("delimiter"))
 	}
 	return splits[0].delimiter, nil
 }

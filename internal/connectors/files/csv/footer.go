@@ -18,13 +18,13 @@ var totalsLabel = regexp.MustCompile(`(?i)^[\s",;|]*(` + totalsWords + `)( \d{4}
 func isLabelledTotals(row []byte) bool { return totalsLabel.Match(row[:min(len(row), 256)]) }
 
 // adviseOnFooter adds to the error of a row that no other is known to follow.
-func adviseOnFooter(err error, row string, endsFile bool, footer int) error {
+func (s *source) adviseOnFooter(err error, row string, endsFile bool) error {
 	labelled, start := isLabelledTotals([]byte(row)), strings.TrimLeft(row, `" `)
 	if cause, ok := errors.AsType[*column.ValueError](err); ok && labelled {
 		err = cause // Any other cure would let the totals in as data.
 	}
 	if labelled || endsFile && start != "" && start[0]-'0' > 9 {
-		return fmt.Errorf(`%w; if this last row holds totals, set "skipFooterRows": %d`, err, footer)
+		return fmt.Errorf("%w; if this last row holds totals, set %s", err, s.spell.Set("skipFooterRows", s.SkipFooterRows+1))
 	}
 	return err
 }

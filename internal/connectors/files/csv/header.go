@@ -11,6 +11,7 @@ import (
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/connectors/files/notation"
+	"github.com/riffle/riffle/internal/operator"
 )
 
 // A layout is what the start of a file says about its rows.
@@ -26,6 +27,7 @@ type layout struct {
 	width, paddedWidth int
 	// widerHeader is a line below a narrow header that looks like the real one, or 0.
 	widerHeader int64
+	spell       operator.Spelling
 }
 
 const (
@@ -185,7 +187,7 @@ func holdsAll(r record, wanted []string) bool {
 
 func (s *source) useHeader(f *textFile, header record, wanted []string) error {
 	if header.fault != nil && wanted == nil {
-		return header.fault
+		return f.withCure(header.fault)
 	}
 	f.header = string(f.unread[:header.end])
 	f.names, f.paddedWidth = header.names(), len(header.cells)
@@ -272,7 +274,8 @@ func (f *textFile) findColumns(wanted []string) error {
 
 func (f *textFile) adviseOnMissing(wanted []string, missing int, someFound bool) string {
 	if below := f.findBelow(func(r record) bool { return holdsAll(r, wanted) }); below > 0 {
-		return fmt.Sprintf(`line %d has all the fields, so set "skipRows": %d to skip the lines above it`, below, below-1)
+		return fmt.Sprintf("line %d has all the fields, so set %s to skip the lines above it",
+			below, f.spell.Set("skipRows", below-1))
 	}
 	var unused []string
 	for i, name := range f.names {
@@ -287,7 +290,8 @@ func (f *textFile) adviseOnMissing(wanted []string, missing int, someFound bool)
 	if someFound {
 		return has + ", so correct the field's name"
 	}
-	return has + `; correct the fields' names, set "delimiter" if that is wrong, or set "header": false if the file has none`
+	return fmt.Sprintf("%s; correct the fields' names, set %s if that is wrong, or set %s if the file has none",
+		has, f.spell.Name("delimiter"), f.spell.Set("header", false))
 }
 
 // findBelow returns the number of the first line after the first for which is

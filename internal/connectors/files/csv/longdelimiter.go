@@ -72,8 +72,9 @@ func (s *source) findLongDelimiter(f *textFile, line []byte, usual string, wante
 			return long.text, nil
 		}
 		if found != notUsed && doubt == nil {
-			doubt = fmt.Errorf(`the values may be separated by %q or by %q; `+
-				`set "delimiter": %[1]q or "delimiter": %[2]q`, long.text, cmp.Or(usual, long.part))
+			short := cmp.Or(usual, long.part)
+			doubt = fmt.Errorf("the values may be separated by %q or by %q; set %s or %s",
+				long.text, short, s.spell.Set("delimiter", long.text), s.spell.Set("delimiter", short))
 		}
 	}
 	return "", doubt

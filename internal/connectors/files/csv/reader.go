@@ -53,11 +53,13 @@ func (s *source) run(env operator.Env) error {
 		_ = r.file.Close() // It was only read.
 	}
 	if r.blankRows > 0 {
-		env.Log().Warn(sessionlog.Fields{"count": r.blankRows}, `skipped %d blank row(s), the first at %s; "skipBlankRows": false reads them as NULLs`, r.blankRows, r.firstBlank)
+		env.Log().Warn(sessionlog.Fields{"count": r.blankRows}, "skipped %d blank row(s), the first at %s; %s reads them as NULLs",
+			r.blankRows, r.firstBlank, s.spell.Set("skipBlankRows", false))
 	}
 	for _, f := range r.totals {
 		if err == nil && !s.statesFooter && !f.lastIsRejected.Load() {
-			err = fmt.Errorf(`the last row of %s looks like totals; set "skipFooterRows": 1 to leave it out, or "skipFooterRows": 0 if it is data`, f.Name)
+			err = fmt.Errorf("the last row of %s looks like totals; set %s to leave it out, or %s if it is data",
+				f.Name, s.spell.Set("skipFooterRows", 1), s.spell.Set("skipFooterRows", 0))
 		}
 	}
 	return err
@@ -167,7 +169,7 @@ func (p *parser) parse() error {
 			return err
 		}
 		if s.runaway != nil {
-			return p.lane.InOrder(func() error { return p.from.fault(s.runaway) })
+			return p.lane.InOrder(func() error { return p.from.fault(s.withCure(s.runaway)) })
 		}
 	}
 }
@@ -203,7 +205,7 @@ func (p *parser) emit(start int) error {
 		text := s.textOf(e.Row)
 		e.Source = &operator.SourceText{File: p.from.Name, Line: firstLine, Text: text, Raw: notation.Ended(text), Format: p.from.frame()}
 		if rest := p.block[at+len(e.Source.Text):]; len(bytes.TrimLeft(rest, noValue)) == 0 && (rowsBefore+int64(e.Row) > 0 || p.inputs.IsDivided()) {
-			e.Err = adviseOnFooter(e.Err, e.Source.Text, p.isLast, p.SkipFooterRows+1)
+			e.Err = p.adviseOnFooter(e.Err, e.Source.Text, p.isLast)
 			if isLabelledTotals([]byte(e.Source.Text)) {
 				p.from.lastIsRejected.Store(true)
 			}
@@ -222,7 +224,7 @@ func (p *parser) countBlankRows(start int, line int64) error {
 	}
 	// Under a title, the errors of the rows say more.
 	if rowFollows && f.width == 1 && !p.statesBlanks && f.widerHeader == 0 {
-		return notation.BlankAmongRows(f.Name, f.firstBlank)
+		return notation.BlankAmongRows(p.spell, f.Name, f.firstBlank)
 	}
 	if p.blankRows == 0 && s.blankRows > 0 {
 		p.firstBlank = fmt.Sprintf("%s line %d", f.Name, f.firstBlank)
@@ -238,7 +240,7 @@ func (p *parser) convert(field int) *column.Vector {
 	if !p.isValid || len(p.NullValues) > 0 {
 		for row, text := range texts.Strings {
 			if !p.isValid && !p.isInEncoding(text) {
-				s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: notation.NotInEncoding(text, p.encoding.Name)})
+				s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: notation.NotInEncoding(p.spell, text, p.encoding.Name)})
 				texts.SetNull(row)
 			} else if slices.Contains(p.NullValues, p.from.withoutKeptBlanks(text)) &&
 				(t.Kind != column.String || !s.quoted[field][row]) {

@@ -38,11 +38,30 @@ func (r *record) runsAway(text []byte) bool {
 }
 
 var (
-	errUnclosedQuote = errors.New(`a quote opens a value here and is never closed; close it, or set "quote": "" if quotes are plain text in this file`)
-	errAfterQuote    = errors.New(`text follows the quote that closes a value; double the quotes inside a value, or set "escape": "\\" or "quote": "" to suit the file`)
-	errStrayQuote    = errors.New(`a quote opens a value here, and the next quote, on a later line, has text after it; close the first, double the quotes inside a value, or set "escape": "\\" or "quote": "" to suit the file`)
-	errTooWide       = fmt.Errorf("the row has more than %d values, which is the limit; check the delimiter and the line ends", column.MaxFields)
+	errUnclosedQuote = errors.New("a quote opens a value here and is never closed")
+	errAfterQuote    = errors.New("text follows the quote that closes a value")
+	errStrayQuote    = errors.New("a quote opens a value here, and the next quote, on a later line, has text after it")
+	errTooWide       = fmt.Errorf("the row has more than %d values, which is the limit; check the delimiter and the line ends",
+		column.MaxFields)
 )
+
+// withCure adds the cure to a fault of quoting, and returns any other as it is.
+func (l *layout) withCure(fault error) error {
+	const innerQuotes = "double the quotes inside a value, or set %s or %s to suit the file"
+	switch {
+	case errors.Is(fault, errUnclosedQuote):
+		return fmt.Errorf("%w; %s", fault, l.unclosedQuoteCure())
+	case errors.Is(fault, errAfterQuote):
+		return fmt.Errorf("%w; "+innerQuotes, fault, l.spell.Set("escape", `\`), l.spell.Set("quote", ""))
+	case errors.Is(fault, errStrayQuote):
+		return fmt.Errorf("%w; close the first, "+innerQuotes, fault, l.spell.Set("escape", `\`), l.spell.Set("quote", ""))
+	}
+	return fault
+}
+
+func (l *layout) unclosedQuoteCure() string {
+	return "close it, or set " + l.spell.Set("quote", "") + " if quotes are plain text in this file"
+}
 
 // read takes the record at data[at:] a byte at a time. It defines the grammar,
 // which the faster ways of reading and splitting must agree with. Values are

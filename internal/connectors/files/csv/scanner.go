@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unsafe"
 
@@ -260,7 +261,8 @@ func (s *scanner) takeAnyRow() {
 		fault = s.checkWidth(r.cells)
 	}
 	if fault != nil {
-		s.errs, r.cells = append(s.errs, operator.RowError{Row: s.rows, Err: fault}), r.cells[:0]
+		s.errs = append(s.errs, operator.RowError{Row: s.rows, Err: s.withCure(fault)})
+		r.cells = r.cells[:0]
 	}
 	for c, field := range s.fields[:s.width] {
 		if field >= 0 && c < len(r.cells) {
@@ -278,24 +280,29 @@ func (s *scanner) checkWidth(cells []cell) error {
 	if s.header == "" {
 		has = "there should be"
 	}
-	switch n := len(cells); {
+	n := len(cells)
+	switch {
 	case n == s.width, n < s.width && s.padRows, s.cutRows:
 		return nil
 	case n < s.width:
-		return fmt.Errorf(`the row has %d of the %d values that %s: %s; mend it, or set "raggedRows": "pad" to read the missing ones as NULL`, n, s.width, has, s.show(cells))
+		return fmt.Errorf("the row has %d of the %d values that %s: %s; mend it, or set %s to read the missing ones as NULL",
+			n, s.width, has, s.show(cells), s.spell.Set("raggedRows", "pad"))
 	case (n <= s.paddedWidth || s.padRows) && !slices.ContainsFunc(cells[s.width:], s.hasText):
 		return nil
-	case s.header == "":
-		return fmt.Errorf(`the row has %d values, and there should be %d: %s; quote a value that holds %q, `+
-			`set "delimiter" if that is wrong, or set "raggedRows": "fit" to drop the last values`,
-			n, s.width, s.show(cells), s.delimiter)
-	case s.widerHeader > 0:
-		return fmt.Errorf(`the row has %d values, and %s %d: %s; if line %d is the real header, set "skipRows": %d, or else quote a value that holds %q`,
-			n, has, s.width, s.show(cells), s.widerHeader, s.widerHeader-1, s.delimiter)
-	case s.width == 1:
-		return fmt.Errorf(`the row has %d values, and %s one: %s; quote a value that holds %q, or set "skipRows" if the first line is a title`, n, has, s.show(cells), s.delimiter)
 	}
-	return fmt.Errorf("the row has %d values, and %s %d: %s; quote a value that holds %q", len(cells), has, s.width, s.show(cells), s.delimiter)
+	width, cure := strconv.Itoa(s.width), fmt.Sprintf("quote a value that holds %q", s.delimiter)
+	switch {
+	case s.header == "":
+		cure += fmt.Sprintf(", set %s if that is wrong, or set %s to drop the last values",
+			s.spell.Name("delimiter"), s.spell.Set("raggedRows", "fit"))
+	case s.widerHeader > 0:
+		cure = fmt.Sprintf("if line %d is the real header, set %s, or else %s",
+			s.widerHeader, s.spell.Set("skipRows", s.widerHeader-1), cure)
+	case s.width == 1:
+		width = "one"
+		cure += ", or set " + s.spell.Name("skipRows") + " if the first line is a title"
+	}
+	return fmt.Errorf("the row has %d values, and %s %s: %s; %s", n, has, width, s.show(cells), cure)
 }
 
 func (d *dialect) hasText(c cell) bool {

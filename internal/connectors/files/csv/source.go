@@ -37,6 +37,7 @@ type source struct {
 	SkipBlankRows  bool         `json:"skipBlankRows" default:"true" help:"Skip rows with no value at all, with a warning. false reads them as NULLs."`
 	RaggedRows     string       `json:"raggedRows" enum:"error,pad,fit" default:"error" help:"What a row with too few values is: a row error, or padded with NULLs. fit pads it, and also drops the values that a row has too many."`
 
+	spell        operator.Spelling
 	inputs       *files.Inputs
 	dialect      dialect
 	numbers      notation.Numbers
@@ -56,6 +57,7 @@ type source struct {
 
 func (s *source) Bind(b *operator.Binder) operator.Binding {
 	errorsBefore := b.Errors()
+	s.spell = b.Spelling
 	s.inputs, s.dialect, s.numbers, s.encoding = s.BindFiles(b), s.bindDialect(b), notation.BindNumbers(b, s.DecimalSeparator, s.ThousandsSeparator), files.BindEncoding(b, s.Encoding)
 	s.dialect.trim, s.statesFooter = s.Trim, b.Node.Get("skipFooterRows") != nil
 	s.dialect.keepsBlanks = s.Exact && b.Node.Get("trim") == nil
@@ -123,7 +125,11 @@ func (s *source) openFirst(ctx context.Context) (err error) {
 		}
 		_ = s.first.Close() // It was only read.
 	}
-	return fmt.Errorf("%s is empty, so its fields are not known; declare fields", s.first.Name)
+	err = fmt.Errorf("%s is empty, so its fields are not known", s.first.Name)
+	if s.spell.Name("fields") == "" {
+		return err
+	}
+	return fmt.Errorf("%w; declare fields", err)
 }
 
 func (s *source) open(ctx context.Context, path string, wanted []string) (*textFile, error) {
@@ -131,7 +137,7 @@ func (s *source) open(ctx context.Context, path string, wanted []string) (*textF
 	if err != nil {
 		return nil, err
 	}
-	f := &textFile{Input: input}
+	f := &textFile{Input: input, layout: layout{spell: s.spell}}
 	f.frame = sync.OnceValue(func() *operator.RejectFormat { return s.frameAround(f.header) })
 	var start head
 	f.text, f.replaced = s.encoding.Decode(io.TeeReader(input, &start))
@@ -143,7 +149,7 @@ func (s *source) open(ctx context.Context, path string, wanted []string) (*textF
 		err = cmp.Or(s.onOpen(s.describe(f, start)), err)
 	}
 	if err == nil && !s.AllowEmpty && s.lacksHeader(f) {
-		err = notation.MissingHeader(f.Name)
+		err = notation.MissingHeader(s.spell, f.Name)
 	}
 	if err != nil {
 		_ = input.Close()

@@ -128,7 +128,7 @@ func (p *parser) addVerbatim(start int, line, lines int64) {
 			texts.Strings[row] = s.textOf(row)
 		}
 		if !p.isValid && !p.isInEncoding(texts.Strings[row]) {
-			s.errs = append(s.errs, operator.RowError{Row: row, Err: notation.NotInEncoding(texts.Strings[row], p.encoding.Name)})
+			s.errs = append(s.errs, operator.RowError{Row: row, Err: notation.NotInEncoding(p.spell, texts.Strings[row], p.encoding.Name)})
 		}
 	}
 }

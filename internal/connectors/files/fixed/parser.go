@@ -162,7 +162,7 @@ func (p *parser) text(b *records.Block, f *slot, piece string) (text string, isN
 	}
 	text, ok := p.coder.decode(piece, &p.arena)
 	if !ok || !isASCII(text) && !b.IsInEncoding(text) {
-		err := notation.NotInEncoding(trimBlanks(piece), p.Name)
+		err := notation.NotInEncoding(p.spell, trimBlanks(piece), p.Name)
 		if p.inBytes && p.page == nil {
 			err = fmt.Errorf("%w, or check the widths, which may split a character", err)
 		}

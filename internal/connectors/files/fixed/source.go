@@ -38,6 +38,7 @@ type source struct {
 	RaggedRows        string   `json:"raggedRows" enum:"error,pad" default:"error" help:"What a record that is too short is: a row error, or padded with blanks."`
 
 	*layout
+	spell operator.Spelling
 	// These are as they stand in the records that are cut.
 	blankByte, nullMark string
 	spacing             [256]bool
@@ -49,6 +50,7 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 		return operator.Binding{}
 	}
 	schema, rules := bind.SourceFields(b, s.plainFields())
+	s.spell = b.Spelling
 	s.layout = s.bindLayout(b, schema, rules)
 	s.blankByte, s.nullMark = string(s.asCut(" ")), string(s.asCut(s.NullCharacter.Value))
 	for _, c := range s.asCut(" \t\r\n") {
@@ -56,6 +58,7 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 	}
 	reader := &records.Source{
 		Inputs: inputs, Schema: schema, Decode: s.content, Cut: s.cut(), Begin: s.begin, FooterRows: s.SkipFooterRows,
+		Spelling:       s.spell,
 		BlankMayBeNull: len(schema) == 1 && b.Node.Get("skipBlankRows") == nil,
 		LongRowAdvice:  `check the encoding, set "lineEnd": "none" if records have no line ends`,
 		IsSkipped:      s.isSkipped, SkippedAdvice: `"skipBlankRows": false reads them as NULLs`,
@@ -194,5 +197,5 @@ func (s *source) checkEndedEarly(f *records.File) error {
 	if s.AllowEmpty {
 		return nil
 	}
-	return notation.MissingHeader(f.Name())
+	return notation.MissingHeader(s.spell, f.Name())
 }

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/operator"
 )
 
 var (
@@ -104,6 +105,7 @@ func clockFormat(text string) string {
 }
 
 // NotInEncoding explains bytes that are no text in the named encoding.
-func NotInEncoding(text, encoding string) error {
-	return fmt.Errorf(`%s is not %s text; set "encoding" to the file's own, such as "windows-1252"`, column.Quote(text), encoding)
+func NotInEncoding(spell operator.Spelling, text, encoding string) error {
+	return fmt.Errorf(`%s is not %s text; set %s to the file's own, such as "windows-1252"`,
+		column.Quote(text), encoding, spell.Name("encoding"))
 }

@@ -33,6 +33,7 @@ type Source struct {
 	SkippedAdvice string
 	// BlankMayBeNull refuses a blank record that a row follows, in place of skipping it.
 	BlankMayBeNull bool
+	Spelling       operator.Spelling
 	// Show turns a rejected record into the Text and the Raw of its operator.SourceText.
 	Show func(whole string) (text, raw string)
 	// Frame returns that of the rejected records of a file with that Header.
@@ -158,7 +159,7 @@ func (r *reading) fill(b *Block) error {
 			record = f.delay(record)
 		}
 		if r.BlankMayBeNull && f.firstBlank > 0 && record.Line > f.firstBlank {
-			return notation.BlankAmongRows(f.input.Name, f.firstBlank)
+			return notation.BlankAmongRows(r.Spelling, f.input.Name, f.firstBlank)
 		}
 		if start := len(b.data); record.Whole != nil {
 			b.data = append(b.data, record.Whole...)
