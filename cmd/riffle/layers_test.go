@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +14,7 @@ import (
 const module = "github.com/riffle/riffle/"
 
 // A layer is one row of the table in docs/architecture.md.
-type layer struct{ packages, shared []string }
+type layer struct{ packages []string }
 
 var inBackticks = regexp.MustCompile("`([^`]+)`")
 
@@ -32,7 +31,7 @@ func readLayers(t *testing.T) (layers []layer) {
 	}
 	for _, row := range strings.Split(table, "\n")[2:] {
 		cells := strings.Split(row, "|")
-		layers = append(layers, layer{names(cells[2]), names(cells[3])})
+		layers = append(layers, layer{names(cells[2])})
 	}
 	return layers
 }
@@ -64,7 +63,7 @@ func TestImportsFollowTheLayers(t *testing.T) {
 		for _, path := range paths[1:] {
 			if imported, isOurs := strings.CutPrefix(path, module); isOurs {
 				theirs, theirEntry := place(t, layers, imported)
-				assert.True(t, theirs < own || theirEntry == entry || theirs == own && slices.Contains(layers[own].shared, imported), "%s may not import %s", importer, imported)
+				assert.True(t, theirs < own || theirEntry == entry, "%s may not import %s", importer, imported)
 			}
 		}
 	}

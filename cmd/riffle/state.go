@@ -49,9 +49,10 @@ func newState() *cobra.Command {
 		Args: cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error { return setState(cmd, args[0], args[1:]) },
 	}, &cobra.Command{
-		Use: "reset JOB [Name...]", Short: "Forget some of a job's saved values, or all", Example: "  riffle state reset nightly Since",
-		Args: needs("the job to reset"),
-		RunE: func(cmd *cobra.Command, args []string) error { return resetState(cmd, args[0], args[1:]) },
+		Use: "reset JOB [Name...]", Short: "Forget some of a job's saved values, or all",
+		Example: "  riffle state reset nightly Since",
+		Args:    needs("the job to reset"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return resetState(cmd, args[0], args[1:]) },
 	}, &cobra.Command{
 		Use: "move JOB FILE", Short: "Give a job's saved values to the job in another file",
 		Example: "  riffle state move old/nightly.task.json jobs/nightly.task.json",

@@ -94,7 +94,8 @@ func Refusal(file, format string, args ...any) []Job {
 	return []Job{{Label: file, Err: mapping.Findings{finding}}}
 }
 
-// shareParameters gives each job the values. The sessions of an export share one command line, so each takes those that it declares.
+// shareParameters gives each job the values. The sessions of an export share one command line,
+// so each takes those that it declares.
 func shareParameters(jobs []Job, given map[string]string) {
 	for i := range jobs {
 		jobs[i].Parameters = maps.Clone(given)

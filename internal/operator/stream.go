@@ -43,14 +43,17 @@ func (s Stream) Same() Stream {
 func (s Stream) Keeping(schema column.Schema, from []int) Stream {
 	moved := func(keys []column.Key) (kept []column.Key) {
 		for _, key := range keys {
-			if key.Column = slices.Index(from, key.Column); key.Column < 0 {
+			key.Column = slices.Index(from, key.Column)
+			if key.Column < 0 {
 				break
 			}
 			kept = append(kept, key)
 		}
 		return kept
 	}
-	kept := Stream{Schema: schema, Order: moved(s.Order), OrderRestarts: s.OrderRestarts, HasCommits: s.HasCommits, Bytes: s.Bytes}
+	kept := Stream{
+		Schema: schema, Order: moved(s.Order), OrderRestarts: s.OrderRestarts, HasCommits: s.HasCommits, Bytes: s.Bytes,
+	}
 	if keys := moved(s.Partitioning.Keys); len(keys) == len(s.Partitioning.Keys) {
 		kept.Partitioning = Partitioning{s.Partitioning.Method, keys}
 	}

@@ -97,25 +97,31 @@ func (a *arrangement) checkProperties() {
 	n, own := a.node, a.node.input
 	for _, name := range property.Names(&own) {
 		if v := n.written.Get(name); v != nil && len(a.flowing) == 0 && n.Role != operator.Source && !n.hasFaults {
-			a.Errorf(v.Position, `%s applies to a node's "input", and %s has none; put it on a copy before the node`, name, n.Name)
+			a.Errorf(v.Position, `%s applies to a node's "input", and %s has none; put it on a copy before the node`,
+				name, n.Name)
 		}
 	}
 	if own.Partition != nil && len(own.Partition.Keys) > 0 && !takesKeys(a.node.partitionMethod()) && !n.hasFaults {
-		a.Errorf(own.Partition.At, `the partition method %s takes no keys; remove them, or set "method" to hash, modulus or range`, a.node.partitionMethod())
+		a.Errorf(own.Partition.At, `the partition method %s takes no keys; `+
+			`remove them, or set "method" to hash, modulus or range`, a.node.partitionMethod())
 	}
 	if own.Collect != nil && len(own.Collect.Keys) > 0 && a.node.collectMethod() != exchange.SortMerge && !n.hasFaults {
-		a.Errorf(own.Collect.At, `the collect method %s takes no keys; remove them, or set "method" to sortMerge`, a.node.collectMethod())
+		a.Errorf(own.Collect.At, `the collect method %s takes no keys; remove them, or set "method" to sortMerge`,
+			a.node.collectMethod())
 	}
 	switch {
 	case n.Role == operator.Target:
-		if a.collects = "a target takes one stream"; own.Execution == "parallel" {
-			a.Warnf(a.binder.At("execution"), "a target always gathers the partitions and writes one stream, so parallel changes nothing; remove it")
+		a.collects = "a target takes one stream"
+		if own.Execution == "parallel" {
+			a.Warnf(a.binder.At("execution"), "a target always gathers the partitions and writes one stream, "+
+				"so parallel changes nothing; remove it")
 		}
 	case own.Execution == "sequential":
 		a.collects = n.Name + " is sequential"
 	case a.node.collectMethod() == exchange.Auto:
 	case own.Execution == "parallel":
-		a.Errorf(own.Collect.At, "collect gathers the partitions into one stream, and execution is parallel; remove one of the two")
+		a.Errorf(own.Collect.At, "collect gathers the partitions into one stream, and execution is parallel; "+
+			"remove one of the two")
 	default:
 		a.collects = n.Name + " asks for it"
 	}
@@ -132,7 +138,8 @@ func (a *arrangement) divide() {
 	if !isExplicit && (!a.isApart() || a.collects != "") {
 		return
 	}
-	a.division, n.needsOrder = a.grouping(n, a.inputs), n.needsOrder || method == exchange.Range
+	a.division = a.grouping(n, a.inputs)
+	n.needsOrder = n.needsOrder || method == exchange.Range
 	if method == exchange.Range {
 		a.ranges = exchange.NewRangeMap()
 	}
@@ -197,8 +204,9 @@ func (a *arrangement) gatheredAnew(input int) Flow {
 	case !a.division.IsOnlyGrouped:
 		return a.collectedBy(a.node, in, exchange.Funnel{Method: exchange.SortMerge, Keys: promised, IsPromised: true}, anew)
 	case bind.Leading(stream.Order, columns) == nil:
-		a.Errorf(a.binder.At("keys"), `%s relies on rows that come in groups, and the partitions of %s could split a group, which nothing can join again; `+
-			`partition them by hash on %s, or sort those keys here`, a.node.Name, stream.Name, column.DescribeKeys(stream.Schema, forHashing(promised)))
+		a.Errorf(a.binder.At("keys"), `%s relies on rows that come in groups, and the partitions of %s could split a group, `+
+			`which nothing can join again; partition them by hash on %s, or sort those keys here`,
+			a.node.Name, stream.Name, column.DescribeKeys(stream.Schema, forHashing(promised)))
 	}
 	return a.merged(a.node, in, anew)
 }
@@ -222,14 +230,16 @@ func (a *arrangement) collect() {
 	method, written := a.node.collectMethod(), []bind.Key(nil)
 	if method == exchange.SortMerge {
 		a.node.needsOrder = true
-		if written = a.node.input.Collect.Keys; len(written) == 0 {
+		written = a.node.input.Collect.Keys
+		if len(written) == 0 {
 			written = a.node.input.Sort
 		}
 	}
 	for _, i := range a.flowing {
 		in, keys := a.inputs[i], a.keysOf(i, written)
 		if method == exchange.SortMerge && len(written) == 0 {
-			if keys = in.Stream().Order; len(keys) == 0 {
+			keys = in.Stream().Order
+			if len(keys) == 0 {
 				a.Errorf(a.node.input.Collect.At, `sortMerge needs "keys": the order in which to merge the partitions`)
 			}
 		}

@@ -25,8 +25,12 @@ func (b *Builder) bind(n *Node) {
 	if n.visit != unvisited || n.definition == nil {
 		return
 	}
-	n.visit, b.path = visiting, append(b.path, n)
-	defer func() { n.visit, b.path = visited, b.path[:len(b.path)-1] }()
+	n.visit = visiting
+	b.path = append(b.path, n)
+	defer func() {
+		n.visit = visited
+		b.path = b.path[:len(b.path)-1]
+	}()
 	for _, name := range n.common.source.After {
 		if target := b.awaited(name); target != nil {
 			n.After = append(n.After, target)
@@ -36,7 +40,8 @@ func (b *Builder) bind(n *Node) {
 	var inputs []Flow
 	for i, name := range n.definition.Inputs() {
 		in, from := b.connectInput(Feed{n.Name, i}, name)
-		if inputs = append(inputs, in); from != nil {
+		inputs = append(inputs, in)
+		if from != nil {
 			n.follow(from)
 		}
 	}
@@ -59,8 +64,9 @@ func (b *Builder) warnOfDroppedCommits(target *Node, p *Part, seen map[*Node]boo
 		switch {
 		case edge.IsReference:
 		case edge.HasCommits:
-			b.Warnf(target.written.Position, `commit is transaction, and %s will commit only at the end, since %s drops the boundaries; `+
-				`give that node "scope": "transaction" if it takes one, or put a transactionControl after it`, target.Name, p.Name)
+			b.Warnf(target.written.Position, `commit is transaction, and %s will commit only at the end, `+
+				`since %s drops the boundaries; give that node "scope": "transaction" if it takes one, `+
+				`or put a transactionControl after it`, target.Name, p.Name)
 		case !seen[edge.From.Node]:
 			seen[edge.From.Node] = true
 			b.warnOfDroppedCommits(target, edge.From, seen)
@@ -75,11 +81,14 @@ func (n *Node) follow(other *Node, more ...string) {
 
 // checkCacheIsUsed allows for the collector of a partitioned input, which spills where the node says.
 func (b *Builder) checkCacheIsUsed(n *Node, isPartitioned bool) {
+	if n.Role == operator.Source || n.HoldsRows() || n.needsOrder {
+		return
+	}
 	for _, name := range property.Names(&n.cache) {
 		if isPartitioned && name == "workDirectory" {
 			continue
 		}
-		if v := n.written.Get(name); v != nil && n.Role != operator.Source && v.Kind != mapping.Null && !n.HoldsRows() && !n.needsOrder {
+		if v := n.written.Get(name); v != nil && v.Kind != mapping.Null {
 			b.Errorf(v.Position, "%s holds no rows, so %s would have no effect; remove it", n.Name, name)
 		}
 	}
@@ -123,7 +132,8 @@ func (b *Builder) connect(name property.Text) (Flow, *Node) {
 func (b *Builder) outputOf(from *Node, name property.Text) Flow {
 	var names []string
 	for _, out := range from.Outputs {
-		if names = append(names, out.Stream().Name); !strings.EqualFold(out.Stream().Name, name.Value) {
+		names = append(names, out.Stream().Name)
+		if !strings.EqualFold(out.Stream().Name, name.Value) {
 			continue
 		}
 		if out.Stream().Schema == nil {
@@ -136,7 +146,8 @@ func (b *Builder) outputOf(from *Node, name property.Text) Flow {
 	} else if names != nil {
 		b.Errorf(name.At, "%q is not an output of %s; its outputs are %s", name.Value, from.Name, suggest.List(names))
 	} else if len(from.Parts) > 0 && from.Parts[0].Callable != nil {
-		b.Errorf(name.At, `%s has no "input", so it passes no rows on; give it one, or call it in an expression as :LKP.%[1]s(…)`, from.Name)
+		b.Errorf(name.At, `%s has no "input", so it passes no rows on; `+
+			`give it one, or call it in an expression as :LKP.%[1]s(…)`, from.Name)
 	}
 	return Flow{}
 }
@@ -150,7 +161,8 @@ func (b *Builder) awaited(name property.Text) *Node {
 	case target.Role != operator.Target:
 		b.Errorf(name.At, "%s is a %s, and a source can wait only for targets; name a target", target.Name, target.Role)
 	case target.visit == visiting:
-		b.Errorf(name.At, "these nodes wait for each other in a cycle: %s; read the rows that feed %s through another source", b.describeCycle(target), target.Name)
+		b.Errorf(name.At, "these nodes wait for each other in a cycle: %s; "+
+			"read the rows that feed %s through another source", b.describeCycle(target), target.Name)
 	default:
 		b.bind(target)
 		return target
@@ -165,7 +177,8 @@ func (b *Builder) findLookup(caller *Node, name string) (operator.Callable, erro
 	case callee == nil:
 		return nil, fmt.Errorf("there is no lookup %q; %s", name, suggest.Advice(name, b.names(), "nodes"))
 	case callee.visit == visiting:
-		return nil, fmt.Errorf("these nodes form a cycle: %s; look into rows that do not depend on the call", b.describeCycle(callee))
+		return nil, fmt.Errorf("these nodes form a cycle: %s; look into rows that do not depend on the call",
+			b.describeCycle(callee))
 	}
 	b.bind(callee)
 	switch {

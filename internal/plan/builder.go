@@ -136,7 +136,8 @@ func (b *Builder) BindPreview(name string, bind BindFunc) {
 	n.declaration = &operator.Declaration{
 		Role: operator.Target, Type: "preview", New: func() operator.Definition { return &previewTarget{bind: bind} },
 	}
-	n.definition, n.needsOrder = b.freshDefinition(n), true
+	n.definition = b.freshDefinition(n)
+	n.needsOrder = true
 	b.isPreview = true
 	b.settings.CommitsTransactions = false
 	b.bind(n)

@@ -45,7 +45,8 @@ func (b *Builder) newSort(served *Node, input string) *Node {
 
 // takeCacheSize gives a helper the cacheSize of a node that has no use for it.
 func (n *Node) takeCacheSize() {
-	if n.takesCacheSize = n.Serves.declaration.LeastCache == 0; n.takesCacheSize {
+	n.takesCacheSize = n.Serves.declaration.LeastCache == 0
+	if n.takesCacheSize {
 		n.cache.CacheSize, n.Serves.cache.CacheSize = n.Serves.cache.CacheSize, property.Auto
 	}
 }
@@ -121,7 +122,8 @@ func (b *Builder) collectedBy(served *Node, in Flow, model exchange.Funnel, reas
 	if in.repeatedBy != nil && len(in.Edges) > 1 {
 		b.Add(*in.repeatedBy)
 	}
-	n := b.newHelper(served, &operator.Declaration{Role: operator.Transformation, Type: "collector", LeastCache: operator.SmallestCache}, "collect", stream.Name)
+	collector := &operator.Declaration{Role: operator.Transformation, Type: "collector", LeastCache: operator.SmallestCache}
+	n := b.newHelper(served, collector, "collect", stream.Name)
 	n.note("%s: %s", describeMethod(method, stream, keys), reason)
 	inputs := make([]Flow, len(in.Edges))
 	for i, edge := range in.Edges {
@@ -131,7 +133,8 @@ func (b *Builder) collectedBy(served *Node, in Flow, model exchange.Funnel, reas
 		funnel := model
 		funnel.Schema = stream.Schema
 		binding := funnel.Bind(binder, stream.HasCommits)
-		if method == exchange.Ordered && stream.Partitioning.Method == string(exchange.Range) && stream.IsSortedBy(stream.Partitioning.Keys, true) && !stream.HasCommits {
+		inRanges := stream.Partitioning.Method == string(exchange.Range) && stream.IsSortedBy(stream.Partitioning.Keys, true)
+		if method == exchange.Ordered && inRanges && !stream.HasCommits {
 			binding.Outputs[0].Order = stream.Order
 		}
 		return binding

@@ -24,7 +24,8 @@ func (n *Node) Links() (links []Link) {
 			}
 			i := slices.IndexFunc(links, func(l Link) bool { return l.From == link.From && l.Label == link.Label })
 			if i < 0 {
-				i, links = len(links), append(links, link)
+				i = len(links)
+				links = append(links, link)
 			}
 			if !slices.ContainsFunc(links[i].Edges, func(e Edge) bool { return e.From == edge.From && e.Output == edge.Output }) {
 				links[i].Edges = append(links[i].Edges, edge)

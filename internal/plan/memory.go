@@ -30,17 +30,21 @@ func (b *Builder) shareMemory() {
 	var needs []string
 	var least, buffers int64
 	for _, n := range b.Nodes {
-		if buffers += n.BufferBytes(); !n.HoldsRows() {
+		buffers += n.BufferBytes()
+		if !n.HoldsRows() {
 			continue
 		}
-		if n.WorkDirectories = n.cache.WorkDirectory; len(n.WorkDirectories) == 0 {
+		n.WorkDirectories = n.cache.WorkDirectory
+		if len(n.WorkDirectories) == 0 {
 			n.WorkDirectories = b.Settings.WorkDirectory
 		}
-		if n.CacheBytes = b.leastFor(n); n.cache.CacheSize == property.Auto {
+		n.CacheBytes = b.leastFor(n)
+		if n.cache.CacheSize == property.Auto {
 			autos = append(autos, n)
 		}
 		if n.CacheBytes > 0 {
-			least, needs = min(least+n.CacheBytes, 1<<61), append(needs, fmt.Sprintf("%s %s", n.Name, property.Size(n.CacheBytes)))
+			least = min(least+n.CacheBytes, 1<<61)
+			needs = append(needs, fmt.Sprintf("%s %s", n.Name, property.Size(n.CacheBytes)))
 		}
 	}
 	if b.options.AutoMemory > 0 && stated == 0 {
@@ -69,7 +73,8 @@ func (b *Builder) partitionBytes() (bytes int64) {
 		}
 	}
 	if bytes > b.Memory {
-		b.Warnf(b.Settings.At("partitions"), "%d partitions may take about %s beside the caches, and memory is %s; lower partitions, since even one uses every core",
+		b.Warnf(b.Settings.At("partitions"), "%d partitions may take about %s beside the caches, and memory is %s; "+
+			"lower partitions, since even one uses every core",
 			b.Settings.Partitions, property.Size(bytes), property.Size(b.Memory))
 	}
 	return bytes
@@ -96,7 +101,8 @@ func (b *Builder) leastFor(n *Node) int64 {
 	case n.cache.CacheSize == property.Auto && n.onlyQueues():
 		return 0
 	case n.cache.CacheSize != property.Auto && size < least:
-		b.Errorf(n.written.Get("cacheSize").Position, `cacheSize is %d bytes, and %s needs at least %s (%d bytes); raise it, or write "auto"`,
+		b.Errorf(n.written.Get("cacheSize").Position, `cacheSize is %d bytes, and %s needs at least %s (%d bytes); `+
+			`raise it, or write "auto"`,
 			size, describe(n.declaration), property.Size(least), least)
 	}
 	return max(size, least)
@@ -116,9 +122,11 @@ func (b *Builder) checkMemory(least, stated int64, needs string) {
 	case least > b.Options.Host.Memory:
 		failure = fmt.Errorf("%s, and this machine gives the process %s of memory; lower cacheSize", needs, machine)
 	case least > b.Memory:
-		failure = fmt.Errorf("%s, and memory is auto, which here is %s, a quarter of %s; lower cacheSize, or raise memory or --memory", needs, property.Size(b.Memory), machine)
+		failure = fmt.Errorf("%s, and memory is auto, which here is %s, a quarter of %s; "+
+			"lower cacheSize, or raise memory or --memory", needs, property.Size(b.Memory), machine)
 	case stated > b.Options.Host.Memory:
-		b.Warnf(at, "memory is %s, and this machine gives the process only %s; the caches will take three quarters of that", property.Size(stated), machine)
+		b.Warnf(at, "memory is %s, and this machine gives the process only %s; the caches will take three quarters of that",
+			property.Size(stated), machine)
 	}
 	if failure != nil && b.Options.Validating {
 		b.Warnf(at, "%v", failure)

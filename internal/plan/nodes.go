@@ -60,7 +60,8 @@ func (b *Builder) readNodes() {
 		case strings.TrimSpace(n.Name) == "":
 			b.Errorf(name.At, "a node's name cannot be empty")
 		case other != nil:
-			b.Errorf(name.At, "two nodes are named %q, and the other is on line %d; rename one", n.Name, other.written.Position.Line)
+			b.Errorf(name.At, "two nodes are named %q, and the other is on line %d; rename one",
+				n.Name, other.written.Position.Line)
 		default:
 			b.byName[strings.ToLower(n.Name)] = n
 		}
@@ -126,9 +127,11 @@ func (b *Builder) reportType(n *Node) {
 	case !t.Given:
 		b.Errorf(n.written.Position, `this %s needs "type"; the types are %s`, n.Role, suggest.List(types))
 	case !t.Known:
-		b.decoder.Decode(&mapping.Value{Kind: mapping.Object, Members: []mapping.Member{{Name: "type", Value: n.written.Get("type")}}}, "", &struct {
+		var text struct {
 			Type string `json:"type" help:"The kind of node."`
-		}{})
+		}
+		alone := &mapping.Value{Kind: mapping.Object, Members: []mapping.Member{{Name: "type", Value: n.written.Get("type")}}}
+		b.decoder.Decode(alone, "", &text) // It reports why that is no text.
 	case elsewhere != "":
 		b.Errorf(t.At, "%q is not a type of %s; move this node to %q", t.Value, n.Role, elsewhere)
 	case strings.HasPrefix(strings.ToLower(t.Value), "sql") && n.Role != operator.Transformation:

@@ -23,12 +23,15 @@ func Schema(declarations []operator.Declaration) *property.Schema {
 			name := role.String() + "." + d.Type
 			definitions[name] = property.Describe(propertiesOf(&d, &Node{definition: d.New()})...)
 			definitions[name].Description = d.Help
-			isOfType := &property.Schema{Required: []string{"type"}, Properties: map[string]*property.Schema{"type": property.Keywords([]string{d.Type})}}
-			node.AllOf, types = append(node.AllOf, &property.Schema{If: isOfType, Then: reference(name)}), append(types, d.Type)
+			isOfType := &property.Schema{Required: []string{"type"}}
+			isOfType.Properties = map[string]*property.Schema{"type": property.Keywords([]string{d.Type})}
+			node.AllOf = append(node.AllOf, &property.Schema{If: isOfType, Then: reference(name)})
+			types = append(types, d.Type)
 		}
 		node.Properties = map[string]*property.Schema{"type": property.Keywords(types, `\$\$`)}
 		list := mappingFile.Properties[role.String()+"s"]
-		definitions[role.String()], list.AnyOf, list.Type, list.Items = node, nil, []string{"array"}, reference(role.String())
+		definitions[role.String()] = node
+		list.AnyOf, list.Type, list.Items = nil, []string{"array"}, reference(role.String())
 	}
 	return &property.Schema{
 		Dialect: "https://json-schema.org/draft/2020-12/schema", Title: "A Riffle mapping or task", Type: []string{"object"},

@@ -56,7 +56,8 @@ func (a *arrangement) explicitKeys(method exchange.Method) map[int][]column.Key 
 		if all[i] == nil {
 			return nil
 		}
-		if all[i] = a.fitted(i, all[i], method); all[i] == nil {
+		all[i] = a.fitted(i, all[i], method)
+		if all[i] == nil {
 			return nil
 		}
 	}
@@ -72,7 +73,8 @@ func (a *arrangement) asCompared(input int, keys []column.Key) []column.Key {
 	for k := range keys {
 		if at := a.placeAmongOwn(input, keys[k]); at >= 0 {
 			own := a.division.Keys[input][at]
-			keys[k].As, keys[k].FoldCase = own.As, keys[k].FoldCase || own.FoldCase
+			keys[k].As = own.As
+			keys[k].FoldCase = keys[k].FoldCase || own.FoldCase
 		}
 	}
 	return keys

@@ -21,7 +21,8 @@ func (b *Builder) pruneUnread() {
 	}
 	for part, columns := range read {
 		if part.Tracing < sessionlog.VerboseData {
-			part.Prune(slices.DeleteFunc(column.Range(len(part.Binding.Outputs[0].Schema)), func(c int) bool { return slices.Contains(columns, c) }))
+			all := column.Range(len(part.Binding.Outputs[0].Schema))
+			part.Prune(slices.DeleteFunc(all, func(c int) bool { return slices.Contains(columns, c) }))
 		}
 	}
 }

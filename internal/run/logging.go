@@ -23,7 +23,8 @@ func (r *runner) logStart(file string, warnings mapping.Findings) {
 		"tracing": r.plan.Tracing.String(), "memoryBytes": r.plan.Memory, "workers": r.workers(), "pid": os.Getpid(),
 		"mappingHash": fingerprint(definitions, settings),
 	}, "run %s of %s started", r.result.Run, r.plan.Name)
-	r.log.Log(sessionlog.Mapping, sessionlog.Fields{"nodes": definitions, "session": settings}, "the mapping has %d nodes", len(definitions))
+	r.log.Log(sessionlog.Mapping, sessionlog.Fields{"nodes": definitions, "session": settings},
+		"the mapping has %d nodes", len(definitions))
 	for _, w := range warnings {
 		r.log.Warn(nil, "%s: %s", w.Position, w.Message)
 	}
@@ -35,7 +36,8 @@ func (r *runner) logStart(file string, warnings mapping.Findings) {
 		if p.Secret {
 			value = secret.Mask
 		}
-		r.log.Log(sessionlog.Parameter, sessionlog.Fields{"name": p.Name, "value": value, "origin": p.Origin}, "$$%s = %s, from %s", p.Name, value, p.Origin)
+		r.log.Log(sessionlog.Parameter, sessionlog.Fields{"name": p.Name, "value": value, "origin": p.Origin},
+			"$$%s = %s, from %s", p.Name, value, p.Origin)
 	}
 	for _, n := range r.plan.Nodes {
 		if log := r.log.Node(n.Name, n.Tracing); log.Wants(sessionlog.Plan) && len(n.Parts) > 0 {
@@ -48,7 +50,8 @@ func logPlan(log *sessionlog.Logger, n *plan.Node) {
 	inputs, fields := []string{}, []string{}
 	var shown operator.Stream
 	for _, edge := range n.Parts[0].Inputs {
-		inputs, shown = append(inputs, edge.Name), edge.Stream
+		inputs = append(inputs, edge.Name)
+		shown = edge.Stream
 	}
 	if leaving := n.Parts[0].Leaving; len(leaving) > 0 {
 		shown = leaving[0].Stream
@@ -56,25 +59,30 @@ func logPlan(log *sessionlog.Logger, n *plan.Node) {
 	for _, i := range shown.Schema.Visible() {
 		fields = append(fields, shown.Schema[i].Name+" "+shown.Schema[i].Type.String())
 	}
-	log.Log(sessionlog.Plan, sessionlog.Fields{"type": n.Type, "inputs": inputs, "fields": fields, "cacheBytes": n.CacheBytes, "partitions": len(n.Parts), "notes": strings.Join(n.Notes, "; ")},
-		"%s (%s)", strings.TrimSuffix(n.Type+" of "+strings.Join(inputs, " and "), " of "), strings.Join(fields, ", "))
+	log.Log(sessionlog.Plan, sessionlog.Fields{
+		"type": n.Type, "inputs": inputs, "fields": fields,
+		"cacheBytes": n.CacheBytes, "partitions": len(n.Parts), "notes": strings.Join(n.Notes, "; "),
+	}, "%s (%s)", strings.TrimSuffix(n.Type+" of "+strings.Join(inputs, " and "), " of "), strings.Join(fields, ", "))
 }
 
 func (r *runner) logNode(f engine.Figures, n NodeResult) sessionlog.Totals {
 	t := sessionlog.Totals{
 		Outline: r.outline(f.Node), RowsIn: n.RowsIn, RowsOut: n.RowsOut, Filtered: n.Filtered, Rejected: n.Rejected,
-		Seconds: n.Seconds, WaitSeconds: seconds(f.Waiting), CacheBytes: f.CacheBytes, PeakBytes: n.PeakBytes, SpillBytes: n.SpillBytes,
+		Seconds: n.Seconds, WaitSeconds: seconds(f.Waiting),
+		CacheBytes: f.CacheBytes, PeakBytes: n.PeakBytes, SpillBytes: n.SpillBytes,
 		CacheToAvoidSpill: f.CacheToAvoidSpill, CacheSetBy: f.CacheSetBy(), CacheIsAuto: f.CacheIsAuto(),
 	}
 	if len(f.Parts) > 1 {
 		t.PartitionRows = f.PartitionRows
 	}
 	for _, p := range f.Phases {
-		t.Phases = append(t.Phases, sessionlog.Phase{Name: p.Name, Start: seconds(p.Start.Sub(r.started)), End: seconds(p.End.Sub(r.started))})
+		start, end := seconds(p.Start.Sub(r.started)), seconds(p.End.Sub(r.started))
+		t.Phases = append(t.Phases, sessionlog.Phase{Name: p.Name, Start: start, End: end})
 	}
 	fields := sessionlog.Fields{
 		"type": t.Type, "rowsIn": t.RowsIn, "rowsOut": t.RowsOut, "filtered": t.Filtered, "rejected": t.Rejected,
-		"seconds": t.Seconds, "waitSeconds": t.WaitSeconds, "cacheBytes": t.CacheBytes, "peakBytes": t.PeakBytes, "spillBytes": t.SpillBytes,
+		"seconds": t.Seconds, "waitSeconds": t.WaitSeconds,
+		"cacheBytes": t.CacheBytes, "peakBytes": t.PeakBytes, "spillBytes": t.SpillBytes,
 	}
 	if t.CacheToAvoidSpill > 0 {
 		fields["cacheToAvoidSpill"] = t.CacheToAvoidSpill
@@ -90,7 +98,8 @@ func (r *runner) logEnd(nodes []sessionlog.Totals, err error) {
 		peak = r.engine.Memory().Peak
 	}
 	for _, n := range nodes {
-		if rejected += n.Rejected; n.Role == operator.Source.String() {
+		rejected += n.Rejected
+		if n.Role == operator.Source.String() {
 			read += n.RowsIn
 		} else if n.Role == operator.Target.String() {
 			written += n.RowsOut
@@ -107,7 +116,8 @@ func (r *runner) logEnd(nodes []sessionlog.Totals, err error) {
 		fields["error"] = err.Error()
 		r.logError(err)
 	}
-	r.log.Log(sessionlog.SessionEnd, fields, "%s: %d rows read, %d given to targets, %d rejected", r.result.Status, read, written, rejected)
+	r.log.Log(sessionlog.SessionEnd, fields, "%s: %d rows read, %d given to targets, %d rejected",
+		r.result.Status, read, written, rejected)
 }
 
 func (r *runner) logError(err error) {

@@ -26,7 +26,8 @@ func (r *runner) monitor() (stop func()) {
 		}
 	}
 	report := func() {
-		if progress.BytesRead, progress.RowsRead, progress.RowsWritten = r.engine.Progress(); r.Progress != nil {
+		progress.BytesRead, progress.RowsRead, progress.RowsWritten = r.engine.Progress()
+		if r.Progress != nil {
 			r.Progress(progress)
 		}
 		_ = r.log.Flush() // Someone may be following it. An error stays, for the Flush that ends the run.
@@ -64,8 +65,11 @@ func (r *runner) sampleMemory() {
 
 func (r *runner) logProgress(p Progress) {
 	usage := r.engine.Memory()
-	r.log.Log(sessionlog.Progress, sessionlog.Fields{"rowsRead": p.RowsRead, "rowsWritten": p.RowsWritten, "usedBytes": usage.Used, "spillBytes": usage.Spilled},
-		"%d rows read and %d given to targets so far; memory %s, spilled %s", p.RowsRead, p.RowsWritten, property.Size(usage.Used), property.Size(usage.Spilled))
+	fields := sessionlog.Fields{
+		"rowsRead": p.RowsRead, "rowsWritten": p.RowsWritten, "usedBytes": usage.Used, "spillBytes": usage.Spilled,
+	}
+	r.log.Log(sessionlog.Progress, fields, "%d rows read and %d given to targets so far; memory %s, spilled %s",
+		p.RowsRead, p.RowsWritten, property.Size(usage.Used), property.Size(usage.Spilled))
 }
 
 // A memoryChart holds a bounded number of samples, however long the run, and loses no peak.
@@ -75,7 +79,8 @@ type memoryChart struct {
 }
 
 func (c *memoryChart) add(s sessionlog.Sample) {
-	if c.samples = append(c.samples, s); len(c.samples) < mostSamples {
+	c.samples = append(c.samples, s)
+	if len(c.samples) < mostSamples {
 		return
 	}
 	for i := range mostSamples / 2 {

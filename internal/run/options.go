@@ -77,7 +77,8 @@ func checkCall(m *mapping.Mapping, o Options) (findings mapping.Findings) {
 		refuse("Options.Partitions", "it is %d; give 1 or more, or 0 for the session's own setting", o.Partitions)
 	}
 	if _, known := sessionlog.ParseTracing(o.Tracing); !known && o.Tracing != "" {
-		refuse("Options.Tracing", "%q is not a tracing level; the choices are %s", o.Tracing, suggest.List(sessionlog.TracingNames))
+		refuse("Options.Tracing", "%q is not a tracing level; the choices are %s",
+			o.Tracing, suggest.List(sessionlog.TracingNames))
 	}
 	if err := sessionlog.CheckReplaceable(o.LogFile); err != nil {
 		refuse("Options.LogFile", "it %v", err)

@@ -130,7 +130,8 @@ func (r *runner) conclude(ctx context.Context, err error) {
 	if r.engine != nil {
 		for _, figures := range r.engine.Figures() {
 			node := nodeResult(figures, err == nil)
-			r.result.Nodes, totals = append(r.result.Nodes, node), append(totals, r.logNode(figures, node))
+			r.result.Nodes = append(r.result.Nodes, node)
+			totals = append(totals, r.logNode(figures, node))
 		}
 	}
 	if _, missing := os.Stat(r.rejectsFolder()); missing == nil {

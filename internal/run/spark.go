@@ -38,10 +38,13 @@ type execution interface {
 
 func (r *runner) newExecution() execution {
 	if r.Spark == nil {
-		return engine.New(r.plan, engine.Options{Log: r.log, Workers: r.workers(), Rejects: r.rejectsFolder(), FileHook: r.Tuning.FileHook})
+		return engine.New(r.plan, engine.Options{
+			Log: r.log, Workers: r.workers(), Rejects: r.rejectsFolder(), FileHook: r.Tuning.FileHook,
+		})
 	}
 	return spark.NewLauncher(r.plan, r.cut, spark.Options{
 		Submission: spark.Submission{Master: r.Spark.Master, Arguments: r.Spark.Arguments, Program: r.Spark.Program},
-		Log:        r.log, Tasks: max(r.Spark.Tasks, 0), Home: r.Home, Run: r.result.Run, Rejects: r.rejectsFolder(), Stdout: r.Stdout, Drive: r.Tuning.Drive,
+		Log:        r.log, Tasks: max(r.Spark.Tasks, 0), Home: r.Home, Run: r.result.Run,
+		Rejects: r.rejectsFolder(), Stdout: r.Stdout, Drive: r.Tuning.Drive,
 	})
 }

@@ -99,7 +99,8 @@ func TestAnUnreadableFileIsKeptUntilItIsReset(t *testing.T) {
 func TestAFileThatWasCopiedBelongsToItsNewName(t *testing.T) {
 	home := t.TempDir()
 	require.NoError(t, os.Mkdir(folder(home), 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(folder(home), "new.json"), []byte(`{"version": 1, "name": "old", "values": {"a": "1"}}`), 0o600))
+	copied := []byte(`{"version": 1, "name": "old", "values": {"a": "1"}}`)
+	require.NoError(t, os.WriteFile(filepath.Join(folder(home), "new.json"), copied, 0o600))
 	require.NoError(t, opened(t, home, "new").SaveNow("b", "2"))
 	assert.Equal(t, map[string]string{"a": "1", "b": "2"}, onDisk(t, home, "new"))
 	assert.Empty(t, onDisk(t, home, "old"))

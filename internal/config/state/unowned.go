@@ -70,8 +70,8 @@ func (f *finder) wroteUnowned() (bool, error) {
 	files := f.possibleWriters()
 	isAmong := slices.ContainsFunc(files, func(file string) bool { return isSamePlace(file, f.job.File) })
 	if isAmong && len(files) > 1 {
-		return false, doubt{fmt.Errorf("%s may all have run as %s, and saved their values as one; check those with riffle state, "+
-			"then give them to the job that they fit with riffle state move %[2]s FILE, "+
+		return false, doubt{fmt.Errorf("%s may all have run as %s, and saved their values as one; "+
+			"check those with riffle state, then give them to the job that they fit with riffle state move %[2]s FILE, "+
 			"and give each other job its own with riffle state set FILE", suggest.List(files), f.job.Name)}
 	}
 	return isAmong || len(files) == 0, nil

@@ -32,10 +32,13 @@ func (*flagging) Bind(b *operator.Binder) operator.Binding {
 // flaggedJob is the job that copies rows with their flags.
 func flaggedJob(t *testing.T, properties object) (*mapping.Mapping, run.Options) {
 	inNewFolder(t, `CREATE TABLE src (id INTEGER, name TEXT, flag INT4); INSERT INTO src VALUES
-		(1, 'a', 0), (2, 'b', NULL), (1, 'c', 1), (2, NULL, 2), (2, 'd', 9), (3, 'h', 3), (7, 'e', 1), (8, 'f', 1), (9, 'g', 2), (1, 'again', 0)`)
+		(1, 'a', 0), (2, 'b', NULL), (1, 'c', 1), (2, NULL, 2), (2, 'd', 9), (3, 'h', 3),
+		(7, 'e', 1), (8, 'f', 1), (9, 'g', 2), (1, 'again', 0)`)
 	j := copying(object{"input": "flagged"}, properties).under(neverStopping)
 	j.Transformations = []object{{"name": "flagged", "type": "flagging", "input": "src"}}
-	flagger := operator.Declaration{Role: operator.Transformation, Type: "flagging", New: func() operator.Definition { return &flagging{} }}
+	flagger := operator.Declaration{
+		Role: operator.Transformation, Type: "flagging", New: func() operator.Definition { return &flagging{} },
+	}
 	return j.parse(t), run.Options{Host: host.System(), Home: "home", Types: []operator.Declaration{flagger}}
 }
 

@@ -45,7 +45,8 @@ func bindConnection(b *operator.Binder, text property.Text) dialect.Dialect {
 	case "":
 		err = errors.New("the connection does not say what kind of database it is; write it as in " + connectionForms)
 	default:
-		err = fmt.Errorf("connections that begin with %q are not supported; begin it with sqlite:, postgres: or mysql: instead", prefix)
+		err = fmt.Errorf("connections that begin with %q are not supported; "+
+			"begin it with sqlite:, postgres: or mysql: instead", prefix)
 	}
 	if err != nil {
 		b.Errorf(text.At, "%v", err)

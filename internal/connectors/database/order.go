@@ -2,7 +2,6 @@ package database
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -86,17 +85,20 @@ func (m *member) join(b *operator.Binder, resources *operator.Resources, writes 
 		}
 	}
 	if s == writing {
-		m.slot, r.targets = m.listed, append(r.targets, m)
+		m.slot = m.listed
+		r.targets = append(r.targets, m)
 	}
 	if i := slices.IndexFunc(m.db.members, func(other *member) bool { return other.stage != apart }); i >= 0 && s != apart {
 		if other := m.db.members[i]; other.dialect.Login() != d.Login() {
-			b.Errorf(b.At("connection"), "%s and %s share the transaction of %s, but connect with different users or options; give both the same connection", other.name, m.name, d)
+			b.Errorf(b.At("connection"), "%s and %s share the transaction of %s, "+
+				"but connect with different users or options; give both the same connection", other.name, m.name, d)
 		}
 	}
 	m.db.members = append(m.db.members, m)
 	if cycle := r.path(m, m, map[*member]bool{}); cycle != nil {
-		b.Errorf(b.Node.Position, "this could never finish: %s waits for %s. The targets of a database are applied in the order listed, "+
-			"and after the sources that do not wait for them; list the targets in the order of their work, or change after", m.name, strings.Join(cycle, ", which waits for "))
+		b.Errorf(b.Node.Position, "this could never finish: %s waits for %s. "+
+			"The targets of a database are applied in the order listed, and after the sources that do not wait for them; "+
+			"list the targets in the order of their work, or change after", m.name, strings.Join(cycle, ", which waits for "))
 	}
 	m.checkRewriting(b)
 }
@@ -193,10 +195,10 @@ func (m *member) checkRewriting(b *operator.Binder) {
 // empties reports whether the target removes the rows of a table that a source reads. It goes by names.
 func (t *target) empties(s *source) bool {
 	isOtherSchema := s.table.Schema != "" && t.table.Schema != "" && !strings.EqualFold(s.table.Schema, t.table.Schema)
-	isRead := strings.EqualFold(s.table.Table, t.table.Table) && !isOtherSchema || t.dialect.Code(s.query.SQL).Mentions(t.table.Table)
+	isRead := strings.EqualFold(s.table.Table, t.table.Table) && !isOtherSchema ||
+		t.dialect.Code(s.query.SQL).Mentions(t.table.Table)
 	return isRead && (t.truncate || slices.ContainsFunc(t.preSQL.statements, func(one dialect.Statement) bool {
-		return deletion.MatchString(one.SQL) && t.dialect.Code(one.SQL).Mentions(t.table.Table)
+		code := t.dialect.Code(one.SQL)
+		return code.Begins("delete", "truncate", "drop table") && code.Mentions(t.table.Table)
 	}))
 }
-
-var deletion = regexp.MustCompile(`(?i)^(delete|truncate|drop\s+table)\b`)

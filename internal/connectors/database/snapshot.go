@@ -41,7 +41,8 @@ func (r *registry) joinSnapshot(s *source) *snapshot {
 		return first.db == s.db && (sharing == dialect.ByCloning || first.dialect.Login() == s.dialect.Login())
 	})
 	if i < 0 {
-		i, r.snapshots = len(r.snapshots), append(r.snapshots, &snapshot{sharing: sharing})
+		i = len(r.snapshots)
+		r.snapshots = append(r.snapshots, &snapshot{sharing: sharing})
 	}
 	joined := r.snapshots[i]
 	joined.sources = append(joined.sources, s)
@@ -141,7 +142,8 @@ func (sn *snapshot) openClones(ctx context.Context, first dialect.Cloner) error 
 func (r *reading) leave() {
 	r.inUse.Lock()
 	defer r.inUse.Unlock()
-	if r.users--; r.users == 0 {
+	r.users--
+	if r.users == 0 {
 		_ = r.conn.Close() // It has nothing to lose.
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -19,8 +18,9 @@ import (
 
 // Source declares the source that reads a table or a query.
 var Source = operator.Declaration{
-	Role: operator.Source, Type: "database", Help: "Reads a table or the result of a query.", Extensions: []string{".db", ".sqlite", ".sqlite3"},
-	New: func() operator.Definition { return &sourceDefinition{} },
+	Role: operator.Source, Type: "database", Help: "Reads a table or the result of a query.",
+	Extensions: []string{".db", ".sqlite", ".sqlite3"},
+	New:        func() operator.Definition { return &sourceDefinition{} },
 }
 
 type sourceDefinition struct {
@@ -58,7 +58,8 @@ type source struct {
 func (d *sourceDefinition) Bind(b *operator.Binder) operator.Binding {
 	s := &source{byPosition: d.ByPosition, nullValues: d.NullValues, keepPadding: d.KeepPadding}
 	if d.ByPosition && (d.Table.Given || len(d.Fields) == 0) && !b.HasFaults {
-		b.Errorf(b.At("byPosition"), `byPosition needs a "query", and the "fields" that its columns fill; give both, or remove this`)
+		b.Errorf(b.At("byPosition"), `byPosition needs a "query", and the "fields" that its columns fill; `+
+			`give both, or remove this`)
 	}
 	var binding operator.Binding
 	isLocated := d.locate(b, s)
@@ -72,7 +73,8 @@ func (d *sourceDefinition) Bind(b *operator.Binder) operator.Binding {
 	hasSQL := !s.preSQL.isEmpty() || !s.postSQL.isEmpty()
 	if hasSQL {
 		binding.Division.LocalOnly = []operator.Obstacle{{
-			At: b.Node.Position, Cause: "a task that is tried again would repeat its preSql and postSql", Cure: "move them to a target",
+			At: b.Node.Position, Cause: "a task that is tried again would repeat its preSql and postSql",
+			Cure: "move them to a target",
 		}}
 	}
 	binding.Link = func(r *operator.Resources) {
@@ -130,15 +132,14 @@ func (d *sourceDefinition) locate(b *operator.Binder, s *source) (located bool) 
 	return located
 }
 
-var selection = regexp.MustCompile(`(?i)^[(\s]*(select|with|values)\b`)
-
 func bindQuery(b *operator.Binder, s dialect.Syntax, code property.Code) (dialect.Statement, bool) {
 	statements, known := bindSQL(b, s, "query", code)
 	switch {
 	case !known:
 	case len(statements) != 1:
-		b.Errorf(code.At, "query holds %d statements, and must be one SELECT; other SQL belongs in preSql or postSql", len(statements))
-	case !selection.MatchString(statements[0].SQL):
+		b.Errorf(code.At, "query holds %d statements, and must be one SELECT; other SQL belongs in preSql or postSql",
+			len(statements))
+	case !s.Code(statements[0].SQL).Skip("(").Begins("select", "with", "values"):
 		b.Errorf(code.At, "query must begin with SELECT, WITH or VALUES; other SQL belongs in preSql or postSql")
 	default:
 		return statements[0], true
@@ -232,7 +233,8 @@ func (s *source) findTable(ctx context.Context, conn dialect.Connection) (dialec
 // columnOf finds the one column that fills the field at a place.
 func (s *source) columnOf(columns []dialect.Column, place int, name string) (int, error) {
 	if s.byPosition && place >= len(columns) {
-		return -1, fmt.Errorf("the query has %d column(s), so none for field %d, %s; select one for each field", len(columns), place+1, name)
+		return -1, fmt.Errorf("the query has %d column(s), so none for field %d, %s; select one for each field",
+			len(columns), place+1, name)
 	} else if s.byPosition {
 		return place, nil
 	}

@@ -16,7 +16,8 @@ import (
 
 // Target declares the target that loads a table.
 var Target = operator.Declaration{
-	Role: operator.Target, Type: "database", Help: "Inserts, updates and deletes the rows of a table, which it creates if it is missing.",
+	Role: operator.Target, Type: "database",
+	Help:       "Inserts, updates and deletes the rows of a table, which it creates if it is missing.",
 	LeastCache: operator.SmallestCache,
 	New:        func() operator.Definition { return &targetDefinition{} },
 }
@@ -27,7 +28,9 @@ const (
 )
 
 // flagProperties names, by DD_ constant, the property that says what is done with a row.
-var flagProperties = [...]string{expression.DDInsert: "onInsert", expression.DDUpdate: "onUpdate", expression.DDDelete: "onDelete"}
+var flagProperties = [...]string{
+	expression.DDInsert: "onInsert", expression.DDUpdate: "onUpdate", expression.DDDelete: "onDelete",
+}
 
 type targetDefinition struct {
 	operator.OneInput
@@ -72,7 +75,8 @@ func (d *targetDefinition) Bind(b *operator.Binder) operator.Binding {
 	columns := bind.TargetColumns(b, d.Fields)
 	t.fed = slices.DeleteFunc(slices.Clone(columns), func(c operator.TargetColumn) bool { return c.From < 0 })
 	if len(t.fed) == 0 && !slices.ContainsFunc(d.Fields, func(f bind.Field) bool { return !f.Name.Known }) {
-		b.Errorf(b.At("fields"), "nothing feeds any column of %s; name its fields after those of its input, which are %s", b.Name, suggest.List(t.input.Names()))
+		b.Errorf(b.At("fields"), "nothing feeds any column of %s; name its fields after those of its input, which are %s",
+			b.Name, suggest.List(t.input.Names()))
 	}
 	d.bindKey(b, t)
 	d.bindFlags(b, t)
@@ -143,7 +147,8 @@ func (d *targetDefinition) bindKey(b *operator.Binder, t *target) {
 			switch i := fed.Index(name.Value); {
 			case !name.Known:
 			case i < 0:
-				b.Errorf(name.At, "the key %q is not a column that %s writes; %s", name.Value, b.Name, suggest.Advice(name.Value, fed.Names(), "columns"))
+				b.Errorf(name.At, "the key %q is not a column that %s writes; %s",
+					name.Value, b.Name, suggest.Advice(name.Value, fed.Names(), "columns"))
 			case slices.Contains(t.key, i):
 				b.Errorf(name.At, "%q is in the key twice; remove one", name.Value)
 			default:

@@ -73,7 +73,9 @@ func (db *database) Checkpoint() error {
 		err = db.conn.Commit(env.Context())
 	}
 	if dialect.IsRefusal(err) {
-		return fmt.Errorf("%s refused the commit: %w; load the rows that are referred to in the same transaction, or filter out those that refer to nothing", db.dialect, err)
+		return fmt.Errorf("%s refused the commit: %w; "+
+			"load the rows that are referred to in the same transaction, or filter out those that refer to nothing",
+			db.dialect, err)
 	} else if err != nil {
 		return fmt.Errorf("cannot commit: %w", err)
 	}
@@ -81,7 +83,8 @@ func (db *database) Checkpoint() error {
 	for _, m := range db.started {
 		if m.stage == writing && (m.written > 0 || !m.committed) {
 			place := fmt.Sprintf("%s in %s", m.table, db.dialect)
-			m.env.Log().Log(sessionlog.TargetCommit, sessionlog.Fields{"rows": m.written, "target": place}, "%d rows committed to %s", m.written, place)
+			m.env.Log().Log(sessionlog.TargetCommit, sessionlog.Fields{"rows": m.written, "target": place},
+				"%d rows committed to %s", m.written, place)
 			m.written, m.committed = 0, true
 		}
 	}

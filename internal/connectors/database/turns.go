@@ -96,7 +96,8 @@ func (m *member) passTurn(team []*member, finished bool) error {
 // transaction sound, the others stop.
 func (m *member) leave(sound bool) {
 	m.db.update(func() {
-		m.finished, m.db.broken = true, m.db.broken || !sound
+		m.finished = true
+		m.db.broken = m.db.broken || !sound
 		if m.db.holder == m {
 			m.db.holder = nil
 		}

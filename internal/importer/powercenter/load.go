@@ -60,9 +60,10 @@ func warnOfPartedFiles(jobs []jobfile.Job, earlier emit.Names) {
 			}
 		}
 		for _, source := range j.Root.Get("sources").Items {
-			if path := source.Get("path"); path != nil && (earlier.Has(path.Text) || own.Has(path.Text) && source.Get("after") != nil) {
-				jobs[k].Warnings = append(jobs[k].Warnings, fmt.Sprintf("%s reads %s, which this run writes first, but to another folder; "+
-					"give --source-dir and --target-dir the same one", j.Label, path.Text))
+			path := source.Get("path")
+			if path != nil && (earlier.Has(path.Text) || own.Has(path.Text) && source.Get("after") != nil) {
+				jobs[k].Warnings = append(jobs[k].Warnings, fmt.Sprintf("%s reads %s, which this run writes first, "+
+					"but to another folder; give --source-dir and --target-dir the same one", j.Label, path.Text))
 			}
 		}
 		maps.Copy(earlier, own)
@@ -77,10 +78,12 @@ func (Importer) ImportFor(ctx context.Context, task *mapping.Value, wanted jobfi
 	}
 	x.index()
 	all := x.everything(export)
-	if name := cmp.Or(task.Get("name"), &mapping.Value{}).Text; wanted.Session != "" || len(all) > 1 {
-		name = cmp.Or(wanted.Session, name)
-		if all = x.called(name); len(all) != 1 {
-			return jobfile.Job{Err: fault(task.Get("mapping").Position, `%s has no single session or mapping named %q; give the task the "name" of one, or use --session; %s`,
+	if wanted.Session != "" || len(all) > 1 {
+		name := cmp.Or(wanted.Session, cmp.Or(task.Get("name"), &mapping.Value{}).Text)
+		all = x.called(name)
+		if len(all) != 1 {
+			return jobfile.Job{Err: fault(task.Get("mapping").Position, `%s has no single session or mapping named %q; `+
+				`give the task the "name" of one, or use --session; %s`,
 				export, name, suggest.Advice(name, namesOf(x.everything(export)), "choices"))}
 		}
 	} else if all == nil {
@@ -114,7 +117,8 @@ func namesOf(jobs []*job) (names []string) {
 func (x *exports) everything(file string) (jobs []*job) {
 	hasSession := map[*element]bool{}
 	for _, j := range x.jobs {
-		if hasSession[j.mapping.element] = true; file == "" || cmp.Or(j.workflow, j.session.element).at.File == file {
+		hasSession[j.mapping.element] = true
+		if file == "" || cmp.Or(j.workflow, j.session.element).at.File == file {
 			jobs = append(jobs, j)
 		}
 	}
@@ -133,7 +137,8 @@ func (x *exports) called(name string) []*job {
 		func(j *job) string { return j.workflow.name() + "." + j.name },
 		func(j *job) string { return j.mapping.name() },
 	} {
-		if found := slices.DeleteFunc(x.everything(""), func(j *job) bool { return name == "" || !strings.EqualFold(nameOf(j), name) }); len(found) > 0 {
+		isOther := func(j *job) bool { return name == "" || !strings.EqualFold(nameOf(j), name) }
+		if found := slices.DeleteFunc(x.everything(""), isOther); len(found) > 0 {
 			return found
 		}
 	}
@@ -148,16 +153,19 @@ func (x *exports) named(ctx context.Context, file string, wanted jobfile.Selecti
 	} else if found != nil {
 		var choices []string
 		for _, j := range found {
-			choices = append(choices, strings.Trim(j.workflow.name()+"."+j.name, ".")+" in "+cmp.Or(j.session.element, j.mapping.element).at.File)
+			export := cmp.Or(j.session.element, j.mapping.element).at.File
+			choices = append(choices, strings.Trim(j.workflow.name()+"."+j.name, ".")+" in "+export)
 		}
-		return jobfile.Refusal(file, "--session %s could mean %s; write it as WORKFLOW.SESSION, or give fewer exports", wanted.Session, suggest.List(choices))
+		return jobfile.Refusal(file, "--session %s could mean %s; write it as WORKFLOW.SESSION, or give fewer exports",
+			wanted.Session, suggest.List(choices))
 	}
 	for _, w := range x.workflows {
 		if strings.EqualFold(w.name(), wanted.Session) {
 			return x.inTurn(ctx, w, wanted)
 		}
 	}
-	return jobfile.Refusal(file, "there is no session, mapping or workflow %q; %s", wanted.Session, suggest.Advice(wanted.Session, namesOf(x.everything("")), "sessions and mappings"))
+	return jobfile.Refusal(file, "there is no session, mapping or workflow %q; %s",
+		wanted.Session, suggest.Advice(wanted.Session, namesOf(x.everything("")), "sessions and mappings"))
 }
 
 // jobsOf returns what running one export means: its workflow, or else its one session or mapping.
@@ -173,14 +181,17 @@ func (x *exports) jobsOf(ctx context.Context, file string, wanted jobfile.Select
 		for _, w := range workflows {
 			choices = append(choices, w.name())
 		}
-		return jobfile.Refusal(file, "the export has %d workflows: %s; pick one, or a session, with --session NAME", len(choices), suggest.List(choices))
+		return jobfile.Refusal(file, "the export has %d workflows: %s; pick one, or a session, with --session NAME",
+			len(choices), suggest.List(choices))
 	case x.workflows != nil, len(x.jobs) > 0 && !slices.ContainsFunc(all, func(j *job) bool { return j.name != "" }):
 		return nil // It is there for what another export runs.
 	case len(all) > 1:
-		return jobfile.Refusal(file, "the export has no workflow to order its sessions and mappings: %s; pick one with --session NAME", suggest.List(namesOf(all)))
+		return jobfile.Refusal(file, "the export has no workflow to order its sessions and mappings: %s; "+
+			"pick one with --session NAME", suggest.List(namesOf(all)))
 	}
 	if all == nil && isAlone {
-		return jobfile.Refusal(file, "the export has no session or mapping; give it together with the export that uses what it holds")
+		return jobfile.Refusal(file, "the export has no session or mapping; "+
+			"give it together with the export that uses what it holds")
 	}
 	for _, j := range all {
 		jobs = append(jobs, x.load(ctx, j, wanted))
@@ -190,7 +201,8 @@ func (x *exports) jobsOf(ctx context.Context, file string, wanted jobfile.Select
 
 func (x *exports) inTurn(ctx context.Context, w *workflow, wanted jobfile.Selection) (jobs []jobfile.Job) {
 	if w.reasons != nil && !wanted.All {
-		return []jobfile.Job{{Label: w.at.File, Err: fault(w.at, "the workflow %s runs only one session at a time, because Riffle is no scheduler:\n  %s\n  Pick one with --session NAME: %s",
+		return []jobfile.Job{{Label: w.at.File, Err: fault(w.at, "the workflow %s runs only one session at a time, "+
+			"because Riffle is no scheduler:\n  %s\n  Pick one with --session NAME: %s",
 			w.name(), strings.Join(w.reasons, "\n  "), suggest.List(namesOf(w.jobs)))}}
 	} else if w.jobs == nil {
 		return jobfile.Refusal(w.at.File, "the workflow %s runs no session", w.name())

@@ -50,9 +50,11 @@ func TestACalledLookupReturnsItsOnlyOutput(t *testing.T) {
 }
 
 func TestTwoFoldersWouldPartAFileThatSessionsPassOn(t *testing.T) {
-	x := try(t, fixture(t, "17-workflow.xml", `"Source file directory" VALUE="$PMSourceFileDir`, `"Source file directory" VALUE="$PMTargetFileDir`), nil)
+	x := try(t, fixture(t, "17-workflow.xml",
+		`"Source file directory" VALUE="$PMSourceFileDir`, `"Source file directory" VALUE="$PMTargetFileDir`), nil)
 	jobs := x.load(jobfile.Selection{Given: resolve.Given{SourceDirectory: "in", TargetDirectory: "out"}})
-	assert.Contains(t, strings.Join(jobs[1].Warnings, "\n"), "s_two in export.xml reads $$PMTargetFileDir/one.txt, which this run writes first, but to another folder")
+	assert.Contains(t, strings.Join(jobs[1].Warnings, "\n"),
+		"s_two in export.xml reads $$PMTargetFileDir/one.txt, which this run writes first, but to another folder")
 	assert.Empty(t, jobs[2].Warnings)
 	assert.Empty(t, x.load(jobfile.Selection{Given: resolve.Given{SourceDirectory: "in", TargetDirectory: "in/"}})[1].Warnings)
 }

@@ -116,10 +116,12 @@ func describe(p *plan.Plan, cut *stages.Cut) description {
 	for _, n := range p.Nodes {
 		d.Nodes = append(d.Nodes, describeNode(n, indexes))
 	}
+	isDivided := func(n node) bool { return n.Partitions > 1 || n.Type == "partitioner" }
 	if cut != nil {
 		d.Stages = describeStages(cut)
-	} else if p.Settings.Partitions > 1 && !slices.ContainsFunc(d.Nodes, func(n node) bool { return n.Partitions > 1 || n.Type == "partitioner" }) {
-		d.Notes = append(d.Notes, "no node has an explicit partition, so the rows stay one stream that runs on every core, and no hash partitioner or collector is needed")
+	} else if p.Settings.Partitions > 1 && !slices.ContainsFunc(d.Nodes, isDivided) {
+		d.Notes = append(d.Notes, "no node has an explicit partition, so the rows stay one stream that runs on every core, "+
+			"and no hash partitioner or collector is needed")
 	}
 	return d
 }
@@ -145,7 +147,10 @@ func describeStages(cut *stages.Cut) (all []stage) {
 }
 
 func describeNode(n *plan.Node, indexes map[*plan.Node]int) node {
-	d := node{Name: n.Name, Role: n.Role.String(), Type: n.Type, Partitions: len(n.Parts), CacheBytes: n.CacheBytes, Notes: slices.Clone(n.Notes)}
+	d := node{
+		Name: n.Name, Role: n.Role.String(), Type: n.Type,
+		Partitions: len(n.Parts), CacheBytes: n.CacheBytes, Notes: slices.Clone(n.Notes),
+	}
 	if n.Serves != nil {
 		d.Serves = n.Serves.Name
 	}
@@ -156,7 +161,8 @@ func describeNode(n *plan.Node, indexes map[*plan.Node]int) node {
 		return d
 	}
 	for _, out := range n.Parts[0].Leaving {
-		if d.Outputs = append(d.Outputs, describeOutput(out.Stream)); n.Serves != nil {
+		d.Outputs = append(d.Outputs, describeOutput(out.Stream))
+		if n.Serves != nil {
 			break
 		}
 	}
@@ -207,7 +213,8 @@ func (l *lineage) trace(last *column.Origin) {
 			return
 		}
 		seen[o] = true
-		if name := o.Node + "." + o.Field; o.How != "" {
+		name := o.Node + "." + o.Field
+		if o.How != "" {
 			l.Steps = append(l.Steps, step{name, o.How})
 		} else if len(o.From) == 0 && !slices.Contains(l.Sources, name) {
 			l.Sources = append(l.Sources, name)

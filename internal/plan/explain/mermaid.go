@@ -47,7 +47,9 @@ func mermaidText(text string) string {
 		return i >= 0 && i < len(runes) && (unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]))
 	}
 	for i, r := range runes {
-		if isPlain(i) || r == ' ' || r == '(' || r == ')' && slices.Contains(runes[:i], '(') || strings.ContainsRune("_-", r) && isPlain(i-1) && isPlain(i+1) {
+		isBracket := r == '(' || r == ')' && slices.Contains(runes[:i], '(')
+		isInsideWord := strings.ContainsRune("_-", r) && isPlain(i-1) && isPlain(i+1)
+		if isPlain(i) || r == ' ' || isBracket || isInsideWord {
 			safe.WriteRune(r)
 		} else {
 			fmt.Fprintf(&safe, "#%d;", r)

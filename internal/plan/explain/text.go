@@ -73,7 +73,12 @@ func (n node) kind() string {
 func (n node) heading() string {
 	heading := n.kind()
 	for i, in := range n.Inputs {
-		if heading += map[bool]string{true: " of ", false: " and "}[i == 0] + in.Node; in.Label != "" {
+		word := " and "
+		if i == 0 {
+			word = " of "
+		}
+		heading += word + in.Node
+		if in.Label != "" {
 			heading += " [" + in.Label + "]"
 		}
 	}

@@ -35,9 +35,11 @@ func (r *resolver) applyDataStageDefaults() {
 		{Setting{"sortInsertion", "check", "APT_SORT_INSERTION_CHECK_ONLY"}, &r.Settings.SortInsertion},
 		{Setting{"partitionInsertion", "off", "APT_NO_PART_INSERTION"}, &r.Settings.PartitionInsertion},
 	} {
-		isSet := !slices.Contains([]string{"", "0", "false"}, strings.ToLower(strings.TrimSpace(r.Options.Host.Getenv(flag.Origin))))
+		value := strings.ToLower(strings.TrimSpace(r.Options.Host.Getenv(flag.Origin)))
+		isSet := value != "" && value != "0" && value != "false"
 		if isSet && *flag.setting == "" {
-			*flag.setting, r.FromEnvironment = flag.Value, append(r.FromEnvironment, flag.Setting)
+			*flag.setting = flag.Value
+			r.FromEnvironment = append(r.FromEnvironment, flag.Setting)
 		}
 	}
 	if path := r.Options.Host.Getenv(configVariable); path != "" {
@@ -57,7 +59,8 @@ func (r *resolver) applyConfiguration(path string) {
 		r.FromEnvironment = append(r.FromEnvironment, Setting{"partitions", strconv.Itoa(len(nodes)), origin})
 	}
 	if hosts := aptconfig.OtherHosts(nodes); len(hosts) > 0 {
-		r.Warnf(mapping.Position{File: path}, "the file names other hosts (%s), and all its nodes run on this machine", suggest.List(hosts))
+		r.Warnf(mapping.Position{File: path}, "the file names other hosts (%s), and all its nodes run on this machine",
+			suggest.List(hosts))
 	}
 	if len(r.Settings.WorkDirectory) > 0 {
 		return
@@ -65,14 +68,16 @@ func (r *resolver) applyConfiguration(path string) {
 	use := func(folder string) bool {
 		info, err := os.Stat(folder)
 		exists := err == nil && info.IsDir()
-		if folder = filepath.Clean(folder); exists && !slices.Contains(r.Settings.WorkDirectory, folder) {
+		folder = filepath.Clean(folder)
+		if exists && !slices.Contains(r.Settings.WorkDirectory, folder) {
 			r.Settings.WorkDirectory = append(r.Settings.WorkDirectory, folder)
 		}
 		return exists
 	}
 	for _, disk := range aptconfig.SortDisks(nodes) {
 		if !use(disk.Path) {
-			r.Warnf(disk.At, "the scratch disk %s is not a folder on this machine, and is not used; create it, or remove it here", disk.Path)
+			r.Warnf(disk.At, "the scratch disk %s is not a folder on this machine, and is not used; "+
+				"create it, or remove it here", disk.Path)
 		}
 	}
 	use(r.Options.Host.TempDir)

@@ -79,7 +79,8 @@ func (r *resolver) readDocuments(m *mapping.Mapping) bool {
 	for _, root := range []*mapping.Value{m.Task, m.Root} {
 		if v := root.Get("version"); v != nil {
 			if version, _ := strconv.ParseFloat(v.Text, 64); version > formatVersion {
-				r.Errorf(v.Position, "version %s is newer than this Riffle, which reads version %d; use a newer Riffle", v.Text, formatVersion)
+				r.Errorf(v.Position, "version %s is newer than this Riffle, which reads version %d; use a newer Riffle",
+					v.Text, formatVersion)
 				return false
 			}
 		}

@@ -50,7 +50,8 @@ func inFull(field *mapping.Value) *mapping.Value {
 	if field.Kind == mapping.Object {
 		return field
 	}
-	return &mapping.Value{Kind: mapping.Object, Members: []mapping.Member{{Name: "name", Value: field, Position: field.Position}}, Position: field.Position}
+	name := mapping.Member{Name: "name", Value: field, Position: field.Position}
+	return &mapping.Value{Kind: mapping.Object, Members: []mapping.Member{name}, Position: field.Position}
 }
 
 func nameOf(v *mapping.Value) string {
@@ -62,6 +63,7 @@ func nameOf(v *mapping.Value) string {
 
 func without(object *mapping.Value, names ...string) *mapping.Value {
 	rest := *object
-	rest.Members = slices.DeleteFunc(slices.Clone(object.Members), func(m mapping.Member) bool { return slices.Contains(names, m.Name) })
+	isNamed := func(m mapping.Member) bool { return slices.Contains(names, m.Name) }
+	rest.Members = slices.DeleteFunc(slices.Clone(object.Members), isNamed)
 	return &rest
 }

@@ -114,14 +114,16 @@ func (r *resolver) applySetting(
 		// The vendor's way to say: take the value from the next place.
 	case !taken:
 		layer[p], from[p] = o, s
-		if around := wrapping(o.text); around != "" && p.Value.Type.Kind == column.String && (p.Use == property.AsValue || p.Use == property.AsIdentifier) {
+		isText := p.Value.Type.Kind == column.String && (p.Use == property.AsValue || p.Use == property.AsIdentifier)
+		if around := wrapping(o.text); around != "" && isText {
 			r.Warnf(o.at, "the value of %s has %s around it, which are kept; remove them if they are not meant", p.Name, around)
 		}
 	case first.Outranks(s) || layer[p].text == o.text:
 	case first.IsSameHeading(s):
 		r.Warnf(o.at, "%s was given another value on line %d, which is the one used; remove one", p.Name, layer[p].at.Line)
 	default:
-		r.Errorf(o.at, "%s and %s both apply to %s, and give %s different values; remove one, or give the tasks different names", first.Heading, s.Heading, r.Name, p.Name)
+		r.Errorf(o.at, "%s and %s both apply to %s, and give %s different values; "+
+			"remove one, or give the tasks different names", first.Heading, s.Heading, r.Name, p.Name)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
@@ -62,7 +63,8 @@ func (r *resolver) resolveParameters() {
 			r.accept(p, o)
 			continue
 		}
-		if needless[p] = unused[p]; needless[p] {
+		if unused[p] {
+			needless[p] = true
 			continue
 		}
 		report, cure := r.Errorf, "-p "+p.Name+"=VALUE, a parameter file, a task or a default"
@@ -102,7 +104,8 @@ func (r *resolver) declareParameters() map[*property.Parameter]parameterDeclarat
 	declared := map[*property.Parameter]parameterDeclaration{}
 	for i, d := range r.document.Parameters {
 		if i == maxParameters {
-			r.Errorf(d.Name.At, "the mapping has %d parameters, and the limit is %d; read such values through a Lookup", len(r.document.Parameters), maxParameters)
+			r.Errorf(d.Name.At, "the mapping has %d parameters, and the limit is %d; read such values through a Lookup",
+				len(r.document.Parameters), maxParameters)
 			break
 		}
 		p := &property.Parameter{Name: strings.TrimPrefix(d.Name.Value, "$$"), Secret: d.Secret, Variable: d.Variable}
@@ -117,19 +120,22 @@ func (r *resolver) declareParameters() map[*property.Parameter]parameterDeclarat
 		case !d.Name.Known:
 			continue
 		case !property.IsParameterName(p.Name):
-			r.Errorf(d.Name.At, "%q cannot be a parameter's name; use letters, digits and underscores, and begin with a letter", p.Name)
+			r.Errorf(d.Name.At, "%q cannot be a parameter's name; "+
+				"use letters, digits and underscores, and begin with a letter", p.Name)
 		case r.Parameters.Find(p.Name) != nil:
 			r.Errorf(d.Name.At, "parameter %s is declared twice; remove one", p.Name)
 			continue
 		case err != nil:
 			r.Errorf(d.Type.At, "%v", err)
 		case p.Variable != "" && (p.Secret || p.Use != property.AsValue):
-			r.Errorf(d.Name.At, "a variable is saved as plain text and set from data, so %s can be neither secret nor code; declare two parameters", p.Name)
+			r.Errorf(d.Name.At, "a variable is saved as plain text and set from data, "+
+				"so %s can be neither secret nor code; declare two parameters", p.Name)
 		case p.Variable == expression.VariableCount && !t.IsWhole():
 			r.Errorf(d.Name.At, `%s counts rows, so it needs "type": "integer" or "bigint"`, p.Name)
 			p.Value = expression.Zero(column.Of(column.Bigint))
 		}
-		r.Parameters.List, declared[p] = append(r.Parameters.List, p), d
+		r.Parameters.List = append(r.Parameters.List, p)
+		declared[p] = d
 	}
 	return declared
 }
@@ -169,21 +175,25 @@ func (r *resolver) expandDefault(p *property.Parameter, text property.Text) (str
 	pieces, _ := r.Parameters.Split(text.Value, text.At, &property.Report{})
 	for _, piece := range pieces {
 		if used := piece.Parameter; used != nil && slices.Index(r.Parameters.List, used) >= slices.Index(r.Parameters.List, p) {
-			r.Errorf(text.At, "the default of %s uses %s, and may use only the parameters above it; change their order", p.Name, used.Name)
+			r.Errorf(text.At, "the default of %s uses %s, and may use only the parameters above it; change their order",
+				p.Name, used.Name)
 		}
 	}
 	return r.Parameters.Expand(text.Value, text.At, r.Report)
 }
 
 // vendorDateFormats are how PowerCenter's parameter files write dates.
-var vendorDateFormats = []string{"MM/DD/YYYY", "MM/DD/YYYY HH24:MI", "MM/DD/YYYY HH24:MI:SS", "MM/DD/YYYY HH24:MI:SS.NS", "MM/DD/RR", "MM/DD/RR HH24:MI:SS"}
+var vendorDateFormats = []string{
+	"MM/DD/YYYY", "MM/DD/YYYY HH24:MI", "MM/DD/YYYY HH24:MI:SS", "MM/DD/YYYY HH24:MI:SS.NS", "MM/DD/RR", "MM/DD/RR HH24:MI:SS",
+}
 
 func (r *resolver) accept(p *property.Parameter, o offer) {
 	if p.Secret {
 		r.Secrets = append(r.Secrets, o.text)
 	}
 	text := column.NewVector(column.Of(column.String), 1)
-	if text.Strings[0] = strings.ToValidUTF8(o.text, ""); text.Strings[0] != o.text {
+	text.Strings[0] = o.text
+	if !utf8.ValidString(o.text) {
 		r.Errorf(o.at, "the value of parameter %s, from %s, is not UTF-8 text; convert it", p.Name, o.origin)
 		return
 	}
@@ -223,7 +233,8 @@ func (r *resolver) offerTo(layer offers, name string, o offer, report func(mappi
 		if o.origin == "-p" {
 			giver = ", which -p gives"
 		}
-		report(o.at, "the mapping declares no parameter %q%s; %s", name, giver, suggest.Advice(name, r.Parameters.Names(), "parameters"))
+		report(o.at, "the mapping declares no parameter %q%s; %s",
+			name, giver, suggest.Advice(name, r.Parameters.Names(), "parameters"))
 	} else if earlier, twice := layer[p]; twice && earlier.text != o.text {
 		report(o.at, "parameter %s is given twice, with different values; remove one", p.Name)
 	} else {
@@ -248,7 +259,8 @@ func (r *resolver) taskOffers() offers {
 		switch m.Value.Kind {
 		case mapping.Null:
 		case mapping.List, mapping.Object:
-			r.Errorf(m.Value.Position, `the value of %s must be a text, a number or a boolean; write a list as one text, as in "a, b DESC"`, m.Name)
+			r.Errorf(m.Value.Position, `the value of %s must be a text, a number or a boolean; `+
+				`write a list as one text, as in "a, b DESC"`, m.Name)
 		default:
 			r.offerTo(layer, m.Name, offer{text: m.Value.Text, origin: "task", at: m.Position}, r.Errorf)
 		}

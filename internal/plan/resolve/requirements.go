@@ -26,13 +26,15 @@ func (r *resolver) checkRequirements() {
 		report = r.Warnf
 	}
 	if file := required.ParameterFile; file.Given && len(r.parameterFilesGiven()) == 0 && r.task.ParameterFile == nil {
-		report(file.At, `%s takes values from the parameter file %s, which is not here; give it with --param-file, or as a task's "parameterFile"`, r.Name, file.Value)
+		report(file.At, `%s takes values from the parameter file %s, which is not here; `+
+			`give it with --param-file, or as a task's "parameterFile"`, r.Name, file.Value)
 	}
 	if r.Options.SkipCommands {
 		return
 	}
 	for _, command := range required.Commands {
-		report(command.At, "%s relies on a shell command, which Riffle never runs: %s; do its work first, then give --skip-commands", r.Name, command.Value)
+		report(command.At, "%s relies on a shell command, which Riffle never runs: %s; "+
+			"do its work first, then give --skip-commands", r.Name, command.Value)
 	}
 }
 

@@ -187,7 +187,8 @@ func sourceBytes(n *plan.Node, seen map[*plan.Node]bool) (bytes int64) {
 	if seen[n] {
 		return 0
 	}
-	if seen[n] = true; n.Role == operator.Source {
+	seen[n] = true
+	if n.Role == operator.Source {
 		return n.Outputs[0].Stream().Bytes
 	}
 	for _, f := range n.Feeds {
@@ -219,7 +220,8 @@ func (c *cutter) placeWithDatabases(n *plan.Node, why string) {
 func (c *cutter) placeBeside(n *plan.Node, probe int) {
 	at := c.stageOf[n.Feeds[probe].From()]
 	if !c.mayJoin(n, at, probe) {
-		at = c.newShuffled(true, fmt.Sprintf("the rows of %s, dealt again once what %s looks into is complete", n.Feeds[probe].Stream().Name, n.Name))
+		rows := n.Feeds[probe].Stream().Name
+		at = c.newShuffled(true, fmt.Sprintf("the rows of %s, dealt again once what %s looks into is complete", rows, n.Name))
 		c.cross(n, probe, at).SplitsTies = true
 	}
 	c.join(n, at)
@@ -230,7 +232,8 @@ func (c *cutter) mayJoin(n *plan.Node, at, beside int) bool {
 	for _, member := range append([]*plan.Node{n}, n.Calls...) {
 		for i, f := range member.Feeds {
 			from := c.stageOf[f.From()]
-			if isAtHand := member == n && i == beside || from == at && c.Stages[at].IsSingle(); !isAtHand && c.waitsFor(from, at, map[int]bool{}) {
+			isAtHand := member == n && i == beside || from == at && c.Stages[at].IsSingle()
+			if !isAtHand && c.waitsFor(from, at, map[int]bool{}) {
 				return false
 			}
 		}
@@ -253,7 +256,8 @@ func (c *cutter) newShuffled(comesSorted bool, how string) int {
 func (c *cutter) placeShuffled(n *plan.Node, division operator.Division) {
 	how := "ranges of the inputs of " + n.Name + ", laid end to end"
 	if division.Way != operator.Concatenated {
-		how = fmt.Sprintf("ranges of %s, for %s", column.DescribeKeys(n.Feeds[division.Probe].Stream().Schema, shuffleKeys(division, division.Probe)), n.Name)
+		keys := column.DescribeKeys(n.Feeds[division.Probe].Stream().Schema, shuffleKeys(division, division.Probe))
+		how = fmt.Sprintf("ranges of %s, for %s", keys, n.Name)
 	}
 	at := c.newShuffled(division.Sorts, how)
 	var positions []string
@@ -274,16 +278,20 @@ func (c *cutter) placeShuffled(n *plan.Node, division operator.Division) {
 			positions = append(positions, x.Position)
 		}
 	}
-	if c.join(n, at); division.Way == operator.ByMatch {
+	c.join(n, at)
+	if division.Way == operator.ByMatch {
 		c.stageOf[n] = c.newShuffled(true, "the rows of "+n.Name+", back in their order")
-		c.Crossings = append(c.Crossings, &Crossing{From: at, To: c.stageOf[n], Stream: portable(n.Outputs[0].Stream()), Restores: positions, SplitsTies: true})
+		c.Crossings = append(c.Crossings, &Crossing{
+			From: at, To: c.stageOf[n], Stream: portable(n.Outputs[0].Stream()), Restores: positions, SplitsTies: true,
+		})
 	}
 }
 
 // cross adds a shuffled Crossing to one of a node's inputs.
 func (c *cutter) cross(n *plan.Node, input, to int) *Crossing {
 	f := n.Feeds[input]
-	x := &Crossing{From: c.stageOf[f.From()], To: to, Stream: portable(f.Stream().WithoutCommits()), Feeds: plan.Feed{Node: n.Name, Input: input}}
+	x := &Crossing{From: c.stageOf[f.From()], To: to, Stream: portable(f.Stream().WithoutCommits())}
+	x.Feeds = plan.Feed{Node: n.Name, Input: input}
 	c.Crossings = append(c.Crossings, x)
 	return x
 }
@@ -303,14 +311,16 @@ func (c *cutter) join(n *plan.Node, at int) {
 		if slices.Contains(c.Stages[at].Nodes, member.Name) {
 			continue
 		}
-		c.Stages[at].Nodes, c.stageOf[member] = append(c.Stages[at].Nodes, member.Name), at
+		c.Stages[at].Nodes = append(c.Stages[at].Nodes, member.Name)
+		c.stageOf[member] = at
 		for i, f := range member.Feeds {
 			isFed := func(x *Crossing) bool { return x.To == at && x.Feeds == plan.Feed{Node: member.Name, Input: i} }
 			if c.stageOf[f.From()] == at || slices.ContainsFunc(c.Crossings, isFed) {
 				continue
 			}
 			x := c.cross(member, i, at)
-			if x.IsWhole, x.Stream, x.IsEntire = true, portable(f.Stream()), f.IsEntire; f.IsApart {
+			x.IsWhole, x.Stream, x.IsEntire = true, portable(f.Stream()), f.IsEntire
+			if f.IsApart {
 				x.Parts = len(f.Edges)
 			}
 		}
@@ -330,7 +340,8 @@ func (c *cutter) inOrder() *Cut {
 				visit(x.From)
 			}
 		}
-		numbers[stage], cut.Stages = len(cut.Stages), append(cut.Stages, c.Stages[stage])
+		numbers[stage] = len(cut.Stages)
+		cut.Stages = append(cut.Stages, c.Stages[stage])
 	}
 	for stage := range c.Stages {
 		visit((c.last + 1 + stage) % len(c.Stages))

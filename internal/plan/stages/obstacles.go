@@ -24,7 +24,8 @@ func refuseObstacles(p *plan.Plan) {
 func obstaclesOf(n *plan.Node) (obstacles []operator.Obstacle) {
 	if len(n.After) > 0 {
 		obstacles = append(obstacles, operator.Obstacle{
-			At: n.AfterAt(), Cause: "no target is written before all tasks have ended", Cure: "move it to a second mapping in place of after",
+			At: n.AfterAt(), Cause: "no target is written before all tasks have ended",
+			Cure: "move it to a second mapping in place of after",
 		})
 	}
 	if len(n.Parts) > 0 {
@@ -33,7 +34,8 @@ func obstaclesOf(n *plan.Node) (obstacles []operator.Obstacle) {
 	return obstacles
 }
 
-// refuseUnknownTypes is for the fields that a local source would check as it reads. A task does not know what later stages compare.
+// refuseUnknownTypes is for the fields that a local source would check as it reads.
+// A task does not know what later stages compare.
 func refuseUnknownTypes(p *plan.Plan, source *plan.Node) {
 	for _, f := range source.Outputs[0].Stream().Schema {
 		for _, unknown := range f.UnknownTypes() {

@@ -113,7 +113,8 @@ func (s *Settled) addSource(b *plan.Builder, crossings []int, run func(operator.
 	for _, x := range column.Pick(s.Cut.Crossings, crossings) {
 		out := x.Stream
 		if x.Position != "" {
-			out.Schema = append(slices.Clip(out.Schema), column.Field{Name: x.Position, Type: column.Of(column.Bigint), Hidden: true})
+			position := column.Field{Name: x.Position, Type: column.Of(column.Bigint), Hidden: true}
+			out.Schema = append(slices.Clip(out.Schema), position)
 		}
 		binding.Outputs = append(binding.Outputs, out)
 	}
