@@ -15,8 +15,6 @@ type Field struct {
 	// Hidden marks the engine's own data about a row, such as its update flag.
 	// It survives select and drop, cannot be named, and is never written.
 	Hidden bool
-	// KeepsDigits is Rules.KeepDigits for the values that a node converts to this field's type.
-	KeepsDigits bool
 	// Origin says where the values come from. A field that is passed on keeps it.
 	Origin *Origin
 }

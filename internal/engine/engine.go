@@ -60,19 +60,19 @@ func New(p *plan.Plan, options Options) *Run {
 	}
 	r := &Run{plan: p, options: options, budget: budget.New(limit), accounts: map[*plan.Node]*budget.Account{}}
 	r.rejects = rejects{folder: options.Rejects, limit: p.Settings.StopOnErrors, count: options.ErrorsBefore, masker: p.Masker()}
-	byPart := map[*plan.Part]*node{}
-	r.byPart = byPart
+	r.byPart = map[*plan.Part]*node{}
 	for _, planned := range p.Nodes {
 		r.accounts[planned] = r.budget.Open(planned.CacheBytes+planned.BufferBytes(), nil)
 		for _, part := range planned.Parts {
 			n := newNode(r, part)
 			for i, edge := range part.Inputs {
-				n.connect(i, byPart[edge.From], edge)
+				n.connect(i, r.byPart[edge.From], edge)
 			}
 			for _, target := range planned.After {
-				n.after = append(n.after, byPart[target.Parts[0]])
+				n.after = append(n.after, r.byPart[target.Parts[0]])
 			}
-			byPart[part], r.nodes = n, append(r.nodes, n)
+			r.byPart[part] = n
+			r.nodes = append(r.nodes, n)
 		}
 	}
 	for _, n := range r.nodes {
@@ -91,7 +91,7 @@ func (r *Run) Execute(ctx context.Context) error {
 	}
 	var running sync.WaitGroup
 	for _, n := range r.nodes {
-		running.Go(n.live)
+		running.Go(n.execute)
 	}
 	running.Wait()
 	for _, n := range r.nodes {
@@ -130,7 +130,8 @@ func (r *Run) checkDisks() error {
 func (r *Run) record(err error) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err == nil || r.failure != nil || errors.Is(err, operator.ErrStopped) || errors.Is(err, context.Canceled) && r.ctx.Err() != nil {
+	isEffect := errors.Is(err, operator.ErrStopped) || errors.Is(err, context.Canceled) && r.ctx.Err() != nil
+	if err == nil || r.failure != nil || isEffect {
 		return false
 	}
 	r.failure = err

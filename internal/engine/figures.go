@@ -38,9 +38,12 @@ func (r *Run) Figures() []Figures {
 func (r *Run) sum(parts []*node) Figures {
 	f := Figures{Node: parts[0].Node, Memory: r.accounts[parts[0].Node].Usage(), Phases: phases(parts)}
 	for _, n := range parts {
-		f.RowsIn, f.RowsOut, f.Rejected = f.RowsIn+n.rowsIn.Load(), f.RowsOut+n.rowsOut(), f.Rejected+n.rejected.Load()
+		f.RowsIn += n.rowsIn.Load()
+		f.RowsOut += n.rowsOut()
+		f.Rejected += n.rejected.Load()
 		f.Dropped += n.dropped.Load()
-		f.Busy, f.Waiting = f.Busy+n.work.summed, max(f.Waiting, n.lifetime-n.work.covered)
+		f.Busy += n.work.summed
+		f.Waiting = max(f.Waiting, n.lifetime-n.work.covered)
 		f.PartitionRows = append(f.PartitionRows, n.rowsIn.Load())
 		f.CacheToAvoidSpill = max(f.CacheToAvoidSpill, n.CacheToAvoidSpill())
 	}
@@ -106,7 +109,8 @@ type stopwatch struct {
 func (s *stopwatch) start(now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.working++; s.working == 1 {
+	s.working++
+	if s.working == 1 {
 		s.since = now
 	}
 }
@@ -115,7 +119,8 @@ func (s *stopwatch) stop(started, now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.summed += now.Sub(started)
-	if s.working--; s.working == 0 {
+	s.working--
+	if s.working == 0 {
 		s.covered += now.Sub(s.since)
 	}
 }

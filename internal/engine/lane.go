@@ -81,7 +81,7 @@ func (l *lane) EmitTo(output int, b *column.Batch) error {
 	}
 	b = selectColumns(&o.selected, b, n.Leaving[output].Columns)
 	n.emitted[output].Add(int64(b.Rows))
-	n.moments.firstOut.markNow()
+	n.moments[firstOut].markNow()
 	if n.CommitInterval > 0 || n.log.Wants(sessionlog.Row) {
 		var before int64
 		err := l.worker.inOrder(o.gate, l.last, func() error {
@@ -130,7 +130,7 @@ func (l *lane) deliver(in *inlet, b *column.Batch) error {
 		}
 	}
 	w.switchTo(p.node)
-	p.node.moments.firstIn.mark(w.since)
+	p.node.moments[firstIn].mark(w.since)
 	if !p.edge.IsReference {
 		p.node.rowsIn.Add(int64(b.Rows))
 	}
@@ -181,7 +181,7 @@ func (l *lane) tracing(p *port, step operator.Step) operator.Step {
 
 func (l *lane) PassValid(b *column.Batch, shown column.Schema, errs []operator.RowError, pass func(*column.Batch) error) error {
 	if len(errs) == 0 {
-		return l.pass(b, pass)
+		return passUnlessEmpty(b, pass)
 	}
 	if invariants.Enabled {
 		l.node.checkRowErrors(errs)
@@ -189,12 +189,13 @@ func (l *lane) PassValid(b *column.Batch, shown column.Schema, errs []operator.R
 	if l.depth == len(l.windows) {
 		l.windows = append(l.windows, &column.Batch{})
 	}
-	window, commits, start := l.windows[l.depth], b.Commits, 0
+	window := l.windows[l.depth]
+	commits, start := b.Commits, 0
 	l.depth++
 	defer func() { l.depth-- }()
 	for _, e := range errs {
 		commits = window.Window(b, start, e.Row, commits)
-		err := l.KeepTurn(func() error { return l.pass(window, pass) })
+		err := l.KeepTurn(func() error { return passUnlessEmpty(window, pass) })
 		if err == nil {
 			err = l.Reject(b, shown, e)
 		}
@@ -204,10 +205,10 @@ func (l *lane) PassValid(b *column.Batch, shown column.Schema, errs []operator.R
 		start = e.Row + 1
 	}
 	window.Window(b, start, b.Rows, commits)
-	return l.pass(window, pass)
+	return passUnlessEmpty(window, pass)
 }
 
-func (l *lane) pass(b *column.Batch, pass func(*column.Batch) error) error {
+func passUnlessEmpty(b *column.Batch, pass operator.Step) error {
 	if b.IsEmpty() {
 		return nil
 	}
@@ -229,6 +230,7 @@ func (n *node) traceRows(b *column.Batch, schema column.Schema, before int64) {
 	}
 	for row := range b.Rows {
 		number := before + int64(row) + 1
-		n.log.Log(sessionlog.Row, sessionlog.Fields{"number": number, "values": n.rowValues(b, schema, row)}, "row %d: %s", number, n.describeRow(b, schema, row))
+		fields := sessionlog.Fields{"number": number, "values": maskedValues(b, schema, row, n.log.Redact)}
+		n.log.Log(sessionlog.Row, fields, "row %d: %s", number, n.describeRow(b, schema, row))
 	}
 }

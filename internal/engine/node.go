@@ -41,7 +41,8 @@ type node struct {
 	work             stopwatch
 	lifetime         time.Duration
 	emitted          []atomic.Int64 // rows, by output
-	moments          moments
+	moments          [milestones]moment
+	committedAt      time.Time
 	sent             atomic.Int64 // rows that have been numbered as they left
 
 	// mu guards the node's ports too, and changed is broadcast when any of them changes.
@@ -54,9 +55,11 @@ type node struct {
 func newNode(r *Run, planned *plan.Part) *node {
 	n := &node{
 		Part: planned, run: r, place: len(r.nodes), log: r.options.Log.Node(planned.Name, planned.Tracing),
-		outputs: make([][]*port, len(planned.Leaving)), emitted: make([]atomic.Int64, len(planned.Leaving)), done: make(chan struct{}),
+		outputs: make([][]*port, len(planned.Leaving)), emitted: make([]atomic.Int64, len(planned.Leaving)),
+		done: make(chan struct{}),
 	}
-	if n.changed.L = &n.mu; len(planned.Parts) > 1 {
+	n.changed.L = &n.mu
+	if len(planned.Parts) > 1 {
 		n.log = n.log.Partition(planned.Index)
 	}
 	n.disk = &workdir.Disk{Directories: planned.WorkDirectories, Watch: n.watchSpill}
@@ -65,7 +68,8 @@ func newNode(r *Run, planned *plan.Part) *node {
 
 func (n *node) connect(i int, from *node, edge plan.Edge) {
 	p := &port{node: n, from: from, edge: edge, absorbed: slices.Contains(n.Absorbs, i)}
-	n.inputs, from.outputs[edge.Output] = append(n.inputs, p), append(from.outputs[edge.Output], p)
+	n.inputs = append(n.inputs, p)
+	from.outputs[edge.Output] = append(from.outputs[edge.Output], p)
 }
 
 // openCaches is called for each node after those that feed it, once all are
@@ -74,15 +78,17 @@ func (n *node) openCaches() {
 	n.memory = n.run.accounts[n.Node].Open(n.CacheBytes/int64(len(n.Parts)), n.disk)
 	var queueing []*port
 	for _, p := range n.inputs {
-		p.pausable = p.from.holdsUpNothing()
+		p.pausable = p.from.isPausable()
 		if n.Interleaves || len(n.inputs) > 1 && !p.pausable && !p.absorbed {
 			queueing = append(queueing, p)
 		}
 	}
-	if n.own = n.memory; len(queueing) == 0 {
+	n.own = n.memory
+	if len(queueing) == 0 {
 		return
 	}
-	if n.queues = n.memory; !n.OnlyQueues {
+	n.queues = n.memory
+	if !n.OnlyQueues {
 		n.own, n.queues = n.memory.Part(12), n.memory.Part(4)
 	}
 	for _, p := range queueing {
@@ -90,23 +96,24 @@ func (n *node) openCaches() {
 	}
 }
 
-// holdsUpNothing reports whether pausing the node's output delays only rows that
+// isPausable reports whether pausing the node's output delays only rows that
 // are bound for that output.
-func (n *node) holdsUpNothing() bool {
+func (n *node) isPausable() bool {
 	if len(slices.Concat(n.outputs...)) > 1 || n.Awaited != nil && n.Awaited() {
 		return false
 	}
 	return !slices.ContainsFunc(n.inputs, func(p *port) bool { return !p.absorbed && !p.pausable })
 }
 
-// live runs the node, then ends its outputs.
-func (n *node) live() {
-	started := time.Now()
+// execute runs the node, then ends its outputs.
+func (n *node) execute() {
+	start := time.Now()
 	defer close(n.done)
 	defer context.AfterFunc(n.run.ctx, n.stop)()
-	err := n.blame(Guarded(n.runInTurn))
-	n.lifetime, n.succeeded = time.Since(started), err == nil
-	n.moments.ended.mark(time.Now())
+	err := n.blame(Guarded(n.runAfterTargets))
+	n.lifetime = time.Since(start)
+	n.succeeded = err == nil
+	n.moments[ended].markNow()
 	n.run.fail(n, err)
 	n.stop()
 	for _, p := range slices.Concat(n.outputs...) {
@@ -114,16 +121,17 @@ func (n *node) live() {
 	}
 }
 
-func (n *node) runInTurn() error {
+func (n *node) runAfterTargets() error {
 	for _, target := range n.after {
-		if <-target.done; !target.succeeded {
+		<-target.done
+		if !target.succeeded {
 			if n.Skipped != nil {
 				n.Skipped()
 			}
 			return operator.ErrStopped
 		}
 	}
-	n.moments.started.mark(time.Now())
+	n.moments[started].markNow()
 	n.run.accounts[n.Node].Overdraw(int(n.Buffers))
 	defer n.run.accounts[n.Node].Release(int(n.Buffers))
 	return n.Run(n)
@@ -171,7 +179,7 @@ func (n *node) blame(err error) error {
 
 func (n *node) watchSpill(operation, path string) error {
 	if operation == "create" {
-		n.moments.spilled.mark(time.Now())
+		n.moments[spilled].markNow()
 		if notice := n.onSpillFile.Load(); notice != nil {
 			(*notice)(path)
 		} else {
@@ -217,8 +225,8 @@ func (n *node) ReportRead(bytes int)       { n.run.bytesRead.Add(int64(bytes)) }
 
 func (n *node) Enlist(p operator.Participant) {
 	committed := func() {
-		n.moments.publishing.markNow()
-		n.moments.published = time.Now()
+		n.moments[committing].markNow()
+		n.committedAt = time.Now()
 	}
 	n.run.coordinator.Enlist(p, commit.Owner{Name: n.Name, Place: n.place, Do: n.doCommitStep, Committed: committed})
 }
@@ -227,12 +235,12 @@ func (n *node) Checkpoint(p operator.Checkpointer) error { return n.run.coordina
 
 // doCommitStep times a step of the commit as the node's work.
 func (n *node) doCommitStep(step func() error) error {
-	started := time.Now()
-	n.moments.publishing.mark(started)
-	n.work.start(started)
+	start := time.Now()
+	n.moments[committing].mark(start)
+	n.work.start(start)
 	err := Guarded(step)
-	n.work.stop(started, time.Now())
-	n.lifetime += time.Since(started)
+	n.work.stop(start, time.Now())
+	n.lifetime += time.Since(start)
 	return n.blame(err)
 }
 

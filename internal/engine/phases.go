@@ -30,25 +30,32 @@ func (m *moment) markNow() {
 	}
 }
 
-type moments struct {
-	started, firstIn, spilled, lastIn, firstOut, ended, publishing moment
-	published                                                      time.Time
-}
+// The milestones of a node's life, which index its moments.
+const (
+	started = iota
+	firstIn
+	spilled
+	lastIn
+	firstOut
+	ended
+	committing
+	milestones
+)
 
 // phases divides the life of a node by its moments. Over several partitions, each
 // phase begins when the first of them reaches it.
 func phases(parts []*node) (all []Phase) {
-	var ended time.Time
+	var end time.Time
 	for _, n := range parts {
-		if t := n.moments.ended.at.Load(); t != nil && t.After(ended) {
-			ended = *t
+		if t := n.moments[ended].at.Load(); t != nil && t.After(end) {
+			end = *t
 		}
 	}
 	// A moment that never came is taken to be the end.
-	first := func(of func(*moments) *moment) time.Time {
-		at := ended
+	first := func(milestone int) time.Time {
+		at := end
 		for _, n := range parts {
-			if t := of(&n.moments).at.Load(); t != nil && t.Before(at) {
+			if t := n.moments[milestone].at.Load(); t != nil && t.Before(at) {
 				at = *t
 			}
 		}
@@ -59,25 +66,21 @@ func phases(parts []*node) (all []Phase) {
 			all = append(all, Phase{name, start, end})
 		}
 	}
-	firstIn := first(func(m *moments) *moment { return &m.firstIn })
 	switch n := parts[0]; {
 	case n.Role == operator.Source:
-		add(sessionlog.Reading, first(func(m *moments) *moment { return &m.started }), ended)
+		add(sessionlog.Reading, first(started), end)
 	case n.Role == operator.Target:
-		add(sessionlog.Writing, firstIn, ended)
-		if start := n.moments.publishing.at.Load(); start != nil {
-			add(sessionlog.Committing, *start, n.moments.published)
+		add(sessionlog.Writing, first(firstIn), end)
+		if start := n.moments[committing].at.Load(); start != nil {
+			add(sessionlog.Committing, *start, n.committedAt)
 		}
 	case n.CacheBytes == 0:
-		add(sessionlog.Emitting, firstIn, ended)
+		add(sessionlog.Emitting, first(firstIn), end)
 	default:
-		spilled := first(func(m *moments) *moment { return &m.spilled })
-		lastIn := first(func(m *moments) *moment { return &m.lastIn })
-		firstOut := first(func(m *moments) *moment { return &m.firstOut })
-		add(sessionlog.Filling, firstIn, spilled, lastIn, firstOut)
-		add(sessionlog.Spilling, spilled, lastIn, firstOut)
-		add(sessionlog.Merging, lastIn, firstOut)
-		add(sessionlog.Emitting, firstOut, ended)
+		add(sessionlog.Filling, first(firstIn), first(spilled), first(lastIn), first(firstOut))
+		add(sessionlog.Spilling, first(spilled), first(lastIn), first(firstOut))
+		add(sessionlog.Merging, first(lastIn), first(firstOut))
+		add(sessionlog.Emitting, first(firstOut), end)
 	}
 	return all
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/riffle/riffle/internal/base/invariants"
 	"github.com/riffle/riffle/internal/column"
@@ -45,8 +44,8 @@ const (
 	queued
 )
 
-// comfortableBacklog is enough to keep a reader busy.
-const comfortableBacklog = 4 * column.BatchBytes
+// readAheadBytes is enough to keep a reader busy.
+const readAheadBytes = 4 * column.BatchBytes
 
 // mayWait reports whether a worker may wait here for the node.
 func (p *port) mayWait() bool { return p.pausable || p.queue == nil || p.node.waiting == p.waiting }
@@ -77,7 +76,7 @@ func (p *port) enqueue(message []byte) error {
 			p.backlog += len(message)
 			return p.queue.Push(message)
 		}
-		if p.backlog < comfortableBacklog && p.queue.Offer(message) {
+		if p.backlog < readAheadBytes && p.queue.Offer(message) {
 			p.backlog += len(message)
 			return nil
 		}
@@ -107,11 +106,14 @@ func (p *port) await(ready func() bool) {
 	if ready() {
 		return
 	}
-	p.waiting, p.node.waiting = p.waiting+1, p.node.waiting+1
-	for p.node.changed.Broadcast(); !ready(); {
+	p.waiting++
+	p.node.waiting++
+	p.node.changed.Broadcast()
+	for !ready() {
 		p.node.changed.Wait()
 	}
-	p.waiting, p.node.waiting = p.waiting-1, p.node.waiting-1
+	p.waiting--
+	p.node.waiting--
 }
 
 // end is called once no worker will bring more.
@@ -120,7 +122,7 @@ func (p *port) end(complete bool) {
 	defer p.node.mu.Unlock()
 	p.ended, p.complete = true, complete
 	if !slices.ContainsFunc(p.node.inputs, func(p *port) bool { return !p.ended }) {
-		p.node.moments.lastIn.mark(time.Now())
+		p.node.moments[lastIn].markNow()
 	}
 	p.node.changed.Broadcast()
 }
@@ -138,7 +140,8 @@ func (p *port) Drain(newStep func(operator.Lane) operator.Step) error {
 	defer p.node.mu.Unlock()
 	p.mode, p.newStep = direct, newStep
 	// Even a cancelled run waits for the end: until then a Step may be running.
-	if p.await(func() bool { return p.ended }); !p.complete {
+	p.await(func() bool { return p.ended })
+	if !p.complete {
 		return operator.ErrStopped
 	}
 	return nil
@@ -154,7 +157,8 @@ func (p *port) useQueue() {
 func (p *port) drainQueue(newStep func(operator.Lane) operator.Step) error {
 	p.useQueue()
 	return newPump(p.node).run(func(l *lane) operator.Producer {
-		unpacker, step := rowops.NewUnpacker(p.edge.Schema), l.tracing(p, newStep(l))
+		unpacker := rowops.NewUnpacker(p.edge.Schema)
+		step := l.tracing(p, newStep(l))
 		var message []byte
 		return operator.Producer{
 			Take: func() (taken bool, err error) {

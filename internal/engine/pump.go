@@ -118,12 +118,15 @@ func (p *pump) take(w *worker, producer operator.Producer, newProducer func(*lan
 		return false, nil
 	}
 	w.switchTo(p.owner)
-	w.ticket, p.next, p.exhausted = p.next, p.next+1, true
+	w.ticket = p.next
+	p.next++
+	p.exhausted = true // It stays so if Take fails or panics.
 	p.tickets[w.index].Store(w.ticket)
 	if taken, err = producer.Take(); !taken || err != nil {
 		return false, err
 	}
-	if p.exhausted = false; w.ticket > 0 && p.started < len(p.tickets) {
+	p.exhausted = false
+	if w.ticket > 0 && p.started < len(p.tickets) {
 		index := p.started
 		p.started++
 		p.running.Go(func() { p.work(index, newProducer) })
@@ -132,7 +135,7 @@ func (p *pump) take(w *worker, producer operator.Producer, newProducer func(*lan
 }
 
 // awaitTake locks takeMu. Where a Take is half the work, as a merge's is, the next
-// one must start the moment that it ends, so one worker waits for that awake.
+// one must start the moment that it ends, so one worker spins in place of sleeping.
 func (p *pump) awaitTake() {
 	if !p.spinsForTake.Swap(true) {
 		defer p.spinsForTake.Store(false)

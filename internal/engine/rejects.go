@@ -35,7 +35,7 @@ type rejects struct {
 type rejectFile struct {
 	file   *os.File
 	buffer *bufio.Writer
-	frame  operator.RejectFormat
+	format operator.RejectFormat
 }
 
 // A rejection is one line of NODE.reasons.jsonl.
@@ -55,15 +55,17 @@ func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.
 	fields := sessionlog.Fields{"field": record.Field, "reason": record.Reason}
 	var place []string
 	var row, values string
-	frame := operator.RejectFormat{Extension: ".csv"}
-	if o := e.Source; o != nil {
-		frame, row = *o.Format, r.masker.Row(o.Raw)
-		record.File, record.Line, record.Text = r.masker.Text(o.File), o.Line, strings.TrimRight(r.masker.Text(o.Text), "\r\n")
+	format := operator.RejectFormat{Extension: ".csv"}
+	if source := e.Source; source != nil {
+		format = *source.Format
+		row = r.masker.Row(source.Raw)
+		record.File, record.Line = r.masker.Text(source.File), source.Line
+		record.Text = strings.TrimRight(r.masker.Text(source.Text), "\r\n")
 		fields["file"], fields["line"] = record.File, record.Line
-		place = append(place, fmt.Sprintf("%s line %d", o.File, o.Line))
+		place = append(place, fmt.Sprintf("%s line %d", source.File, source.Line))
 	} else {
-		record.Row = n.rowValues(b, shown, e.Row)
-		frame.Before, row = asCSV(shown, maskedValues(b, shown, e.Row, r.masker.Row))
+		record.Row = maskedValues(b, shown, e.Row, n.log.Redact)
+		format.Before, row = asCSV(shown, maskedValues(b, shown, e.Row, r.masker.Row))
 		fields["excerpt"] = n.describeRow(b, shown, e.Row)
 		values = fmt.Sprint("; the row is ", fields["excerpt"])
 	}
@@ -77,7 +79,7 @@ func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	n.log.Log(sessionlog.RowRejected, fields, "%v%s", cause, values)
-	if err := r.write(n.fileName(), record, frame, row); err != nil {
+	if err := r.write(n.fileName(), record, format, row); err != nil {
 		return fmt.Errorf("%w%s; and %w", cause, values, r.explain(err))
 	}
 	if e.IsMeant {
@@ -95,15 +97,12 @@ func (r *rejects) add(n *node, b *column.Batch, shown column.Schema, e operator.
 	return nil
 }
 
-// rowValues returns a row's fields as text, with nil for NULL and secrets masked.
-func (n *node) rowValues(b *column.Batch, schema column.Schema, row int) map[string]*string {
-	return maskedValues(b, schema, row, n.log.Redact)
-}
-
+// maskedValues returns a row's fields as text, with nil for NULL and secrets masked.
 func maskedValues(b *column.Batch, schema column.Schema, row int, mask func(string) string) map[string]*string {
 	values := make(map[string]*string, len(schema))
 	for _, i := range schema.Visible() {
-		if values[schema[i].Name] = nil; !b.Columns[i].Nulls[row] {
+		values[schema[i].Name] = nil
+		if !b.Columns[i].Nulls[row] {
 			values[schema[i].Name] = new(mask(b.Columns[i].Text(row)))
 		}
 	}
@@ -140,7 +139,8 @@ func asCSV(schema column.Schema, values map[string]*string) (header, row string)
 	names := schema.Names()
 	cells := make([]string, len(names))
 	for i, name := range names {
-		if names[i] = quoted(name); values[name] != nil {
+		names[i] = quoted(name)
+		if values[name] != nil {
 			cells[i] = quoted(*values[name])
 		}
 	}
@@ -155,7 +155,7 @@ func (n *node) fileName() string {
 	return wholefile.SafeName(n.Name)
 }
 
-func (r *rejects) write(name string, record rejection, frame operator.RejectFormat, row string) error {
+func (r *rejects) write(name string, record rejection, format operator.RejectFormat, row string) error {
 	if r.folder == "" {
 		return nil
 	}
@@ -165,11 +165,12 @@ func (r *rejects) write(name string, record rejection, frame operator.RejectForm
 	if err := encoder.Encode(record); err != nil {
 		return err
 	}
-	return errors.Join(r.append(name, operator.RejectFormat{Extension: ".reasons.jsonl"}, line.String()), r.append(name, frame, row))
+	err := r.append(name, operator.RejectFormat{Extension: ".reasons.jsonl"}, line.String())
+	return errors.Join(err, r.append(name, format, row))
 }
 
-func (r *rejects) append(name string, frame operator.RejectFormat, text string) error {
-	name += frame.Extension
+func (r *rejects) append(name string, format operator.RejectFormat, text string) error {
+	name += format.Extension
 	if r.files[name] == nil {
 		file, err := sessionlog.CreateReject(r.folder, name)
 		if err != nil {
@@ -178,16 +179,17 @@ func (r *rejects) append(name string, frame operator.RejectFormat, text string) 
 		if r.files == nil {
 			r.files = map[string]*rejectFile{}
 		}
-		r.files[name], text = &rejectFile{file, bufio.NewWriter(file), frame}, frame.Before+text
+		r.files[name] = &rejectFile{file, bufio.NewWriter(file), format}
+		text = format.Before + text
 	}
 	_, err := r.files[name].buffer.WriteString(text)
 	return err
 }
 
-// close puts the rejects safely on disk, before any target is published without them.
+// close puts the rejects safely on disk, before any target is committed without them.
 func (r *rejects) close() error {
 	for _, f := range r.files {
-		_, _ = f.buffer.WriteString(f.frame.After) // The buffer keeps its error.
+		_, _ = f.buffer.WriteString(f.format.After) // The buffer keeps its error.
 		if err := errors.Join(f.buffer.Flush(), f.file.Sync(), f.file.Close()); err != nil {
 			return r.explain(err)
 		}
@@ -196,18 +198,19 @@ func (r *rejects) close() error {
 }
 
 func (r *rejects) explain(err error) error {
-	return fmt.Errorf("the rejected rows cannot be kept in %s: %w; free some space, or set RIFFLE_HOME", r.folder, wholefile.Cause(err))
+	return fmt.Errorf("the rejected rows cannot be kept in %s: %w; free some space, or set RIFFLE_HOME",
+		r.folder, wholefile.Cause(err))
 }
 
-// RejectFrame gives the bytes that stand around the rows of a reject file.
-type RejectFrame struct{ Before, After int }
+// RejectMargins gives the bytes that stand before and after the rows of a reject file.
+type RejectMargins struct{ Before, After int }
 
 // RowErrors returns, once Execute has, how many count towards stopOnErrors, and
-// the frame of each reject file.
-func (r *Run) RowErrors() (count int, frames map[string]RejectFrame) {
-	frames = map[string]RejectFrame{}
+// the margins of each reject file.
+func (r *Run) RowErrors() (count int, margins map[string]RejectMargins) {
+	margins = map[string]RejectMargins{}
 	for name, f := range r.rejects.files {
-		frames[name] = RejectFrame{len(f.frame.Before), len(f.frame.After)}
+		margins[name] = RejectMargins{len(f.format.Before), len(f.format.After)}
 	}
-	return r.rejects.count, frames
+	return r.rejects.count, margins
 }

@@ -17,7 +17,8 @@ import (
 
 // Declaration declares the Aggregator.
 var Declaration = operator.Declaration{
-	Role: operator.Transformation, Type: "aggregator", Help: "Gives one row for each group: its keys, then fields computed over its rows.",
+	Role: operator.Transformation, Type: "aggregator",
+	Help:       "Gives one row for each group: its keys, then fields computed over its rows.",
 	LeastCache: operator.SmallestCache,
 	New:        func() operator.Definition { return &aggregator{} },
 }
@@ -54,32 +55,35 @@ type computed struct {
 }
 
 func (a *aggregator) Bind(b *operator.Binder) operator.Binding {
-	a.input, a.rows = b.Inputs[0], bind.Compiler(b, b.Inputs[0].Schema)
-	out := operator.Stream{Schema: a.bindKeys(b)}
-	a.groups, a.output = a.rows.Grouped(a.keys), column.Range(len(out.Schema))
+	a.input = b.Inputs[0]
+	a.rows = bind.Compiler(b, a.input.Schema)
+	schema := a.bindKeys(b)
+	a.groups = a.rows.Grouped(a.keys)
+	a.output = column.Range(len(schema))
 	for _, f := range a.Fields {
 		value := bind.ComputedValue(b, a.groups, f)
 		field := bind.Derived(b, a.groups, f.Name, f.Expression, value.Type)
-		out.Schema = bind.CopyField(b, out.Schema, f.Name, field)
+		schema = bind.CopyField(b, schema, f.Name, field)
 		a.addField(field, value)
 	}
-	if len(out.Schema) == 0 && !b.HasFaults {
+	if len(schema) == 0 && !b.HasFaults {
 		b.Errorf(b.Node.Position, `the aggregator %q needs "groupBy" or "fields", or it would give no field`, b.Name)
 	}
 	for i, f := range a.input.Schema {
 		if f.Hidden {
-			out.Schema = append(out.Schema, f)
+			schema = append(schema, f)
 			a.addField(f, a.groups.Group.Column(i))
 		}
 	}
 	a.layOut()
 	orders := a.bindOrder(b)
-	ordered := operator.Stream{Partitioning: a.input.Partitioning}
+	ordered := operator.Stream{
+		Partitioning: a.input.Partitioning, HasCommits: a.PerTransaction() && a.input.HasCommits, OrderRestarts: true,
+	}
 	if a.proof != operator.Unchecked {
 		ordered.Order = a.order
 	}
-	out = ordered.Keeping(out.Schema, a.keys)
-	out.HasCommits, out.OrderRestarts, out.Bytes = a.PerTransaction() && a.input.HasCommits, true, 0
+	out := ordered.Keeping(schema, a.keys)
 	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: a.run, Orders: orders, Division: a.division()}
 	if arguments, arePlain := a.groups.Group.PlainColumns(); arePlain {
 		binding.Reads = append(append([]int{}, a.keys...), arguments...)
@@ -87,7 +91,8 @@ func (a *aggregator) Bind(b *operator.Binder) operator.Binding {
 			binding.Reads = append(binding.Reads, key.Column)
 		}
 	}
-	if binding.OnlyQueues = a.isSorted && !a.needsRanks(); !a.isSorted && !out.HasCommits {
+	binding.OnlyQueues = a.isSorted && !a.needsRanks()
+	if !a.isSorted && !out.HasCommits {
 		binding.Absorbs = []int{0}
 	}
 	return binding
@@ -100,7 +105,8 @@ func (a *aggregator) bindOrder(b *operator.Binder) []operator.Order {
 	a.isSorted = promise.Made || a.Merges()
 	switch {
 	case promise.Made:
-		a.order, a.proof = promise.Order(b, a.input, a.keys, bind.KeyRules{}), operator.ToCheck
+		a.order = promise.Order(b, a.input, a.keys, bind.KeyRules{})
+		a.proof = operator.ToCheck
 	case a.Merges():
 		order := operator.Order{Keys: a.order, PerTransaction: a.PerTransaction()}
 		a.proof = b.Proof(order)
@@ -111,7 +117,8 @@ func (a *aggregator) bindOrder(b *operator.Binder) []operator.Order {
 
 func (a *aggregator) division() operator.Division {
 	division := bind.InRanges(a.input, a.order, a.proof)
-	division.Keys[0], division.GivesEachKeyOnce = column.Ascending(a.keys), true
+	division.Keys[0] = column.Ascending(a.keys)
+	division.GivesEachKeyOnce = true
 	if a.proof == operator.ToCheck {
 		division.Promised = map[int][]column.Key{0: a.order}
 	}
@@ -127,7 +134,8 @@ func (a *aggregator) bindKeys(b *operator.Binder) (schema column.Schema) {
 		for _, name := range bind.SplitNames(a.input.Schema, item) {
 			var field column.Field
 			if i := bind.Column(b, a.input, name); i >= 0 {
-				field, a.keys = a.input.Schema[i], append(a.keys, i)
+				a.keys = append(a.keys, i)
+				field = a.input.Schema[i]
 				name.Value = field.Name
 				bind.CheckCompared(b, name.At, field)
 			}
@@ -139,7 +147,8 @@ func (a *aggregator) bindKeys(b *operator.Binder) (schema column.Schema) {
 
 func (a *aggregator) addField(f column.Field, value *expression.Expression) {
 	at := len(a.groups.Fields)
-	a.fields, a.output = append(a.fields, computed{f.Name, value, at}), append(a.output, at)
+	a.fields = append(a.fields, computed{f.Name, value, at})
+	a.output = append(a.output, at)
 	a.groups.Fields = append(a.groups.Fields, f)
 }
 

@@ -6,7 +6,7 @@ import (
 	"github.com/riffle/riffle/internal/memory/inmemory"
 )
 
-// An overflow holds what a hashedRun must know to tell what cache would have spared it a spill.
+// An overflow records a full table, to estimate the cache that would have avoided the spill.
 type overflow struct {
 	// These describe the table as it was when it filled.
 	groups, keyBytes, textBytes int
@@ -15,21 +15,23 @@ type overflow struct {
 	states, later cache.SortStats
 }
 
-func (r *hashedRun) noteOverflow() { r.overflow.groups = r.table.Rows }
-
 // estimateCache ends a transaction's figures. A larger cache has a table that takes
 // more groups, each of which leaves at least one row less to sort, and none if it
-// takes them all. The estimate is the least size in which both parts fit.
+// takes them all. The estimate is the least size in which the table and the sorters fit.
 func (r *hashedRun) estimateCache() {
-	o, states, later := r.overflow, r.states.Stats(), r.laterRows.Stats()
+	o := r.overflow
+	states := r.states.Stats()
+	later := r.laterRows.Stats()
 	r.overflow = overflow{states: states, later: later}
 	laterRows := int(later.Records - o.later.Records)
 	if o.groups == 0 || laterRows == 0 {
 		return
 	}
-	stateBytes, rowBytes := int(states.Bytes-o.states.Bytes)/o.groups+1, int(later.Bytes-o.later.Bytes)/laterRows+1
+	stateBytes := int(states.Bytes-o.states.Bytes)/o.groups + 1
+	rowBytes := int(later.Bytes-o.later.Bytes)/laterRows + 1
+	keyBytes, textBytes := o.keyBytes/o.groups+1, o.textBytes/o.groups+1
 	sizeFor := func(groups, rows int) int {
-		table := inmemory.KeySetSize((o.keyBytes/o.groups+1)*groups, groups) + (o.textBytes/o.groups+1)*groups + r.table.sizeFor(groups)
+		table := inmemory.KeySetSize(keyBytes*groups, groups) + textBytes*groups + r.table.sizeFor(groups)
 		return max(table, r.states.SizeFor(stateBytes*groups, groups), r.laterRows.SizeFor(rowBytes*rows, rows))
 	}
 	all := o.groups + o.laterGroups

@@ -17,7 +17,8 @@ type groups struct {
 }
 
 func (a *aggregator) newGroups(keys []column.Key) *groups {
-	return &groups{aggregator: a, Batch: *column.NewBatch(a.states.Types()), encoder: column.NewEncoder(a.states, keys, column.Range(len(a.states)))}
+	encoder := column.NewEncoder(a.states, keys, column.Range(len(a.states)))
+	return &groups{aggregator: a, Batch: *column.NewBatch(a.states.Types()), encoder: encoder}
 }
 
 // reserve makes room for so many groups in all, or reports that the cache has none.
@@ -54,7 +55,8 @@ func (g *groups) open() int32 {
 func (g *groups) setKeys(group int32, folded *column.Batch, row int) {
 	for k := range g.keys {
 		v := g.Columns[k]
-		if v.Keep(int(group), folded.Columns[k], row); v.Type.Storage() == column.InStrings {
+		v.Keep(int(group), folded.Columns[k], row)
+		if v.Type.Storage() == column.InStrings {
 			g.grown += len(v.Strings[group]) + 8
 		}
 	}
@@ -71,7 +73,8 @@ func (g *groups) fold(folded *column.Batch, ids []int32, start, end int) {
 		g.present = column.Resized(g.present, end-start)
 		present, count := g.present, 0
 		for i, null := range values.Nulls[start:end] {
-			if present[count] = int32(start + i); !null || aggregate.TakesNulls {
+			present[count] = int32(start + i)
+			if !null || aggregate.TakesNulls {
 				count++
 			}
 		}

@@ -31,37 +31,44 @@ type hashedRun struct {
 	ids    []int32
 
 	states, laterRows *cache.Sorter
-	folder            *folder
+	accumulator       *accumulator
 	overflow          overflow
 }
 
 func (a *aggregator) runHashed(env operator.Env) (err error) {
-	r := &hashedRun{aggregator: a, env: env, memory: env.Memory().Part(8), table: a.newGroups(a.groupKeys()), isFull: a.needsRanks()}
-	r.folder = a.newFolder(env, env.Memory().Part(8))
+	r := &hashedRun{aggregator: a, env: env, table: a.newGroups(a.groupKeys()), isFull: a.needsRanks()}
+	r.memory = env.Memory().Part(8)
+	r.accumulator = a.newAccumulator(env, env.Memory().Part(8))
 	r.index = inmemory.NewKeySet(r.memory)
 	r.states = cache.NewSorter(env.Context(), env.Memory().Part(8), cache.KeepAll, 1)
 	r.laterRows = cache.NewSorter(env.Context(), r.memory, cache.KeepAll, env.Workers())
 	defer func() {
-		err = errors.Join(err, r.states.Close(), r.laterRows.Close(), r.folder.close())
+		err = errors.Join(err, r.states.Close(), r.laterRows.Close(), r.accumulator.close())
 		r.memory.ReleaseAll()
 	}()
 	if err := env.Input(0).Drain(r.newStep); err != nil {
 		return err
 	}
 	if r.isFull {
-		return rowops.Once(env, func(lane operator.Lane) error {
-			out := a.newOutput(env, lane)
-			if err := r.endTransaction(out, false); err != nil {
-				return err
-			}
-			return out.flush()
-		})
+		return a.emitLast(env, r.endTransaction)
 	}
 	states, err := r.sortedStates(false)
 	if err != nil {
 		return err
 	}
-	return rowops.ProduceRows(env, states, a.states.Types(), func(lane operator.Lane) operator.Step { return a.resultsStep(env, lane) })
+	// The groups are read on one lane at a time, and decoded on all.
+	return env.Produce(func(lane operator.Lane) operator.Producer {
+		out := a.newOutput(env, lane)
+		return operator.Producer{
+			Take: func() (bool, error) {
+				for !out.rows.IsFull() && states.Next() {
+					out.rows.Add(states.Payload())
+				}
+				return out.rows.Len() > 0, states.Err()
+			},
+			Make: out.flush,
+		}
+	})
 }
 
 // A hashedLane encodes one lane's rows: their keys, and once the table is full
@@ -77,11 +84,13 @@ type hashedLane struct {
 func (r *hashedRun) newStep(lane operator.Lane) operator.Step {
 	l := &hashedLane{
 		hashedRun: r, out: r.newOutput(r.env, lane),
-		keys: column.NewEncoder(r.folded, r.groupKeys(), nil), records: column.NewEncoder(r.folded, r.groupKeys(), column.Range(len(r.folded))),
+		keys:    column.NewEncoder(r.folded, r.groupKeys(), nil),
+		records: column.NewEncoder(r.folded, r.groupKeys(), column.Range(len(r.folded))),
 	}
 	wasFull := false
 	return r.argumentsStep(r.env, lane, func(_, folded *column.Batch) error {
-		if l.hasRecords = wasFull; wasFull {
+		l.hasRecords = wasFull
+		if wasFull {
 			l.records.Encode(folded)
 		}
 		if !wasFull || r.PerTransaction() {
@@ -124,10 +133,11 @@ func (l *hashedLane) add(folded *column.Batch) error {
 func (l *hashedLane) addRows(folded *column.Batch, start, end int) error {
 	if !l.isFull {
 		var fits bool
-		if start, fits = l.addToTable(folded, start, end); fits {
+		start, fits = l.addToTable(folded, start, end)
+		if fits {
 			return nil
 		}
-		l.noteOverflow()
+		l.overflow.groups = l.table.Rows
 		if err := l.emptyTable(true); err != nil {
 			return err
 		}
@@ -145,18 +155,21 @@ func (l *hashedLane) addToTable(folded *column.Batch, start, end int) (next int,
 	l.index.Warm(l.hashes[start:end])
 	for next = start; next < end; next++ {
 		key := l.keys.Key(next)
-		if l.ids[next] = l.index.Find(key, l.hashes[next]); l.ids[next] >= 0 {
+		l.ids[next] = l.index.Find(key, l.hashes[next])
+		if l.ids[next] >= 0 {
 			continue
 		}
 		if l.table.Rows == l.room && !l.makeRoom() || !l.index.Add(key, l.hashes[next]) {
 			break
 		}
-		l.ids[next], l.overflow.keyBytes = l.table.open(), l.overflow.keyBytes+len(key)
+		l.ids[next] = l.table.open()
+		l.overflow.keyBytes += len(key)
 		l.table.setKeys(l.ids[next], folded, next)
 	}
 	l.table.fold(folded, l.ids, start, next)
 	grown := l.table.grown
-	l.table.grown, l.overflow.textBytes = 0, l.overflow.textBytes+grown
+	l.table.grown = 0
+	l.overflow.textBytes += grown
 	return next, l.memory.Reserve(grown) && next == end
 }
 
@@ -177,15 +190,18 @@ func (r *hashedRun) emptyTable(isFull bool) error {
 	for _, v := range r.table.Columns {
 		*v = column.Vector{Type: v.Type}
 	}
-	r.table.Rows, r.table.window, r.room, r.index, r.isFull = 0, column.Batch{}, 0, inmemory.NewKeySet(r.memory), isFull
+	r.table.Rows, r.room = 0, 0
+	r.table.window = column.Batch{}
+	r.index = inmemory.NewKeySet(r.memory)
+	r.isFull = isFull
 	r.memory.ReleaseAll()
 	return err
 }
 
 func (r *hashedRun) sortedStates(isCommit bool) (*cache.Merger, error) {
-	if owes := r.owesRow(r.aggregator, isCommit); owes && r.needsRanks() {
-		r.folder.open()
-	} else if owes && !r.isFull && r.table.Rows == 0 {
+	if isNeeded := r.needsRow(r.aggregator, isCommit); isNeeded && r.needsRanks() {
+		r.accumulator.open()
+	} else if isNeeded && !r.isFull && r.table.Rows == 0 {
 		r.table.open()
 	}
 	if !r.isFull {
@@ -211,7 +227,8 @@ func (r *hashedRun) endTransaction(out *output, isCommit bool) error {
 		return err
 	}
 	r.estimateCache()
-	if r.isFull = r.needsRanks(); isCommit {
+	r.isFull = r.needsRanks()
+	if isCommit {
 		out.rows.Commit()
 	}
 	return errors.Join(states.Err(), r.states.Reset(), r.laterRows.Close())
@@ -224,20 +241,23 @@ func (r *hashedRun) foldLaterRows(states *cache.Merger, out *output) error {
 	if err != nil {
 		return err
 	}
-	f, seeds, later := r.folder, rowops.NewRows(r.aggregator.states.Types()), rowops.NewRows(r.folded.Types())
+	f := r.accumulator
+	seeds, later := rowops.NewRows(r.aggregator.states.Types()), rowops.NewRows(r.folded.Types())
 	var key []byte
 	var seeded, firstRows []int32
 	for hasState, hasRow := states.Next(), rows.Next(); hasState || hasRow; {
 		f.ids, seeded, firstRows = f.ids[:0], seeded[:0], firstRows[:0]
 		for (hasState || hasRow) && !seeds.IsFull() && !later.IsFull() {
 			if hasState && (!hasRow || bytes.Compare(states.Key(), rows.Key()) <= 0) {
-				key, seeded = append(key[:0], states.Key()...), append(seeded, f.open())
+				key = append(key[:0], states.Key()...)
+				seeded = append(seeded, f.open())
 				seeds.Add(states.Payload())
 				hasState = states.Next()
 				continue
 			}
 			if f.Rows == 0 || !bytes.Equal(key, rows.Key()) {
-				key, firstRows = append(key[:0], rows.Key()...), append(firstRows, int32(later.Len()))
+				key = append(key[:0], rows.Key()...)
+				firstRows = append(firstRows, int32(later.Len()))
 				f.open()
 				r.overflow.laterGroups++
 			}

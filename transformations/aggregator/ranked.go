@@ -32,15 +32,16 @@ func (a *aggregator) needsRanks() bool {
 }
 
 func (a *aggregator) newRankedValues(sorter *cache.Sorter) *rankedValues {
-	r, state := &rankedValues{sorter: sorter}, len(a.keys)
+	r := &rankedValues{sorter: sorter}
 	for i, aggregate := range a.aggregates {
-		if argument := len(a.keys) + i; aggregate.Place != nil {
-			encoder := column.NewEncoder(a.folded, []column.Key{{Column: argument}}, []int{argument})
-			r.aggregates = append(r.aggregates, rankedAggregate{
-				aggregate, argument, state, encoder, encoder.Format().NewDecoder(), column.NewVectors([]column.Type{aggregate.Value.Type}),
-			})
+		if aggregate.Place == nil {
+			continue
 		}
-		state += len(aggregate.State)
+		argument, state := len(a.keys)+i, len(a.keys)+aggregate.StateAt
+		encoder := column.NewEncoder(a.folded, []column.Key{{Column: argument}}, []int{argument})
+		value := column.NewVectors([]column.Type{aggregate.Value.Type})
+		ranked := rankedAggregate{aggregate, argument, state, encoder, encoder.Format().NewDecoder(), value}
+		r.aggregates = append(r.aggregates, ranked)
 	}
 	return r
 }
@@ -55,9 +56,11 @@ func (r *rankedValues) add(folded *column.Batch, ids []int32, start, end int) er
 		a.encoder.Encode(&window)
 		for row := range window.Rows {
 			if !window.Columns[a.argument].Nulls[row] {
-				r.key = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(r.key[:0], uint32(ids[start+row])), uint32(i))
+				r.key = binary.BigEndian.AppendUint32(r.key[:0], uint32(ids[start+row]))
+				r.key = binary.BigEndian.AppendUint32(r.key, uint32(i))
 				r.key = append(r.key, a.encoder.Key(row)...)
-				r.record, count = kv.Append(r.record, r.key, a.encoder.Payload(row)), count+1
+				r.record = kv.Append(r.record, r.key, a.encoder.Payload(row))
+				count++
 			}
 		}
 	}

@@ -10,11 +10,15 @@ import (
 
 // argumentsStep computes the aggregates' arguments, and gives next the input
 // with the rows to fold. An argument is NULL where its filter is not met.
-func (a *aggregator) argumentsStep(env operator.Env, lane operator.Lane, next func(input, folded *column.Batch) error) operator.Step {
+func (a *aggregator) argumentsStep(
+	env operator.Env, lane operator.Lane, next func(input, folded *column.Batch) error,
+) operator.Step {
 	evaluator := rowops.NewEvaluator(env, lane, a.rows)
-	columns, names := slices.Clone(a.keys), make([]string, len(a.aggregates))
+	columns := slices.Clone(a.keys)
+	names := make([]string, len(a.aggregates))
 	for i, aggregate := range a.aggregates {
-		columns, names[i] = append(columns, len(a.input.Schema)+i), a.fieldOf(aggregate)
+		columns = append(columns, len(a.input.Schema)+i)
+		names[i] = a.fieldOf(aggregate)
 	}
 	var folded column.Batch
 	var kept []int32
@@ -85,6 +89,17 @@ type output struct {
 
 func (a *aggregator) newOutput(env operator.Env, lane operator.Lane) *output {
 	return &output{lane: lane, rows: rowops.NewRows(a.states.Types()), results: a.resultsStep(env, lane)}
+}
+
+// emitLast emits the groups that are left when the input ends.
+func (a *aggregator) emitLast(env operator.Env, endTransaction func(out *output, isCommit bool) error) error {
+	return rowops.Once(env, func(lane operator.Lane) error {
+		out := a.newOutput(env, lane)
+		if err := endTransaction(out, false); err != nil {
+			return err
+		}
+		return out.flush()
+	})
 }
 
 func (o *output) add(state []byte) error {

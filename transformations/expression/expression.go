@@ -25,7 +25,7 @@ type expression struct {
 
 	input column.Schema
 	// The frame holds the input's columns, then the variables, then the fields.
-	variables, fields []step
+	variables, fields []rowops.Formula
 	initial           []*language.Expression
 	output            []int
 	// stateful compiles what must see the rows in order, and plain the rest.
@@ -40,15 +40,10 @@ type variable struct {
 	Description property.Code `json:"description" help:"A note for readers."`
 }
 
-// A step computes one column of the frame.
-type step struct {
-	name  string
-	value *language.Expression
-}
-
 func (e *expression) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
-	e.input, e.stateful = in.Schema, bind.Compiler(b, in.Schema)
+	e.input = in.Schema
+	e.stateful = bind.Compiler(b, in.Schema)
 	if len(e.Variables)+len(e.Fields) == 0 && b.Node.Get("fields") == nil && !b.HasFaults {
 		b.Errorf(b.Node.Position, `the expression %q needs "fields": the fields to add, or to replace`, b.Name)
 	}
@@ -62,25 +57,32 @@ func (e *expression) Bind(b *operator.Binder) operator.Binding {
 		added = bind.AddField(b, added, f.Name, value.Type)
 		computed := bind.Derived(b, e.plain, f.Name, f.Expression, value.Type)
 		if i := schema.Index(computed.Name); i >= 0 {
-			schema[i].Type, schema[i].Origin, e.output[i] = computed.Type, computed.Origin, len(e.plain.Fields)
+			schema[i].Type, schema[i].Origin = computed.Type, computed.Origin
+			e.output[i] = len(e.plain.Fields)
 		} else {
-			schema, e.output = bind.CopyField(b, schema, f.Name, computed), append(e.output, len(e.plain.Fields))
+			schema = bind.CopyField(b, schema, f.Name, computed)
+			e.output = append(e.output, len(e.plain.Fields))
 		}
-		e.plain.Fields, e.fields = append(e.plain.Fields, computed), append(e.fields, step{computed.Name, value})
+		e.plain.Fields = append(e.plain.Fields, computed)
+		e.fields = append(e.fields, rowops.Formula{Field: computed.Name, Value: value})
 	}
-	return operator.Binding{Outputs: []operator.Stream{in.Keeping(schema, e.output)}, Run: e.run, Division: bind.Stateless(e.stateful, e.plain)}
+	out := in.Keeping(schema, e.output)
+	return operator.Binding{Outputs: []operator.Stream{out}, Run: e.run, Division: bind.Stateless(e.stateful, e.plain)}
 }
 
 func (e *expression) bindVariables(b *operator.Binder) {
 	e.stateful.Sequential = len(e.Variables) > 0
 	for _, v := range e.Variables {
-		e.stateful.Fields = bind.CopyField(b, e.stateful.Fields, v.Name, bind.Derived(b, e.stateful, v.Name, v.Expression, bind.Type(b, v.Type)))
+		field := bind.Derived(b, e.stateful, v.Name, v.Expression, bind.Type(b, v.Type))
+		e.stateful.Fields = bind.CopyField(b, e.stateful.Fields, v.Name, field)
 	}
+	e.initial = make([]*language.Expression, len(e.Variables))
 	for i, v := range e.Variables {
 		field := e.stateful.Fields[min(len(e.input)+i, len(e.stateful.Fields)-1)]
-		e.variables = append(e.variables, step{v.Name.Value, bind.Expression(b, e.stateful, v.Expression, field.Type)})
+		value := bind.Expression(b, e.stateful, v.Expression, field.Type)
+		e.variables = append(e.variables, rowops.Formula{Field: v.Name.Value, Value: value})
 		field.Origin.From = e.stateful.TakeUsed()
-		if e.initial = append(e.initial, nil); v.Initial.Given {
+		if v.Initial.Given {
 			e.initial[i] = bind.Expression(b, bind.Compiler(b, nil), v.Initial, field.Type)
 		}
 	}
@@ -92,7 +94,10 @@ func (e *expression) run(env operator.Env) error {
 		return err
 	}
 	return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-		fields := e.fieldsStep(env, lane)
+		var out column.Batch
+		fields := rowops.NewEvaluator(env, lane, e.plain).Computing(e.fields, e.input, func(b *column.Batch) error {
+			return lane.Emit(out.Select(b, e.output))
+		})
 		if len(e.variables) == 0 {
 			return fields
 		}
@@ -103,8 +108,9 @@ func (e *expression) run(env operator.Env) error {
 func (e *expression) initialValues(env operator.Env) (values []*column.Vector, err error) {
 	values = make([]*column.Vector, len(e.variables))
 	for i := 0; i < len(values) && err == nil; i++ {
-		if values[i] = language.Zero(e.variables[i].value.Type); e.initial[i] != nil {
-			values[i], err = rowops.Constant(env, e.initial[i], "the initial value of "+e.variables[i].name)
+		values[i] = language.Zero(e.variables[i].Value.Type)
+		if e.initial[i] != nil {
+			values[i], err = rowops.Constant(env, e.initial[i], "the initial value of "+e.variables[i].Field)
 		}
 	}
 	return values, err
@@ -112,7 +118,9 @@ func (e *expression) initialValues(env operator.Env) (values []*column.Vector, e
 
 // variablesStep adds a column for each variable. carried holds their values
 // between batches. A row in error leaves them as it found them.
-func (e *expression) variablesStep(env operator.Env, lane operator.Lane, carried []*column.Vector, next operator.Step) operator.Step {
+func (e *expression) variablesStep(
+	env operator.Env, lane operator.Lane, carried []*column.Vector, next operator.Step,
+) operator.Step {
 	evaluator := rowops.NewEvaluator(env, lane, e.stateful)
 	values := make([]*column.Vector, len(e.variables))
 	inherit := func(row int) {
@@ -127,13 +135,13 @@ func (e *expression) variablesStep(env operator.Env, lane operator.Lane, carried
 	return evaluator.Step(&rowops.Work{
 		Begin: func() {
 			for i, v := range e.variables {
-				values[i] = evaluator.Add(v.value.Type)
+				values[i] = evaluator.Add(v.Value.Type)
 			}
 		},
 		Evaluate: func(rows []int32) {
 			inherit(int(rows[0]))
 			for i := 0; i < len(values) && !evaluator.HasFailed(rows[0]); i++ {
-				evaluator.EvalInto(values[i], e.variables[i].value, rows, e.variables[i].name)
+				evaluator.EvalInto(values[i], e.variables[i].Value, rows, e.variables[i].Field)
 			}
 			if evaluator.HasFailed(rows[0]) {
 				inherit(int(rows[0]))
@@ -145,25 +153,5 @@ func (e *expression) variablesStep(env operator.Env, lane operator.Lane, carried
 			}
 		},
 		Pass: next, Shown: e.input,
-	})
-}
-
-func (e *expression) fieldsStep(env operator.Env, lane operator.Lane) operator.Step {
-	evaluator := rowops.NewEvaluator(env, lane, e.plain)
-	values := make([]*column.Vector, len(e.fields))
-	var out column.Batch
-	return evaluator.Step(&rowops.Work{
-		Begin: func() {
-			for i, f := range e.fields {
-				values[i] = evaluator.Add(f.value.Type)
-			}
-		},
-		Evaluate: func(rows []int32) {
-			for i, f := range e.fields {
-				evaluator.EvalInto(values[i], f.value, rows, f.name)
-			}
-		},
-		Pass:  func(b *column.Batch) error { return lane.Emit(out.Select(b, e.output)) },
-		Shown: e.input,
 	})
 }

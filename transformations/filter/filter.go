@@ -4,7 +4,6 @@ package filter
 import (
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
-	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/internal/operator/rowops"
@@ -24,11 +23,11 @@ type filter struct {
 func (f *filter) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
 	compiler := bind.Compiler(b, in.Schema)
-	condition := bind.Condition(b, compiler, f.Condition)
+	condition := []rowops.Formula{{Value: bind.Condition(b, compiler, f.Condition)}}
 	run := func(env operator.Env) error {
 		return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
 			var kept rowops.Picker
-			return rowops.Computing(env, lane, compiler, []*expression.Expression{condition}, []string{""}, func(b *column.Batch) error {
+			return rowops.NewEvaluator(env, lane, compiler).Computing(condition, in.Schema, func(b *column.Batch) error {
 				return lane.Emit(kept.Where(b, len(in.Schema), b.Columns[len(in.Schema)]))
 			})
 		})

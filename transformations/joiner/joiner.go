@@ -61,7 +61,8 @@ func (j *joiner) Bind(b *operator.Binder) operator.Binding {
 	masters, details := b.Inputs[master], b.Inputs[detail]
 	j.spec = match.Spec{
 		Build: match.Side{Input: master, Stream: masters}, Probe: match.Side{Input: detail, Stream: details},
-		KeepProbed: j.JoinType == "masterOuter" || j.JoinType == "fullOuter", KeepBuilt: j.JoinType == "detailOuter" || j.JoinType == "fullOuter",
+		KeepProbed: j.JoinType == "masterOuter" || j.JoinType == "fullOuter",
+		KeepBuilt:  j.JoinType == "detailOuter" || j.JoinType == "fullOuter",
 	}
 	// Transactions are paired only if both sides have them. Otherwise the whole
 	// master serves each of the detail's.
@@ -80,14 +81,17 @@ func (j *joiner) Bind(b *operator.Binder) operator.Binding {
 	division := j.spec.Division()
 	division.Keys, division.Grouping, division.Promised = keys, operator.KeysTogether, promised
 	j.bindOutput(b)
-	if details = j.spec.Probe.Stream; !j.PerTransaction() {
+	if !j.PerTransaction() {
 		details = details.WithoutCommits()
 	}
 	out := details.Keeping(j.schema, j.output)
-	if out.Bytes += masters.Bytes; j.spec.KeepBuilt {
-		out.Order, out.OrderRestarts, out.Reordered, out.Partitioning = j.keyOrder(), paired, nil, operator.Partitioning{}
+	out.Bytes += masters.Bytes
+	if j.spec.KeepBuilt {
+		out.Order, out.OrderRestarts, out.Reordered = j.keyOrder(), paired, nil
+		out.Partitioning = operator.Partitioning{}
 	}
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: j.spec.Sorted || paired, Orders: orders, Division: division}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Orders: orders, Division: division}
+	binding.Interleaves = j.spec.Sorted || paired
 	if !binding.Interleaves {
 		binding.Absorbs = []int{master}
 	}
@@ -125,8 +129,9 @@ func (j *joiner) isShared(masterColumn int) bool {
 
 func (j *joiner) bindOutput(b *operator.Binder) {
 	masters, details := j.spec.Build.Schema, j.spec.Probe.Schema
-	j.schema, j.output = slices.Clone(details), column.Range(len(details))
-	j.rules.KeepDigits = bind.KeepsDigits(b)
+	j.schema = slices.Clone(details)
+	j.output = column.Range(len(details))
+	j.rules.KeepDigits = b.Expressions.KeepsDigits()
 	take := func(masterColumn int) int {
 		j.spec.Columns = append(j.spec.Columns, masterColumn)
 		return len(details) + len(j.spec.Columns) - 1
@@ -135,11 +140,14 @@ func (j *joiner) bindOutput(b *operator.Binder) {
 		switch name := j.MasterPrefix + f.Name; {
 		case j.isShared(i), f.Hidden && slices.Contains(details, f):
 		case f.Hidden:
-			j.schema, j.output = append(j.schema, f), append(j.output, take(i))
+			j.schema = append(j.schema, f)
+			j.output = append(j.output, take(i))
 		case details.Index(name) >= 0:
-			b.Errorf(b.At("master"), "both %s and %s have a field %q; set masterPrefix, or rename or drop one with select", j.spec.Build.Name, j.spec.Probe.Name, name)
+			b.Errorf(b.At("master"), "both %s and %s have a field %q; set masterPrefix, or rename or drop one with select",
+				j.spec.Build.Name, j.spec.Probe.Name, name)
 		default:
-			j.schema, j.output = bind.CopyField(b, j.schema, bind.Named(name, b.At("master")), f), append(j.output, take(i))
+			j.schema = bind.CopyField(b, j.schema, bind.Named(name, b.At("master")), f)
+			j.output = append(j.output, take(i))
 		}
 	}
 	for i := 0; j.spec.KeepBuilt && i < len(j.shared); i++ {
@@ -152,8 +160,12 @@ func (j *joiner) bindOutput(b *operator.Binder) {
 
 // keyOrder returns the order of an outer merge, as far as its keys are shared.
 func (j *joiner) keyOrder() (order []column.Key) {
-	for i := 0; j.spec.Sorted && j.spec.Probe.OrderProof != operator.Unchecked && j.spec.Build.OrderProof != operator.Unchecked && i < len(j.spec.Probe.Keys) && j.isShared(j.spec.Build.Keys[i].Column); i++ {
-		order = append(order, j.spec.Probe.Keys[i].Plain())
+	masters, details := j.spec.Build, j.spec.Probe
+	if !j.spec.Sorted || masters.OrderProof == operator.Unchecked || details.OrderProof == operator.Unchecked {
+		return nil
+	}
+	for i := 0; i < len(details.Keys) && j.isShared(masters.Keys[i].Column); i++ {
+		order = append(order, details.Keys[i].Plain())
 	}
 	return order
 }

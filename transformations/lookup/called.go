@@ -37,8 +37,8 @@ type calledLookup struct {
 }
 
 func (l *lookup) bindCalled(b *operator.Binder) operator.Binding {
-	c, errorsBefore := &calledLookup{lookup: l, name: b.Name, ready: make(chan struct{})}, b.Errors()
-	l.spec = match.Spec{Build: match.Side{Input: table, Stream: b.Inputs[table]}, Policy: policies[l.MultipleMatch], NullsMatch: l.NullsMatch}
+	errorsBefore := b.Errors()
+	c := &calledLookup{lookup: l, name: b.Name, rounds: !b.Expressions.KeepsDigits(), ready: make(chan struct{})}
 	for i, on := range l.On {
 		if on.Both.Given {
 			on.Lookup, on.Input = on.Both, on.Both
@@ -51,7 +51,7 @@ func (l *lookup) bindCalled(b *operator.Binder) operator.Binding {
 		l.spec.Probe.Schema = c.arguments
 		l.spec.AddCondition(b, on.Lookup, on.Input, comparisons[on.Op], !l.CaseSensitive)
 	}
-	c.given, c.rounds = make([][]column.Type, len(c.arguments)), !bind.KeepsDigits(b)
+	c.given = make([][]column.Type, len(c.arguments))
 	c.checkProperties(b)
 	c.isFaulty = b.Errors() > errorsBefore || b.HasFaults
 	return operator.Binding{Callable: c, Run: c.run, Absorbs: []int{table}}
@@ -67,14 +67,16 @@ func (c *calledLookup) checkProperties(b *operator.Binder) {
 		b.Errorf(b.At("multipleMatch"), `a call gives one value, so multipleMatch cannot be all; give the lookup an "input"`)
 	}
 	if len(c.Return) != 1 {
-		b.Errorf(b.At("return"), `a lookup with no "input" is called as :LKP.%s(…) and returns exactly one field; name one in "return", or give it an "input"`, b.Name)
+		b.Errorf(b.At("return"), `a lookup with no "input" is called as :LKP.%s(…) and returns exactly one field; `+
+			`name one in "return", or give it an "input"`, b.Name)
 		return
 	}
 	i := bind.Column(b, c.spec.Build.Stream, c.Return[0].Field)
 	if i < 0 {
 		return
 	}
-	if c.spec.Columns, c.defaults = []int{i}, nil; c.Return[0].Default.Given {
+	c.spec.Columns = []int{i}
+	if c.Return[0].Default.Given {
 		constants := &expression.Compiler{Environment: b.Expressions}
 		c.defaults = append(c.defaults, bind.Expression(b, constants, c.Return[0].Default, c.spec.Build.Schema[i].Type))
 	}
@@ -87,7 +89,8 @@ func (c *calledLookup) Callee(types []column.Type) (*expression.Callee, error) {
 		return nil, expression.ErrReported
 	}
 	if len(types) != len(c.arguments) {
-		return nil, fmt.Errorf("%s takes %d argument(s), not %d; write :LKP.%[1]s(%[4]s)", c.name, len(c.arguments), len(types), strings.Join(c.arguments.Names(), ", "))
+		return nil, fmt.Errorf("%s takes %d argument(s), not %d; write :LKP.%[1]s(%[4]s)",
+			c.name, len(c.arguments), len(types), strings.Join(c.arguments.Names(), ", "))
 	}
 	side := &c.spec.Probe
 	for _, keys := range [][2][]column.Key{{c.spec.Build.Keys, side.Keys}, {c.spec.Build.Operands, side.Operands}} {
@@ -95,13 +98,15 @@ func (c *calledLookup) Callee(types []column.Type) (*expression.Callee, error) {
 			argument, field := keys[1][i].Column, c.spec.Build.Schema[built.Column]
 			common, ok := c.compared(field.Type, argument, types[argument])
 			if !ok {
-				return nil, fmt.Errorf("argument %d of %s is %s, and is compared with %s, which is %s; convert it", argument+1, c.name, types[argument], field.Name, field.Type)
+				return nil, fmt.Errorf("argument %d of %s is %s, and is compared with %s, which is %s; convert it",
+					argument+1, c.name, types[argument], field.Name, field.Type)
 			}
 			keys[0][i].As, keys[1][i].As = common, common
 		}
 	}
 	returned := c.spec.Build.Schema[c.spec.Columns[0]]
-	return &expression.Callee{Type: returned.Type, Origin: returned.Origin, NewCaller: func() expression.Caller { return c.newCaller(types) }}, nil
+	newCaller := func() expression.Caller { return c.newCaller(types) }
+	return &expression.Callee{Type: returned.Type, Origin: returned.Origin, NewCaller: newCaller}, nil
 }
 
 func isExact(t column.Type) bool { return t.IsNumber() && t.Kind != column.Double }
@@ -173,7 +178,8 @@ func (c *calledLookup) run(env operator.Env) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.index = index; !c.isUsed {
+	c.index = index
+	if !c.isUsed {
 		env.Log().Warn(nil, `this lookup has no "input", and no expression calls it as :LKP.%s(…)`, c.name)
 	}
 	announce()

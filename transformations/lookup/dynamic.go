@@ -5,7 +5,6 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
-	"github.com/riffle/riffle/internal/expression"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/internal/operator/match"
@@ -41,7 +40,8 @@ func (l *lookup) bindDynamic(b *operator.Binder) operator.Binding {
 	d.check(b)
 	returned := l.spec.Columns
 	d.bindFields(b)
-	l.spec.Columns, l.spec.FoldCase = nil, !l.CaseSensitive
+	l.spec.Columns = nil
+	l.spec.FoldCase = !l.CaseSensitive
 	for _, c := range returned {
 		if c >= 0 && !slices.Contains(l.spec.Changing, c) && !slices.Contains(l.spec.Columns, c) {
 			l.spec.Columns = append(l.spec.Columns, c)
@@ -68,10 +68,12 @@ func (d *dynamicLookup) check(b *operator.Binder) {
 		b.Errorf(b.At("on"), "every condition of a dynamic lookup must be =; use a second lookup for the others")
 	}
 	if d.spec.Policy != match.Any && d.spec.Policy != match.Single {
-		b.Errorf(b.At("multipleMatch"), "a dynamic lookup holds one row for each key, so multipleMatch is any or error; choose the row with a sorter's duplicates first")
+		b.Errorf(b.At("multipleMatch"), "a dynamic lookup holds one row for each key, so multipleMatch is any or error; "+
+			"choose the row with a sorter's duplicates first")
 	}
-	if slices.ContainsFunc(d.defaults, func(e *expression.Expression) bool { return e != nil }) {
-		b.Errorf(b.At("return"), "a dynamic lookup inserts the row that it does not find, so a default is never used; store the value through dynamic.fields")
+	if d.hasDefaults() {
+		b.Errorf(b.At("return"), "a dynamic lookup inserts the row that it does not find, so a default is never used; "+
+			"store the value through dynamic.fields")
 	}
 }
 
@@ -90,9 +92,12 @@ func (d *dynamicLookup) bindFields(b *operator.Binder) {
 		case slices.Contains(d.spec.Changing, c):
 			b.Errorf(f.Lookup.At, "%s is stored twice; remove one", f.Lookup.Value)
 		case !column.Convertible(in.Schema[from].Type, built.Schema[c].Type):
-			b.Errorf(f.Input.At, "%s is %s, which cannot be stored in %s, which is %s; convert it in an expression first", f.Input.Value, in.Schema[from].Type, f.Lookup.Value, built.Schema[c].Type)
+			b.Errorf(f.Input.At, "%s is %s, which cannot be stored in %s, which is %s; convert it in an expression first",
+				f.Input.Value, in.Schema[from].Type, f.Lookup.Value, built.Schema[c].Type)
 		default:
-			if d.sources[c], d.spec.Changing = from, append(d.spec.Changing, c); f.Compare {
+			d.sources[c] = from
+			d.spec.Changing = append(d.spec.Changing, c)
+			if f.Compare {
 				d.spec.Compared = append(d.spec.Compared, c)
 			}
 		}
@@ -116,7 +121,8 @@ func (d *dynamicLookup) bindOutput(b *operator.Binder, returned, columns []int) 
 		fields := slices.Clone(d.schema[inputs:])
 		for _, c := range d.spec.Changing {
 			if !slices.Contains(returned, c) {
-				fields, returned = append(fields, d.spec.Build.Schema[c]), append(slices.Clip(returned), c)
+				fields = append(fields, d.spec.Build.Schema[c])
+				returned = append(slices.Clip(returned), c)
 			}
 		}
 		for i, f := range fields {
@@ -137,7 +143,10 @@ func (d *dynamicLookup) offered() *match.Spec {
 		offered.Build.Schema = append(offered.Build.Schema, stored.Field)
 		if i >= len(d.spec.Changing) {
 			offered.Columns = append(offered.Columns, at)
-		} else if offered.Changing = append(offered.Changing, at); slices.Contains(d.spec.Compared, d.spec.Changing[i]) {
+			continue
+		}
+		offered.Changing = append(offered.Changing, at)
+		if slices.Contains(d.spec.Compared, d.spec.Changing[i]) {
 			offered.Compared = append(offered.Compared, at)
 		}
 	}

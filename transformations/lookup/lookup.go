@@ -18,7 +18,8 @@ import (
 
 // Declaration declares the Lookup.
 var Declaration = operator.Declaration{
-	Role: operator.Transformation, Type: "lookup", Help: "Adds to each row some fields of the row that it matches in another node's rows.",
+	Role: operator.Transformation, Type: "lookup",
+	Help:       "Adds to each row some fields of the row that it matches in another node's rows.",
 	LeastCache: operator.SmallestCache,
 	New:        func() operator.Definition { return &lookup{} },
 }
@@ -58,9 +59,12 @@ type returned struct {
 
 var (
 	comparisons = map[string]match.Comparison{
-		"=": match.Equal, "!=": match.Less | match.Greater, "<": match.Less, "<=": match.Less | match.Equal, ">": match.Greater, ">=": match.Greater | match.Equal,
+		"=": match.Equal, "<": match.Less, ">": match.Greater,
+		"!=": match.Less | match.Greater, "<=": match.Less | match.Equal, ">=": match.Greater | match.Equal,
 	}
-	policies = map[string]match.Policy{"any": match.Any, "first": match.First, "last": match.Last, "all": match.All, "error": match.Single}
+	policies = map[string]match.Policy{
+		"any": match.Any, "first": match.First, "last": match.Last, "all": match.All, "error": match.Single,
+	}
 )
 
 func (l *lookup) Inputs() []property.Text {
@@ -73,14 +77,15 @@ func (l *lookup) Inputs() []property.Text {
 func (*lookup) References() []int { return []int{table} }
 
 func (l *lookup) Bind(b *operator.Binder) operator.Binding {
+	l.spec = match.Spec{
+		Build: match.Side{Input: table, Stream: b.Inputs[table]}, Policy: policies[l.MultipleMatch], NullsMatch: l.NullsMatch,
+	}
 	if !l.Input.Given {
 		return l.bindCalled(b)
 	}
 	in := b.Inputs[input]
-	l.spec = match.Spec{
-		Build: match.Side{Input: table, Stream: b.Inputs[table]}, Probe: match.Side{Input: input, Stream: in},
-		Policy: policies[l.MultipleMatch], NullsMatch: l.NullsMatch, KeepProbed: true, KeepCommits: true,
-	}
+	l.spec.Probe = match.Side{Input: input, Stream: in}
+	l.spec.KeepProbed, l.spec.KeepCommits = true, true
 	switch promise := l.Promise(b); {
 	case !l.bindConditions(b) || !promise.Made:
 	case l.Dynamic != nil:
@@ -129,12 +134,15 @@ func (l *lookup) bindConditions(b *operator.Binder) (ok bool) {
 
 func (l *lookup) bindReturned(b *operator.Binder) {
 	in, from := l.spec.Probe.Stream, l.spec.Build.Stream
-	l.schema, l.compiler = in.Schema, bind.Compiler(b, in.Schema)
+	l.schema = in.Schema
+	l.compiler = bind.Compiler(b, in.Schema)
 	for _, r := range l.Return {
 		for _, name := range bind.SplitNames(from.Schema, r.Field) {
-			i, field := bind.Column(b, from, name), column.Field{}
+			var field column.Field
+			i := bind.Column(b, from, name)
 			if i >= 0 {
-				name.Value, field = from.Schema[i].Name, from.Schema[i]
+				field = from.Schema[i]
+				name.Value = field.Name
 			}
 			if r.As.Given {
 				name = r.As
@@ -147,9 +155,15 @@ func (l *lookup) bindReturned(b *operator.Binder) {
 				fallback = bind.Expression(b, l.compiler, r.Default, field.Type)
 				field.Origin = bind.Merged(b, name.Value, field, bind.Derived(b, l.compiler, name, r.Default, field.Type))
 			}
-			l.schema, l.spec.Columns, l.defaults = bind.CopyField(b, l.schema, name, field), append(l.spec.Columns, i), append(l.defaults, fallback)
+			l.schema = bind.CopyField(b, l.schema, name, field)
+			l.spec.Columns = append(l.spec.Columns, i)
+			l.defaults = append(l.defaults, fallback)
 		}
 	}
+}
+
+func (l *lookup) hasDefaults() bool {
+	return slices.ContainsFunc(l.defaults, func(e *expression.Expression) bool { return e != nil })
 }
 
 func (l *lookup) run(env operator.Env) error {
@@ -163,19 +177,22 @@ func (l *lookup) run(env operator.Env) error {
 
 func (l *lookup) logSummary(env operator.Env, s match.Stats) {
 	env.Log().Log(sessionlog.LookupSummary, sessionlog.Fields{
-		"lookupRows": s.Built, "duplicateKeys": s.Duplicates, "multipleMatch": l.MultipleMatch, "matched": s.Matched, "unmatched": s.Unmatched, "nullMatches": s.MatchedOnNull,
-	}, "looked into %d rows, %d of them with a repeated key; %d rows matched, %d of them on a NULL key, and %d did not", s.Built, s.Duplicates, s.Matched, s.MatchedOnNull, s.Unmatched)
+		"lookupRows": s.Built, "duplicateKeys": s.Duplicates, "multipleMatch": l.MultipleMatch,
+		"matched": s.Matched, "unmatched": s.Unmatched, "nullMatches": s.MatchedOnNull,
+	}, "looked into %d rows, %d of them with a repeated key; %d rows matched, %d of them on a NULL key, and %d did not",
+		s.Built, s.Duplicates, s.Matched, s.MatchedOnNull, s.Unmatched)
 }
 
 // newSink rejects the rows with too many matches, and gives defaults to those with none.
 func (l *lookup) newSink(env operator.Env, lane operator.Lane) match.Sink {
-	if l.spec.Policy != match.Single && !slices.ContainsFunc(l.defaults, func(e *expression.Expression) bool { return e != nil }) {
+	if l.spec.Policy != match.Single && !l.hasDefaults() {
 		return func(pairs *match.Pairs) error { return lane.Emit(&pairs.Batch) }
 	}
 	in := l.spec.Probe.Schema
 	evaluator := rowops.NewEvaluator(env, lane, l.compiler)
 	// The frame holds the pairs, their outcomes, then the fields with defaults.
-	outcomes, output := column.NewVector(column.Of(column.Integer), 0), column.Range(len(l.schema))
+	outcomes := column.NewVector(column.Of(column.Integer), 0)
+	output := column.Range(len(l.schema))
 	var withOutcomes, out column.Batch
 	var unmatched []int32
 	step := evaluator.Step(&rowops.Work{
@@ -190,7 +207,8 @@ func (l *lookup) newSink(env operator.Env, lane operator.Lane) match.Sink {
 		Evaluate: func(rows []int32) {
 			unmatched = l.findUnmatched(unmatched[:0], evaluator, rows)
 			for i, fallback := range l.defaults {
-				if at := len(in) + i; fallback != nil {
+				at := len(in) + i
+				if fallback != nil {
 					values := evaluator.Columns[output[at]]
 					for _, row := range rows {
 						values.Set(int(row), evaluator.Columns[at], int(row))
@@ -214,7 +232,7 @@ func (l *lookup) newSink(env operator.Env, lane operator.Lane) match.Sink {
 }
 
 // findUnmatched adds to dst those of the rows that matched nothing, and fails
-// those that matched too much.
+// those that are ambiguous.
 func (l *lookup) findUnmatched(dst []int32, evaluator *rowops.Evaluator, rows []int32) []int32 {
 	outcomes := evaluator.Columns[len(l.schema)].Ints
 	for _, row := range rows {
@@ -232,5 +250,6 @@ func (l *lookup) ambiguity(columns []*column.Vector, row int) error {
 	for _, key := range slices.Concat(l.spec.Probe.Keys, l.spec.Probe.Operands) {
 		sought = append(sought, columns[key.Column])
 	}
-	return fmt.Errorf("more than one row of %s matches %s; remove the duplicates, or set multipleMatch to any, first, last or all", l.spec.Build.Name, column.Describe(sought, row))
+	return fmt.Errorf("more than one row of %s matches %s; remove the duplicates, "+
+		"or set multipleMatch to any, first, last or all", l.spec.Build.Name, column.Describe(sought, row))
 }

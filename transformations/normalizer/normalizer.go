@@ -28,7 +28,7 @@ type normalizer struct {
 	// sources gives, for each output field but the last two, its column at each position.
 	sources   [][]int
 	positions int
-	counted   int64 // used in InOrder
+	counted   rowops.RowCounter
 	// Partitions take the keys in turn, so that none is given twice.
 	partition, partitions int64
 }
@@ -40,20 +40,24 @@ type occurs struct {
 
 func (n *normalizer) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
-	n.input, n.partition, n.partitions = in.Schema, int64(b.Partition), int64(b.Partitions)
-	n.rules.KeepDigits = bind.KeepsDigits(b)
+	n.input = in.Schema
+	n.partition, n.partitions = int64(b.Partition), int64(b.Partitions)
+	n.rules.KeepDigits = b.Expressions.KeepsDigits()
 	lists := n.bindLists(b)
 	var kept []int
 	for c, f := range in.Schema {
 		isListed := false
 		for i, list := range lists {
-			if isListed = isListed || slices.Contains(list, c); len(list) > 0 && list[0] == c {
+			isListed = isListed || slices.Contains(list, c)
+			if len(list) > 0 && list[0] == c {
 				n.addList(b, n.Occurs[i].Name, list, lists)
 				kept = append(kept, -1)
 			}
 		}
 		if !isListed {
-			n.output, n.sources, kept = append(n.output, f), append(n.sources, slices.Repeat([]int{c}, n.positions)), append(kept, c)
+			n.output = append(n.output, f)
+			n.sources = append(n.sources, slices.Repeat([]int{c}, n.positions))
+			kept = append(kept, c)
 		}
 	}
 	for i, o := range n.Occurs {
@@ -67,7 +71,8 @@ func (n *normalizer) Bind(b *operator.Binder) operator.Binding {
 	}
 	division := bind.Stateless()
 	if n.KeyField.Given {
-		n.output, division = bind.AddField(b, n.output, n.KeyField, column.Of(column.Bigint)), operator.Division{}
+		n.output = bind.AddField(b, n.output, n.KeyField, column.Of(column.Bigint))
+		division = operator.Division{}
 	}
 	return operator.Binding{Outputs: []operator.Stream{in.Keeping(n.output, kept)}, Run: n.run, Division: division}
 }
@@ -75,10 +80,13 @@ func (n *normalizer) Bind(b *operator.Binder) operator.Binding {
 func (n *normalizer) bindLists(b *operator.Binder) (lists [][]int) {
 	errorsBefore := b.Errors()
 	for i, o := range n.Occurs {
-		if lists = append(lists, bind.Columns(b, b.Inputs[0], o.Fields)); i == 0 {
+		lists = append(lists, bind.Columns(b, b.Inputs[0], o.Fields))
+		if i == 0 {
 			n.positions = len(lists[0])
 		} else if len(lists[i]) != n.positions && b.Errors() == errorsBefore {
-			b.Errorf(o.Name.At, "the list of %s has length %d, and that of %s %d; make the lists one length, filling a gap with a NULL field", o.Name.Value, len(lists[i]), n.Occurs[0].Name.Value, n.positions)
+			b.Errorf(o.Name.At, "the list of %s has length %d, and that of %s %d; "+
+				"make the lists one length, filling a gap with a NULL field",
+				o.Name.Value, len(lists[i]), n.Occurs[0].Name.Value, n.positions)
 		}
 	}
 	return lists
@@ -90,7 +98,8 @@ func (n *normalizer) addList(b *operator.Binder, name property.Text, list []int,
 	for _, f := range fields {
 		common, ok := column.Common(merged.Type, f.Type)
 		if !ok {
-			b.Errorf(name.At, "%s is %s, and the fields before it in the list are %s; give them one type", f.Name, f.Type, merged.Type)
+			b.Errorf(name.At, "%s is %s, and the fields before it in the list are %s; give them one type",
+				f.Name, f.Type, merged.Type)
 			break
 		}
 		merged.Type = common
@@ -99,7 +108,8 @@ func (n *normalizer) addList(b *operator.Binder, name property.Text, list []int,
 		b.Errorf(name.At, "%s already has a field %q; choose another name", b.Inputs[0].Name, name.Value)
 		name.Known = false
 	}
-	n.output, n.sources = bind.CopyField(b, n.output, name, merged), append(n.sources, list)
+	n.output = bind.CopyField(b, n.output, name, merged)
+	n.sources = append(n.sources, list)
 }
 
 func (n *normalizer) run(env operator.Env) error {
@@ -107,11 +117,7 @@ func (n *normalizer) run(env operator.Env) error {
 		out := column.NewBatch(n.output.Types())
 		var window column.Batch
 		return func(b *column.Batch) error {
-			var before int64
-			err := lane.InOrder(func() error {
-				before, n.counted = n.counted, n.counted+int64(b.Rows)
-				return nil
-			})
+			before, err := n.counted.Add(lane, b.Rows)
 			for start, end, commits := 0, 0, b.Commits; err == nil; start = end {
 				end = n.windowEnd(b, start)
 				commits = window.Window(b, start, end, commits)
@@ -147,8 +153,10 @@ func (n *normalizer) expand(out, in *column.Batch, before int64) (errs []operato
 		v := out.Columns[c]
 		for position, source := range sources {
 			from := in.Columns[source]
-			for row, alike := 0, v.Type.Includes(from.Type); row < in.Rows; row++ {
-				if at := row*n.positions + position; alike {
+			alike := v.Type.Includes(from.Type)
+			for row := range in.Rows {
+				at := row*n.positions + position
+				if alike {
 					v.Set(at, from, row)
 				} else if err := v.Convert(at, from, row, n.rules, nil); err != nil {
 					errs = append(errs, operator.RowError{Row: at, Field: n.input[source].Name, Err: err})

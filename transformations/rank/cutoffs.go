@@ -53,7 +53,8 @@ func (c *cutoffs) bestOf(group []byte) *worstFirst {
 	if id := c.groups.Find(group, hash); id >= 0 {
 		return &c.best[id]
 	}
-	if c.isFull = c.isFull || !budget.Grow(c.account, &c.best, len(c.best)+1) || !c.groups.Add(group, hash); c.isFull {
+	c.isFull = c.isFull || !budget.Grow(c.account, &c.best, len(c.best)+1) || !c.groups.Add(group, hash)
+	if c.isFull {
 		return nil
 	}
 	c.best = append(c.best, nil)

@@ -45,9 +45,15 @@ func (r *rank) Bind(b *operator.Binder) operator.Binding {
 	bind.CheckCompared(b, b.At("groupBy"), column.Pick(in.Schema, groupBy)...)
 	r.groups = column.Ascending(groupBy)
 	r.RankField.At = b.At("rankField")
-	r.input, r.output, r.order = in.Schema, bind.AddField(b, in.Schema, r.RankField, column.Of(column.Integer)), slices.Concat(r.groups, keys)
-	out := operator.Stream{Schema: r.output, Order: r.order, OrderRestarts: true, Reordered: in.Schema.Visible(), Partitioning: in.Partitioning, HasCommits: r.PerTransaction() && in.HasCommits}
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: out.HasCommits, Division: bind.InRanges(in, r.groups, operator.Proven)}
+	r.input = in.Schema
+	r.output = bind.AddField(b, in.Schema, r.RankField, column.Of(column.Integer))
+	r.order = slices.Concat(r.groups, keys)
+	out := operator.Stream{
+		Schema: r.output, Order: r.order, OrderRestarts: true, Reordered: in.Schema.Visible(),
+		Partitioning: in.Partitioning, HasCommits: r.PerTransaction() && in.HasCommits,
+	}
+	binding := operator.Binding{Outputs: []operator.Stream{out}, Interleaves: out.HasCommits}
+	binding.Division = bind.InRanges(in, r.groups, operator.Proven)
 	if !out.HasCommits {
 		binding.Absorbs = []int{0}
 	}
@@ -92,14 +98,16 @@ func (r *ranking) rankerOf(lane operator.Lane) *ranker {
 	defer r.mu.Unlock()
 	if r.lanes[lane] == nil {
 		r.lanes[lane] = &ranker{
-			records: column.NewEncoder(r.input, r.order, column.Range(len(r.input))), groups: column.NewEncoder(r.input, r.groups, nil),
-			rows: rowops.NewRows(r.input.Types()), ranks: column.NewVector(column.Of(column.Integer), 0),
+			records: column.NewEncoder(r.input, r.order, column.Range(len(r.input))),
+			groups:  column.NewEncoder(r.input, r.groups, nil),
+			rows:    rowops.NewRows(r.input.Types()),
+			ranks:   column.NewVector(column.Of(column.Integer), 0),
 		}
 	}
 	return r.lanes[lane]
 }
 
-// add gives the sorter records whose payloads begin with the length of the group's part of the key.
+// add gives the sorter records whose payloads begin with the length of the key's group prefix.
 func (r *ranking) add(l *ranker, rows int, cutoffs *cutoffs) error {
 	count := 0
 	l.admitted = l.admitted[:0]
@@ -107,7 +115,8 @@ func (r *ranking) add(l *ranker, rows int, cutoffs *cutoffs) error {
 		group, key := l.groups.Key(row), l.records.Key(row)
 		if cutoffs.admits(group, key[len(group):]) {
 			l.payload = append(binary.AppendUvarint(l.payload[:0], uint64(len(group))), l.records.Payload(row)...)
-			l.admitted, count = kv.Append(l.admitted, key, l.payload), count+1
+			l.admitted = kv.Append(l.admitted, key, l.payload)
+			count++
 		}
 	}
 	return r.sorter.Add(l.admitted, count)
@@ -131,12 +140,16 @@ func (r *ranking) rankAll(env operator.Env) error {
 		return err
 	}
 	sorted, err := r.sorter.Sorted()
-	if r.place = 0; err != nil {
+	if err != nil {
 		return err
 	}
+	r.place = 0
 	err = env.Produce(func(lane operator.Lane) operator.Producer {
 		l := r.rankerOf(lane)
-		return operator.Producer{Take: func() (bool, error) { return r.take(sorted, l) }, Make: func() error { return l.emit(lane) }}
+		return operator.Producer{
+			Take: func() (bool, error) { return r.take(sorted, l) },
+			Make: func() error { return l.emit(lane) },
+		}
 	})
 	return errors.Join(err, r.sorter.Reset())
 }
@@ -146,11 +159,15 @@ func (r *ranking) take(sorted *cache.Merger, l *ranker) (taken bool, err error) 
 	for read := 0; read < 1<<16 && !l.rows.IsFull() && sorted.Next(); read++ {
 		groupSize, used := binary.Uvarint(sorted.Payload())
 		key := sorted.Key()
-		if taken = true; r.place == 0 || !bytes.Equal(key[:groupSize], r.group) {
-			r.group, r.place = append(r.group[:0], key[:groupSize]...), 0
+		taken = true
+		if r.place == 0 || !bytes.Equal(key[:groupSize], r.group) {
+			r.group = append(r.group[:0], key[:groupSize]...)
+			r.place = 0
 		}
-		if r.place++; r.place == 1 || r.last <= int64(r.Count) && !bytes.Equal(key, r.key) {
-			r.key, r.last = append(r.key[:0], key...), r.place
+		r.place++
+		if r.place == 1 || r.last <= int64(r.Count) && !bytes.Equal(key, r.key) {
+			r.key = append(r.key[:0], key...)
+			r.last = r.place
 		}
 		if r.place <= int64(r.Count) || r.Ties == "keep" && r.last <= int64(r.Count) {
 			l.rows.Add(sorted.Payload()[used:])
@@ -163,7 +180,8 @@ func (r *ranking) take(sorted *cache.Merger, l *ranker) (taken bool, err error) 
 func (l *ranker) emit(lane operator.Lane) error {
 	defer l.ranks.Resize(0)
 	return l.rows.Flush(func(b *column.Batch) error {
-		l.out.Rows, l.out.Columns = b.Rows, append(append(l.out.Columns[:0], b.Columns...), l.ranks)
+		l.out.Rows = b.Rows
+		l.out.Columns = append(append(l.out.Columns[:0], b.Columns...), l.ranks)
 		return lane.Emit(&l.out)
 	})
 }

@@ -11,8 +11,9 @@ import (
 
 // Declaration declares Remove Duplicates.
 var Declaration = operator.Declaration{
-	Role: operator.Transformation, Type: "removeDuplicates", Help: "Keeps one row of each run of equal keys. A sort is inserted unless that order is proven.",
-	New: func() operator.Definition { return &removeDuplicates{} },
+	Role: operator.Transformation, Type: "removeDuplicates",
+	Help: "Keeps one row of each run of equal keys. A sort is inserted unless that order is proven.",
+	New:  func() operator.Definition { return &removeDuplicates{} },
 }
 
 type removeDuplicates struct {
@@ -30,8 +31,13 @@ type removeDuplicates struct {
 
 func (r *removeDuplicates) Bind(b *operator.Binder) operator.Binding {
 	r.input = b.Inputs[0]
-	r.keys, _ = bind.Keys(b, r.input, r.Keys, bind.KeyRules{})
-	order := operator.Order{Keys: r.keys}
+	keys, ok := bind.Keys(b, r.input, r.Keys, bind.KeyRules{})
+	r.keys = keys
+	// A sort by only some of the keys would cause false findings downstream.
+	var order operator.Order
+	if ok {
+		order.Keys = keys
+	}
 	r.check = rowops.NewOrderCheck(r.input, r.keys, b.Proof(order))
 	division := bind.InRanges(r.input, r.keys, b.Proof(order))
 	division.GivesEachKeyOnce = true
@@ -52,7 +58,9 @@ func (r *removeDuplicates) run(env operator.Env) error {
 }
 
 func (r *removeDuplicates) newStep(lane operator.Lane) operator.Step {
-	encoder, rows := column.NewEncoder(r.input.Schema, r.keys, column.Range(len(r.input.Schema))), rowops.NewRows(r.input.Schema.Types())
+	schema := r.input.Schema
+	encoder := column.NewEncoder(schema, r.keys, column.Range(len(schema)))
+	rows := rowops.NewRows(schema.Types())
 	add := func(start, end int, commit bool) error {
 		for row := start; row < end; row++ {
 			starts, err := r.check.Next(encoder, row)
@@ -87,7 +95,8 @@ func (r *removeDuplicates) release(rows *rowops.Rows, wasLast bool) {
 	if wasLast && len(r.held) > 0 {
 		rows.Add(r.held)
 	}
-	for r.held = r.held[:0]; r.heldCommits > 0; r.heldCommits-- {
+	r.held = r.held[:0]
+	for ; r.heldCommits > 0; r.heldCommits-- {
 		rows.Commit()
 	}
 }

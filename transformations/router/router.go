@@ -16,8 +16,9 @@ import (
 
 // Declaration declares the Router.
 var Declaration = operator.Declaration{
-	Role: operator.Transformation, Type: "router", Help: "Sends each row to every group whose condition it meets, as node.group, or else to node.default.",
-	New: func() operator.Definition { return &router{} },
+	Role: operator.Transformation, Type: "router",
+	Help: "Sends each row to every group whose condition it meets, as node.group, or else to node.default.",
+	New:  func() operator.Definition { return &router{} },
 }
 
 const defaultGroup = "default"
@@ -27,8 +28,7 @@ type router struct {
 	Groups []group `json:"groups,required" help:"The outputs, each with a name and a condition."`
 
 	compiler   *expression.Compiler
-	conditions []*expression.Expression
-	names      []string
+	conditions []rowops.Formula
 }
 
 type group struct {
@@ -41,16 +41,19 @@ func (r *router) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
 	r.compiler = bind.Compiler(b, in.Schema)
 	binding := operator.Binding{Run: r.run}
+	names := []string{defaultGroup}
 	for _, g := range r.Groups {
 		name := g.Name.Value
-		isTaken := func(other string) bool { return strings.EqualFold(other, name) }
-		if g.Name.Known && (strings.TrimSpace(name) == "" || strings.Contains(name, ".") || isTaken(defaultGroup) || slices.ContainsFunc(r.names, isTaken)) {
-			b.Errorf(g.Name.At, "a group cannot be named %q; give each a name of its own, with no dot, and leave %q for the rows that meet no condition", name, defaultGroup)
+		isTaken := slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+		if g.Name.Known && (strings.TrimSpace(name) == "" || strings.Contains(name, ".") || isTaken) {
+			b.Errorf(g.Name.At, "a group cannot be named %q; give each a name of its own, with no dot, "+
+				"and leave %q for the rows that meet no condition", name, defaultGroup)
 		}
-		r.conditions, r.names = append(r.conditions, bind.Condition(b, r.compiler, g.Condition)), append(r.names, name)
+		r.conditions = append(r.conditions, rowops.Formula{Field: name, Value: bind.Condition(b, r.compiler, g.Condition)})
+		names = append(names, name)
 	}
 	binding.Division = bind.Stateless(r.compiler)
-	for _, in.Name = range append(slices.Clone(r.names), defaultGroup) {
+	for _, in.Name = range append(names[1:], defaultGroup) {
 		binding.Outputs = append(binding.Outputs, in)
 	}
 	return binding
@@ -68,7 +71,7 @@ func (r *router) run(env operator.Env) error {
 			clearWhere(unsent, truth)
 			return lane.EmitTo(output, picker.Where(b, fields, truth))
 		}
-		return rowops.Computing(env, lane, r.compiler, r.conditions, r.names, func(b *column.Batch) error {
+		return rowops.NewEvaluator(env, lane, r.compiler).Computing(r.conditions, r.compiler.Fields, func(b *column.Batch) error {
 			setAll(unmet, b.Rows)
 			setAll(unsent, b.Rows)
 			for output, truth := range b.Columns[fields:] {

@@ -55,8 +55,8 @@ func (s *sequence) counterFor(b *operator.Binder, r *operator.Resources) *counte
 			continue
 		}
 		if c.start != start || c.increment != increment || c.persists != s.Persist {
-			b.Errorf(b.At("counter"), "%s and %s share the counter %s, and differ in start, increment or persist; make them alike",
-				c.owner, b.Name, s.Counter)
+			b.Errorf(b.At("counter"), "%s and %s share the counter %s, and differ in start, increment or persist; "+
+				"make them alike", c.owner, b.Name, s.Counter)
 		}
 		return c
 	}

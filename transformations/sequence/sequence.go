@@ -32,11 +32,13 @@ func (s *sequence) Bind(b *operator.Binder) operator.Binding {
 	binding := operator.Binding{Outputs: []operator.Stream{out}}
 	if s.Persist {
 		binding.Division.LocalOnly = []operator.Obstacle{{
-			At: b.At("persist"), Cause: "its tasks cannot save a counter", Cure: "give start from a parameter in place of persist",
+			At: b.At("persist"), Cause: "its tasks cannot save a counter",
+			Cure: "give start from a parameter in place of persist",
 		}}
 	} else if s.Counter != "" {
 		binding.Division.LocalOnly = []operator.Obstacle{{
-			At: b.At("counter"), Cause: "its tasks cannot share a counter", Cure: "give each sequence its own start, and one increment",
+			At: b.At("counter"), Cause: "its tasks cannot share a counter",
+			Cure: "give each sequence its own start, and one increment",
 		}}
 	}
 	if p := b.Parameters.Find(b.Name); s.Persist && s.Counter == "" && p != nil && p.Variable != "" {
@@ -70,7 +72,8 @@ func (s *sequence) Bind(b *operator.Binder) operator.Binding {
 				if err != nil {
 					return err
 				}
-				out = column.Batch{Rows: b.Rows, Commits: b.Commits, Columns: append(append(out.Columns[:0], b.Columns...), values)}
+				out.Rows, out.Commits = b.Rows, b.Commits
+				out.Columns = append(append(out.Columns[:0], b.Columns...), values)
 				return lane.Emit(&out)
 			}
 		})

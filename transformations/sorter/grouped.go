@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"slices"
 
 	"github.com/riffle/riffle/cache"
 	"github.com/riffle/riffle/internal/column"
@@ -28,15 +27,12 @@ type groupCheck struct {
 
 // newGroupCheck returns the check that the Sorter needs, and what that leaves of the cache.
 func (s *sorter) newGroupCheck(env operator.Env) (*groupCheck, *budget.Account) {
-	isGrouped := slices.ContainsFunc(s.clusters, func(c cluster) bool { return c.onlyGrouped })
+	keys, isGrouped := s.leadingKeys()
 	if !isGrouped || s.keep == cache.KeepAll {
 		return nil, env.Memory()
 	}
-	g := &groupCheck{input: s.input}
+	g := &groupCheck{input: s.input, keys: keys}
 	g.starts = cache.NewSorter(env.Context(), env.Memory().Part(groupCheckShare), cache.KeepAll, 1)
-	for _, c := range s.clusters {
-		g.keys = append(g.keys, c.keys...)
-	}
 	return g, env.Memory().Part(16 - groupCheckShare)
 }
 
@@ -76,7 +72,8 @@ func (g *groupCheck) verify() error {
 				"with others between, so duplicates would be kept; remove the mode previouslyGrouped",
 				g.input.Name, column.DescribeKeys(g.input.Schema, g.keys), row, earlier)
 		}
-		earlier, g.key = row, append(g.key[:0], sorted.Key()...)
+		earlier = row
+		g.key = append(g.key[:0], sorted.Key()...)
 	}
 	if err := sorted.Err(); err != nil {
 		return err

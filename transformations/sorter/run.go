@@ -32,13 +32,15 @@ type sorting struct {
 }
 
 func (s *sorter) newSorting(env operator.Env) *sorting {
-	r, inKeys := &sorting{sorter: s, env: env}, column.NewKeyReader(s.input.Schema, s.keys).Columns
+	r := &sorting{sorter: s, env: env}
+	inKeys := column.NewKeyReader(s.input.Schema, s.keys).Columns
 	r.payload = slices.DeleteFunc(slices.Clone(s.carried), func(c int) bool { return slices.Contains(inKeys, c) })
 	r.groups, r.memory = s.newGroupCheck(env)
 	r.events.start(env, s.input)
 	for _, c := range s.clusters {
 		check := rowops.NewOrderCheck(s.input, c.keys, operator.ToCheck)
-		check.OnlyGrouped, r.checks = c.onlyGrouped, append(r.checks, check)
+		check.OnlyGrouped = c.onlyGrouped
+		r.checks = append(r.checks, check)
 	}
 	return r
 }
@@ -115,7 +117,8 @@ type output struct {
 }
 
 func (r *sorting) newOutput(lane operator.Lane) *output {
-	out := &output{sorting: r, lane: lane, rows: rowops.NewRecordRows(r.input.Schema.Types(), column.NewKeyReader(r.input.Schema, r.keys), r.payload)}
+	keys := column.NewKeyReader(r.input.Schema, r.keys)
+	out := &output{sorting: r, lane: lane, rows: rowops.NewRecordRows(r.input.Schema.Types(), keys, r.payload)}
 	if r.KeyChangeField.Given {
 		out.keyChanges = column.NewVector(column.Of(column.Integer), 0)
 	}
@@ -127,12 +130,14 @@ func (r *sorting) newOutput(lane operator.Lane) *output {
 
 // fill takes rows of the group until they make a batch, and reports whether they do.
 func (o *output) fill() (isFull bool) {
-	sorted, flags := o.sorted, o.keyChanges != nil || o.clusterStarts != nil
+	sorted := o.sorted
+	hasFlags := o.keyChanges != nil || o.clusterStarts != nil
 	for !o.rows.IsFull() {
 		if !sorted.Next() {
 			return false
 		}
-		if o.rows.Add(sorted.Record()); flags {
+		o.rows.Add(sorted.Record())
+		if hasFlags {
 			o.flag(sorted.Key())
 		}
 	}
@@ -153,7 +158,8 @@ func appendFlag(flags *column.Vector, set bool) {
 	if flags == nil {
 		return
 	}
-	if flags.Nulls, flags.Ints = append(flags.Nulls, false), append(flags.Ints, 0); set {
+	flags.Nulls, flags.Ints = append(flags.Nulls, false), append(flags.Ints, 0)
+	if set {
 		flags.Ints[len(flags.Ints)-1] = 1
 	}
 }

@@ -55,35 +55,43 @@ type cluster struct {
 
 // SortBy implements operator.Sorter.
 func (s *sorter) SortBy(keys []column.Key, perTransaction bool) {
-	if s.keys, s.Duplicates = keys, "keep"; perTransaction {
+	s.keys = keys
+	if perTransaction {
 		s.Scope = "transaction"
 	}
 }
 
 func (s *sorter) Bind(b *operator.Binder) operator.Binding {
-	s.input, s.carried = b.Inputs[0], column.Range(len(b.Inputs[0].Schema))
-	s.keep = map[string]cache.Keep{"keep": cache.KeepAll, "first": cache.KeepFirst, "last": cache.KeepLast}[s.Duplicates]
+	s.input = b.Inputs[0]
+	s.carried = column.Range(len(s.input.Schema))
+	s.keep = map[string]cache.Keep{"first": cache.KeepFirst, "last": cache.KeepLast}[s.Duplicates]
 	if s.Distinct && s.keep == cache.KeepAll {
 		s.keep = cache.KeepFirst
 	}
 	perTransaction := s.PerTransaction() && s.input.HasCommits
 	out := s.input.Same()
-	out.Order, out.OrderRestarts, out.HasCommits, out.Reordered = s.bindKeys(b), perTransaction, perTransaction, s.input.Schema.Visible()
+	out.Order = s.bindKeys(b)
+	out.OrderRestarts, out.HasCommits = perTransaction, perTransaction
 	division := s.division()
-	if len(s.clusters) == 0 && s.keep == cache.KeepAll && !s.KeyChangeField.Given && len(s.keys) > 0 && s.input.IsSortedBy(s.keys, perTransaction) {
+	onlySorts := len(s.clusters) == 0 && s.keep == cache.KeepAll && !s.KeyChangeField.Given
+	if onlySorts && len(s.keys) > 0 && s.input.IsSortedBy(s.keys, perTransaction) {
 		order := column.DescribeKeys(s.input.Schema, s.input.Order)
 		note := fmt.Sprintf("dropped the sort, since %s is proven to be sorted by %s", s.input.Name, order)
 		division.Way = operator.RowByRow
-		out.Order, out.Reordered = s.input.Order, s.input.Reordered
-		return operator.Binding{Outputs: []operator.Stream{out}, Run: s.passOn, OnlyQueues: true, Division: division, Notes: []string{note}}
+		out.Order = s.input.Order
+		return operator.Binding{
+			Outputs: []operator.Stream{out}, Run: s.passOn, OnlyQueues: true, Division: division, Notes: []string{note},
+		}
 	}
+	out.Reordered = s.input.Schema.Visible()
 	for _, name := range []property.Text{s.KeyChangeField, s.ClusterKeyChangeField} {
 		if name.Given {
 			out.Schema = bind.AddField(b, out.Schema, name, column.Of(column.Integer))
 		}
 	}
 	if s.ClusterKeyChangeField.Given && !slices.ContainsFunc(s.Keys, func(k key) bool { return k.Mode != "sort" }) {
-		b.Errorf(s.ClusterKeyChangeField.At, "clusterKeyChangeField needs a key whose mode is previouslySorted or previouslyGrouped; give one that mode, or use keyChangeField")
+		b.Errorf(s.ClusterKeyChangeField.At, "clusterKeyChangeField needs a key whose mode is previouslySorted "+
+			"or previouslyGrouped; give one that mode, or use keyChangeField")
 	}
 	if len(s.clusters) == 0 {
 		division.Way, division.Sorts = operator.ByKeyRange, true
@@ -109,10 +117,7 @@ func (s *sorter) division() operator.Division {
 		d.Grouping = operator.KeysPreferred
 	}
 	var keys []column.Key
-	for _, c := range s.clusters {
-		keys = append(keys, c.keys...)
-		d.IsOnlyGrouped = d.IsOnlyGrouped || c.onlyGrouped
-	}
+	keys, d.IsOnlyGrouped = s.leadingKeys()
 	d.Promised = map[int][]column.Key{0: keys}
 	if !s.ClusterKeyChangeField.Given {
 		keys = slices.Concat(keys, s.keys)
@@ -121,12 +126,22 @@ func (s *sorter) division() operator.Division {
 	return d
 }
 
+// leadingKeys returns the keys of all the clusters, and whether any is only grouped.
+func (s *sorter) leadingKeys() (keys []column.Key, onlyGrouped bool) {
+	for _, c := range s.clusters {
+		keys = append(keys, c.keys...)
+		onlyGrouped = onlyGrouped || c.onlyGrouped
+	}
+	return keys, onlyGrouped
+}
+
 // passOn is the work of a Sorter whose input is in order already.
 func (s *sorter) passOn(env operator.Env) error {
 	return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
 		var out column.Batch
 		return func(b *column.Batch) error {
-			if out = *b; !s.PerTransaction() {
+			out = *b
+			if !s.PerTransaction() {
 				out.Commits = nil
 			}
 			return lane.Emit(&out)
@@ -153,8 +168,10 @@ func (s *sorter) bindKeys(b *operator.Binder) []column.Key {
 	for _, k := range s.Keys {
 		before := len(all)
 		all, _ = bind.MoreKeys(b, all, s.input, k.Key, rules)
-		grouped, last := k.Mode == "previouslyGrouped", len(s.clusters)-1
-		switch added := all[before:]; {
+		grouped := k.Mode == "previouslyGrouped"
+		last := len(s.clusters) - 1
+		added := all[before:]
+		switch {
 		case k.Mode == "sort":
 			s.keys = append(s.keys, added...)
 		case len(s.keys) > 0:
@@ -171,7 +188,9 @@ func (s *sorter) bindKeys(b *operator.Binder) []column.Key {
 	for _, i := range s.input.Schema.Visible() {
 		if s.Distinct && !slices.ContainsFunc(all, func(k column.Key) bool { return k.Column == i }) {
 			bind.CheckCompared(b, b.At("distinct"), s.input.Schema[i])
-			all, s.keys = append(all, rules.Ascending(s.input.Schema, i)), append(s.keys, rules.Ascending(s.input.Schema, i))
+			added := rules.Ascending(s.input.Schema, i)
+			all = append(all, added)
+			s.keys = append(s.keys, added)
 		}
 	}
 	if ordered >= 0 {

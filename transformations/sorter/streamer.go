@@ -28,7 +28,7 @@ func (s *streamer) encode(b *column.Batch) {
 	}
 }
 
-// restartChecks ends a transaction for them.
+// restartChecks ends a transaction for the checks of order and grouping.
 func (s *streamer) restartChecks() error {
 	for _, check := range s.checks {
 		check.Restart()
@@ -48,7 +48,8 @@ func (s *streamer) addTransaction(start, end int, commit bool) error {
 	for row := start; row < end && len(s.clusters) > 0; row++ {
 		starts, err := s.startsGroup(row)
 		if err == nil && starts {
-			err, start = s.endGroup(start, row), row
+			err = s.endGroup(start, row)
+			start = row
 		}
 		if err != nil {
 			return err

@@ -33,10 +33,10 @@ import (
 // of its own, whose line has no payload.
 type utility struct {
 	*sorting
-	command   *exec.Cmd
-	feed      io.WriteCloser
-	lines     *bufio.Reader
-	complaint bytes.Buffer
+	command *exec.Cmd
+	feed    io.WriteCloser
+	lines   *bufio.Reader
+	stderr  bytes.Buffer
 
 	group, arrived uint64
 	bytes          int64
@@ -70,8 +70,9 @@ func (s *sorter) runUtility(env operator.Env) (err error) {
 	if err != nil {
 		stop()
 	}
-	if ended := u.command.Wait(); err == nil {
-		err = u.explain(ended)
+	exit := u.command.Wait()
+	if err == nil {
+		err = u.explain(exit)
 	}
 	u.events.finish(cache.SortStats{}, err == nil)
 	u.events.closed(err == nil)
@@ -81,45 +82,51 @@ func (s *sorter) runUtility(env operator.Env) (err error) {
 func (u *utility) start(ctx context.Context) error {
 	program, err := exec.LookPath("sort")
 	if err != nil {
-		return fmt.Errorf("utility is unix, and there is no sort program on the PATH; install coreutils, or set utility to builtin")
+		return errors.New("utility is unix, and there is no sort program on the PATH; " +
+			"install coreutils, or set utility to builtin")
 	}
 	folder, err := u.env.Disk().Folder()
 	if err != nil {
 		return err
 	}
 	u.command = exec.CommandContext(ctx, program, "-S", fmt.Sprintf("%db", u.memory.Limit()), "-T", folder)
-	u.command.Env, u.command.Stderr = append(u.command.Environ(), "LC_ALL=C"), &u.complaint
+	u.command.Env = append(u.command.Environ(), "LC_ALL=C")
+	u.command.Stderr = &u.stderr
 	u.command.WaitDelay = time.Second
 	if u.feed, err = u.command.StdinPipe(); err != nil {
 		return err
 	}
 	output, err := u.command.StdoutPipe()
-	if u.lines = bufio.NewReaderSize(output, column.BatchBytes); err != nil {
+	if err != nil {
 		return err
 	}
+	u.lines = bufio.NewReaderSize(output, column.BatchBytes)
 	return u.explain(u.command.Start())
 }
 
-// explain may be called only while the program is not running.
+// explain adds the program's own message to an error. The program must not be running.
 func (u *utility) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	said := cmp.Or(strings.TrimSpace(u.complaint.String()), "it said nothing")
-	return fmt.Errorf("the system's sort program, %s, failed: %w (%s); set utility to builtin to do without it", u.command.Path, err, said)
+	said := cmp.Or(strings.TrimSpace(u.stderr.String()), "it said nothing")
+	return fmt.Errorf("the system's sort program, %s, failed: %w (%s); set utility to builtin to do without it",
+		u.command.Path, err, said)
 }
 
-// died returns why the program stopped taking or giving lines.
-func (u *utility) died() error {
+// exitError returns why the program stopped taking or giving lines.
+func (u *utility) exitError() error {
 	if u.env.Context().Err() != nil {
 		return operator.ErrStopped
 	}
-	return u.explain(cmp.Or(u.command.Wait(), errors.New("it did not give back the lines that it was given")))
+	exit := u.command.Wait()
+	return u.explain(cmp.Or(exit, errors.New("it did not give back the lines that it was given")))
 }
 
-// distrust ends a program whose lines make no sense.
-func (u *utility) distrust() error {
-	_, _ = u.command.Process.Kill(), u.command.Wait() // Its lines are the cause, however it ends.
+// rejectOutput kills a program that gave a malformed or misplaced line.
+func (u *utility) rejectOutput() error {
+	_ = u.command.Process.Kill()
+	_ = u.command.Wait() // Its lines are the cause, however it ends.
 	return u.explain(errors.New("it gave back lines that are not ours, or out of order"))
 }
 
@@ -129,11 +136,12 @@ func (u *utility) newStep(lane operator.Lane) operator.Step {
 		s.encode(b)
 		return lane.InOrder(func() error {
 			u.text = u.text[:0]
-			if err := b.Transactions(func(start, end int, commit bool) error { return u.addTransaction(s, start, end, commit) }); err != nil {
+			err := b.Transactions(func(start, end int, commit bool) error { return u.addTransaction(s, start, end, commit) })
+			if err != nil {
 				return err
 			}
 			if _, err := u.feed.Write(u.text); err != nil {
-				return u.died()
+				return u.exitError()
 			}
 			return nil
 		})
@@ -146,7 +154,8 @@ func (u *utility) addTransaction(s *streamer, start, end int, commit bool) error
 		if err != nil {
 			return err
 		}
-		if u.arrived++; starts {
+		u.arrived++
+		if starts {
 			u.group++
 		}
 		u.events.input(s.encoder, start, end)
@@ -177,9 +186,11 @@ func (u *utility) addLine(key, payload []byte) {
 
 // readLine returns the next line, with its end, in buffer's memory; or nil after the last.
 func (u *utility) readLine(buffer []byte) ([]byte, error) {
-	for line := buffer[:0]; ; {
-		part, err := u.lines.ReadSlice('\n')
-		switch line = append(line, part...); {
+	line := buffer[:0]
+	for {
+		chunk, err := u.lines.ReadSlice('\n')
+		line = append(line, chunk...)
+		switch {
 		case err == nil:
 			u.written--
 			u.checksum -= uint64(crc32.ChecksumIEEE(line))
@@ -188,7 +199,7 @@ func (u *utility) readLine(buffer []byte) ([]byte, error) {
 		case len(line) == 0 && u.written == 0 && u.checksum == 0:
 			return nil, nil
 		default:
-			return nil, u.died()
+			return nil, u.exitError()
 		}
 	}
 }
@@ -205,14 +216,16 @@ func (u *utility) emit(lane operator.Lane) error {
 		}
 		key, rest, _ := bytes.Cut(line, []byte{' '})
 		if len(key) < groupDigits || len(rest) < groupDigits+2 || next != nil && bytes.Compare(line, next) > 0 {
-			return u.distrust()
+			return u.rejectOutput()
 		}
-		isRepeat, isRepeated := bytes.Equal(key, previous), bytes.HasPrefix(next, line[:len(key)+1])
+		isRepeat := bytes.Equal(key, previous)
+		isRepeated := bytes.HasPrefix(next, line[:len(key)+1])
 		u.isFirst = u.isFirst || !bytes.HasPrefix(previous, key[:groupDigits])
 		previous = append(previous[:0], key...)
-		switch payload, err = base64.StdEncoding.AppendDecode(payload[:0], rest[groupDigits+1:len(rest)-1]); {
+		payload, err = base64.StdEncoding.AppendDecode(payload[:0], rest[groupDigits+1:len(rest)-1])
+		switch {
 		case err != nil:
-			return u.distrust()
+			return u.rejectOutput()
 		case len(payload) == 0:
 			out.rows.Commit()
 		case u.keep == cache.KeepFirst && isRepeat, u.keep == cache.KeepLast && isRepeated:

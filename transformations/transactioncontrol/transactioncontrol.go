@@ -1,7 +1,7 @@
 // Package transactioncontrol is the transformation that decides where
 // transactions end, and which are rolled back.
 //
-// It holds the open transaction until it knows its fate, so no other node ever
+// It holds the open transaction until that ends, so no other node ever
 // sees a row that is rolled back.
 package transactioncontrol
 
@@ -21,7 +21,8 @@ import (
 
 // Declaration declares the Transaction Control.
 var Declaration = operator.Declaration{
-	Role: operator.Transformation, Type: "transactionControl", Help: "Commits or rolls back before or after a row. It replaces the boundaries that arrive.",
+	Role: operator.Transformation, Type: "transactionControl",
+	Help:       "Commits or rolls back before or after a row. It replaces the boundaries that arrive.",
 	LeastCache: operator.SmallestCache,
 	New:        func() operator.Definition { return &transactionControl{} },
 }
@@ -36,15 +37,17 @@ type transactionControl struct {
 
 	schema   column.Schema
 	compiler *expression.Compiler
-	action   *expression.Expression
+	action   []rowops.Formula
 	// held is the open transaction's rows from earlier batches.
 	held *spill.Queue
 }
 
 func (t *transactionControl) Bind(b *operator.Binder) operator.Binding {
 	out := b.Inputs[0].Same().WithoutCommits()
-	t.schema, t.compiler, out.HasCommits = out.Schema, bind.Compiler(b, out.Schema), true
-	t.action = bind.Code(b, t.compiler, t.Expression, choices)
+	out.HasCommits = true
+	t.schema = out.Schema
+	t.compiler = bind.Compiler(b, out.Schema)
+	t.action = []rowops.Formula{{Value: bind.Code(b, t.compiler, t.Expression, choices)}}
 	return operator.Binding{Outputs: []operator.Stream{out}, Run: t.run}
 }
 
@@ -52,7 +55,7 @@ func (t *transactionControl) run(env operator.Env) (err error) {
 	t.held = spill.NewQueue(env.Memory())
 	defer func() { err = errors.Join(err, t.held.Close()) }()
 	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-		step := rowops.Computing(env, lane, t.compiler, []*expression.Expression{t.action}, []string{""}, t.newController(lane).step)
+		step := rowops.NewEvaluator(env, lane, t.compiler).Computing(t.action, t.schema, t.newController(lane).step)
 		return rowops.Chained(lane, t.compiler, step)
 	})
 	if err != nil {
@@ -76,16 +79,20 @@ type controller struct {
 }
 
 func (t *transactionControl) newController(lane operator.Lane) *controller {
-	return &controller{transactionControl: t, lane: lane, packer: rowops.NewPacker(t.schema), unpacker: rowops.NewUnpacker(t.schema)}
+	return &controller{
+		transactionControl: t, lane: lane, packer: rowops.NewPacker(t.schema), unpacker: rowops.NewUnpacker(t.schema),
+	}
 }
 
 func (c *controller) step(b *column.Batch) error {
-	c.rows, c.kept, c.commits = column.Batch{Rows: b.Rows, Columns: b.Columns[:len(c.schema)]}, c.kept[:0], c.commits[:0]
+	c.rows = column.Batch{Rows: b.Rows, Columns: b.Columns[:len(c.schema)]}
+	c.kept, c.commits = c.kept[:0], c.commits[:0]
 	err := c.lane.InOrder(func() error {
 		err := c.decide(b.Columns[len(c.schema)])
 		if errors.Is(err, errInvalid) {
 			// The transactions before the faulty row are complete.
-			return cmp.Or(c.lane.KeepTurn(c.emitKept), err)
+			emitErr := c.lane.KeepTurn(c.emitKept)
+			return cmp.Or(emitErr, err)
 		}
 		return err
 	})
@@ -108,7 +115,8 @@ func (c *controller) decide(actions *column.Vector) (err error) {
 		end := row
 		switch {
 		case actions.Nulls[row] || action < expression.TCContinue || action > expression.TCRollbackAfter:
-			return fmt.Errorf("the expression gave %s for the row %s; %w", actions.Describe(row), column.Describe(c.rows.Columns, row), errInvalid)
+			return fmt.Errorf("the expression gave %s for the row %s; %w",
+				actions.Describe(row), column.Describe(c.rows.Columns, row), errInvalid)
 		case action == expression.TCContinue:
 			continue
 		case action == expression.TCCommitAfter || action == expression.TCRollbackAfter:
@@ -119,9 +127,10 @@ func (c *controller) decide(actions *column.Vector) (err error) {
 		} else {
 			err = c.commit(start, end)
 		}
-		if start = end; err != nil {
+		if err != nil {
 			return err
 		}
+		start = end
 	}
 	if start == c.rows.Rows {
 		return nil

@@ -53,7 +53,7 @@ func (u *union) bindFields(b *operator.Binder) column.Schema {
 	first := b.Inputs[0]
 	schema := slices.Clone(first.Schema)
 	for _, c := range first.Schema.Visible() {
-		schema[c].Origin, schema[c].KeepsDigits = bind.Merged(b, schema[c].Name, schema[c]), bind.KeepsDigits(b)
+		schema[c].Origin = bind.Merged(b, schema[c].Name, schema[c])
 	}
 	for i, in := range b.Inputs[1:] {
 		at := u.From[i+1].At
@@ -68,9 +68,11 @@ func (u *union) bindFields(b *operator.Binder) column.Schema {
 			default:
 				common, ok := column.Common(schema[c].Type, f.Type)
 				if !ok {
-					b.Errorf(at, "%s is %s in %s, and %s in %s; give both one type", f.Name, f.Type, in.Name, first.Schema[c].Type, first.Name)
+					b.Errorf(at, "%s is %s in %s, and %s in %s; give both one type",
+						f.Name, f.Type, in.Name, first.Schema[c].Type, first.Name)
 				}
-				schema[c].Type, schema[c].Origin.From = common, append(schema[c].Origin.From, f.Origin)
+				schema[c].Type = common
+				schema[c].Origin.From = append(schema[c].Origin.From, f.Origin)
 			}
 		}
 		for _, name := range first.Schema.Names() {

@@ -16,8 +16,9 @@ import (
 
 // Declaration declares the Update Strategy.
 var Declaration = operator.Declaration{
-	Role: operator.Transformation, Type: "updateStrategy", Help: "Flags each row for a dataDriven target to insert, update or delete, or rejects it.",
-	New: func() operator.Definition { return &updateStrategy{} },
+	Role: operator.Transformation, Type: "updateStrategy",
+	Help: "Flags each row for a dataDriven target to insert, update or delete, or rejects it.",
+	New:  func() operator.Definition { return &updateStrategy{} },
 }
 
 type updateStrategy struct {
@@ -30,7 +31,7 @@ var errRejected = errors.New("the expression gave DD_REJECT")
 func (u *updateStrategy) Bind(b *operator.Binder) operator.Binding {
 	in := b.Inputs[0]
 	compiler := bind.Compiler(b, in.Schema)
-	flag := bind.Code(b, compiler, u.Expression, "DD_INSERT, DD_UPDATE, DD_DELETE or DD_REJECT")
+	flag := []rowops.Formula{{Value: bind.Code(b, compiler, u.Expression, "DD_INSERT, DD_UPDATE, DD_DELETE or DD_REJECT")}}
 	flags := &operator.Flags{
 		Update: compiler.MayGive(u.Expression.Value, expression.DDUpdate),
 		Delete: compiler.MayGive(u.Expression.Value, expression.DDDelete),
@@ -42,13 +43,14 @@ func (u *updateStrategy) Bind(b *operator.Binder) operator.Binding {
 		return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
 			var out column.Batch
 			var rejected []operator.RowError
-			return rowops.Computing(env, lane, compiler, []*expression.Expression{flag}, []string{""}, func(b *column.Batch) error {
+			return rowops.NewEvaluator(env, lane, compiler).Computing(flag, in.Schema, func(b *column.Batch) error {
 				rejected = normalise(b.Columns[len(in.Schema)], rejected[:0])
 				return lane.PassValid(out.Select(b, columns), schema, rejected, lane.Emit)
 			})
 		})
 	}
-	return operator.Binding{Outputs: []operator.Stream{in.Keeping(schema, columns)}, SetsFlags: flags, Run: run, Division: bind.Stateless(compiler)}
+	out := in.Keeping(schema, columns)
+	return operator.Binding{Outputs: []operator.Stream{out}, SetsFlags: flags, Run: run, Division: bind.Stateless(compiler)}
 }
 
 // normalise makes every flag one of the four, and lists the rows to reject.

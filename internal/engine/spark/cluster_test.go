@@ -58,7 +58,9 @@ func startCluster(t *testing.T) *cluster {
 	}
 	c.serve(t, "master", "I have been elected leader", "master.Master", "--port", port)
 	for _, name := range []string{"first", "second"} {
-		c.workers = append(c.workers, c.serve(t, name, "Successfully registered", "worker.Worker", "--cores", "1", "--memory", "1g", "--work-dir", c.path(name), c.master))
+		worker := c.serve(t, name, "Successfully registered", "worker.Worker",
+			"--cores", "1", "--memory", "1g", "--work-dir", c.path(name), c.master)
+		c.workers = append(c.workers, worker)
 	}
 	return c
 }
@@ -67,7 +69,8 @@ func startCluster(t *testing.T) *cluster {
 func (c *cluster) serve(t *testing.T, name, ready, class string, args ...string) *exec.Cmd {
 	log, err := os.Create(c.path(name + ".log"))
 	require.NoError(t, err)
-	cmd := exec.Command("spark-class", append([]string{"org.apache.spark.deploy." + class, "--host", "127.0.0.1", "--webui-port", "0"}, args...)...)
+	cmd := exec.Command("spark-class", "org.apache.spark.deploy."+class, "--host", "127.0.0.1", "--webui-port", "0")
+	cmd.Args = append(cmd.Args, args...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 	require.NoError(t, cmd.Start(), "these tests need Spark and PyArrow on PATH")
 	t.Cleanup(func() {
@@ -118,7 +121,8 @@ func (c *cluster) start(t *testing.T, folder string, args ...string) *run {
 }
 
 func (c *cluster) onSpark(args ...string) []string {
-	return append(args, "--engine", "spark", "--master", c.master, "--", "--executor-memory", "900m", "--conf", "spark.ui.enabled=false")
+	return append(args, "--engine", "spark", "--master", c.master,
+		"--", "--executor-memory", "900m", "--conf", "spark.ui.enabled=false")
 }
 
 func (r *run) finish(code int) string {
@@ -129,7 +133,8 @@ func (r *run) finish(code int) string {
 }
 
 func (r *run) await(pattern string, count int) {
-	require.Eventually(r.t, func() bool { return len(glob(r.t, filepath.Join(r.Dir, pattern))) >= count }, patience, tick, pattern)
+	areThere := func() bool { return len(glob(r.t, filepath.Join(r.Dir, pattern))) >= count }
+	require.Eventually(r.t, areThere, patience, tick, pattern)
 }
 
 // counts returns the rows in and out of each node, from what --json printed.
@@ -181,7 +186,8 @@ func (c *cluster) workloadsGiveTheLocalBytes(t *testing.T) {
 	for _, name := range []string{"w1", "w2", "w3", "w4", "w5", "w6"} {
 		want := c.start(t, folder, workload(t, name, "local.csv")...).finish(0)
 		got := c.start(t, folder, c.onSpark(workload(t, name, "spark.csv", "--tasks", "3")...)...).finish(0)
-		assert.True(t, read(t, filepath.Join(folder, "local.csv")) == read(t, filepath.Join(folder, "spark.csv")), "%s differs", name)
+		isSame := read(t, filepath.Join(folder, "local.csv")) == read(t, filepath.Join(folder, "spark.csv"))
+		assert.True(t, isSame, "%s differs", name)
 		assert.Equal(t, counts(t, want), counts(t, got), name)
 	}
 }
@@ -217,7 +223,8 @@ func (c *cluster) anInterruptCancelsTheJob(t *testing.T) {
 	require.NoError(t, r.Process.Signal(os.Interrupt))
 	assert.Contains(t, r.finish(130), `"status":"interrupted"`)
 	assert.NoFileExists(t, filepath.Join(folder, "out.csv"))
-	require.Eventually(t, func() bool { return len(executors(t, c.workers[0]))+len(executors(t, c.workers[1])) == 0 }, patience, tick)
+	noneIsLeft := func() bool { return len(executors(t, c.workers[0]))+len(executors(t, c.workers[1])) == 0 }
+	require.Eventually(t, noneIsLeft, patience, tick)
 }
 
 func (c *cluster) aFaultFailsTheJobWithItsOwnMessage(t *testing.T) {

@@ -3,7 +3,7 @@
 // stages (see stages.Cut), and Spark sees only bytes.
 //
 // A Launcher writes the job, starts driver.py with spark-submit, and gathers what the tasks
-// report. It runs the last stage itself, so targets are published as in any run.
+// report. It runs the last stage itself, so targets are committed as in any run.
 //
 // Each attempt at a task writes to a folder of its own on shared storage: its log, its
 // rejects, and the streams that others read whole. Spark hands the driver the report of one
@@ -31,7 +31,7 @@ import (
 type job struct {
 	Version string
 	Settled *stages.Settled
-	// Folder is the job's scratch folder, and Staging that of each target in parts.
+	// Folder is the job's scratch folder, and Staging that of each target with part files.
 	Folder  string
 	Staging map[string]string
 	Steps   []step
@@ -40,10 +40,10 @@ type job struct {
 // A step is one set of tasks. The JSON is the driver's view of it.
 type step struct {
 	Stage int `json:"-"`
-	// IsScan marks the step that scans a source's pieces, just before the one that reads them.
+	// IsScan marks the step that scans a source's ranges, just before the one that reads them.
 	IsScan bool `json:"-"`
-	// Pieces holds those of each task.
-	Pieces [][]operator.FileRange `json:"-"`
+	// Ranges holds those of each task.
+	Ranges [][]operator.FileRange `json:"-"`
 
 	Name string `json:"name"`
 	// Tasks is 0 if the number is to follow the bytes that are shuffled.
@@ -85,11 +85,11 @@ type report struct {
 	Shuffled map[int]int64 `json:"shuffled"`
 
 	// Attempt names the attempt's folders.
-	Attempt      string                        `json:"attempt"`
-	Scans        []operator.BoundaryScan       `json:"scans,omitempty"`
-	Nodes        []tally                       `json:"nodes,omitempty"`
-	RejectFrames map[string]engine.RejectFrame `json:"rejectFrames,omitempty"`
-	Warnings     []sessionlog.NodeWarning      `json:"warnings,omitempty"`
+	Attempt       string                          `json:"attempt"`
+	Scans         []operator.BoundaryScan         `json:"scans,omitempty"`
+	Nodes         []tally                         `json:"nodes,omitempty"`
+	RejectMargins map[string]engine.RejectMargins `json:"rejectMargins,omitempty"`
+	Warnings      []sessionlog.NodeWarning        `json:"warnings,omitempty"`
 	// Variables gives each variable's value in each node that set it.
 	Variables map[string]map[string]string `json:"variables,omitempty"`
 }
@@ -108,18 +108,24 @@ func (j *job) stepOf(stage int) int {
 	return slices.IndexFunc(j.Steps, func(s step) bool { return s.Stage == stage && !s.IsScan })
 }
 
-// A source is read in about usualTasks pieces, within these sizes.
+// A source is read in about usualTasks ranges, within these sizes.
 const usualTasks, leastTaskBytes, mostTaskBytes = 32, 8 << 20, 256 << 20
 
 // addSteps adds the steps of every stage but the last. tasks is 0 unless the user chose it.
 func (j *job) addSteps(ctx context.Context, p *plan.Plan, tasks int) error {
 	for i, stage := range j.Settled.Cut.Stages[:len(j.Settled.Cut.Stages)-1] {
-		s := step{Stage: i, Name: fmt.Sprintf("stage %d", i+1), Tasks: 1, Inputs: []stepInput{}, SortBy: []string{"row"}, Keep: "nothing"}
+		s := step{
+			Stage: i, Name: fmt.Sprintf("stage %d", i+1),
+			Tasks: 1, Inputs: []stepInput{}, SortBy: []string{"row"}, Keep: "nothing",
+		}
 		for number, x := range j.Settled.Cut.Crossings {
 			if x.To == i && !x.IsWhole {
 				s.Inputs = append(s.Inputs, stepInput{j.stepOf(x.From), number})
 			} else if x.From == i && !x.IsWhole {
-				s.Keep = map[bool]string{true: "executors", false: "storage"}[stage.IsRepeatable]
+				s.Keep = "storage"
+				if stage.IsRepeatable {
+					s.Keep = "executors"
+				}
 			}
 		}
 		if stage.ComesSorted {
@@ -129,10 +135,11 @@ func (j *job) addSteps(ctx context.Context, p *plan.Plan, tasks int) error {
 			s.Tasks = tasks
 		} else if stage.Source != "" {
 			var err error
-			if s.Pieces, err = divide(ctx, sourceOf(p, stage), tasks); err != nil {
+			if s.Ranges, err = divide(ctx, sourceOf(p, stage), tasks); err != nil {
 				return &operator.NodeError{Node: stage.Source, Err: err}
 			}
-			if s.Tasks = len(s.Pieces); slices.ContainsFunc(slices.Concat(s.Pieces...), func(p operator.FileRange) bool { return p.IsRough }) {
+			s.Tasks = len(s.Ranges)
+			if slices.ContainsFunc(slices.Concat(s.Ranges...), func(r operator.FileRange) bool { return r.IsRough }) {
 				scan := s
 				scan.IsScan, scan.Name, scan.Keep = true, "scan for "+s.Name, "nothing"
 				j.Steps = append(j.Steps, scan)
@@ -147,20 +154,22 @@ func sourceOf(p *plan.Plan, stage *stages.Stage) *plan.Part {
 	return p.Nodes[slices.IndexFunc(p.Nodes, func(n *plan.Node) bool { return n.Name == stage.Source })].Parts[0]
 }
 
-// divide returns each task's pieces. Small files share a task.
+// divide returns each task's ranges. Small files share a task.
 func divide(ctx context.Context, source *plan.Part, tasks int) (shares [][]operator.FileRange, err error) {
 	total := source.Binding.Outputs[0].Bytes
 	size := min(max(total/usualTasks, leastTaskBytes), mostTaskBytes)
 	if tasks > 0 {
 		size = total/int64(tasks) + 1
 	}
-	pieces, err := source.Division.Divider.Divide(ctx, size)
+	ranges, err := source.Division.Divider.Divide(ctx, size)
 	var filled int64
-	for _, piece := range pieces {
-		if filled += piece.Bytes; shares == nil || filled > size {
-			shares, filled = append(shares, nil), piece.Bytes
+	for _, r := range ranges {
+		filled += r.Bytes
+		if shares == nil || filled > size {
+			shares = append(shares, nil)
+			filled = r.Bytes
 		}
-		shares[len(shares)-1] = append(shares[len(shares)-1], piece)
+		shares[len(shares)-1] = append(shares[len(shares)-1], r)
 	}
 	return shares, err
 }

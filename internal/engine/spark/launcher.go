@@ -61,7 +61,7 @@ type Launcher struct {
 	// gathered counts the steps whose reports have been taken in.
 	gathered  int
 	rowErrors int
-	parts     []*partFolder
+	folders   []*partFolder
 	enlisted  []operator.Participant
 
 	mu     sync.Mutex
@@ -71,7 +71,8 @@ type Launcher struct {
 
 // NewLauncher takes a plan for a cluster that has no errors.
 func NewLauncher(p *plan.Plan, cut *stages.Cut, options Options) *Launcher {
-	return &Launcher{Options: options, plan: p, totals: totals{}, job: job{Version: host.Version(), Settled: stages.Settle(p, cut), Staging: map[string]string{}}}
+	j := job{Version: host.Version(), Settled: stages.Settle(p, cut), Staging: map[string]string{}}
+	return &Launcher{Options: options, plan: p, job: j, totals: totals{}}
 }
 
 // Enlist has a participant committed with the targets.
@@ -90,14 +91,17 @@ func (l *Launcher) Execute(ctx context.Context) error {
 	if err != nil {
 		return cannotShare(err)
 	}
-	defer func() { _ = scratch.Remove() }()
 	defer func() {
-		for _, part := range l.parts {
-			_ = part.staging.Remove()
+		for _, folder := range l.folders {
+			_ = folder.staging.Remove()
 		}
+		_ = scratch.Remove()
 	}()
 	l.job.Folder = scratch.Path
-	err = cmp.Or(cannotShare(os.Mkdir(filepath.Join(scratch.Path, failuresFolder), 0o777)), l.job.addSteps(ctx, l.plan, l.Tasks))
+	err = cannotShare(os.Mkdir(filepath.Join(scratch.Path, failuresFolder), 0o777))
+	if err == nil {
+		err = l.job.addSteps(ctx, l.plan, l.Tasks)
+	}
 	if err == nil {
 		err = l.prepareTargets()
 	}
@@ -110,7 +114,7 @@ func (l *Launcher) Execute(ctx context.Context) error {
 	return l.runLastStage(ctx)
 }
 
-// prepareTargets stages the parts, and finds now a file that could not be written at the end.
+// prepareTargets makes the staging folders, and finds now a file that could not be written at the end.
 func (l *Launcher) prepareTargets() error {
 	for _, n := range l.plan.Nodes {
 		file := n.Parts[0].Division.File
@@ -120,7 +124,7 @@ func (l *Launcher) prepareTargets() error {
 		var err error
 		stage := slices.IndexFunc(l.job.Settled.Cut.Stages, func(s *stages.Stage) bool { return s.PartFiles[n.Name] != "" })
 		if stage >= 0 {
-			err = l.stageParts(n.Name, *file, stage)
+			err = l.stageParts(n, stage)
 		} else {
 			err = files.CheckWritable(*file)
 		}
@@ -131,25 +135,27 @@ func (l *Launcher) prepareTargets() error {
 	return nil
 }
 
-func (l *Launcher) stageParts(target string, file operator.TargetFile, stage int) error {
-	part, err := newPartFolder(file)
+func (l *Launcher) stageParts(target *plan.Node, stage int) error {
+	folder, err := newPartFolder(*target.Parts[0].Division.File)
 	if err != nil {
 		return err
 	}
-	part.target, part.step = target, l.job.stepOf(stage)
-	l.parts, l.job.Staging[target] = append(l.parts, part), part.staging.Path
+	folder.target = target
+	folder.step = l.job.stepOf(stage)
+	l.folders = append(l.folders, folder)
+	l.job.Staging[target.Name] = folder.staging.Path
 	return nil
 }
 
 func (l *Launcher) encode() (forDriver, forTasks []byte, err error) {
 	w := wiring{
-		Name: "riffle " + l.Log.Redact(l.plan.Name), Launcher: os.Getpid(), Folder: l.job.Folder,
+		Name: "riffle " + l.Log.Redact(l.plan.Name), Launcher: os.Getpid(), Program: l.Program, Folder: l.job.Folder,
 		Steps: l.job.Steps, StopOnErrors: l.plan.Settings.StopOnErrors, TaskBytes: mostTaskBytes,
 	}
 	if w.Directory, err = os.Getwd(); err != nil {
 		return nil, nil, err
 	}
-	if w.Program = l.Program; w.Program == "" && l.Drive == nil {
+	if w.Program == "" && l.Drive == nil {
 		if w.Program, err = exec.LookPath("riffle"); err != nil {
 			return nil, nil, errors.New("the executors need the riffle binary, and there is none on PATH; set Spark.Program")
 		}
@@ -158,8 +164,10 @@ func (l *Launcher) encode() (forDriver, forTasks []byte, err error) {
 		w.Program = filepath.Join(w.Directory, w.Program)
 	}
 	var job bytes.Buffer
+	if err := gob.NewEncoder(&job).Encode(l.job); err != nil {
+		return nil, nil, err
+	}
 	forDriver, err = json.Marshal(w)
-	err = cmp.Or(err, gob.NewEncoder(&job).Encode(l.job))
 	return forDriver, job.Bytes(), err
 }
 
@@ -169,8 +177,9 @@ func (l *Launcher) runTasks(ctx context.Context, output string) error {
 	if err != nil {
 		return err
 	}
-	l.Log.Log(sessionlog.SparkStart, sessionlog.Fields{"master": l.Master, "stages": len(l.job.Settled.Cut.Stages), "output": output},
-		"%d stage(s) go to Spark, whose own messages are in %s", len(l.job.Settled.Cut.Stages)-1, output)
+	count := len(l.job.Settled.Cut.Stages)
+	l.Log.Log(sessionlog.SparkStart, sessionlog.Fields{"master": l.Master, "stages": count, "output": output},
+		"%d stage(s) go to Spark, whose own messages are in %s", count-1, output)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	ended := make(chan error, 1)
@@ -181,7 +190,8 @@ func (l *Launcher) runTasks(ctx context.Context, output string) error {
 			ended <- l.submit(ctx, l.plan.Options.Host, wiring, job, output)
 		}
 	}()
-	for poll := time.Tick(pollInterval); ; {
+	poll := time.Tick(pollInterval)
+	for {
 		select {
 		case <-poll:
 			if err := l.gather(); err != nil {
@@ -190,10 +200,12 @@ func (l *Launcher) runTasks(ctx context.Context, output string) error {
 				return err
 			}
 		case failure := <-ended:
-			if err := cmp.Or(l.gather(), failure); err != nil || l.gathered == len(l.job.Steps) {
+			err := l.gather()
+			if err = cmp.Or(err, failure); err != nil || l.gathered == len(l.job.Steps) {
 				return err
 			}
-			return errors.New("spark-submit ended before the job did; its driver must run on this machine, so leave out --deploy-mode cluster")
+			return errors.New("spark-submit ended before the job did; " +
+				"its driver must run on this machine, so leave out --deploy-mode cluster")
 		}
 	}
 }
@@ -218,7 +230,8 @@ func (l *Launcher) gather() error {
 		}
 		if s := l.job.Steps[l.gathered]; !s.IsScan {
 			nodes := strings.Join(l.job.Settled.Cut.Stages[s.Stage].Nodes, ", ")
-			l.Log.Log(sessionlog.SparkStage, sessionlog.Fields{"stage": s.Stage + 1, "nodes": nodes, "tasks": len(reports), "shuffleBytes": shuffled},
+			l.Log.Log(sessionlog.SparkStage,
+				sessionlog.Fields{"stage": s.Stage + 1, "nodes": nodes, "tasks": len(reports), "shuffleBytes": shuffled},
 				"%s (%s) ended, in %d task(s) that gave %s to be shuffled", s.Name, nodes, len(reports), property.Size(shuffled))
 		}
 	}
@@ -234,21 +247,27 @@ func (l *Launcher) adopt(r report) error {
 	if err == nil {
 		err = errors.Join(l.Log.Adopt(lines, r.Warnings), lines.Close())
 	}
-	for name, frame := range r.RejectFrames {
-		err = cmp.Or(err, appendRejects(filepath.Join(l.Rejects, name), filepath.Join(folder, rejectsFolder, name), frame))
+	for name, margins := range r.RejectMargins {
+		from := filepath.Join(folder, rejectsFolder, name)
+		appendErr := appendRejects(filepath.Join(l.Rejects, name), from, margins)
+		err = cmp.Or(err, appendErr)
 	}
 	for _, p := range l.plan.Expressions.Parameters {
 		for node, text := range r.Variables[p.Name] {
-			err = cmp.Or(err, p.Variable.SetInNode(node, text))
+			setErr := p.Variable.SetInNode(node, text)
+			err = cmp.Or(err, setErr)
 		}
 	}
-	switch l.rowErrors += r.RowErrors; {
+	l.rowErrors += r.RowErrors
+	limit := l.plan.Settings.StopOnErrors
+	switch {
 	case r.Error != "":
 		return errors.New(r.Error)
 	case err != nil:
 		return cannotShare(err)
-	case l.plan.Settings.StopOnErrors > 0 && l.rowErrors >= l.plan.Settings.StopOnErrors:
-		return fmt.Errorf("the tasks have met %d row errors, and stopOnErrors is %d; the rows and their faults are in %s", l.rowErrors, l.plan.Settings.StopOnErrors, l.Rejects)
+	case limit > 0 && l.rowErrors >= limit:
+		return fmt.Errorf("the tasks have met %d row errors, and stopOnErrors is %d; the rows and their faults are in %s",
+			l.rowErrors, limit, l.Rejects)
 	}
 	return nil
 }
@@ -261,16 +280,13 @@ func (l *Launcher) runLastStage(ctx context.Context) error {
 		return err
 	}
 	run := engine.New(p, engine.Options{Log: l.Log, Workers: p.Workers(), Rejects: l.Rejects, ErrorsBefore: l.rowErrors})
-	for _, part := range l.parts {
-		if part.reports, err = l.job.reports(part.step); err != nil {
+	for _, folder := range l.folders {
+		if folder.reports, err = l.job.reports(folder.step); err != nil {
 			return cannotShare(err)
 		}
-		for _, n := range l.plan.Nodes {
-			if n.Name == part.target {
-				part.log, part.rows = l.Log.Node(n.Name, n.Tracing), l.totals.figures(n).RowsOut
-			}
-		}
-		run.Enlist(part)
+		folder.log = l.Log.Node(folder.target.Name, folder.target.Tracing)
+		folder.rows = l.totals.figures(folder.target).RowsOut
+		run.Enlist(folder)
 	}
 	for _, p := range l.enlisted {
 		run.Enlist(p)
@@ -320,7 +336,8 @@ func (l *Launcher) Progress() (bytesRead, rowsRead, rowsWritten int64) {
 	defer l.mu.Unlock()
 	for _, n := range l.plan.Nodes {
 		if n.Role == operator.Source && l.totals[n.Name] != nil {
-			bytesRead, rowsRead = bytesRead+n.Parts[0].Binding.Outputs[0].Bytes, rowsRead+l.totals.figures(n).RowsOut
+			bytesRead += n.Parts[0].Binding.Outputs[0].Bytes
+			rowsRead += l.totals.figures(n).RowsOut
 		}
 	}
 	if l.local != nil {

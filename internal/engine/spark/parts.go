@@ -1,7 +1,6 @@
 package spark
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -16,12 +15,13 @@ import (
 	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/plan"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
 
 const partPrefix = "part-"
 
-// A partFolder is the operator.Participant of a target that is written in parts. The folder
+// A partFolder is the operator.Participant of a target that is written as part files. The folder
 // takes the place of the target's file, and is replaced whole.
 type partFolder struct {
 	// file is the target's path, and path the same after symbolic links.
@@ -29,7 +29,7 @@ type partFolder struct {
 	// staging is beside path, so that nothing is copied.
 	staging *lockfile.Folder
 
-	target  string
+	target  *plan.Node
 	step    int
 	reports []report
 	rows    int64
@@ -59,19 +59,21 @@ func newPartFolder(file operator.TargetFile) (p *partFolder, err error) {
 	return p, nil
 }
 
-// checkReplaceable refuses a folder with anything but parts in it.
+// checkReplaceable refuses a folder with anything but part files in it.
 func (p *partFolder) checkReplaceable() error {
 	if info, err := os.Stat(p.path); err != nil || !info.IsDir() {
 		return nil
 	}
 	entries, err := os.ReadDir(p.path)
 	if err != nil {
-		return fmt.Errorf("the folder %s would be replaced, and cannot be read: %w; check its permissions", p.file, wholefile.Cause(err))
+		return fmt.Errorf("the folder %s would be replaced, and cannot be read: %w; check its permissions",
+			p.file, wholefile.Cause(err))
 	}
-	part := regexp.MustCompile(`^` + partPrefix + `\d{5,}` + regexp.QuoteMeta(extensions(p.file)) + `$`)
+	partName := regexp.MustCompile(`^` + partPrefix + `\d{5,}` + regexp.QuoteMeta(extensions(p.file)) + `$`)
 	for _, entry := range entries {
-		if entry.IsDir() || !part.MatchString(entry.Name()) {
-			return fmt.Errorf("the folder %s would be replaced, and holds %s, which is not a part; move that away, or name another path", p.file, entry.Name())
+		if entry.IsDir() || !partName.MatchString(entry.Name()) {
+			return fmt.Errorf("the folder %s would be replaced, and holds %s, which is not a part; "+
+				"move that away, or name another path", p.file, entry.Name())
 		}
 	}
 	return nil
@@ -86,16 +88,19 @@ func extensions(file string) string {
 	return last
 }
 
-// stagedPart returns where one attempt writes its part.
+// stagedPart returns where one attempt writes its part file.
 func stagedPart(staging, attempt, file string) string {
 	return filepath.Join(staging, attempt+extensions(file))
 }
 
 func (p *partFolder) next() string { return filepath.Join(p.staging.Path, "parts") }
 
-// Prepare numbers the parts so that their names sort in row order.
+// Prepare numbers the files so that their names sort in row order.
 func (p *partFolder) Prepare() error {
-	err := cmp.Or(p.checkReplaceable(), os.Mkdir(p.next(), 0o777))
+	err := p.checkReplaceable()
+	if err == nil {
+		err = os.Mkdir(p.next(), 0o777)
+	}
 	digits := max(5, len(strconv.Itoa(len(p.reports))))
 	for i := 0; err == nil && i < len(p.reports); i++ {
 		name := fmt.Sprintf("%s%0*d%s", partPrefix, digits, i, extensions(p.file))
@@ -108,7 +113,7 @@ func (p *partFolder) Prepare() error {
 	return p.blame(err)
 }
 
-// Commit takes two renames. The old parts wait between them where no sweep will remove them.
+// Commit takes two renames. The old files wait between them where no sweep will remove them.
 func (p *partFolder) Commit() error {
 	old := p.path + ".replaced-" + rand.Text()[:8]
 	if err := os.Rename(p.path, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -118,8 +123,10 @@ func (p *partFolder) Commit() error {
 		_ = os.Rename(old, p.path) // There may be none.
 		return p.blame(err)
 	}
-	p.log.Log(sessionlog.TargetCommit, sessionlog.Fields{"rows": p.rows, "target": p.file}, "%d rows written to %d part(s) in %s", p.rows, len(p.reports), p.file)
-	if wholefile.SyncFolder(filepath.Dir(p.path)); os.RemoveAll(old) != nil {
+	p.log.Log(sessionlog.TargetCommit, sessionlog.Fields{"rows": p.rows, "target": p.file},
+		"%d rows written to %d part(s) in %s", p.rows, len(p.reports), p.file)
+	wholefile.SyncFolder(filepath.Dir(p.path))
+	if os.RemoveAll(old) != nil {
 		p.log.Warn(nil, "the parts that were replaced could not be removed; remove %s", old)
 	}
 	return nil
@@ -134,5 +141,5 @@ func (p *partFolder) blame(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &operator.NodeError{Node: p.target, Err: fmt.Errorf("cannot publish %s: %w", p.file, err)}
+	return &operator.NodeError{Node: p.target.Name, Err: fmt.Errorf("cannot publish %s: %w", p.file, err)}
 }

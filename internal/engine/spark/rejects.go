@@ -11,14 +11,14 @@ import (
 	"github.com/riffle/riffle/internal/sessionlog"
 )
 
-// appendRejects adds the rows of one task's file to the run's, inside the frame that both have.
-func appendRejects(path, from string, frame engine.RejectFrame) error {
+// appendRejects adds the rows of one task's file to the run's, inside the margins that both have.
+func appendRejects(path, from string, margins engine.RejectMargins) error {
 	var start int64
 	if earlier, err := os.Stat(path); err == nil {
-		if err := os.Truncate(path, earlier.Size()-int64(frame.After)); err != nil {
+		if err := os.Truncate(path, earlier.Size()-int64(margins.After)); err != nil {
 			return err
 		}
-		start = int64(frame.Before)
+		start = int64(margins.Before)
 	}
 	rows, err := os.Open(from)
 	if err != nil {

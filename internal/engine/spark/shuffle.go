@@ -10,6 +10,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 	"github.com/riffle/riffle/internal/plan/stages"
 )
 
@@ -59,15 +60,22 @@ func (s *shuffle) read(env operator.Env, crossings []*stages.Crossing) error {
 				case <-env.Context().Done():
 					return false, operator.ErrStopped
 				case arrived = <-s.arriving:
-					if next = 0; arrived == nil {
+					if arrived == nil {
 						return false, nil
 					}
+					next = 0
 				}
 			}
 			output := arrived.value(next)[:2]
-			most, size := column.BatchRows(len(crossings[binary.BigEndian.Uint16(output)].Stream.Schema)), 0
-			for rows = rows[:0]; next < arrived.len() && len(rows) < most && size < column.BatchBytes && bytes.HasPrefix(arrived.value(next), output); next++ {
-				rows, size = append(rows, arrived.value(next)), size+len(arrived.value(next))
+			most := column.BatchRows(len(crossings[binary.BigEndian.Uint16(output)].Stream.Schema))
+			rows = rows[:0]
+			for size := 0; next < arrived.len() && len(rows) < most && size < column.BatchBytes; next++ {
+				row := arrived.value(next)
+				if !bytes.HasPrefix(row, output) {
+					break
+				}
+				rows = append(rows, row)
+				size += len(row)
 			}
 			return true, nil
 		}
@@ -90,7 +98,8 @@ type arrivalDecoder struct {
 
 func newArrivalDecoder(x *stages.Crossing) *arrivalDecoder {
 	types := x.Stream.Schema.Types()
-	d := &arrivalDecoder{decoder: column.NewRowFormat(types).NewDecoder(), batch: column.NewBatch(types), positions: column.NewVector(column.Of(column.Bigint), 0)}
+	d := &arrivalDecoder{decoder: column.NewRowFormat(types).NewDecoder(), batch: column.NewBatch(types)}
+	d.positions = column.NewVector(column.Of(column.Bigint), 0)
 	if x.Position != "" {
 		d.batch.Columns = append(d.batch.Columns, d.positions)
 	}
@@ -101,7 +110,8 @@ func newArrivalDecoder(x *stages.Crossing) *arrivalDecoder {
 func (d *arrivalDecoder) decode(rows [][]byte) *column.Batch {
 	d.positions.Resize(len(rows))
 	for i, row := range rows {
-		d.positions.Ints[i], rows[i] = int64(binary.BigEndian.Uint64(row[2:])), row[stampSize:]
+		d.positions.Ints[i] = int64(binary.BigEndian.Uint64(row[2:]))
+		rows[i] = row[stampSize:]
 	}
 	d.batch.Rows = len(rows)
 	d.decoder.Decode(d.batch.Columns, rows)
@@ -110,32 +120,35 @@ func (d *arrivalDecoder) decode(rows [][]byte) *column.Batch {
 
 // write hands the rows of one Crossing to Spark.
 func (s *shuffle) write(env operator.Env, crossings []*stages.Crossing, number int, schema column.Schema) error {
-	x, output := crossings[number], 0
+	x := crossings[number]
+	output := 0
 	for _, other := range crossings[:number] {
 		if other.To == x.To && !other.IsWhole {
 			output++
 		}
 	}
-	keys, payload := x.Keys, column.Range(len(schema))
+	keys := x.Keys
+	payload := column.Range(len(schema))
 	for _, name := range x.Restores {
 		at := slices.IndexFunc(schema, func(f column.Field) bool { return f.Hidden && f.Name == name })
-		keys, payload = append(keys, column.Key{Column: at}), slices.DeleteFunc(payload, func(c int) bool { return c == at })
+		keys = append(keys, column.Key{Column: at})
+		payload = slices.DeleteFunc(payload, func(c int) bool { return c == at })
 	}
-	next := uint64(s.task) << rowBits // used in InOrder
+	var written rowops.RowCounter
 	return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
 		encoder := column.NewEncoder(schema, keys, payload)
 		var keyColumn, rowColumn binaryColumn
 		stamp := binary.BigEndian.AppendUint16(make([]byte, 0, stampSize), uint16(output))[:stampSize]
-		tieBreak := stamp[:map[bool]int{true: stampSize}[x.SplitsTies]]
+		var tieBreak []byte
+		if x.SplitsTies {
+			tieBreak = stamp
+		}
 		return func(b *column.Batch) error {
-			var first uint64
-			err := lane.InOrder(func() error {
-				first, next = next, next+uint64(b.Rows)
-				return nil
-			})
+			before, err := written.Add(lane, b.Rows)
 			if err != nil || b.Rows == 0 {
 				return err
 			}
+			first := uint64(s.task)<<rowBits + uint64(before)
 			encoder.Encode(b)
 			keyColumn.reset()
 			rowColumn.reset()

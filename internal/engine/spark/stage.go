@@ -50,7 +50,7 @@ func (s *stageRun) Write(env operator.Env, number, part int, schema column.Schem
 }
 
 // A stream that is read whole is a file from each task that gave it. The file is
-// batches as rowops.Packer packs them, each in a frame, and then an empty one.
+// batches as rowops.Packer packs them, each written by spill.WriteFrame, and then an empty one.
 func wholeName(crossing, part int) string { return fmt.Sprintf("rows-%d-%d", crossing, part) }
 
 func writeWhole(env operator.Env, path string, schema column.Schema) error {
@@ -67,14 +67,18 @@ func writeWhole(env operator.Env, path string, schema column.Schema) error {
 			return lane.InOrder(func() error { return write(message) })
 		}
 	})
-	return cmp.Or(err, write(nil), cannotShare(cmp.Or(buffer.Flush(), file.Close())))
+	_ = write(nil) // The buffer keeps its error.
+	flushErr := buffer.Flush()
+	closeErr := file.Close()
+	return cmp.Or(err, cannotShare(flushErr), cannotShare(closeErr))
 }
 
 func cannotShare(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("rows cannot pass through the job's folder: %w; check the shared storage under RIFFLE_HOME, and its free space", err)
+	return fmt.Errorf("rows cannot pass through the job's folder: %w; "+
+		"check the shared storage under RIFFLE_HOME, and its free space", err)
 }
 
 // A wholeReader reads the files of one stream in turn.

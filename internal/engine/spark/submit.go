@@ -23,8 +23,8 @@ import (
 //go:embed driver.py
 var driverScript []byte
 
-// stopPatience is how long Spark has to cancel its job before it is killed.
-const stopPatience = 10 * time.Second
+// stopTimeout is how long Spark has to cancel its job before it is killed.
+const stopTimeout = 10 * time.Second
 
 // Submission says how a job is handed to Spark.
 type Submission struct {
@@ -44,7 +44,8 @@ func findSubmit(machine host.Environment) (string, error) {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		return "", fmt.Errorf("the Spark engine needs %s, which was not found; install Spark 4 with PyArrow and Java 17, as by "+
-			"`pip install pyspark pyarrow pandas`, and put spark-submit on PATH or set SPARK_HOME. The local engine needs none of these", name)
+			"`pip install pyspark pyarrow pandas`, and put spark-submit on PATH or set SPARK_HOME. "+
+			"The local engine needs none of these", name)
 	}
 	return path, nil
 }
@@ -63,10 +64,12 @@ func (s Submission) submit(ctx context.Context, machine host.Environment, wiring
 	defer func() { _ = folder.Remove() }()
 	scratch := folder.Path
 	for name, content := range map[string][]byte{"driver.py": driverScript, "wiring.json": wiring, "job": job} {
-		err = cmp.Or(err, os.WriteFile(filepath.Join(scratch, name), content, 0o600))
+		if err := os.WriteFile(filepath.Join(scratch, name), content, 0o600); err != nil {
+			return err
+		}
 	}
-	messages, createErr := private.Create(output, os.O_WRONLY|os.O_TRUNC)
-	if err = cmp.Or(err, createErr); err != nil {
+	messages, err := private.Create(output, os.O_WRONLY|os.O_TRUNC)
+	if err != nil {
 		return err
 	}
 	arguments := slices.Concat(s.Arguments, []string{filepath.Join(scratch, "driver.py"), scratch})
@@ -74,15 +77,21 @@ func (s Submission) submit(ctx context.Context, machine host.Environment, wiring
 		arguments = slices.Insert(arguments, 0, "--master", s.Master)
 	}
 	cmd := exec.CommandContext(ctx, program, arguments...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = messages, messages, stopPatience
-	err = cmp.Or(runAsGroup(cmd), messages.Close())
+	cmd.Stdout, cmd.Stderr = messages, messages
+	cmd.WaitDelay = stopTimeout
+	err = runAsGroup(cmd)
+	closeErr := messages.Close()
+	err = cmp.Or(err, closeErr)
 	if err == nil || ctx.Err() != nil {
-		return cmp.Or(ctx.Err(), os.Remove(output))
+		err = os.Remove(output)
+		return cmp.Or(ctx.Err(), err)
 	}
-	return fmt.Errorf("Spark failed (%w), and all its messages are in %s; the causes that it gives are:\n%s", err, output, causesIn(output)) //nolint:staticcheck // Spark is a name.
+	//nolint:staticcheck // Spark is a name.
+	return fmt.Errorf("Spark failed (%w), and all its messages are in %s; the causes that it gives are:\n%s",
+		err, output, causesIn(output))
 }
 
-var cause = regexp.MustCompile(`(?i)^\S.*(error|exception)|^\s*riffle:|not (found|set)`)
+var causeLine = regexp.MustCompile(`(?i)^\S.*(error|exception)|^\s*riffle:|not (found|set)`)
 
 // causesIn returns the last few of Spark's lines that tell of a fault.
 func causesIn(path string) string {
@@ -94,8 +103,10 @@ func causesIn(path string) string {
 	defer func() { _ = file.Close() }() // It was only read.
 	var causes []string
 	lines := bufio.NewScanner(file)
-	for lines.Buffer(nil, 1<<20); lines.Scan(); {
-		if line := "  " + column.Truncate(strings.TrimSpace(lines.Text()), widest); cause.MatchString(lines.Text()) && !slices.Contains(causes, line) {
+	lines.Buffer(nil, 1<<20)
+	for lines.Scan() {
+		line := "  " + column.Truncate(strings.TrimSpace(lines.Text()), widest)
+		if causeLine.MatchString(lines.Text()) && !slices.Contains(causes, line) {
 			causes = append(causes[max(len(causes)+1-shown, 0):], line)
 		}
 	}

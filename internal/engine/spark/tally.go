@@ -28,8 +28,10 @@ func talliesOf(run *engine.Run) (tallies []tally) {
 		if f.IsAttached {
 			continue
 		}
-		t := tally{Name: f.Name, Rejected: f.Rejected, Busy: f.Busy, Waiting: f.Waiting, PeakBytes: f.Memory.Peak, SpillBytes: f.Memory.Spilled, Phases: f.Phases}
-		t.Dropped = f.Dropped
+		t := tally{
+			Name: f.Name, Rejected: f.Rejected, Dropped: f.Dropped, Busy: f.Busy, Waiting: f.Waiting,
+			PeakBytes: f.Memory.Peak, SpillBytes: f.Memory.Spilled, Phases: f.Phases,
+		}
 		for _, part := range f.Parts {
 			rows := make([]int64, len(part.Leaving))
 			for output := range rows {
@@ -58,9 +60,12 @@ func (all totals) add(tallies []tally) {
 				t.Emitted[part][output] += rows
 			}
 		}
-		t.Rejected, t.Busy, t.Waiting = t.Rejected+more.Rejected, t.Busy+more.Busy, t.Waiting+more.Waiting
+		t.Rejected += more.Rejected
 		t.Dropped += more.Dropped
-		t.PeakBytes, t.SpillBytes = max(t.PeakBytes, more.PeakBytes), t.SpillBytes+more.SpillBytes
+		t.Busy += more.Busy
+		t.Waiting += more.Waiting
+		t.SpillBytes += more.SpillBytes
+		t.PeakBytes = max(t.PeakBytes, more.PeakBytes)
 		for _, phase := range more.Phases {
 			i := slices.IndexFunc(t.Phases, func(p engine.Phase) bool { return p.Name == phase.Name })
 			if i < 0 {
@@ -68,7 +73,8 @@ func (all totals) add(tallies []tally) {
 				continue
 			}
 			times := []time.Time{phase.Start, phase.End, t.Phases[i].Start, t.Phases[i].End}
-			t.Phases[i].Start, t.Phases[i].End = slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare)
+			t.Phases[i].Start = slices.MinFunc(times, time.Time.Compare)
+			t.Phases[i].End = slices.MaxFunc(times, time.Time.Compare)
 		}
 	}
 }
@@ -83,12 +89,14 @@ func (all totals) rowsOn(edge plan.Edge) int64 {
 // figures takes a node's rows in from those that feed it, so that what every task
 // was given whole counts once.
 func (all totals) figures(n *plan.Node) engine.Figures {
-	f, t := engine.Figures{Node: n}, all[n.Name]
+	t := all[n.Name]
 	if t == nil {
-		return f
+		return engine.Figures{Node: n}
 	}
-	f.Rejected, f.Busy, f.Waiting, f.Phases, f.Memory = t.Rejected, t.Busy, t.Waiting, t.Phases, budget.Usage{Peak: t.PeakBytes, Spilled: t.SpillBytes}
-	f.Dropped = t.Dropped
+	f := engine.Figures{
+		Node: n, Rejected: t.Rejected, Dropped: t.Dropped, Busy: t.Busy, Waiting: t.Waiting,
+		Memory: budget.Usage{Peak: t.PeakBytes, Spilled: t.SpillBytes}, Phases: t.Phases,
+	}
 	for _, part := range n.Parts {
 		var rows int64
 		for _, edge := range part.Inputs {
@@ -96,7 +104,8 @@ func (all totals) figures(n *plan.Node) engine.Figures {
 				rows += all.rowsOn(edge)
 			}
 		}
-		f.RowsIn, f.PartitionRows = f.RowsIn+rows, append(f.PartitionRows, rows)
+		f.RowsIn += rows
+		f.PartitionRows = append(f.PartitionRows, rows)
 		for _, emitted := range t.Emitted[part.Index] {
 			f.RowsOut += emitted
 		}

@@ -68,7 +68,8 @@ func RunTask(ctx context.Context, a Attempt, in io.Reader, out io.Writer) error 
 	}
 	t.step = &t.job.Steps[a.Step]
 	t.shuffle = newShuffle(ctx, cancel, input, output, a.Task)
-	t.stage, t.folder = t.step.Stage, filepath.Join(t.job.Folder, t.report.Attempt)
+	t.stage = t.step.Stage
+	t.folder = filepath.Join(t.job.Folder, t.report.Attempt)
 	err := t.runUnlessFailed(ctx)
 	t.report.Shuffled = t.shuffle.bytes
 	if fault := cmp.Or(context.Cause(ctx), t.faultOfAttempt(err)); fault != nil {
@@ -79,11 +80,18 @@ func RunTask(ctx context.Context, a Attempt, in io.Reader, out io.Writer) error 
 		_ = os.WriteFile(t.failureMark(strconv.Itoa(a.Task)), []byte(t.report.Error), 0o666) // It only saves time.
 	}
 	text, err := json.Marshal(t.report)
-	return cmp.Or(err, writeRecords(output, reportChannel, columnOf(binary.BigEndian.AppendUint32(nil, uint32(a.Task))), columnOf(text)), output.Flush())
+	if err == nil {
+		number := binary.BigEndian.AppendUint32(nil, uint32(a.Task))
+		err = writeRecords(output, reportChannel, columnOf(number), columnOf(text))
+	}
+	if err != nil {
+		return err
+	}
+	return output.Flush()
 }
 
-// faultOfAttempt returns the error that no report may carry. Spark runs a task of a step
-// that has ended when its output is lost, and nobody reads the report then.
+// faultOfAttempt returns an error that must fail the attempt, and not go into its report. Spark
+// repeats a task of a finished step when its output is lost, and nobody reads the report then.
 func (t *task) faultOfAttempt(err error) error {
 	accepted, unknown := t.job.reports(t.Step)
 	switch hasEnded := unknown == nil; {
@@ -92,7 +100,8 @@ func (t *task) faultOfAttempt(err error) error {
 	case !hasEnded && !errors.Is(unknown, fs.ErrNotExist):
 		return cannotShare(unknown)
 	case hasEnded && !maps.Equal(accepted[t.Task].Shuffled, t.report.Shuffled):
-		return errors.New("a task whose output was lost gave other rows the second time; run again once nothing changes the sources")
+		return errors.New("a task whose output was lost gave other rows the second time; " +
+			"run again once nothing changes the sources")
 	}
 	return nil
 }
@@ -104,7 +113,7 @@ func (t *task) failureMark(task string) string {
 	return filepath.Join(t.job.Folder, failuresFolder, task)
 }
 
-// runUnlessFailed spares the work of a task that follows a failed one. Those before it
+// runUnlessFailed skips the work of a task that follows a failed one. Those before it
 // still run, since the fault of the first is the one to report.
 func (t *task) runUnlessFailed(ctx context.Context) error {
 	marks, err := os.ReadDir(t.failureMark(""))
@@ -112,7 +121,8 @@ func (t *task) runUnlessFailed(ctx context.Context) error {
 		err = os.Mkdir(t.folder, 0o777)
 	}
 	if err != nil {
-		return fmt.Errorf("a task cannot use the job's folder: %w; put RIFFLE_HOME on storage that every executor mounts at the same path, and may write to", err)
+		return fmt.Errorf("a task cannot use the job's folder: %w; "+
+			"put RIFFLE_HOME on storage that every executor mounts at the same path, and may write to", err)
 	}
 	for _, mark := range marks {
 		if failed, _ := strconv.Atoi(mark.Name()); failed < t.Task {
@@ -140,7 +150,9 @@ func (t *task) run(ctx context.Context) error {
 		err = t.execute(ctx, p, log)
 	}
 	t.report.Warnings = log.Warnings()
-	err = cmp.Or(err, log.Flush(), file.Close())
+	flushErr := log.Flush()
+	closeErr := file.Close()
+	err = cmp.Or(err, flushErr, closeErr)
 	_, t.systemFailed = errors.AsType[syscall.Errno](err)
 	return log.RedactError(err)
 }
@@ -151,11 +163,11 @@ const logFile, rejectsFolder = "log.jsonl", "rejects"
 func (t *task) source(p *plan.Plan) *plan.Part { return sourceOf(p, t.job.Settled.Cut.Stages[t.stage]) }
 
 func (t *task) scan(ctx context.Context, p *plan.Plan) error {
-	for _, piece := range t.step.Pieces[t.Task] {
-		if !piece.IsRough {
+	for _, r := range t.step.Ranges[t.Task] {
+		if !r.IsRough {
 			continue
 		}
-		scan, err := t.source(p).Division.Divider.(operator.BoundaryScanner).Scan(ctx, piece)
+		scan, err := t.source(p).Division.Divider.(operator.BoundaryScanner).Scan(ctx, r)
 		if err != nil {
 			return &operator.NodeError{Node: t.source(p).Name, Err: err}
 		}
@@ -164,10 +176,10 @@ func (t *task) scan(ctx context.Context, p *plan.Plan) error {
 	return nil
 }
 
-// pieces returns what the task is to read, as the scan before it, if any, has settled that.
-func (t *task) pieces(p *plan.Plan) ([]operator.FileRange, error) {
+// ranges returns what the task is to read, as the scan before it, if any, has settled that.
+func (t *task) ranges(p *plan.Plan) ([]operator.FileRange, error) {
 	if t.Step == 0 || !t.job.Steps[t.Step-1].IsScan {
-		return t.step.Pieces[t.Task], nil
+		return t.step.Ranges[t.Task], nil
 	}
 	reports, err := t.job.reports(t.Step - 1)
 	if err != nil {
@@ -177,13 +189,14 @@ func (t *task) pieces(p *plan.Plan) ([]operator.FileRange, error) {
 	for _, r := range reports {
 		scans = append(scans, r.Scans...)
 	}
-	settled := t.source(p).Division.Divider.(operator.BoundaryScanner).Align(slices.Concat(t.step.Pieces...), scans)
-	return settled[len(slices.Concat(t.step.Pieces[:t.Task]...)):][:len(t.step.Pieces[t.Task])], nil
+	aligned := t.source(p).Division.Divider.(operator.BoundaryScanner).Align(slices.Concat(t.step.Ranges...), scans)
+	before := len(slices.Concat(t.step.Ranges[:t.Task]...))
+	return aligned[before:][:len(t.step.Ranges[t.Task])], nil
 }
 
 func (t *task) execute(ctx context.Context, p *plan.Plan, log *sessionlog.Logger) (err error) {
-	if t.step.Pieces != nil {
-		ranges, err := t.pieces(p)
+	if t.step.Ranges != nil {
+		ranges, err := t.ranges(p)
 		if err != nil {
 			return err
 		}
@@ -199,8 +212,9 @@ func (t *task) execute(ctx context.Context, p *plan.Plan, log *sessionlog.Logger
 	}
 	run := engine.New(p, engine.Options{Log: log, Workers: max(p.Workers(), 1), Rejects: filepath.Join(t.folder, rejectsFolder)})
 	err = run.Execute(ctx)
-	t.report.Nodes, t.report.Variables = talliesOf(run), map[string]map[string]string{}
-	t.report.RowErrors, t.report.RejectFrames = run.RowErrors()
+	t.report.Nodes = talliesOf(run)
+	t.report.Variables = map[string]map[string]string{}
+	t.report.RowErrors, t.report.RejectMargins = run.RowErrors()
 	for _, parameter := range p.Expressions.Parameters {
 		if parameter.Variable != nil {
 			t.report.Variables[parameter.Name] = parameter.Variable.TextByNode()

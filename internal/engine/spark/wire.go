@@ -1,7 +1,6 @@
 package spark
 
 import (
-	"cmp"
 	"encoding/binary"
 	"io"
 	"net"
@@ -34,15 +33,16 @@ type binaryColumn struct {
 	data    []byte
 }
 
-func (c *binaryColumn) reset() { c.offsets, c.data = append(c.offsets[:0], 0, 0, 0, 0), c.data[:0] }
+func (c *binaryColumn) reset() {
+	c.offsets = append(c.offsets[:0], 0, 0, 0, 0)
+	c.data = c.data[:0]
+}
 
 func (c *binaryColumn) len() int { return len(c.offsets)/4 - 1 }
 
-// add appends one value, made of some pieces.
-func (c *binaryColumn) add(pieces ...[]byte) {
-	for _, piece := range pieces {
-		c.data = append(c.data, piece...)
-	}
+// add appends one value, which is head followed by tail.
+func (c *binaryColumn) add(head, tail []byte) {
+	c.data = append(append(c.data, head...), tail...)
 	c.offsets = binary.LittleEndian.AppendUint32(c.offsets, uint32(len(c.data)))
 }
 
@@ -76,11 +76,18 @@ func columnOf(values ...[]byte) *binaryColumn {
 	c := &binaryColumn{}
 	c.reset()
 	for _, value := range values {
-		c.add(value)
+		c.add(value, nil)
 	}
 	return c
 }
 
 func writeRecords(w io.Writer, channel int, keys, rows *binaryColumn) error {
-	return cmp.Or(binary.Write(w, binary.LittleEndian, int32(channel)), keys.write(w), rows.write(w))
+	err := binary.Write(w, binary.LittleEndian, int32(channel))
+	if err == nil {
+		err = keys.write(w)
+	}
+	if err == nil {
+		err = rows.write(w)
+	}
+	return err
 }

@@ -19,13 +19,9 @@ type Field struct {
 	Description string        `json:"description" help:"A note for readers."`
 }
 
-// KeepsDigits reports whether digits that a double would lose are a row error.
-func KeepsDigits(b *operator.Binder) bool { return b.Expressions.KeepsDigits() }
-
 // FieldRules returns the rules for a field of type t, with its date format.
 func FieldRules(b *operator.Binder, f Field, t column.Type) column.Rules {
 	rules := Rules(b)
-	rules.KeepDigits = KeepsDigits(b)
 	if !f.Format.Known {
 		return rules
 	}
@@ -33,7 +29,8 @@ func FieldRules(b *operator.Binder, f Field, t column.Type) column.Rules {
 	if rules.Layout, err = column.CompileLayout(f.Format.Value, b.Expressions.Started.Year()); err != nil {
 		b.Errorf(f.Format.At, "%v", err)
 	} else if !t.IsTime() && t.Kind != column.Untyped {
-		b.Errorf(f.Format.At, "format is for date and datetime fields, and %s is %s; remove it, or change the type", f.Name.Value, t)
+		b.Errorf(f.Format.At, "format is for date and datetime fields, and %s is %s; remove it, or change the type",
+			f.Name.Value, t)
 	} else if doubt := rules.Layout.Doubt(); doubt != "" {
 		b.Errorf(f.Format.At, "%s", doubt)
 	}
@@ -52,7 +49,8 @@ func SourceFields(b *operator.Binder, fields []Field) (schema column.Schema, rul
 		if !f.Type.Given {
 			t = column.Of(column.String)
 		}
-		schema, rules = AddField(b, schema, f.Name, t), append(rules, FieldRules(b, f, t))
+		schema = AddField(b, schema, f.Name, t)
+		rules = append(rules, FieldRules(b, f, t))
 	}
 	return schema, rules
 }
@@ -74,12 +72,14 @@ func TargetColumns(b *operator.Binder, fields []Field) (columns []operator.Targe
 		case c.From >= 0 && !f.Type.Given:
 			c.Type = in[c.From].Type
 		case c.From >= 0 && !column.Convertible(in[c.From].Type, c.Type):
-			b.Errorf(f.Type.At, "%s arrives as %s, which cannot be written as %s; change the type, or convert it in an expression", c.Name, in[c.From].Type, c.Type)
+			b.Errorf(f.Type.At, "%s arrives as %s, which cannot be written as %s; "+
+				"change the type, or convert it in an expression", c.Name, in[c.From].Type, c.Type)
 		case !f.Type.Given:
 			c.Type = column.Of(column.String)
 		}
 		c.Rules = FieldRules(b, f, c.Type)
-		schema, columns = AddField(b, schema, f.Name, c.Type), append(columns, c)
+		schema = AddField(b, schema, f.Name, c.Type)
+		columns = append(columns, c)
 	}
 	checkMisspelt(b, fields, schema)
 	return columns
@@ -107,8 +107,10 @@ func checkMisspelt(b *operator.Binder, fields []Field, schema column.Schema) {
 var nameSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 // isSlip reports names that differ only in their separators, or inside a word by one letter or two swapped ones.
+// It is stricter than suggest.IsMisspelling, since short fields such as date and rate often stand together.
 func isSlip(a, b string) bool {
-	x, y := []rune(nameSeparators.Replace(strings.ToLower(a))), []rune(nameSeparators.Replace(strings.ToLower(b)))
+	x := []rune(nameSeparators.Replace(strings.ToLower(a)))
+	y := []rune(nameSeparators.Replace(strings.ToLower(b)))
 	same := 0
 	for ; len(x) > 0 && len(y) > 0 && x[0] == y[0]; same++ {
 		x, y = x[1:], y[1:]

@@ -23,8 +23,7 @@ func Compiler(b *operator.Binder, fields column.Schema) *expression.Compiler {
 
 // Derived returns the field that an expression, which c has just compiled, computes.
 func Derived(b *operator.Binder, c *expression.Compiler, name property.Text, code property.Code, t column.Type) column.Field {
-	origin := &column.Origin{Node: b.Name, Field: name.Value, How: code.Value}
-	origin.From, origin.Unknown = c.TakeUsed(), c.TakeUnknown()
+	origin := &column.Origin{Node: b.Name, Field: name.Value, How: code.Value, From: c.TakeUsed(), Unknown: c.TakeUnknown()}
 	return column.Field{Name: name.Value, Type: t, Origin: origin}
 }
 
@@ -75,7 +74,9 @@ func Condition(b *operator.Binder, c *expression.Compiler, code property.Code) *
 	return compiled(b, c, code, c.CompileCondition)
 }
 
-func compiled(b *operator.Binder, c *expression.Compiler, code property.Code, compile func(string) (*expression.Expression, []*expression.Error)) *expression.Expression {
+type compileFunc func(text string) (*expression.Expression, []*expression.Error)
+
+func compiled(b *operator.Binder, c *expression.Compiler, code property.Code, compile compileFunc) *expression.Expression {
 	if !code.Known {
 		code.Value = "NULL"
 	}

@@ -3,6 +3,7 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/riffle/riffle/internal/base/suggest"
@@ -14,7 +15,7 @@ import (
 
 // Rules returns the session's rules for converting values.
 func Rules(b *operator.Binder) column.Rules {
-	return column.Rules{Truncate: b.Expressions.TruncateStrings}
+	return column.Rules{Truncate: b.Expressions.TruncateStrings, KeepDigits: b.Expressions.KeepsDigits()}
 }
 
 // Type reads a declared type. A faulty or missing one is column.Untyped.
@@ -85,11 +86,12 @@ func AddField(b *operator.Binder, schema column.Schema, name property.Text, t co
 	case len(schema) > column.MaxFields:
 		return schema
 	case len(schema) == column.MaxFields:
-		b.Errorf(name.At, "%s has more than %d fields, which is the limit; drop those that are not needed", b.Name, column.MaxFields)
+		b.Errorf(name.At, "%s has more than %d fields, which is the limit; drop those that are not needed",
+			b.Name, column.MaxFields)
 	case schema.Index(name.Value) >= 0:
 		b.Errorf(name.At, "%s would have two fields named %q; rename or drop one", b.Name, name.Value)
 	}
-	return append(schema[:len(schema):len(schema)], column.Field{Name: name.Value, Type: t})
+	return append(slices.Clip(schema), column.Field{Name: name.Value, Type: t})
 }
 
 // CopyField is AddField for a field whose values are those of another.

@@ -62,7 +62,7 @@ func CheckCompared(b *operator.Binder, at mapping.Position, fields ...column.Fie
 	}
 }
 
-// Keys binds keys to a stream. It reports those that are faulty, and whether none was.
+// Keys binds keys to a stream, and reports those that are faulty. ok is set if all their fields were found.
 func Keys(b *operator.Binder, in operator.Stream, items []Key, rules KeyRules) (keys []column.Key, ok bool) {
 	ok = true
 	for _, item := range items {
@@ -73,14 +73,14 @@ func Keys(b *operator.Binder, in operator.Stream, items []Key, rules KeyRules) (
 	return keys, ok
 }
 
-// MoreKeys is Keys for one item, which follows those keys.
+// MoreKeys is Keys for one item, and appends to keys.
 func MoreKeys(b *operator.Binder, keys []column.Key, in operator.Stream, item Key, rules KeyRules) (more []column.Key, ok bool) {
 	ok = true
 	if item.CaseSensitive != nil {
 		rules.FoldCase = !*item.CaseSensitive
 	}
 	rules.Collation = Collation(b, item.Collation, rules.Collation)
-	for _, k := range spelledOut(b, in, item) {
+	for _, k := range expandKey(b, in, item) {
 		i := Column(b, in, k.Field)
 		if i < 0 {
 			ok = false
@@ -92,7 +92,8 @@ func MoreKeys(b *operator.Binder, keys []column.Key, in operator.Stream, item Ke
 		CheckCompared(b, k.Field.At, in.Schema[i])
 		key := rules.Ascending(in.Schema, i)
 		key.Descending = k.Order == "desc"
-		if key.NullsFirst = key.NullsFirst != key.Descending; k.Nulls != "" {
+		key.NullsFirst = rules.NullLow != key.Descending
+		if k.Nulls != "" {
 			key.NullsFirst = k.Nulls == "first"
 		}
 		keys = append(keys, key)
@@ -100,11 +101,13 @@ func MoreKeys(b *operator.Binder, keys []column.Key, in operator.Stream, item Ke
 	return keys, ok
 }
 
-var keySyntax = regexp.MustCompile(`(?is)^(.*?)(?:\s*:\s*(a|d|asc|desc)|\s+(asc|desc|ascending|descending))?(?:\s+nulls\s+(first|last))?$`)
+var keySyntax = regexp.MustCompile(`(?is)^(.*?)` +
+	`(?:\s*:\s*(a|d|asc|desc)|\s+(asc|desc|ascending|descending))?` +
+	`(?:\s+nulls\s+(first|last))?$`)
 
-// spelledOut returns the keys that one item stands for. A key that it reports
+// expandKey returns the keys that one item stands for. A key that it reports
 // has an unknown Field.
-func spelledOut(b *operator.Binder, in operator.Stream, item Key) []Key {
+func expandKey(b *operator.Binder, in operator.Stream, item Key) []Key {
 	if !item.List.Given {
 		return []Key{item}
 	}
@@ -112,9 +115,10 @@ func spelledOut(b *operator.Binder, in operator.Stream, item Key) []Key {
 	for _, text := range SplitNames(in.Schema, item.List) {
 		key := Key{Field: text}
 		if text.Known && in.Schema.Index(text.Value) < 0 {
-			parts := keySyntax.FindStringSubmatch(text.Value)
-			key.Field.Value, key.Nulls = strings.Trim(parts[1], "`\""), strings.ToLower(parts[4])
-			if strings.HasPrefix(strings.ToLower(parts[2]+parts[3]), "d") {
+			groups := keySyntax.FindStringSubmatch(text.Value)
+			key.Field.Value = strings.Trim(groups[1], "`\"")
+			key.Nulls = strings.ToLower(groups[4])
+			if strings.HasPrefix(strings.ToLower(groups[2]+groups[3]), "d") {
 				key.Order = "desc"
 			}
 			key.Field.Known = isWellFormed(b, in, key.Field)
@@ -136,7 +140,8 @@ func isWellFormed(b *operator.Binder, in operator.Stream, name property.Text) bo
 	if in.Schema.Index(name.Value) >= 0 || end < 0 || in.Schema.Index(name.Value[:end]) < 0 {
 		return true
 	}
-	rest, advice := strings.TrimLeft(name.Value[end:], " \t:"), form
+	rest := strings.TrimLeft(name.Value[end:], " \t:")
+	advice := form
 	if nearest := suggest.Nearest(rest, []string{"ASC", "DESC", "NULLS FIRST", "NULLS LAST"}); nearest != "" {
 		advice = "did you mean " + nearest + "?"
 	}

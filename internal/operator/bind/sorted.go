@@ -27,7 +27,7 @@ type Promise struct {
 func (p Presorted) Promise(b *operator.Binder) Promise {
 	promise := Promise{Made: len(p.SortedInput) > 0, Keys: p.SortedInput, At: b.At("sortedInput")}
 	if len(p.SortedInput) == 1 && p.SortedInput[0].List.Given {
-		switch text := p.SortedInput[0].List; strings.ToLower(strings.TrimSpace(text.Value)) {
+		switch strings.ToLower(strings.TrimSpace(p.SortedInput[0].List.Value)) {
 		case "true":
 			promise.Keys = nil
 		case "false":
@@ -45,29 +45,31 @@ func (p Promise) Order(b *operator.Binder, in operator.Stream, columns []int, ru
 		}
 	} else if stated, ok := Keys(b, in, p.Keys, rules); ok {
 		if order := Leading(stated, columns); order != nil || len(columns) == 0 {
-			p.disprove(b, in, order)
+			p.checkNotUndone(b, in, order)
 			return order
 		}
-		b.Errorf(p.At, "sortedInput must begin with all the keys of %s, which are %s", b.Name, strings.Join(column.Pick(in.Schema, columns).Names(), ", "))
+		names := column.Pick(in.Schema, columns).Names()
+		b.Errorf(p.At, "sortedInput must begin with all the keys of %s, which are %s", b.Name, strings.Join(names, ", "))
 	}
 	order := make([]column.Key, len(columns))
 	for i, c := range columns {
 		order[i] = rules.Ascending(in.Schema, c)
 	}
-	p.disprove(b, in, order)
+	p.checkNotUndone(b, in, order)
 	return order
 }
 
-// disprove reports a promised order that a sort upstream has undone: it went the
-// other way, or by another field where this one was already there.
-func (p Promise) disprove(b *operator.Binder, in operator.Stream, promised []column.Key) {
+// checkNotUndone reports a promised order that a sort upstream has undone, by sorting
+// the field the other way, or by sorting its rows by another field.
+func (p Promise) checkNotUndone(b *operator.Binder, in operator.Stream, promised []column.Key) {
 	for i := 0; i < min(len(promised), len(in.Order)) && len(in.Reordered) > 0; i++ {
 		want, have := promised[i], in.Order[i]
 		if want.Column == have.Column && want.Descending == have.Descending {
 			continue
 		}
 		if slices.Contains(in.Reordered, want.Column) {
-			b.Errorf(p.At, "sortedInput promises that %s is sorted by %s, and it is sorted by %s; make the sort begin with these keys, or remove sortedInput",
+			b.Errorf(p.At, "sortedInput promises that %s is sorted by %s, and it is sorted by %s; "+
+				"make the sort begin with these keys, or remove sortedInput",
 				in.Name, column.DescribeKeys(in.Schema, promised), column.DescribeKeys(in.Schema, in.Order))
 		}
 		return

@@ -1,6 +1,5 @@
 // Package exchange moves rows between streams: a Partitioner divides one among
-// several, and a Funnel makes one of several. Only a continuous funnel leaves
-// anything to chance.
+// several, and a Funnel makes one of several. All are deterministic but a continuous funnel.
 package exchange
 
 import (
@@ -41,6 +40,7 @@ type Funnel struct {
 	IsPromised bool
 
 	inputs []operator.Stream
+	rules  column.Rules
 	proofs []operator.OrderProof
 	// These last from one transaction to the next, which are all gathered on one lane.
 	steps   []operator.Step
@@ -59,7 +59,8 @@ func (f *Funnel) Bind(b *operator.Binder, keepCommits bool) operator.Binding {
 			proof = operator.ToCheck
 		} else if keys, isComplete := f.keysOf(in); f.Method == SortMerge && isComplete {
 			order := operator.Order{Input: i, Keys: keys, PerTransaction: keepCommits}
-			orders, proof = append(orders, order), b.Proof(order)
+			orders = append(orders, order)
+			proof = b.Proof(order)
 		}
 		if proof == operator.Unchecked {
 			out.Order = nil
@@ -68,8 +69,14 @@ func (f *Funnel) Bind(b *operator.Binder, keepCommits bool) operator.Binding {
 		out.Bytes += in.Bytes
 	}
 	f.inputs = b.Inputs
-	run := map[Method]func(operator.Env) error{Ordered: f.runOrdered, RoundRobin: f.runRoundRobin, SortMerge: f.runSortMerge, Continuous: f.runContinuous}[f.Method]
-	binding := operator.Binding{Outputs: []operator.Stream{out}, Run: run, Interleaves: f.Method != Ordered || keepCommits, OnlyQueues: true, Orders: orders, Division: f.division()}
+	f.rules.KeepDigits = b.Expressions.KeepsDigits()
+	run := map[Method]func(operator.Env) error{
+		Ordered: f.runOrdered, RoundRobin: f.runRoundRobin, SortMerge: f.runSortMerge, Continuous: f.runContinuous,
+	}[f.Method]
+	binding := operator.Binding{
+		Outputs: []operator.Stream{out}, Orders: orders, Division: f.division(),
+		Run: run, Interleaves: f.Method != Ordered || keepCommits, OnlyQueues: true,
+	}
 	if keepCommits {
 		f.steps = make([]operator.Step, len(f.inputs))
 		binding.Run = func(env operator.Env) error { return rowops.EachTransaction(env, len(f.inputs), f.Schema, run) }
@@ -98,7 +105,8 @@ func (f *Funnel) division() operator.Division {
 func (f *Funnel) keysOf(in operator.Stream) (keys []column.Key, complete bool) {
 	for _, key := range f.Keys {
 		field := f.Schema[key.Column]
-		if key.Column = in.Schema.Index(field.Name); key.Column < 0 {
+		key.Column = in.Schema.Index(field.Name)
+		if key.Column < 0 {
 			return nil, false
 		}
 		if field.Type.Kind == column.Double && in.Schema[key.Column].Type.IsNumber() {
@@ -122,18 +130,21 @@ func (f *Funnel) newAdapter(input int) *adapter {
 	a := &adapter{in: f.inputs[input].Schema}
 	columns := make([]operator.TargetColumn, len(f.Schema))
 	for c, field := range f.Schema {
-		if columns[c] = (operator.TargetColumn{Field: field, From: a.in.Index(field.Name)}); field.Hidden {
-			columns[c].From = slices.Index(a.in, field)
+		from := a.in.Index(field.Name)
+		if field.Hidden {
+			from = slices.Index(a.in, field)
 		}
-		if a.output = append(a.output, len(a.in)+c); columns[c].From < 0 {
+		if from < 0 {
 			a.absent = append(a.absent, len(a.in)+c)
 		}
+		a.output = append(a.output, len(a.in)+c)
+		columns[c] = operator.TargetColumn{Field: field, From: from, Rules: f.rules}
 	}
 	a.converter = rowops.NewConverter(columns)
 	return a
 }
 
-// adapt gives pass the rows that fit.
+// adapt converts a batch, rejects the rows that do not fit, and gives pass the others.
 func (a *adapter) adapt(lane operator.Lane, in *column.Batch, pass operator.Step) error {
 	a.plain = column.Batch{Rows: in.Rows, Columns: in.Columns}
 	b, errs := a.converter.Convert(&a.plain)
@@ -154,7 +165,8 @@ func (f *Funnel) stepFor(lane operator.Lane, input int) operator.Step {
 	if f.steps != nil && f.steps[input] != nil {
 		return f.steps[input]
 	}
-	a, emit := f.newAdapter(input), lane.Emit
+	a := f.newAdapter(input)
+	emit := lane.Emit
 	step := func(b *column.Batch) error { return a.adapt(lane, b, emit) }
 	if f.steps != nil {
 		f.steps[input] = step
@@ -170,11 +182,14 @@ func (f *Funnel) runContinuous(env operator.Env) error {
 		batch *column.Batch
 		err   error
 	}
-	offers, stop := make(chan offer, len(f.inputs)), make(chan struct{})
+	offers := make(chan offer, len(f.inputs))
+	stop := make(chan struct{})
 	defer close(stop)
-	taken, adapters := make([]chan struct{}, len(f.inputs)), make([]*adapter, len(f.inputs))
+	taken := make([]chan struct{}, len(f.inputs))
+	adapters := make([]*adapter, len(f.inputs))
 	for i := range f.inputs {
-		taken[i], adapters[i] = make(chan struct{}, 1), f.newAdapter(i)
+		taken[i] = make(chan struct{}, 1)
+		adapters[i] = f.newAdapter(i)
 		go func(next func() (*column.Batch, error)) {
 			for {
 				b, err := next()
@@ -190,7 +205,8 @@ func (f *Funnel) runContinuous(env operator.Env) error {
 	return rowops.Once(env, func(lane operator.Lane) (err error) {
 		for open := len(f.inputs); open > 0 && err == nil; {
 			if o := <-offers; o.batch == nil {
-				open, err = open-1, o.err
+				open--
+				err = o.err
 			} else {
 				err = adapters[o.input].adapt(lane, o.batch, lane.Emit)
 				taken[o.input] <- struct{}{}

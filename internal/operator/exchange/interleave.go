@@ -27,10 +27,12 @@ type rowReader struct {
 func (f *Funnel) newReaders(env operator.Env, lane operator.Lane) []*rowReader {
 	readers := make([]*rowReader, len(f.inputs))
 	for i, in := range f.inputs {
-		readers[i] = &rowReader{lane: lane, next: env.Input(i).Cursor(), adapter: f.newAdapter(i), input: i}
-		if readers[i].encoder = column.NewEncoder(f.Schema, f.Keys, column.Range(len(f.Schema))); len(f.Keys) > 0 {
-			readers[i].check = rowops.NewOrderCheck(operator.Stream{Name: in.Name, Schema: f.Schema}, f.Keys, f.proofs[i])
+		r := &rowReader{lane: lane, next: env.Input(i).Cursor(), adapter: f.newAdapter(i), input: i}
+		r.encoder = column.NewEncoder(f.Schema, f.Keys, column.Range(len(f.Schema)))
+		if len(f.Keys) > 0 {
+			r.check = rowops.NewOrderCheck(operator.Stream{Name: in.Name, Schema: f.Schema}, f.Keys, f.proofs[i])
 		}
+		readers[i] = r
 	}
 	return readers
 }
@@ -66,9 +68,11 @@ func (r *rowReader) load(b *column.Batch) (err error) {
 func (f *Funnel) interleave(env operator.Env, requeue func(line []*rowReader)) error {
 	return rowops.Once(env, func(lane operator.Lane) error {
 		if f.readers == nil {
-			f.readers, f.rows = f.newReaders(env, lane), rowops.NewRows(f.Schema.Types())
+			f.readers = f.newReaders(env, lane)
+			f.rows = rowops.NewRows(f.Schema.Types())
 		}
-		line, rows, emit := make([]*rowReader, 0, len(f.readers)), f.rows, lane.Emit
+		line := make([]*rowReader, 0, len(f.readers))
+		rows, emit := f.rows, lane.Emit
 		for _, r := range f.readers {
 			if r.check != nil {
 				r.check.Restart()
@@ -113,7 +117,9 @@ func (f *Funnel) runRoundRobin(env operator.Env) error {
 // runSortMerge gives ties to the earlier input.
 func (f *Funnel) runSortMerge(env operator.Env) error {
 	return f.interleave(env, func(line []*rowReader) {
-		place, _ := slices.BinarySearchFunc(line[1:], line[0], func(a, b *rowReader) int { return cmp.Or(bytes.Compare(a.key, b.key), a.input-b.input) })
+		place, _ := slices.BinarySearchFunc(line[1:], line[0], func(a, b *rowReader) int {
+			return cmp.Or(bytes.Compare(a.key, b.key), a.input-b.input)
+		})
 		moveBack(line, place)
 	})
 }

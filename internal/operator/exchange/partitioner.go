@@ -8,6 +8,7 @@ import (
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/operator"
+	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 // Partitioner divides a stream among some outputs. Each keeps the rows' order,
@@ -21,22 +22,25 @@ type Partitioner struct {
 	Ranges *RangeMap
 
 	schema column.Schema
-	dealt  uint64 // rows, used in InOrder
+	dealt  rowops.RowCounter
 	// splits holds, for Range, the first key of each partition after the first.
 	splits [][]byte
 }
 
 // Bind returns the node that divides a stream.
 func (p *Partitioner) Bind(in operator.Stream) operator.Binding {
-	p.schema, in.Partitioning, in.Bytes = in.Schema, p.Partitioning(), in.Bytes/int64(p.Count)
+	p.schema = in.Schema
+	in.Partitioning = p.Partitioning()
+	in.Bytes /= int64(p.Count)
 	binding := operator.Binding{Run: func(env operator.Env) error { return env.Input(0).Drain(p.newStep) }}
 	for i := range p.Count {
 		in.Name = strconv.Itoa(i)
 		binding.Outputs = append(binding.Outputs, in)
 	}
 	if p.Method == Range {
-		binding.Run, binding.Absorbs = p.runRange, []int{0}
-		p.Ranges.expected++
+		binding.Link = func(*operator.Resources) { p.Ranges.expected++ }
+		binding.Run = p.runRange
+		binding.Absorbs = []int{0}
 	}
 	return binding
 }
@@ -47,18 +51,17 @@ func (p *Partitioner) Partitioning() operator.Partitioning {
 }
 
 func (p *Partitioner) newStep(lane operator.Lane) operator.Step {
-	encoder, rows := column.NewEncoder(p.schema, p.Keys, nil), make([][]int32, p.Count)
+	encoder := column.NewEncoder(p.schema, p.Keys, nil)
+	rows := make([][]int32, p.Count)
 	var out column.Batch
 	return func(b *column.Batch) (err error) {
-		var before uint64
-		if encoder.Encode(b); p.Method == RoundRobin || p.Method == Random {
-			err = lane.InOrder(func() error {
-				before, p.dealt = p.dealt, p.dealt+uint64(b.Rows)
-				return nil
-			})
+		encoder.Encode(b)
+		var before int64
+		if p.Method == RoundRobin || p.Method == Random {
+			before, err = p.dealt.Add(lane, b.Rows)
 		}
 		for row := 0; row < b.Rows && p.Method != Entire; row++ {
-			to := p.partitionOf(encoder, row, before+uint64(row))
+			to := p.partitionOf(encoder, row, uint64(before)+uint64(row))
 			rows[to] = append(rows[to], int32(row))
 		}
 		for to := 0; to < p.Count && err == nil; to++ {
@@ -67,7 +70,8 @@ func (p *Partitioner) newStep(lane operator.Lane) operator.Step {
 				continue
 			}
 			out.Filter(b, rows[to])
-			rows[to], err = rows[to][:0], lane.EmitTo(to, &out)
+			rows[to] = rows[to][:0]
+			err = lane.EmitTo(to, &out)
 		}
 		return err
 	}
@@ -98,8 +102,8 @@ func (p *Partitioner) partitionOf(keys *column.Encoder, row int, number uint64) 
 		}
 		return 0
 	case Range:
-		key := keys.Key(row)
-		return sort.Search(len(p.splits), func(i int) bool { return bytes.Compare(p.splits[i], key[:min(len(key), longestSample)]) > 0 })
+		key := cutForSample(keys.Key(row))
+		return sort.Search(len(p.splits), func(i int) bool { return bytes.Compare(p.splits[i], key) > 0 })
 	default:
 		return int(scatter(uint64(crc32.Checksum(keys.Key(row), castagnoli))) % count)
 	}

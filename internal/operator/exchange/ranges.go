@@ -18,6 +18,8 @@ const (
 	longestSample = 256
 )
 
+func cutForSample(key []byte) []byte { return key[:min(len(key), longestSample)] }
+
 // RangeMap draws one set of ranges from the keys of all the partitioners that share it.
 // Their keys must be encoded alike.
 type RangeMap struct {
@@ -51,7 +53,8 @@ func (m *RangeMap) splits(count int) (splits [][]byte) {
 	for _, sample := range m.samples {
 		for _, key := range sample.keys {
 			weight := sample.seen * mostSamples / uint64(len(sample.keys))
-			keys, total = append(keys, weighedKey{key, weight}), total+weight
+			keys = append(keys, weighedKey{key, weight})
+			total += weight
 		}
 	}
 	slices.SortFunc(keys, func(a, b weighedKey) int { return bytes.Compare(a.key, b.key) })
@@ -85,7 +88,8 @@ func (p *Partitioner) holdAndSample(env operator.Env, held *spill.Queue) error {
 	var sample keySample
 	defer p.Ranges.add(&sample)
 	return env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-		packer, encoder := rowops.NewPacker(p.schema), column.NewEncoder(p.schema, p.Keys, nil)
+		packer := rowops.NewPacker(p.schema)
+		encoder := column.NewEncoder(p.schema, p.Keys, nil)
 		return func(b *column.Batch) error {
 			message := packer.Pack(b)
 			encoder.Encode(b)
@@ -108,7 +112,8 @@ type keySample struct {
 
 func (s *keySample) offer(key []byte) {
 	s.seen++
-	if key = key[:min(len(key), longestSample)]; len(s.keys) < mostSamples {
+	key = cutForSample(key)
+	if len(s.keys) < mostSamples {
 		s.keys = append(s.keys, bytes.Clone(key))
 	} else if at := scatter(s.seen*randomSeed) % s.seen; at < mostSamples {
 		s.keys[at] = append(s.keys[at][:0], key...)

@@ -12,25 +12,28 @@ import (
 
 // AddCondition binds a comparison of two fields, and returns their columns, or
 // reports it and returns false.
-func (s *Spec) AddCondition(b *operator.Binder, built, probing property.Text, comparison Comparison, foldCase bool) (builtColumn, probingColumn int, ok bool) {
+func (s *Spec) AddCondition(
+	b *operator.Binder, built, probing property.Text, comparison Comparison, foldCase bool,
+) (builtColumn, probingColumn int, ok bool) {
 	i, j := bind.Column(b, s.Build.Stream, built), bind.Column(b, s.Probe.Stream, probing)
 	if i < 0 || j < 0 {
 		return i, j, false
 	}
-	s.Build.Schema = keepingDigits(b, s.Build.Schema)
 	x, y := s.Build.Schema[i], s.Probe.Schema[j]
 	// Each type counts twice, since the values of one side are also compared with each other.
-	common, ok := column.Compared(!bind.KeepsDigits(b), x.Type, x.Type, y.Type, y.Type)
+	common, ok := column.Compared(!b.Expressions.KeepsDigits(), x.Type, x.Type, y.Type, y.Type)
 	if !ok {
-		b.Errorf(probing.At, "%s of %s is %s, and %s of %s is %s, which cannot be compared; declare both with one type, or convert one in an expression first",
+		b.Errorf(probing.At, "%s of %s is %s, and %s of %s is %s, which cannot be compared; "+
+			"declare both with one type, or convert one in an expression first",
 			x.Name, s.Build.Name, x.Type, y.Name, s.Probe.Name, y.Type)
 		return i, j, false
 	}
 	bind.CheckCompared(b, built.At, x)
 	bind.CheckCompared(b, probing.At, y)
-	key := column.Key{As: common, FoldCase: foldCase && common.Kind == column.String}
-	builtKey, probingKey := key, key
-	if builtKey.Column, probingKey.Column = i, j; comparison == Equal {
+	builtKey := column.Key{Column: i, As: common, FoldCase: foldCase && common.Kind == column.String}
+	probingKey := builtKey
+	probingKey.Column = j
+	if comparison == Equal {
 		s.Build.Keys, s.Probe.Keys = append(s.Build.Keys, builtKey), append(s.Probe.Keys, probingKey)
 	} else {
 		s.Build.Operands, s.Probe.Operands = append(s.Build.Operands, builtKey), append(s.Probe.Operands, probingKey)
@@ -39,16 +42,7 @@ func (s *Spec) AddCondition(b *operator.Binder, built, probing property.Text, co
 	return i, j, true
 }
 
-// keepingDigits returns the fields of a built side, in which a dynamic match may store the other side's values.
-func keepingDigits(b *operator.Binder, schema column.Schema) column.Schema {
-	schema = slices.Clone(schema)
-	for _, i := range schema.Visible() {
-		schema[i].KeepsDigits = bind.KeepsDigits(b)
-	}
-	return schema
-}
-
-// CheckRanked reports the wanted Columns that the Policy orders matches by, and must not.
+// CheckRanked calls bind.CheckCompared for the wanted Columns, if the Policy orders matches by them.
 func (s *Spec) CheckRanked(b *operator.Binder) {
 	for _, c := range s.Columns {
 		if c >= 0 && (s.Policy == First || s.Policy == Last) {
@@ -57,27 +51,21 @@ func (s *Spec) CheckRanked(b *operator.Binder) {
 	}
 }
 
-// KeyColumns lists the columns of a side's keys.
-func (s Side) KeyColumns() []int {
-	columns := make([]int, len(s.Keys))
-	for i, key := range s.Keys {
-		columns[i] = key.Column
-	}
-	return columns
-}
-
 // Presort puts the keys in the order that a promise gives both sides, and reports
 // sides whose orders differ. Keys that it states are named as on the probing side.
 func (s *Spec) Presort(b *operator.Binder, promise bind.Promise) {
-	probing, built := s.arranged(s.Probe, promise.Order(b, s.Probe.Stream, s.Probe.KeyColumns(), bind.KeyRules{}))
+	probing, built := s.arranged(b, promise, s.Probe)
 	if promise.Keys == nil {
-		otherProbing, otherBuilt := s.arranged(s.Build, promise.Order(b, s.Build.Stream, s.Build.KeyColumns(), bind.KeyRules{}))
+		otherProbing, otherBuilt := s.arranged(b, promise, s.Build)
 		if !slices.Equal(probing, otherProbing) {
-			b.Errorf(promise.At, "sortedInput needs both inputs in one order, and %s comes by %s while %s comes by %s; sort them alike, or state the order in sortedInput",
-				s.Probe.Name, column.DescribeKeys(s.Probe.Schema, probing), s.Build.Name, column.DescribeKeys(s.Build.Schema, otherBuilt))
+			b.Errorf(promise.At, "sortedInput needs both inputs in one order, and %s comes by %s while %s comes by %s; "+
+				"sort them alike, or state the order in sortedInput",
+				s.Probe.Name, column.DescribeKeys(s.Probe.Schema, probing),
+				s.Build.Name, column.DescribeKeys(s.Build.Schema, otherBuilt))
 		}
 	}
-	s.Sorted, s.Probe.Keys, s.Build.Keys = true, probing, built
+	s.Sorted = true
+	s.Probe.Keys, s.Build.Keys = probing, built
 	s.Probe.OrderProof, s.Build.OrderProof = operator.ToCheck, operator.ToCheck
 }
 
@@ -95,16 +83,21 @@ func (s *Spec) NeedOrder(b *operator.Binder, perTransaction bool) []operator.Ord
 }
 
 // arranged returns both sides' keys in the sequence and directions of one side's
-// order. Letter case stays as the conditions have it.
-func (s *Spec) arranged(side Side, order []column.Key) (probing, built []column.Key) {
+// promised order. Letter case stays as the conditions have it.
+func (s *Spec) arranged(b *operator.Binder, promise bind.Promise, side Side) (probing, built []column.Key) {
+	var columns []int
+	for _, key := range side.Keys {
+		columns = append(columns, key.Column)
+	}
 	placed := make([]bool, len(side.Keys))
-	for _, wanted := range order {
+	for _, wanted := range promise.Order(b, side.Stream, columns, bind.KeyRules{}) {
 		for i, key := range side.Keys {
 			if key.Column != wanted.Column || placed[i] {
 				continue
 			}
 			placed[i] = true
-			probing, built = append(probing, directed(s.Probe.Keys[i], wanted)), append(built, directed(s.Build.Keys[i], wanted))
+			probing = append(probing, directed(s.Probe.Keys[i], wanted))
+			built = append(built, directed(s.Build.Keys[i], wanted))
 		}
 	}
 	return probing, built

@@ -35,8 +35,9 @@ type builder struct {
 }
 
 func newBuilder(env operator.Env, spec *Spec) *builder {
-	b := &builder{Spec: spec, env: env, sorter: cache.NewSorter(env.Context(), env.Memory().Part(sorterShare), cache.KeepAll, env.Workers())}
-	if b.isRanked = len(spec.Comparisons) > 0; !b.isRanked {
+	b := &builder{Spec: spec, env: env, isRanked: len(spec.Comparisons) > 0}
+	b.sorter = cache.NewSorter(env.Context(), env.Memory().Part(sorterShare), cache.KeepAll, env.Workers())
+	if !b.isRanked {
 		b.tableMemory = env.Memory().Part(tableShare)
 		b.table = newTable(b.tableMemory, spec.Policy)
 	}
@@ -58,11 +59,13 @@ func (b *builder) read() error {
 
 func (b *builder) add(e *entryEncoder, rows int) (err error) {
 	for row := 0; row < rows && err == nil; row++ {
-		if b.count++; e.isHopeless(row) && !b.KeepBuilt {
+		b.count++
+		if e.cannotMatch(row) && !b.KeepBuilt {
 			continue
 		}
 		key, entry := e.keys.Key(row), e.entry(row, b.count)
-		b.keyBytes, b.entryBytes = b.keyBytes+len(key), b.entryBytes+len(entry)
+		b.keyBytes += len(key)
+		b.entryBytes += len(entry)
 		switch {
 		case len(b.Comparisons) > 0:
 			err = b.addItem(e, row, entry)

@@ -13,14 +13,13 @@ import (
 	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
-// Change is what a probe did to the built side.
-type Change byte
+// A change is what a probe did to the built side. Its values are those of NewLookupRow.
+type change byte
 
-// The changes.
 const (
-	Unchanged Change = iota
-	Inserted
-	Updated
+	unchanged change = iota
+	inserted
+	updated
 )
 
 // Dynamic is a match on equalities in which each probe may change what later ones
@@ -39,22 +38,24 @@ type Dynamic struct {
 	Feed func(lane operator.Lane, next operator.Step) operator.Step
 	// NewSink returns a lane's receiver. After the probing columns, its batches have
 	// the Changing and the other columns as they are now, both as they were, and
-	// the Change.
+	// the change: 0 for none, 1 for an insert and 2 for an update.
 	NewSink func(operator.Lane) operator.Step
 
 	builder     *builder
 	spilled     *spilledMatch
 	stats       Stats
-	updated     []byte
+	newEntry    []byte
 	isReplaying bool
 }
 
 // Run reads both inputs to their end.
 func (d *Dynamic) Run(env operator.Env) (_ Stats, err error) {
-	d.builder, d.spilled = newBuilder(env, d.Spec), (&matching{}).newSpilledMatch(env)
+	d.builder = newBuilder(env, d.Spec)
+	d.spilled = newSpilledMatch(env)
 	defer func() { err = errors.Join(err, d.builder.close(), d.spilled.close()) }()
 	err = d.builder.read()
-	if d.stats.Built = d.builder.count; err == nil && d.builder.table != nil {
+	d.stats.Built = d.builder.count
+	if err == nil && d.builder.table != nil {
 		err = d.checkDuplicates(d.builder.table.duplicates)
 	}
 	if err == nil {
@@ -69,24 +70,26 @@ func (d *Dynamic) Run(env operator.Env) (_ Stats, err error) {
 }
 
 func (d *Dynamic) checkDuplicates(count int64) error {
-	if d.stats.Duplicates = count; count > 0 && d.Policy == Single {
-		return fmt.Errorf("%d row(s) of %s repeat a key, and a dynamic lookup holds one row for each; remove them, or set multipleMatch to any", count, d.Build.Name)
+	d.stats.Duplicates = count
+	if count > 0 && d.Policy == Single {
+		return fmt.Errorf("%d row(s) of %s repeat a key, and a dynamic lookup holds one row for each; "+
+			"remove them, or set multipleMatch to any", count, d.Build.Name)
 	}
 	return nil
 }
 
 // apply returns a key's entry after a probe that offers one. old is nil if it has none.
-func (d *Dynamic) apply(old, offered []byte) ([]byte, Change) {
+func (d *Dynamic) apply(old, offered []byte) ([]byte, change) {
 	if old == nil {
-		return offered, Inserted
+		return offered, inserted
 	}
 	oldTag, fixed, _ := kv.Split(old)
 	tag := tagOf(offered)
 	if !d.Updates || bytes.Equal(comparedOf(oldTag), comparedOf(tag)) {
-		return old, Unchanged
+		return old, unchanged
 	}
-	d.updated = kv.Append(d.updated[:0], tag, fixed)
-	return d.updated, Updated
+	d.newEntry = kv.Append(d.newEntry[:0], tag, fixed)
+	return d.newEntry, updated
 }
 
 func comparedOf(tag []byte) []byte {
@@ -104,8 +107,8 @@ type dynamicLane struct {
 	offers  *entryEncoder
 	packer  *rowops.Packer
 	nullRow [2][]byte
-	// parts are the changing and the fixed columns now, then as they were.
-	parts       [4]*rowops.Rows
+	// results are the changing and the fixed columns now, then as they were.
+	results     [4]*rowops.Rows
 	changes     *column.Vector
 	window, out column.Batch
 
@@ -119,16 +122,19 @@ func (d *Dynamic) newLane(lane operator.Lane) *dynamicLane {
 		Dynamic: d, lane: lane, sink: d.NewSink(lane), offers: d.Offered.newEntryEncoder(),
 		packer: rowops.NewPacker(d.Offered.Build.Schema), changes: column.NewVector(column.Of(column.Integer), 0),
 	}
-	for i := range l.parts {
+	for i := range l.results {
 		types := column.Pick(d.Build.Schema.Types(), [2][]int{d.Changing, d.Columns}[i%2])
-		l.parts[i], l.nullRow[i%2] = rowops.NewRows(types), column.NewRowFormat(types).NullRow()
+		l.results[i] = rowops.NewRows(types)
+		l.nullRow[i%2] = column.NewRowFormat(types).NullRow()
 	}
 	return l
 }
 
-// each calls answer in order for the rows of a batch, until it gives none.
+// each calls answer in order for the rows of a batch. From the first that it cannot answer, they are set aside.
 func (l *dynamicLane) each(b *column.Batch, answer func(row int) (answered bool, err error)) error {
-	l.batch, l.flushed, l.commits = b, 0, b.Commits
+	l.batch = b
+	l.flushed = 0
+	l.commits = b.Commits
 	l.offers.encode(b)
 	err := l.lane.InOrder(func() error {
 		if b.Rows == 0 && l.builder.table == nil && !l.isReplaying {
@@ -142,7 +148,7 @@ func (l *dynamicLane) each(b *column.Batch, answer func(row int) (answered bool,
 			if !answered {
 				return l.setAside(row)
 			}
-			if l.parts[0].IsFull() || l.parts[1].IsFull() || l.parts[2].IsFull() {
+			if l.results[0].IsFull() || l.results[1].IsFull() || l.results[2].IsFull() {
 				if err := l.lane.KeepTurn(l.flush); err != nil {
 					return err
 				}
@@ -170,24 +176,25 @@ func (l *dynamicLane) answerFromTable(row int) (bool, error) {
 		old = t.entries.At(t.chains[id].first)
 	}
 	now, change := l.apply(old, offered)
-	if change == Inserted && !l.offers.isHopeless(row) && !t.add(key, now) || change == Updated && !t.append(id, now, true) {
+	if change == inserted && !l.offers.cannotMatch(row) && !t.add(key, now) || change == updated && !t.append(id, now, true) {
 		return false, l.builder.emptyTable()
 	}
 	l.add(row, change, now, old)
 	return true, nil
 }
 
-func (l *dynamicLane) add(row int, change Change, now, old []byte) {
+func (l *dynamicLane) add(row int, change change, now, old []byte) {
 	for i, entry := range [2][]byte{now, old} {
 		changing, fixed := l.nullRow[0], l.nullRow[1]
 		if entry != nil {
 			var tag []byte
-			if tag, fixed, _ = kv.Split(entry); len(tag) > 0 {
+			tag, fixed, _ = kv.Split(entry)
+			if len(tag) > 0 {
 				changing = rowOf(tag)
 			}
 		}
-		l.parts[2*i].Add(changing)
-		l.parts[2*i+1].Add(fixed)
+		l.results[2*i].Add(changing)
+		l.results[2*i+1].Add(fixed)
 	}
 	l.changes.Nulls, l.changes.Ints = append(l.changes.Nulls, false), append(l.changes.Ints, int64(change))
 	l.stats.count(old != nil, &l.offers.sideEncoder, row)
@@ -197,18 +204,20 @@ func (l *dynamicLane) flush() error {
 	end := l.flushed + l.changes.Len()
 	l.commits = l.window.Window(l.batch, l.flushed, end, l.commits)
 	l.out = column.Batch{Rows: l.window.Rows, Commits: l.window.Commits, Columns: append(l.out.Columns[:0], l.window.Columns...)}
-	for _, part := range l.parts {
-		l.out.Columns = append(l.out.Columns, part.Decode().Columns...)
-		defer part.Reset()
+	for _, rows := range l.results {
+		l.out.Columns = append(l.out.Columns, rows.Decode().Columns...)
+		defer rows.Reset()
 	}
 	defer l.changes.Resize(0)
-	l.out.Columns, l.flushed = append(l.out.Columns, l.changes), end
+	l.out.Columns = append(l.out.Columns, l.changes)
+	l.flushed = end
 	return l.sink(&l.out)
 }
 
 // setAside keeps the rest of the batch, from that row on, for the replay.
 func (l *dynamicLane) setAside(from int) error {
-	s, cut := l.spilled, len(l.commits)
+	s := l.spilled
+	cut := len(l.commits)
 	for cut > 0 && (l.commits[cut-1] > from || from == 0) {
 		cut--
 	}
@@ -217,7 +226,8 @@ func (l *dynamicLane) setAside(from int) error {
 	err := s.batches.Push(l.packer.Pack(&l.window))
 	var payload []byte
 	for row := from; row < l.batch.Rows && err == nil; row++ {
-		if s.arrived++; !l.offers.isHopeless(row) {
+		s.arrived++
+		if !l.offers.cannotMatch(row) {
 			payload = append(binary.BigEndian.AppendUint64(payload[:0], s.arrived), l.offers.entry(row, 0)...)
 			s.record = kv.Append(s.record[:0], l.offers.keys.Key(row), payload)
 			err = s.probes.Add(s.record, 1)

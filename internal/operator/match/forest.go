@@ -109,10 +109,10 @@ func (f *forest) eachRow(visit func(line, key []byte, at coordinates) error) err
 		if err := f.ctx.Err(); err != nil {
 			return err
 		}
-		priority, parts, _ := kv.Split(line)
-		key, parts := cutPart(parts)
+		priority, cells, _ := kv.Split(line)
+		key, cells := cutCell(cells)
 		for i := range f.Comparisons {
-			at[i], parts = cutPart(parts)
+			at[i], cells = cutCell(cells)
 		}
 		at[len(f.Comparisons)] = priority
 		return visit(line, key, at)
@@ -190,7 +190,7 @@ func (f *forestFinder) next() ([]byte, error) {
 	}
 }
 
-// callRivals has every tree take part in the search, after a turn in which the leader did not answer.
+// callRivals has every tree take cell in the search, after a turn in which the leader did not answer.
 func (f *forestFinder) callRivals() error {
 	if err := f.forest.chargeTurn(f.probe); err != nil {
 		return err

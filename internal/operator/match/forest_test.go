@@ -94,11 +94,11 @@ func (b *builtRecords) Err() error  { return nil }
 
 func (b *builtRecords) Payload() []byte {
 	number := b.numbers[b.at-1]
-	item := appendPart(binary.BigEndian.AppendUint64(nil, uint64(number+1)), encoded(b.rows[number][0]))
+	item := appendCell(binary.BigEndian.AppendUint64(nil, uint64(number+1)), encoded(b.rows[number][0]))
 	for _, c := range b.order {
-		item = appendPart(item, encoded(b.rows[number][c]))
+		item = appendCell(item, encoded(b.rows[number][c]))
 	}
-	return appendPart(item, kv.Append(nil, nil, encoded(number)))
+	return appendCell(item, kv.Append(nil, nil, encoded(number)))
 }
 
 func (b *builtRecords) compare(x, y int) int {
@@ -164,7 +164,8 @@ func (b *builtRecords) search(f *forestFinder, p point) (found []int, err error)
 	err = f.seek(sought)
 	for err == nil && len(found) < wantedBy(f.forest.Policy) {
 		var entry []byte
-		if entry, err = f.next(); entry == nil {
+		entry, err = f.next()
+		if entry == nil {
 			break
 		}
 		found = append(found, int(binary.BigEndian.Uint32(rowOf(entry))))

@@ -36,7 +36,10 @@ type Search func(b *column.Batch, found func(first int, built *column.Batch, out
 func (x *Index) NewSearch(side Side, stats *Stats) Search {
 	spec := x.builder.Spec
 	types := column.Pick(spec.Build.Schema.Types(), spec.Columns)
-	encoder, f, rows, nullRow := spec.newSideEncoder(side, nil), x.builder.newFinder(), rowops.NewRows(types), column.NewRowFormat(types).NullRow()
+	encoder := spec.newSideEncoder(side, nil)
+	f := x.builder.newFinder()
+	rows := rowops.NewRows(types)
+	nullRow := column.NewRowFormat(types).NullRow()
 	var p probe
 	var outcomes []Outcome
 	return func(b *column.Batch, found func(int, *column.Batch, []Outcome)) error {
@@ -49,7 +52,8 @@ func (x *Index) NewSearch(side Side, stats *Stats) Search {
 				return err
 			}
 			stats.count(outcome != OnlyProbed, &encoder, row)
-			if outcomes = append(outcomes, outcome); rows.IsFull() || row == b.Rows-1 {
+			outcomes = append(outcomes, outcome)
+			if rows.IsFull() || row == b.Rows-1 {
 				found(row+1-len(outcomes), rows.Decode(), outcomes)
 				rows.Reset()
 				outcomes = outcomes[:0]
@@ -68,25 +72,13 @@ func findOne(f finder, p *probe, policy Policy, rows *rowops.Rows, nullRow []byt
 		rows.Add(nullRow)
 		return OnlyProbed, err
 	}
-	if rows.Add(rowOf(entry)); policy != Single {
+	rows.Add(rowOf(entry))
+	if policy != Single {
 		return Matched, nil
 	}
-	if entry, err = f.next(); entry != nil {
+	entry, err = f.next()
+	if entry != nil {
 		return Ambiguous, nil
 	}
 	return Matched, err
-}
-
-// count adds one probing row.
-func (s *Stats) count(matched bool, e *sideEncoder, row int) {
-	if !matched {
-		s.Unmatched++
-	} else if s.Matched++; e.nullsMatch && e.keys.KeyHasNull(row) {
-		s.MatchedOnNull++
-	}
-}
-
-// Add adds the counts of probing rows from other.
-func (s *Stats) Add(other Stats) {
-	s.Matched, s.Unmatched, s.MatchedOnNull = s.Matched+other.Matched, s.Unmatched+other.Unmatched, s.MatchedOnNull+other.MatchedOnNull
 }

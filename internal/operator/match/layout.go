@@ -55,7 +55,8 @@ func findBands(comparisons []Comparison, p *probe) (bands []band) {
 		for high, above := range comparisons {
 			isPair := below&^Equal == Less && above&^Equal == Greater
 			if isPair && !taken[high] && bytes.Equal(p.operands[low], p.operands[high]) {
-				bands, taken[high] = append(bands, band{low, high}), true
+				bands = append(bands, band{low, high})
+				taken[high] = true
 				break
 			}
 		}

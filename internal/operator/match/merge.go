@@ -13,8 +13,8 @@ import (
 type mergeFinder struct {
 	built  rowops.Records
 	policy Policy
-	// passedOver, if set, is given each entry that no probe matches.
-	passedOver func(entry []byte) error
+	// onUnmatched, if set, is given each entry that no probe matches.
+	onUnmatched func(entry []byte) error
 
 	started, hasRecord bool
 	previous           []byte // the key of the record before
@@ -23,7 +23,6 @@ type mergeFinder struct {
 	group    *spill.Spool
 	groupKey []byte
 	hasGroup bool
-	isFound  bool
 	first    []byte
 }
 
@@ -32,20 +31,22 @@ func (f *mergeFinder) advance() error {
 		f.previous = append(f.previous[:0], f.built.Key()...)
 	}
 	hadRecord := f.hasRecord
-	if f.started, f.hasRecord = true, f.built.Next(); hadRecord && f.hasRecord && bytes.Equal(f.previous, f.built.Key()) {
+	f.started = true
+	f.hasRecord = f.built.Next()
+	if hadRecord && f.hasRecord && bytes.Equal(f.previous, f.built.Key()) {
 		f.duplicates++
 	}
 	return f.built.Err()
 }
 
-// skipWhile passes over the records whose keys are before says.
+// skipWhile passes over records for as long as before is true of their keys.
 func (f *mergeFinder) skipWhile(before func(key []byte) bool) (err error) {
 	if !f.started {
 		err = f.advance()
 	}
 	for err == nil && f.hasRecord && before(f.built.Key()) {
-		if f.passedOver != nil {
-			err = f.passedOver(f.built.Payload())
+		if f.onUnmatched != nil {
+			err = f.onUnmatched(f.built.Payload())
 		}
 		if err == nil {
 			err = f.advance()
@@ -60,11 +61,12 @@ func (f *mergeFinder) finish() error { return f.skipWhile(func([]byte) bool { re
 func (f *mergeFinder) seek(p *probe) (err error) {
 	if !f.hasGroup || !bytes.Equal(f.groupKey, p.key) {
 		err = f.skipWhile(func(key []byte) bool { return bytes.Compare(key, p.key) < 0 })
-		if f.hasGroup = !p.isHopeless; err == nil && f.hasGroup {
+		f.hasGroup = !p.cannotMatch
+		if err == nil && f.hasGroup {
 			err = f.load(p.key)
 		}
 	}
-	if f.isFound = f.hasGroup; f.isFound {
+	if f.hasGroup {
 		f.group.Rewind()
 	}
 	return err
@@ -93,14 +95,13 @@ func (f *mergeFinder) load(key []byte) error {
 }
 
 func (f *mergeFinder) next() ([]byte, error) {
-	if f.isFound && f.group.Next() {
+	if f.hasGroup && f.group.Next() {
 		return f.group.Payload(), nil
 	}
 	return nil, f.group.Err()
 }
 
-// sortedInput reads the built side's keys and entries from an input, and holds
-// it to its promised order.
+// sortedInput reads the built side's keys and entries from an input, and checks its order.
 type sortedInput struct {
 	read    func() (*column.Batch, error)
 	encoder *entryEncoder
@@ -114,7 +115,8 @@ type sortedInput struct {
 func (in *sortedInput) Next() bool {
 	for in.row++; in.row >= in.rows; in.row = 0 {
 		var b *column.Batch
-		if b, in.err = in.read(); b == nil {
+		b, in.err = in.read()
+		if b == nil {
 			return false
 		}
 		in.encoder.encode(b)

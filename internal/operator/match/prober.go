@@ -31,7 +31,7 @@ type Sink func(*Pairs) error
 
 // A prober pairs the rows of batches with their matches, on one lane.
 type prober struct {
-	*matching
+	*Matcher
 	lane    operator.Lane
 	sink    Sink
 	encoder sideEncoder
@@ -50,13 +50,13 @@ type prober struct {
 }
 
 // proberFor returns a lane's prober, which lasts for all transactions.
-func (m *matching) proberFor(lane operator.Lane) *prober {
+func (m *Matcher) proberFor(lane operator.Lane) *prober {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.probers[lane] == nil {
 		types := m.Probe.Schema.Types()
 		m.probers[lane] = &prober{
-			matching: m, lane: lane, sink: m.newSink(lane), encoder: m.newSideEncoder(m.Probe, nil),
+			Matcher: m, lane: lane, sink: m.newSink(lane), encoder: m.newSideEncoder(m.Probe, nil),
 			batch: column.NewBatch(types), built: rowops.NewRows(m.builtTypes), gathered: column.NewVectors(types),
 		}
 	}
@@ -89,7 +89,7 @@ func (p *prober) pairAll() error {
 			p.hashes[i] = inmemory.Hash(p.encoder.keys.Key(i))
 		}
 	} else if f, merged := p.finder.(*mergeFinder); merged && p.KeepBuilt {
-		f.passedOver = p.addUnmatched
+		f.onUnmatched = p.addUnmatched
 	}
 	return p.batch.Transactions(func(start, end int, commit bool) error {
 		for row := start; row < end; row++ {
@@ -107,15 +107,9 @@ func (p *prober) pairAll() error {
 	})
 }
 
-func (e *sideEncoder) fill(p *probe, row int) {
-	p.key, p.isHopeless, p.operands = e.keys.Key(row), e.isHopeless(row), p.operands[:0]
-	for _, operand := range e.operands {
-		p.operands = append(p.operands, operand.Key(row))
-	}
-}
-
 func (p *prober) pair(row int) error {
-	if p.encoder.fill(&p.probe, row); len(p.hashes) > row {
+	p.encoder.fill(&p.probe, row)
+	if len(p.hashes) > row {
 		p.probe.hash = p.hashes[row]
 	}
 	if p.order != nil {
@@ -132,7 +126,8 @@ func (p *prober) pair(row int) error {
 		case err != nil:
 			return err
 		case entry == nil && found == 0:
-			if p.stats.count(false, &p.encoder, row); p.KeepProbed {
+			p.stats.count(false, &p.encoder, row)
+			if p.KeepProbed {
 				return p.add(row, p.nullRow, OnlyProbed)
 			}
 			return nil
@@ -162,7 +157,8 @@ func (p *prober) add(row int, built []byte, outcome Outcome) error {
 			return err
 		}
 	}
-	p.rows, p.pairs.Outcomes = append(p.rows, int32(row)), append(p.pairs.Outcomes, outcome)
+	p.rows = append(p.rows, int32(row))
+	p.pairs.Outcomes = append(p.pairs.Outcomes, outcome)
 	p.built.Add(built)
 	return nil
 }
@@ -176,7 +172,9 @@ func (p *prober) flush() error {
 		p.pairs.Columns = append(append(p.pairs.Columns[:0], p.probingColumns()...), built.Columns...)
 		return p.sink(&p.pairs)
 	})
-	p.rows, p.pairs.Outcomes, p.repeated = p.rows[:0], p.pairs.Outcomes[:0], 0
+	p.rows = p.rows[:0]
+	p.pairs.Outcomes = p.pairs.Outcomes[:0]
+	p.repeated = 0
 	return err
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
-// matching is what a node's matches share, over all its transactions.
-type matching struct {
+// Matcher runs a Spec, over all of a node's transactions.
+type Matcher struct {
 	*Spec
 	newSink    func(operator.Lane) Sink
 	builtTypes []column.Type
@@ -24,14 +24,12 @@ type matching struct {
 	stats   Stats
 }
 
-// Matcher runs a Spec.
-type Matcher struct{ matching }
-
 // New returns a matcher whose results go to the Sink of each lane.
 func New(spec *Spec, newSink func(operator.Lane) Sink) *Matcher {
-	m := &Matcher{matching{Spec: spec, newSink: newSink, probers: map[operator.Lane]*prober{}}}
+	m := &Matcher{Spec: spec, newSink: newSink, probers: map[operator.Lane]*prober{}}
 	m.builtTypes = column.Pick(spec.Build.Schema.Types(), spec.Columns)
-	if m.nullRow = column.NewRowFormat(m.builtTypes).NullRow(); spec.Sorted {
+	m.nullRow = column.NewRowFormat(m.builtTypes).NullRow()
+	if spec.Sorted {
 		m.order = rowops.NewOrderCheck(spec.Probe.Stream, spec.Probe.Keys, spec.Probe.OrderProof)
 		m.builtOrder = rowops.NewOrderCheck(spec.Build.Stream, spec.Build.Keys, spec.Build.OrderProof)
 	}
@@ -57,16 +55,17 @@ func (m *Matcher) Run(env operator.Env) (err error) {
 	if err := b.read(); err != nil {
 		return err
 	}
+	m.stats.Built += b.count
 	if b.table == nil && len(m.Comparisons) == 0 {
-		m.stats.Built += b.count
 		return m.matchSpilled(env, b)
 	}
 	if err := b.index(); err != nil {
 		return err
 	}
-	m.stats.Built, m.stats.Duplicates = m.stats.Built+b.count, m.stats.Duplicates+b.duplicates
+	m.stats.Duplicates += b.duplicates
 	err = env.Input(m.Probe.Input).Drain(func(lane operator.Lane) operator.Step {
-		p, f := m.proberFor(lane), b.newFinder()
+		p := m.proberFor(lane)
+		f := b.newFinder()
 		return func(batch *column.Batch) error { return p.match(batch, f, false) }
 	})
 	if err != nil || !m.KeepBuilt {
@@ -75,7 +74,7 @@ func (m *Matcher) Run(env operator.Env) (err error) {
 	return m.emitUnmatched(env, b.table.scan(true))
 }
 
-func (m *matching) emitUnmatched(env operator.Env, entries rowops.Records) error {
+func (m *Matcher) emitUnmatched(env operator.Env, entries rowops.Records) error {
 	return env.Produce(func(lane operator.Lane) operator.Producer {
 		p := m.proberFor(lane)
 		return operator.Producer{
@@ -92,7 +91,7 @@ func (m *matching) emitUnmatched(env operator.Env, entries rowops.Records) error
 	})
 }
 
-func (m *matching) merge(env operator.Env) (err error) {
+func (m *Matcher) merge(env operator.Env) (err error) {
 	m.order.Restart()
 	m.builtOrder.Restart()
 	built := &sortedInput{read: env.Input(m.Build.Input).Cursor(), encoder: m.newEntryEncoder(), check: m.builtOrder}
@@ -110,13 +109,14 @@ func (m *matching) merge(env operator.Env) (err error) {
 	err = rowops.Once(env, func(lane operator.Lane) error {
 		p := m.proberFor(lane)
 		if m.KeepBuilt {
-			f.passedOver = p.addUnmatched
+			f.onUnmatched = p.addUnmatched
 		}
 		if err := f.finish(); err != nil {
 			return err
 		}
 		return p.flush()
 	})
-	m.stats.Built, m.stats.Duplicates = m.stats.Built+built.count, m.stats.Duplicates+f.duplicates
+	m.stats.Built += built.count
+	m.stats.Duplicates += f.duplicates
 	return err
 }

@@ -12,10 +12,8 @@ package match
 
 import (
 	"bytes"
-	"encoding/binary"
 
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/memory/kv"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -83,11 +81,30 @@ const (
 	Single
 )
 
-// Stats counts what a match met.
+// Stats counts the rows of a match.
 type Stats struct {
 	// Duplicates counts the built rows that the conditions cannot tell from an earlier one.
 	Built, Duplicates                 int64
 	Matched, Unmatched, MatchedOnNull int64
+}
+
+// count adds one probing row.
+func (s *Stats) count(matched bool, e *sideEncoder, row int) {
+	if !matched {
+		s.Unmatched++
+		return
+	}
+	s.Matched++
+	if e.nullsMatch && e.keys.KeyHasNull(row) {
+		s.MatchedOnNull++
+	}
+}
+
+// Add adds the counts of probing rows from other.
+func (s *Stats) Add(other Stats) {
+	s.Matched += other.Matched
+	s.Unmatched += other.Unmatched
+	s.MatchedOnNull += other.MatchedOnNull
 }
 
 // A finder gives the entries that one probe matches. An entry is a record whose
@@ -105,8 +122,8 @@ type probe struct {
 	key      []byte
 	hash     uint64
 	operands [][]byte
-	// isHopeless is set if a NULL rules out any match.
-	isHopeless bool
+	// cannotMatch is set if a NULL rules out any match.
+	cannotMatch bool
 }
 
 // keeps says what happens to an entry that comes for a key which has count
@@ -117,93 +134,4 @@ func (p Policy) keeps(entry, first []byte, count int) (added, replaces bool) {
 	}
 	order := bytes.Compare(tagOf(entry), tagOf(first))
 	return false, p == First && order < 0 || p == Last && order > 0
-}
-
-// sideEncoder encodes the conditions of one side's rows. It serves one goroutine.
-type sideEncoder struct {
-	keys       *column.Encoder
-	operands   []*column.Encoder
-	nullsMatch bool
-}
-
-func (s *Spec) newSideEncoder(side Side, columns []int) sideEncoder {
-	e := sideEncoder{keys: column.NewEncoder(side.Schema, side.Keys, columns), nullsMatch: s.NullsMatch}
-	for _, operand := range side.Operands {
-		e.operands = append(e.operands, column.NewEncoder(side.Schema, []column.Key{operand}, nil))
-	}
-	return e
-}
-
-func (e *sideEncoder) encode(b *column.Batch) {
-	e.keys.Encode(b)
-	for _, operand := range e.operands {
-		operand.Encode(b)
-	}
-}
-
-func (e *sideEncoder) isHopeless(row int) bool {
-	for _, operand := range e.operands {
-		if operand.KeyHasNull(row) {
-			return true
-		}
-	}
-	return !e.nullsMatch && e.keys.KeyHasNull(row)
-}
-
-// entryEncoder makes the entries of the built side.
-type entryEncoder struct {
-	sideEncoder
-	ranks     *column.Encoder // nil unless the policy needs them
-	changing  *column.Encoder // nil unless the match is dynamic
-	numbered  bool
-	tag, made []byte
-}
-
-func (s *Spec) newEntryEncoder() *entryEncoder {
-	e := &entryEncoder{sideEncoder: s.newSideEncoder(s.Build, s.Columns), numbered: s.KeepBuilt}
-	if len(s.Changing) > 0 {
-		compared := column.Ascending(s.Compared)
-		for i := range compared {
-			compared[i].FoldCase = s.FoldCase
-		}
-		e.changing = column.NewEncoder(s.Build.Schema, compared, s.Changing)
-	}
-	if s.Policy == First || s.Policy == Last {
-		e.ranks = column.NewEncoder(s.Build.Schema, column.Ascending(s.Columns), nil)
-	}
-	return e
-}
-
-func (e *entryEncoder) encode(b *column.Batch) {
-	if e.sideEncoder.encode(b); e.ranks != nil {
-		e.ranks.Encode(b)
-	}
-	if e.changing != nil {
-		e.changing.Encode(b)
-	}
-}
-
-// entry returns that of a row, which lasts until the next call.
-func (e *entryEncoder) entry(row int, arrival int64) []byte {
-	var tag []byte
-	if e.changing != nil {
-		tag = e.changing.Records(row, row+1)
-	} else if e.ranks != nil {
-		tag = e.ranks.Key(row)
-	} else if e.numbered {
-		e.tag = binary.BigEndian.AppendUint64(e.tag[:0], uint64(arrival))
-		tag = e.tag
-	}
-	e.made = kv.Append(e.made[:0], tag, e.keys.Payload(row))
-	return e.made
-}
-
-func tagOf(entry []byte) []byte {
-	tag, _, _ := kv.Split(entry)
-	return tag
-}
-
-func rowOf(entry []byte) []byte {
-	_, row, _ := kv.Split(entry)
-	return row
 }

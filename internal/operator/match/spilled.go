@@ -22,7 +22,6 @@ import (
 //     the number of the row that found it. Unmatched built rows sort last.
 //  3. The batches are read back, and each row takes its matches from that order.
 type spilledMatch struct {
-	*matching
 	env             operator.Env
 	batches         *spill.Queue
 	probes, matches *cache.Sorter
@@ -36,11 +35,12 @@ const probesShare, matchesShare, batchesShare, groupShare = 4, 5, 1, 1
 // unmatchedBit puts a built row's arrival number after every probing row's.
 const unmatchedBit = 1 << 63
 
-func (m *matching) matchSpilled(env operator.Env, b *builder) (err error) {
-	s := m.newSpilledMatch(env)
+func (m *Matcher) matchSpilled(env operator.Env, b *builder) (err error) {
+	s := newSpilledMatch(env)
 	defer func() { err = errors.Join(err, s.close()) }()
 	err = env.Input(m.Probe.Input).Drain(func(lane operator.Lane) operator.Step {
-		packer, encoder := rowops.NewPacker(m.Probe.Schema), &m.proberFor(lane).encoder
+		packer := rowops.NewPacker(m.Probe.Schema)
+		encoder := &m.proberFor(lane).encoder
 		return func(batch *column.Batch) error {
 			message := packer.Pack(batch)
 			encoder.encode(batch)
@@ -51,17 +51,17 @@ func (m *matching) matchSpilled(env operator.Env, b *builder) (err error) {
 		}
 	})
 	if err == nil {
-		err = s.merge(b)
+		err = s.merge(m, b)
 	}
 	if err == nil {
-		err = s.replay()
+		err = s.replay(m)
 	}
 	return err
 }
 
-func (m *matching) newSpilledMatch(env operator.Env) *spilledMatch {
+func newSpilledMatch(env operator.Env) *spilledMatch {
 	return &spilledMatch{
-		matching: m, env: env, batches: spill.NewQueue(env.Memory().Part(batchesShare)),
+		env: env, batches: spill.NewQueue(env.Memory().Part(batchesShare)),
 		probes:  cache.NewSorter(env.Context(), env.Memory().Part(probesShare), cache.KeepAll, env.Workers()),
 		matches: cache.NewSorter(env.Context(), env.Memory().Part(matchesShare), cache.KeepAll, 1),
 	}
@@ -76,9 +76,11 @@ func (s *spilledMatch) setAside(message []byte, e *sideEncoder, rows int) error 
 	count := 0
 	s.record = s.record[:0]
 	for row := range rows {
-		if s.arrived++; !e.isHopeless(row) {
+		s.arrived++
+		if !e.cannotMatch(row) {
 			binary.BigEndian.PutUint64(number[:], s.arrived)
-			s.record, count = kv.Append(s.record, e.keys.Key(row), number[:]), count+1
+			s.record = kv.Append(s.record, e.keys.Key(row), number[:])
+			count++
 		}
 	}
 	return errors.Join(s.probes.Add(s.record, count), s.batches.Push(message))
@@ -102,14 +104,14 @@ func (s *spilledMatch) endMerge(f *mergeFinder, b *builder) error {
 	return errors.Join(f.group.Close(), b.sorter.Close(), s.probes.Close())
 }
 
-func (s *spilledMatch) merge(b *builder) (err error) {
-	f, probes, err := s.startMerge(b, s.Policy)
+func (s *spilledMatch) merge(m *Matcher, b *builder) (err error) {
+	f, probes, err := s.startMerge(b, m.Policy)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.endMerge(f, b)) }()
-	if s.KeepBuilt {
-		f.passedOver = func(entry []byte) error {
+	if m.KeepBuilt {
+		f.onUnmatched = func(entry []byte) error {
 			var number [8]byte
 			binary.BigEndian.PutUint64(number[:], binary.BigEndian.Uint64(tagOf(entry))|unmatchedBit)
 			return s.addMatch(number[:], entry)
@@ -123,37 +125,40 @@ func (s *spilledMatch) merge(b *builder) (err error) {
 	if err = errors.Join(err, probes.Err()); err == nil {
 		err = f.finish()
 	}
-	s.stats.Duplicates += b.duplicates + f.duplicates
+	m.stats.Duplicates += b.duplicates + f.duplicates
 	b.estimateCache(b.duplicates + f.duplicates)
 	return err
 }
 
 func (s *spilledMatch) addMatches(f finder, p *probe, number []byte) error {
-	err := f.seek(p)
-	for err == nil {
-		var entry []byte
-		if entry, err = f.next(); entry == nil {
-			break
-		}
-		err = s.addMatch(number, entry)
+	if err := f.seek(p); err != nil {
+		return err
 	}
-	return err
+	for {
+		entry, err := f.next()
+		if entry == nil {
+			return err
+		}
+		if err := s.addMatch(number, entry); err != nil {
+			return err
+		}
+	}
 }
 
-func (s *spilledMatch) replay() error {
+func (s *spilledMatch) replay(m *Matcher) error {
 	sorted, err := s.matches.Sorted()
 	if err != nil {
 		return err
 	}
 	f := &replayFinder{Merger: sorted}
-	err = rowops.ReadBack(s.env, s.batches, s.Probe.Schema, func(lane operator.Lane) operator.Step {
-		p := s.proberFor(lane)
+	err = rowops.ReadBack(s.env, s.batches, m.Probe.Schema, func(lane operator.Lane) operator.Step {
+		p := m.proberFor(lane)
 		return func(b *column.Batch) error { return p.match(b, f, true) }
 	})
-	if err != nil || !s.KeepBuilt {
+	if err != nil || !m.KeepBuilt {
 		return err
 	}
-	return s.emitUnmatched(s.env, f)
+	return m.emitUnmatched(s.env, f)
 }
 
 // A replayFinder gives each probing row in turn the matches that were found for
@@ -178,7 +183,8 @@ func (f *replayFinder) next() ([]byte, error) {
 	if !f.Next() {
 		return nil, f.Err()
 	}
-	if f.isAhead = !bytes.Equal(f.Key(), f.number[:]); f.isAhead {
+	f.isAhead = !bytes.Equal(f.Key(), f.number[:])
+	if f.isAhead {
 		return nil, nil
 	}
 	return f.Payload(), nil

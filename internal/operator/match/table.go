@@ -49,7 +49,8 @@ func (t *table) add(key, entry []byte) bool {
 	hash := inmemory.Hash(key)
 	id := t.keys.Find(key, hash)
 	if id < 0 {
-		if id = int32(len(t.chains)); !budget.Grow(t.account, &t.chains, len(t.chains)+1) || !t.keys.Add(key, hash) {
+		id = int32(len(t.chains))
+		if !budget.Grow(t.account, &t.chains, len(t.chains)+1) || !t.keys.Add(key, hash) {
 			return false
 		}
 		t.chains = append(t.chains, chain{first: -1})
@@ -77,15 +78,18 @@ func (t *table) append(id int32, entry []byte, alone bool) bool {
 		return false
 	}
 	c, added := &t.chains[id], int32(len(t.links))
-	if t.links = append(t.links, link{key: id, next: -1}); alone {
-		t.links[c.first].key, c.count = -1, 0
+	t.links = append(t.links, link{key: id, next: -1})
+	if alone {
+		t.links[c.first].key = -1
+		c.count = 0
 	}
 	if c.count == 0 {
 		c.first = added
 	} else {
 		t.links[c.last].next = added
 	}
-	c.last, c.count = added, c.count+1
+	c.last = added
+	c.count++
 	return true
 }
 
@@ -120,12 +124,14 @@ type tableFinder struct {
 }
 
 func (f *tableFinder) seek(p *probe) error {
-	if f.at = -1; p.isHopeless {
+	f.at = -1
+	if p.cannotMatch {
 		return nil
 	}
 	if id := f.keys.Find(p.key, p.hash); id >= 0 {
 		c := &f.chains[id]
-		if f.at = c.first; f.marks && !c.isMatched.Load() {
+		f.at = c.first
+		if f.marks && !c.isMatched.Load() {
 			c.isMatched.Store(true)
 		}
 	}

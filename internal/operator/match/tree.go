@@ -23,7 +23,7 @@ import (
 // best first and the search can stop at any.
 //
 // A page is a sequence of records. Each has the priority as its key, and a
-// payload of parts that each follow their length:
+// payload of cells that each follow their length:
 //
 //	leaf   key, operands…, entry
 //	inner  least key, greatest key, the same for each operand…, page
@@ -66,50 +66,52 @@ func (t *tree) close() error {
 	return errors.Join(t.stores[0].Close(), t.stores[1].Close(), t.stores[2].Close())
 }
 
-func appendPart(dst, part []byte) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(part))), part...)
+func appendCell(dst, cell []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(cell))), cell...)
 }
 
-func cutPart(parts []byte) (part, rest []byte) {
-	size, used := uint64(parts[0]), 1
+func cutCell(cells []byte) (cell, rest []byte) {
+	size, used := uint64(cells[0]), 1
 	if size >= 0x80 {
-		size, used = binary.Uvarint(parts)
+		size, used = binary.Uvarint(cells)
 	}
-	return parts[used : used+int(size)], parts[used+int(size):]
+	return cells[used : used+int(size)], cells[used+int(size):]
 }
 
 // addItem sorts a row that has operands. Its payload is its arrival number and
-// then its leaf's parts.
+// then its leaf's cells.
 func (b *builder) addItem(e *entryEncoder, row int, entry []byte) error {
 	b.key = append(b.key[:0], e.keys.Key(row)...)
-	b.item = appendPart(binary.BigEndian.AppendUint64(b.item[:0], uint64(b.count)), b.key)
+	b.item = appendCell(binary.BigEndian.AppendUint64(b.item[:0], uint64(b.count)), b.key)
 	for _, operand := range e.operands {
-		b.key, b.item = append(b.key, operand.Key(row)...), appendPart(b.item, operand.Key(row))
+		b.key = append(b.key, operand.Key(row)...)
+		b.item = appendCell(b.item, operand.Key(row))
 	}
-	b.item = appendPart(b.item, entry)
+	b.item = appendCell(b.item, entry)
 	return b.sort(b.key, entry, b.item)
 }
 
 // load fills the tree from the builder's sorter, and counts the duplicates.
 func (t *tree) load(sorted rowops.Records) (duplicates int64, err error) {
-	var parts, previous []byte
+	var cells, previous []byte
 	var bounds [][]byte
 	for n := uint64(1); err == nil && sorted.Next(); n++ {
 		arrival := n
 		if len(t.Comparisons) > 0 {
-			arrival, parts = binary.BigEndian.Uint64(sorted.Payload()), append(parts[:0], sorted.Payload()[8:]...)
+			arrival = binary.BigEndian.Uint64(sorted.Payload())
+			cells = append(cells[:0], sorted.Payload()[8:]...)
 		} else {
 			key, entry := sorted.Key(), sorted.Payload()
-			parts = appendPart(appendPart(parts[:0], key[:len(key)-len(tagOf(entry))]), entry)
+			cells = appendCell(appendCell(cells[:0], key[:len(key)-len(tagOf(entry))]), entry)
 		}
 		var rest []byte
-		bounds, rest = t.boundsOf(bounds[:0], parts)
-		if conditions := parts[:len(parts)-len(rest)]; n > 1 && bytes.Equal(conditions, previous) {
+		bounds, rest = t.boundsOf(bounds[:0], cells)
+		if conditions := cells[:len(cells)-len(rest)]; n > 1 && bytes.Equal(conditions, previous) {
 			duplicates++
 		} else {
 			previous = append(previous[:0], conditions...)
 		}
-		err = t.addLine(0, t.priority(arrival, n), bounds, parts)
+		err = t.addLine(0, t.priority(arrival, n), bounds, cells)
 	}
 	if err = errors.Join(err, sorted.Err()); err != nil {
 		return 0, err
@@ -121,9 +123,9 @@ func (t *tree) load(sorted rowops.Records) (duplicates int64, err error) {
 func (t *tree) loadLines(sorted rowops.Records) error {
 	var bounds [][]byte
 	for sorted.Next() {
-		priority, parts, _ := kv.Split(sorted.Payload())
-		bounds, _ = t.boundsOf(bounds[:0], parts)
-		if err := t.addLine(0, binary.BigEndian.Uint64(priority), bounds, parts); err != nil {
+		priority, cells, _ := kv.Split(sorted.Payload())
+		bounds, _ = t.boundsOf(bounds[:0], cells)
+		if err := t.addLine(0, binary.BigEndian.Uint64(priority), bounds, cells); err != nil {
 			return err
 		}
 	}
@@ -134,13 +136,13 @@ func (t *tree) loadLines(sorted rowops.Records) error {
 }
 
 // boundsOf appends a leaf line's key and operands, each as its own least and greatest.
-func (t *tree) boundsOf(bounds [][]byte, parts []byte) (_ [][]byte, rest []byte) {
+func (t *tree) boundsOf(bounds [][]byte, cells []byte) (_ [][]byte, rest []byte) {
 	for range 1 + len(t.Comparisons) {
 		var value []byte
-		value, parts = cutPart(parts)
+		value, cells = cutCell(cells)
 		bounds = append(bounds, value, value)
 	}
-	return bounds, parts
+	return bounds, cells
 }
 
 // eachLine visits the leaf lines below a page. Each lasts for its call.
@@ -148,24 +150,24 @@ func (t *tree) eachLine(page spill.Page, level int, visit func(line []byte) erro
 	var buffer []byte
 	content, err := t.store(level).Read(page, &buffer)
 	for err == nil && len(content) > 0 {
-		_, parts, rest := kv.Split(content)
+		_, cells, rest := kv.Split(content)
 		if level == 0 {
 			err = visit(content[:len(content)-len(rest)])
 		} else {
 			for range 2 * (1 + len(t.Comparisons)) {
-				_, parts = cutPart(parts)
+				_, cells = cutCell(cells)
 			}
-			err = t.eachLine(pageOf(parts), level-1, visit)
+			err = t.eachLine(pageOf(cells), level-1, visit)
 		}
 		content = rest
 	}
 	return err
 }
 
-// pageOf reads the last part of an inner line.
-func pageOf(part []byte) spill.Page {
-	at, used := binary.Varint(part)
-	size, _ := binary.Varint(part[used:])
+// pageOf reads the last cell of an inner line.
+func pageOf(cell []byte) spill.Page {
+	at, used := binary.Varint(cell)
+	size, _ := binary.Varint(cell[used:])
 	return spill.Page{At: at, Size: size}
 }
 
@@ -180,7 +182,7 @@ func (t *tree) priority(arrival, place uint64) uint64 {
 	}
 }
 
-func (t *tree) addLine(level int, priority uint64, bounds [][]byte, parts []byte) error {
+func (t *tree) addLine(level int, priority uint64, bounds [][]byte, cells []byte) error {
 	if level == len(t.open) {
 		t.open = append(t.open, &openPage{bounds: make([][]byte, len(bounds))})
 	}
@@ -203,7 +205,8 @@ func (t *tree) addLine(level int, priority uint64, bounds [][]byte, parts []byte
 	}
 	var key [8]byte
 	binary.BigEndian.PutUint64(key[:], priority)
-	page.content, page.lines = kv.Append(page.content, key[:], parts), page.lines+1
+	page.content = kv.Append(page.content, key[:], cells)
+	page.lines++
 	return nil
 }
 
@@ -214,13 +217,13 @@ func (t *tree) closePage(level int) error {
 	if err != nil {
 		return err
 	}
-	parts := page.content[:0]
+	cells := page.content[:0]
 	for _, bound := range page.bounds {
-		parts = appendPart(parts, bound)
+		cells = appendCell(cells, bound)
 	}
-	parts = binary.AppendVarint(binary.AppendVarint(parts, stored.At), stored.Size)
-	page.content, page.lines = parts[:0], 0
-	return t.addLine(level+1, page.priority, page.bounds, parts)
+	cells = binary.AppendVarint(binary.AppendVarint(cells, stored.At), stored.Size)
+	page.content, page.lines = cells[:0], 0
+	return t.addLine(level+1, page.priority, page.bounds, cells)
 }
 
 func (t *tree) closePages() (err error) {

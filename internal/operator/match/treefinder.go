@@ -34,7 +34,7 @@ type readPage struct {
 
 func (f *treeFinder) seek(p *probe) {
 	f.probe, f.waiting = p, f.waiting[:0]
-	if !p.isHopeless && f.height > 0 {
+	if !p.cannotMatch && f.height > 0 {
 		f.waiting = append(f.waiting, candidate{page: f.root, level: f.height - 1})
 	}
 }
@@ -82,10 +82,10 @@ func (f *treeFinder) content(c candidate) (content []byte, err error) {
 
 func (f *treeFinder) openInner(content []byte, level int) {
 	for len(content) > 0 {
-		var priority, parts, least, greatest []byte
-		priority, parts, content = kv.Split(content)
-		least, parts = cutPart(parts)
-		greatest, parts = cutPart(parts)
+		var priority, cells, least, greatest []byte
+		priority, cells, content = kv.Split(content)
+		least, cells = cutCell(cells)
+		greatest, cells = cutCell(cells)
 		if bytes.Compare(greatest, f.probe.key) < 0 {
 			continue
 		}
@@ -94,13 +94,13 @@ func (f *treeFinder) openInner(content []byte, level int) {
 		}
 		possible := true
 		for i := 0; possible && i < len(f.Comparisons); i++ {
-			least, parts = cutPart(parts)
-			greatest, parts = cutPart(parts)
+			least, cells = cutCell(cells)
+			greatest, cells = cutCell(cells)
 			// No comparison here is plain equality, so if any value meets it, an extreme does.
 			possible = f.Comparisons[i].isMet(least, f.probe.operands[i]) || f.Comparisons[i].isMet(greatest, f.probe.operands[i])
 		}
 		if possible {
-			f.push(candidate{binary.BigEndian.Uint64(priority), pageOf(parts), level - 1})
+			f.push(candidate{binary.BigEndian.Uint64(priority), pageOf(cells), level - 1})
 		}
 	}
 }
@@ -109,18 +109,18 @@ func (f *treeFinder) openInner(content []byte, level int) {
 // priority and the second best's. Where there is none, those are the highest.
 func (f *treeFinder) searchLeaf(content []byte, from uint64) (entry []byte, best, second uint64) {
 	for best, second = math.MaxUint64, math.MaxUint64; len(content) > 0; {
-		var key, parts, value []byte
-		key, parts, content = kv.Split(content)
+		var key, cells, value []byte
+		key, cells, content = kv.Split(content)
 		priority := binary.BigEndian.Uint64(key)
-		value, parts = cutPart(parts)
+		value, cells = cutCell(cells)
 		matches := priority >= from && priority < second && bytes.Equal(value, f.probe.key)
 		for i := 0; matches && i < len(f.Comparisons); i++ {
-			value, parts = cutPart(parts)
+			value, cells = cutCell(cells)
 			matches = f.Comparisons[i].isMet(value, f.probe.operands[i])
 		}
 		if matches && priority < best {
 			best, second = priority, best
-			entry, _ = cutPart(parts)
+			entry, _ = cutCell(cells)
 		} else if matches {
 			second = priority
 		}

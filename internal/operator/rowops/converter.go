@@ -28,7 +28,7 @@ func NewConverter(columns []operator.TargetColumn) *Converter {
 // Convert returns the input's columns followed by the target's, and the rows that
 // do not fit, both ready for PassValid. They last until the next call.
 func (c *Converter) Convert(in *column.Batch) (*column.Batch, []operator.RowError) {
-	c.out.Rows, c.out.Commits, c.out.Columns = in.Rows, in.Commits, append(c.out.Columns[:0], in.Columns...)
+	c.out = column.Batch{Rows: in.Rows, Commits: in.Commits, Columns: append(c.out.Columns[:0], in.Columns...)}
 	c.arena.Reset()
 	c.errs = c.errs[:0]
 	for i, target := range c.columns {
@@ -37,7 +37,6 @@ func (c *Converter) Convert(in *column.Batch) (*column.Batch, []operator.RowErro
 			continue
 		}
 		v := c.own[i]
-		target.Rules.KeepDigits = target.Rules.KeepDigits || target.KeepsDigits
 		v.Resize(in.Rows)
 		for row := range in.Rows {
 			if target.From < 0 {

@@ -66,12 +66,13 @@ func (e *Evaluator) Step(work *Work) operator.Step {
 			for _, failure := range e.Failures() {
 				e.errs = append(e.errs, operator.RowError{Row: failure.Row, Field: failure.Field, Err: failure.Err})
 			}
-			if start = end; end == b.Rows {
+			if end == b.Rows {
 				return pass()
 			}
 			if err := e.lane.KeepTurn(pass); err != nil {
 				return err
 			}
+			start = end
 		}
 	}
 }
@@ -89,13 +90,17 @@ func (e *Evaluator) evaluate(b *column.Batch, start int, work *Work) (end int, e
 	}
 	rows := b.Rows - start
 	if e.most > 0 {
-		rows, e.most = min(rows, e.most), min(e.most+e.most/8+1, 1<<20)
+		rows = min(rows, e.most)
+		e.most = min(e.most+e.most/8+1, 1<<20)
 	}
-	for ; ; rows, e.most = (rows+1)/2, (rows+1)/2 {
+	for {
 		e.begin(b, start, start+rows, work)
-		if work.Evaluate(e.All()); !e.Overflowed() {
+		work.Evaluate(e.All())
+		if !e.Overflowed() {
 			return start + rows, nil
 		}
+		rows = (rows + 1) / 2
+		e.most = rows
 	}
 }
 
@@ -105,11 +110,13 @@ func (e *Evaluator) evaluateInOrder(b *column.Batch, start int, work *Work) (end
 	err = e.lane.KeepTurn(func() error {
 		return e.lane.InOrder(func() error {
 			e.begin(b, start, b.Rows, work)
-			all, done := e.All(), 0
+			all := e.All()
+			done := 0
 			for ; done < len(all) && !e.IsFull(); done++ {
 				work.Evaluate(all[done : done+1])
 			}
-			if end = start + done; work.End != nil {
+			end = start + done
+			if work.End != nil {
 				work.End(done)
 			}
 			return nil
@@ -121,8 +128,8 @@ func (e *Evaluator) evaluateInOrder(b *column.Batch, start int, work *Work) (end
 	return end, err
 }
 
-// Chained is for a Step that takes its turn twice, once for a compiler's
-// expressions if they keep state. The lane then keeps its turn throughout.
+// Chained wraps a Step that calls InOrder itself and also evaluates a compiler's expressions.
+// If those keep state they call InOrder too, so the lane keeps its turn for the whole Step.
 func Chained(lane operator.Lane, c *expression.Compiler, step operator.Step) operator.Step {
 	if !c.Sequential {
 		return step
@@ -142,7 +149,8 @@ func (p *Picker) Where(b *column.Batch, columns int, truth *column.Vector) *colu
 	p.rows = slices.Grow(p.rows[:0], b.Rows)[:b.Rows]
 	kept := 0
 	for row, null := range truth.Nulls {
-		if p.rows[kept] = int32(row); !null {
+		p.rows[kept] = int32(row)
+		if !null {
 			kept += int(truth.Ints[row])
 		}
 	}
@@ -154,22 +162,27 @@ func (p *Picker) Where(b *column.Batch, columns int, truth *column.Vector) *colu
 	return &p.picked
 }
 
-// Computing returns the Step that adds a column for each expression, and gives
+// Formula computes a column. Field names it in row errors, and may be empty.
+type Formula struct {
+	Field string
+	Value *expression.Expression
+}
+
+// Computing returns the Step that adds a column for each formula, and gives
 // pass the rows for which none failed.
-func Computing(env operator.Env, lane operator.Lane, c *expression.Compiler, values []*expression.Expression, names []string, pass operator.Step) operator.Step {
-	e := NewEvaluator(env, lane, c)
+func (e *Evaluator) Computing(formulas []Formula, shown column.Schema, pass operator.Step) operator.Step {
 	return e.Step(&Work{
 		Begin: func() {
-			for _, value := range values {
-				e.Add(value.Type)
+			for _, f := range formulas {
+				e.Add(f.Value.Type)
 			}
 		},
 		Evaluate: func(rows []int32) {
-			for i, result := range e.Columns[len(e.Columns)-len(values):] {
-				e.EvalInto(result, values[i], rows, names[i])
+			for i, result := range e.Columns[len(e.Columns)-len(formulas):] {
+				e.EvalInto(result, formulas[i].Value, rows, formulas[i].Field)
 			}
 		},
-		Pass: pass, Shown: c.Fields,
+		Pass: pass, Shown: shown,
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/riffle/riffle/internal/operator"
 )
 
-// OrderCheck holds a stream to its promised order. Rows are given to it in order.
+// OrderCheck verifies that a stream has its promised order. Rows are given to it in order.
 type OrderCheck struct {
 	// OnlyGrouped accepts any change of key.
 	OnlyGrouped  bool
@@ -17,7 +17,7 @@ type OrderCheck struct {
 
 	in       operator.Stream
 	order    []column.Key
-	passed   int64  // rows before this batch
+	passed   int64  // the rows given to Next
 	previous []byte // the last key, once started
 	started  bool
 	before   []*column.Vector // the keys of the last batch's last row
@@ -41,11 +41,13 @@ func (c *OrderCheck) Next(keys *column.Encoder, i int) (changed bool, err error)
 	if c.started {
 		comparison = bytes.Compare(key, c.previous)
 	}
-	if c.passed++; comparison < 0 && !c.OnlyGrouped {
-		return false, c.Broken(values, i)
+	c.passed++
+	if comparison < 0 && !c.OnlyGrouped {
+		return false, c.outOfOrder(values, i)
 	}
 	if comparison != 0 {
-		c.previous, c.started = append(c.previous[:0], key...), true
+		c.previous = append(c.previous[:0], key...)
+		c.started = true
 	}
 	if len(values) > 0 && i == values[0].Len()-1 {
 		for k, v := range values {
@@ -58,15 +60,18 @@ func (c *OrderCheck) Next(keys *column.Encoder, i int) (changed bool, err error)
 // Restart forgets the last key, at the end of a transaction.
 func (c *OrderCheck) Restart() { c.started = false }
 
-// Broken returns the error for row i, the one last given to Next.
-func (c *OrderCheck) Broken(values []*column.Vector, i int) error {
+// outOfOrder returns the error for row i, the one last given to Next.
+func (c *OrderCheck) outOfOrder(values []*column.Vector, i int) error {
 	before := column.Describe(c.before, 0)
 	if i > 0 {
 		before = column.Describe(values, i-1)
 	}
-	claim, advice := "as promised", "sort it first, state its real order, or drop the promise"
+	claim := "as promised"
+	advice := "sort it first, state its real order, or drop the promise"
 	if c.replacesSort {
-		claim, advice = "as this node needs", `sort it first, or have a sort inserted: set "sortInsertion" to on, in place of check or APT_SORT_INSERTION_CHECK_ONLY`
+		claim = "as this node needs"
+		advice = `sort it first, or have a sort inserted: set "sortInsertion" to on, ` +
+			"in place of check or APT_SORT_INSERTION_CHECK_ONLY"
 	}
 	if c.in.IsSortedBy(c.order, true) && !c.in.IsSortedBy(c.order, false) {
 		advice = `it is sorted only inside each transaction, so give this node and the sort the same "scope"`

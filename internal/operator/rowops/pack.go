@@ -68,14 +68,16 @@ func (u *Unpacker) Unpack(message []byte) *column.Batch {
 // ReadBack empties a queue of packed batches, giving each to the Step of some lane.
 func ReadBack(env operator.Env, batches *spill.Queue, schema column.Schema, newStep func(operator.Lane) operator.Step) error {
 	return env.Produce(func(lane operator.Lane) operator.Producer {
-		step, unpacker := newStep(lane), NewUnpacker(schema)
+		step := newStep(lane)
+		unpacker := NewUnpacker(schema)
 		var message []byte
 		return operator.Producer{
-			Take: func() (taken bool, err error) {
-				if taken = !batches.IsEmpty(); taken {
-					message, err = batches.Pop(message)
+			Take: func() (_ bool, err error) {
+				if batches.IsEmpty() {
+					return false, nil
 				}
-				return taken, err
+				message, err = batches.Pop(message)
+				return true, err
 			},
 			Make: func() error { return step(unpacker.Unpack(message)) },
 		}

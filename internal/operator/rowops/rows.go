@@ -31,9 +31,10 @@ type Rows struct {
 func NewRows(types []column.Type) *Rows { return NewRecordRows(types, nil, column.Range(len(types))) }
 
 // NewRecordRows returns a gatherer of whole records, unless keys is nil. Their payloads hold
-// those columns, which ascend. A column that is in neither part is NULL.
+// those columns, which ascend. A column that is in neither key nor payload is NULL.
 func NewRecordRows(types []column.Type, keys *column.KeyReader, payload []int) *Rows {
-	r := &Rows{keys: keys, decoder: column.NewRowFormat(column.Pick(types, payload)).NewDecoder(), most: column.BatchRows(len(types)), batch: column.NewBatch(types)}
+	r := &Rows{keys: keys, most: column.BatchRows(len(types)), batch: column.NewBatch(types)}
+	r.decoder = column.NewRowFormat(column.Pick(types, payload)).NewDecoder()
 	for c, v := range r.batch.Columns {
 		if _, isStored := slices.BinarySearch(payload, c); isStored {
 			r.stored = append(r.stored, v)
@@ -65,12 +66,14 @@ func (r *Rows) IsFull() bool { return len(r.ends) >= r.most || len(r.data) >= co
 // Decode returns the rows as a batch, which lasts until Reset.
 func (r *Rows) Decode() *column.Batch {
 	r.views = column.Resized(r.views, len(r.ends))
-	if r.batch.Rows = len(r.views); r.keys != nil {
+	r.batch.Rows = len(r.views)
+	if r.keys != nil {
 		r.decodeKeys()
 	} else {
 		start := 0
 		for i, end := range r.ends {
-			r.views[i], start = r.data[start:end], end
+			r.views[i] = r.data[start:end]
+			start = end
 		}
 	}
 	r.decoder.Decode(r.stored, r.views)
@@ -80,11 +83,15 @@ func (r *Rows) Decode() *column.Batch {
 
 // decodeKeys leaves the payloads in views.
 func (r *Rows) decodeKeys() {
-	r.data, r.keysAt = slices.Grow(r.data, kv.Slack), column.Resized(r.keysAt, len(r.ends))
-	data, views, keysAt, start := r.data, r.views[:len(r.ends)], r.keysAt[:len(r.ends)], 0
+	r.data = slices.Grow(r.data, kv.Slack)
+	r.keysAt = column.Resized(r.keysAt, len(r.ends))
+	data, views, keysAt := r.data, r.views[:len(r.ends)], r.keysAt[:len(r.ends)]
+	start := 0
 	for i, end := range r.ends {
 		keyStart, keyEnd, _ := kv.Measure(data[start:])
-		keysAt[i], views[i], start = start+keyStart, data[start+keyEnd:end], end
+		keysAt[i] = start + keyStart
+		views[i] = data[start+keyEnd : end]
+		start = end
 	}
 	r.keys.Read(r.batch.Columns, data, keysAt)
 }
@@ -92,7 +99,8 @@ func (r *Rows) decodeKeys() {
 func (r *Rows) fillAbsent() {
 	if n := r.batch.Rows; r.absent != nil && (r.nulls == nil || r.nulls.Len() < n) {
 		r.nulls = &column.Vector{
-			Nulls: slices.Repeat([]bool{true}, n), Ints: make([]int64, n), Wides: make([]column.Int128, n), Floats: make([]float64, n), Strings: make([]string, n),
+			Nulls: slices.Repeat([]bool{true}, n),
+			Ints:  make([]int64, n), Wides: make([]column.Int128, n), Floats: make([]float64, n), Strings: make([]string, n),
 		}
 	}
 	for _, v := range r.absent {
@@ -110,7 +118,7 @@ func (r *Rows) Flush(pass func(*column.Batch) error) error {
 	return pass(r.Decode())
 }
 
-// FlushIfFull is Flush as a Part of a lane's work, once the rows make a whole batch.
+// FlushIfFull is Flush inside KeepTurn, once the rows make a whole batch.
 func (r *Rows) FlushIfFull(lane operator.Lane, pass func(*column.Batch) error) error {
 	if !r.IsFull() {
 		return nil
@@ -127,28 +135,24 @@ type Records interface {
 	Err() error
 }
 
-// ProduceRows reads records whose payloads are rows of those types, one lane at
-// a time, and decodes them on all lanes for the Step of each.
-func ProduceRows(env operator.Env, records Records, types []column.Type, newStep func(operator.Lane) operator.Step) error {
-	return env.Produce(func(lane operator.Lane) operator.Producer {
-		rows, step := NewRows(types), newStep(lane)
-		return operator.Producer{
-			Take: func() (bool, error) {
-				for !rows.IsFull() && records.Next() {
-					rows.Add(records.Payload())
-				}
-				return rows.Len() > 0, records.Err()
-			},
-			Make: func() error { return rows.Flush(step) },
-		}
+// RowCounter numbers the rows of a stream, whose batches come on several lanes.
+type RowCounter struct{ rows int64 }
+
+// Add counts a batch inside InOrder, and returns how many rows came before it.
+func (c *RowCounter) Add(lane operator.Lane, rows int) (before int64, err error) {
+	err = lane.InOrder(func() error {
+		before = c.rows
+		c.rows += int64(rows)
+		return nil
 	})
+	return before, err
 }
 
 // Emitting is the Step that passes each batch on as it is.
 func Emitting(lane operator.Lane) operator.Step { return lane.Emit }
 
 // Once runs work on one lane, for a node that emits from its own goroutine. The
-// work is a Part, so it may emit any number of batches.
+// work is inside KeepTurn, so it may emit any number of batches.
 func Once(env operator.Env, work func(operator.Lane) error) error {
 	taken := false
 	return env.Produce(func(lane operator.Lane) operator.Producer {

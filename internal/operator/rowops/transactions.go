@@ -16,7 +16,8 @@ func EachTransaction(env operator.Env, inputs int, output column.Schema, run fun
 			inner.inputs = append(inner.inputs, &transactionInput{lane: lane, next: env.Input(i).Cursor()})
 		}
 		commit := column.NewBatch(output.Types())
-		for commit.Commits = []int{0}; ; {
+		commit.Commits = []int{0}
+		for {
 			hasMore, committed := false, false
 			for _, in := range inner.inputs {
 				in.committed = false
@@ -51,7 +52,8 @@ type transactionEnv struct {
 func (e *transactionEnv) Input(i int) operator.Input { return e.inputs[i] }
 
 func (e *transactionEnv) Produce(newProducer func(operator.Lane) operator.Producer) error {
-	for p := newProducer(e.lane); ; {
+	p := newProducer(e.lane)
+	for {
 		if taken, err := p.Take(); !taken || err != nil {
 			return err
 		}
@@ -76,7 +78,8 @@ func (in *transactionInput) load() (err error) {
 	if in.batch != nil && (in.row < in.batch.Rows || len(in.commits) > 0) {
 		return nil
 	}
-	if in.batch, err = in.next(); in.batch != nil {
+	in.batch, err = in.next()
+	if in.batch != nil {
 		in.row, in.commits = 0, in.batch.Commits
 	}
 	return err
@@ -90,7 +93,9 @@ func (in *transactionInput) read() (*column.Batch, error) {
 		return nil, err
 	}
 	start := in.row
-	if in.row, in.committed = in.batch.Rows, len(in.commits) > 0; in.committed {
+	in.row = in.batch.Rows
+	in.committed = len(in.commits) > 0
+	if in.committed {
 		in.row, in.commits = in.commits[0], in.commits[1:]
 	}
 	in.window.Window(in.batch, start, in.row, nil)
@@ -100,7 +105,8 @@ func (in *transactionInput) read() (*column.Batch, error) {
 func (in *transactionInput) Cursor() func() (*column.Batch, error) { return in.read }
 
 func (in *transactionInput) Drain(newStep func(operator.Lane) operator.Step) error {
-	for step := newStep(in.lane); ; {
+	step := newStep(in.lane)
+	for {
 		b, err := in.read()
 		if b == nil {
 			return err

@@ -11,24 +11,25 @@ import (
 	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
-// A folder folds rows that come group by group. Between batches it holds only the
+// An accumulator folds rows that come group by group. Between batches it holds only the
 // group that is open, as group 0.
-type folder struct {
+type accumulator struct {
 	*groups
 	ids    []int32
 	ranked *rankedValues // nil unless an aggregate needs it
 }
 
-func (a *aggregator) newFolder(env operator.Env, c *budget.Account) *folder {
-	f := &folder{groups: a.newGroups(nil)}
+func (a *aggregator) newAccumulator(env operator.Env, c *budget.Account) *accumulator {
+	f := &accumulator{groups: a.newGroups(nil)}
 	if a.needsRanks() {
 		f.ranked = a.newRankedValues(cache.NewSorter(env.Context(), c, cache.KeepAll, 1))
 	}
 	return f
 }
 
-func (f *folder) foldRows(folded *column.Batch, start, end int) error {
-	if f.fold(folded, f.ids, start, end); f.ranked == nil {
+func (f *accumulator) foldRows(folded *column.Batch, start, end int) error {
+	f.fold(folded, f.ids, start, end)
+	if f.ranked == nil {
 		return nil
 	}
 	return f.ranked.add(folded, f.ids, start, end)
@@ -36,7 +37,7 @@ func (f *folder) foldRows(folded *column.Batch, start, end int) error {
 
 // advance folds rows [start, end), whose groups are open and listed in ids, and
 // hands on all groups but the last.
-func (f *folder) advance(folded *column.Batch, start, end int, out *output) error {
+func (f *accumulator) advance(folded *column.Batch, start, end int, out *output) error {
 	last := f.Rows - 1
 	split := end
 	for last > 0 && split > start && int(f.ids[split-1]) == last {
@@ -46,7 +47,7 @@ func (f *folder) advance(folded *column.Batch, start, end int, out *output) erro
 	if err := f.foldRows(folded, start, split); err != nil || last <= 0 {
 		return err
 	}
-	if err := f.handOn(last, out); err != nil {
+	if err := f.emitGroups(last, out); err != nil {
 		return err
 	}
 	for _, v := range f.Columns {
@@ -57,12 +58,12 @@ func (f *folder) advance(folded *column.Batch, start, end int, out *output) erro
 }
 
 // finish hands on the open group, if there is one.
-func (f *folder) finish(out *output) error {
+func (f *accumulator) finish(out *output) error {
 	defer f.Resize(0)
-	return f.handOn(f.Rows, out)
+	return f.emitGroups(f.Rows, out)
 }
 
-func (f *folder) handOn(count int, out *output) error {
+func (f *accumulator) emitGroups(count int, out *output) error {
 	if f.ranked != nil {
 		if err := f.ranked.resolve(&f.Batch, count); err != nil {
 			return err
@@ -76,26 +77,26 @@ func (f *folder) handOn(count int, out *output) error {
 	})
 }
 
-func (f *folder) close() error {
+func (f *accumulator) close() error {
 	if f.ranked == nil {
 		return nil
 	}
 	return f.ranked.sorter.Close()
 }
 
-// A transactions tells when an Aggregator with no keys owes a row for no rows:
-// for each transaction, and for an input that has none.
+// A transactions tells when an Aggregator with no keys must give a row even if it got
+// none: for each transaction, and for an input that has none.
 type transactions struct{ anyEnded bool }
 
-func (t *transactions) owesRow(a *aggregator, isCommit bool) bool {
-	owes := len(a.keys) == 0 && (isCommit || !t.anyEnded)
+func (t *transactions) needsRow(a *aggregator, isCommit bool) bool {
+	isNeeded := len(a.keys) == 0 && (isCommit || !t.anyEnded)
 	t.anyEnded = true
-	return owes
+	return isNeeded
 }
 
 // A sortedRun aggregates input that is promised to be in order.
 type sortedRun struct {
-	*folder
+	*accumulator
 	transactions
 	check *rowops.OrderCheck
 	// Where the order ignores case, the rows of one spelling must still lie
@@ -105,7 +106,7 @@ type sortedRun struct {
 }
 
 func (a *aggregator) runSorted(env operator.Env) (err error) {
-	r := &sortedRun{folder: a.newFolder(env, env.Memory()), check: rowops.NewOrderCheck(a.input, a.order, a.proof)}
+	r := &sortedRun{accumulator: a.newAccumulator(env, env.Memory()), check: rowops.NewOrderCheck(a.input, a.order, a.proof)}
 	defer func() { err = errors.Join(err, r.close()) }()
 	for _, key := range a.order {
 		if key.FoldCase {
@@ -113,9 +114,12 @@ func (a *aggregator) runSorted(env operator.Env) (err error) {
 		}
 	}
 	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-		out, ordered, exact := a.newOutput(env, lane), column.NewEncoder(a.input.Schema, a.order, nil), column.NewEncoder(a.folded, a.groupKeys(), nil)
+		out := a.newOutput(env, lane)
+		ordered := column.NewEncoder(a.input.Schema, a.order, nil)
+		exact := column.NewEncoder(a.folded, a.groupKeys(), nil)
 		return a.argumentsStep(env, lane, func(input, folded *column.Batch) error {
-			if ordered.Encode(input); r.spellings != nil {
+			ordered.Encode(input)
+			if r.spellings != nil {
 				exact.Encode(folded)
 			}
 			if err := lane.InOrder(func() error { return r.add(folded, ordered, exact, out) }); err != nil {
@@ -127,13 +131,7 @@ func (a *aggregator) runSorted(env operator.Env) (err error) {
 	if err != nil {
 		return err
 	}
-	return rowops.Once(env, func(lane operator.Lane) error {
-		out := a.newOutput(env, lane)
-		if err := r.endTransaction(out, false); err != nil {
-			return err
-		}
-		return out.flush()
-	})
+	return a.emitLast(env, r.endTransaction)
 }
 
 func (r *sortedRun) add(folded *column.Batch, ordered, exact *column.Encoder, out *output) error {
@@ -164,8 +162,10 @@ func (r *sortedRun) startsGroup(ordered, exact *column.Encoder, row int) (bool, 
 	if starts {
 		clear(r.spellings)
 	}
-	if r.spelling = append(r.spelling[:0], exact.Key(row)...); r.spellings[string(r.spelling)] {
-		return false, fmt.Errorf("%s is sorted without regard to case, which groups do regard, so the rows of %s do not lie together; sort with caseSensitive, or group by LOWER of the field",
+	r.spelling = append(r.spelling[:0], exact.Key(row)...)
+	if r.spellings[string(r.spelling)] {
+		return false, fmt.Errorf("%s is sorted without regard to case, which groups do regard, "+
+			"so the rows of %s do not lie together; sort with caseSensitive, or group by LOWER of the field",
 			r.input.Name, column.Describe(exact.KeyColumns(), row))
 	}
 	r.spellings[string(r.spelling)] = true
@@ -173,7 +173,7 @@ func (r *sortedRun) startsGroup(ordered, exact *column.Encoder, row int) (bool, 
 }
 
 func (r *sortedRun) endTransaction(out *output, isCommit bool) error {
-	if r.owesRow(r.aggregator, isCommit) && r.Rows == 0 {
+	if r.needsRow(r.aggregator, isCommit) && r.Rows == 0 {
 		r.open()
 	}
 	r.check.Restart()
