@@ -106,6 +106,26 @@ func TestEmptyValuesAndMarksAreNoLongDelimiter(t *testing.T) {
 	})
 }
 
+func TestMarksAtTheEdgesOfValuesAreKept(t *testing.T) {
+	const bareTwo = bare + `, "fields": ["a", "b"]`
+	texts := []string{
+		"AA-,-5.25\nBB-,-1.10\n", "https://a.com/,/home\n", "A+,+4712345678\n", "growth %,% share\n5%,%7\n", "a,~b\n1,~2\n",
+	}
+	for _, mark := range "-+/\\%$€£.'`#*_@&=!?:<>()[]{}" {
+		marked := strings.NewReplacer("M", string(mark))
+		texts = append(texts, marked.Replace("aM,Mb\n1M,M2\n"), marked.Replace("a,Mb\n1,M2\n"))
+	}
+	for _, text := range texts {
+		_, rows, _ := strings.Cut(text, "\n")
+		for _, delimiter := range []string{",", ";", "\t", "|"} {
+			written := strings.ReplaceAll(text, ",", delimiter)
+			if !strings.Contains(written, "|~") {
+				requireRead(t, []readCase{{bareTwo, written, text}, {bare, written, text}, {"", written, rows}})
+			}
+		}
+	}
+}
+
 func TestAFileWithoutItsHeaderFails(t *testing.T) {
 	for _, text := range []string{"", "\ufeff", "\xff\xfe", "\n\r\n", " \n", ",,\n"} {
 		for _, source := range []string{threeFields, bareThree + `, "skipRows": 1`} {

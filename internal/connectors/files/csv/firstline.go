@@ -22,7 +22,8 @@ func (s *source) checkIsText(f *textFile, line []byte) error {
 	case strings.HasPrefix(text, "\x1f\x8b"), strings.HasPrefix(text, "\x28\xb5\x2f\xfd"):
 		return errors.New("this is a gzip or zstd archive, not text; give it a name that ends in .gz or .zst, or decompress it")
 	case s.Header && strings.Contains(text, "\x00"):
-		return fmt.Errorf("the header holds zero bytes, so this is not %s text; if it is UTF-16 without a byte-order mark, set %s",
+		return fmt.Errorf("the header holds zero bytes, so this is not %s text; "+
+			"if it is UTF-16 without a byte-order mark, set %s",
 			s.encoding.Name, s.spell.Set("encoding", "UTF-16LE"))
 	case s.Header && !utf8.ValidString(text):
 		return notation.NotInEncoding(s.spell, text, s.encoding.Name)
@@ -39,6 +40,14 @@ func (s *source) checkIsText(f *textFile, line []byte) error {
 type split struct {
 	delimiter string
 	record
+}
+
+// splitAt returns the first record of data as another delimiter cuts it.
+func (d *dialect) splitAt(delimiter string, data []byte) (r record) {
+	other := *d
+	other.delimiter = delimiter
+	other.read(&r, data, 0, &column.Arena{})
+	return r
 }
 
 // findDelimiter returns the delimiter of a file that begins with that line.
@@ -60,9 +69,8 @@ func (s *source) findDelimiter(f *textFile, line []byte, wanted []string) (strin
 // Where it holds several, the declared fields, the quotes and a decimal comma may tell.
 func (s *source) findUsualDelimiter(d dialect, line []byte, wanted []string) (string, error) {
 	var splits []split
-	for _, d.delimiter = range usualDelimiters {
-		one := split{delimiter: d.delimiter}
-		d.read(&one.record, line, 0, &column.Arena{})
+	for _, delimiter := range usualDelimiters {
+		one := split{delimiter, d.splitAt(delimiter, line)}
 		if len(one.cells) > 1 && !errors.Is(one.fault, errAfterQuote) {
 			splits = append(splits, one)
 		}

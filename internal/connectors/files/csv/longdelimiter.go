@@ -6,17 +6,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-
-	"github.com/riffle/riffle/internal/column"
 )
 
-// A longDelimiter has several characters, one of which is a usual delimiter.
-// A file that was split at that part alone would have its values shifted or soiled.
+// A longDelimiter is a usual delimiter, its part, repeated or joined to rareMarks.
+// A file that was split at the part alone would have its values shifted or soiled.
 type longDelimiter struct {
 	text, part string
 	shape      shape
 }
+
+// rareMarks are the only characters that may be taken from beside a usual delimiter.
+// Any other, such as a sign, slash or bracket, may begin or end a value.
+const rareMarks = "~^¬¦"
 
 // The shapes, from the one that values are least likely to imitate.
 type shape int
@@ -24,28 +25,19 @@ type shape int
 const (
 	enclosed shape = iota // ~|~
 	doubled               // ;; and |~|, which a column of empty or like values imitates
-	lopsided              // ~|
-)
-
-type verdict int
-
-const (
-	notUsed verdict = iota
-	mayBeUsed
-	isUsed
+	lopsided              // ~|, beside a bar only
 )
 
 const longestDelimiter = 5
 
-// findLongDelimiter returns the long delimiter that the file's first lines use, or "".
+// findLongDelimiter returns the long delimiter that the file's first lines use, or "", or an error if they leave that open.
 // usual is the delimiter that the first line has otherwise, or "" if that is open.
 func (s *source) findLongDelimiter(f *textFile, line []byte, usual string, wanted []string) (string, error) {
 	if len(wanted) == 1 && !s.Header {
 		return "", nil
 	}
-	first := strings.TrimSpace(f.withoutQuoted(line))
 	var doubt error
-	for _, long := range f.longDelimitersIn(first) {
+	for _, long := range f.longDelimitersIn(strings.TrimSpace(f.withoutQuoted(line))) {
 		isRival := usual != "" && long.part != usual
 		fits, partFits := s.fits(f, line, long.text, wanted), s.fits(f, line, long.part, wanted)
 		if !fits && (isRival || partFits || s.Header && wanted != nil) {
@@ -60,18 +52,18 @@ func (s *source) findLongDelimiter(f *textFile, line []byte, usual string, wante
 			continue
 		}
 		values := long.mostValues(lines)
-		found := notUsed
+		// One empty column between two others is more likely than any long delimiter but ||.
+		mayBeEmptyColumn := values == 2 && long.shape != enclosed && long.part != "|"
+		onlyLongFits := fits && !partFits
 		switch {
 		case values < 2:
+		case s.Header && mayBeEmptyColumn && long.part != ";": // A spreadsheet has left a column free.
 		case s.Header:
-			found = long.underHeader(values, len(lines) > 1)
-		default:
-			found = s.judgeWithoutHeader(long, values, fits, partFits || wanted == nil)
-		}
-		if found == isUsed && (s.Header || !isRival) {
 			return long.text, nil
-		}
-		if found != notUsed && doubt == nil {
+		case mayBeEmptyColumn && !onlyLongFits:
+		case !isRival && (long.shape == enclosed || onlyLongFits && !mayBeEmptyColumn && s.RaggedRows != "fit"):
+			return long.text, nil
+		case doubt == nil:
 			short := cmp.Or(usual, long.part)
 			doubt = fmt.Errorf("the values may be separated by %q or by %q; set %s or %s",
 				long.text, short, s.spell.Set("delimiter", long.text), s.spell.Set("delimiter", short))
@@ -85,43 +77,12 @@ func (s *source) fits(f *textFile, line []byte, delimiter string, wanted []strin
 	if wanted == nil {
 		return false
 	}
-	var r record
-	d := f.dialect
-	d.delimiter = delimiter
-	d.read(&r, line, 0, &column.Arena{})
+	r := f.splitAt(delimiter, line)
 	if s.Header {
 		return holdsAll(r, wanted)
 	}
 	return len(r.cells) == len(wanted) || len(r.cells) == len(wanted)+1 && r.cells[len(wanted)].isEmpty()
 }
-
-// underHeader judges a delimiter that the header and the rows agree on.
-func (l longDelimiter) underHeader(values int, hasRows bool) verdict {
-	switch {
-	case l.shape == lopsided && !l.hasRareMarks() && (l.part != "|" || !hasRows):
-		return notUsed
-	case l.shape != enclosed && values == 2 && (l.part == "," || l.part == "\t"):
-		return notUsed // A spreadsheet has left a column free.
-	}
-	return isUsed
-}
-
-func (s *source) judgeWithoutHeader(l longDelimiter, values int, fits, partMayFit bool) verdict {
-	// One empty column between two others is more likely than any long delimiter but ||.
-	isWeak := values == 2 && l.part != "|"
-	switch {
-	case l.shape == enclosed:
-		return isUsed
-	case l.shape == lopsided && !l.hasRareMarks(), isWeak && (partMayFit || !fits):
-		return notUsed
-	case fits && !partMayFit && !isWeak && s.RaggedRows != "fit":
-		return isUsed
-	}
-	return mayBeUsed
-}
-
-// hasRareMarks reports a delimiter made of characters that seldom begin or end a value.
-func (l longDelimiter) hasRareMarks() bool { return strings.Trim(l.text, "~^`¬¦,;|") == "" }
 
 func linesWithValues(text string) []string {
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' })
@@ -172,15 +133,20 @@ func (d *dialect) longDelimitersIn(line string) (found []longDelimiter) {
 		if !has {
 			continue
 		}
-		isMark := func(r rune) bool { return string(r) == part || d.mayBeInDelimiter(r) }
-		left := []rune(before[len(strings.TrimRightFunc(before, isMark)):])
-		right := []rune(after[:len(after)-len(strings.TrimLeftFunc(after, isMark))])
+		if part == "|" && strings.HasSuffix(before, "<") && strings.HasPrefix(after, ">") {
+			found = append(found, longDelimiter{"<|>", part, enclosed}) // No values end and begin so.
+		}
+		left := []rune(before[len(strings.TrimRight(before, rareMarks)):])
+		right := []rune(after[:len(after)-len(strings.TrimLeft(after, rareMarks+part))])
 		for i := range min(len(left)+1, longestDelimiter) {
 			for j := range min(len(right)+1, longestDelimiter-i) {
 				text := string(left[len(left)-i:]) + part + string(right[:j])
 				long := longDelimiter{text: text, part: part, shape: shapeOf(text, part)}
-				// A hyphen is a sign, or stands for no value.
-				if i+j > 0 && (long.shape == enclosed || long.explains(line) && !strings.Contains(text, "-")) {
+				isReserved := strings.ContainsAny(text, string([]byte{d.quote, d.escape}))
+				if text == part || isReserved || long.shape == lopsided && part != "|" {
+					continue
+				}
+				if long.shape == enclosed || long.explains(line) {
 					found = append(found, long)
 				}
 			}
@@ -192,18 +158,13 @@ func (d *dialect) longDelimitersIn(line string) (found []longDelimiter) {
 	return found
 }
 
-func (d *dialect) mayBeInDelimiter(r rune) bool {
-	isMark := unicode.IsPunct(r) || unicode.IsSymbol(r)
-	return isMark && r != rune(d.quote) && r != rune(d.escape) && !strings.ContainsRune(`"'()[]{}.?`, r)
-}
-
 func shapeOf(text, part string) shape {
 	if strings.HasPrefix(text, part) && strings.HasSuffix(text, part) {
 		return doubled
 	}
 	mirrored := []rune(text)
 	slices.Reverse(mirrored)
-	if text == string(mirrored) || text == "<"+part+">" {
+	if text == string(mirrored) {
 		return enclosed
 	}
 	return lopsided
@@ -214,9 +175,9 @@ func (d *dialect) withoutQuoted(text []byte) string {
 	if d.quote == 0 {
 		return string(text)
 	}
-	pieces := bytes.Split(text, []byte{d.quote})
-	for i := 1; i < len(pieces); i += 2 {
-		pieces[i] = []byte("x")
+	stretches := bytes.Split(text, []byte{d.quote})
+	for i := 1; i < len(stretches); i += 2 {
+		stretches[i] = []byte("x")
 	}
-	return string(bytes.Join(pieces, nil))
+	return string(bytes.Join(stretches, nil))
 }
