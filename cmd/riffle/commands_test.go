@@ -23,7 +23,8 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 	if exited, ok := errors.AsType[*exec.ExitError](err); ok {
 		code, err = exited.ExitCode(), nil
 	}
-	if ts.Check(err); strconv.Itoa(code) != args[0] {
+	ts.Check(err)
+	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("the exit code is %d, not %s", code, args[0])
 	}
 }
@@ -52,7 +53,8 @@ func runSQL(ts *testscript.TestScript, negated bool, args []string) {
 	for rows.Next() {
 		ts.Check(rows.Scan(targets...))
 		for i, value := range values {
-			if texts[i] = value.String; !value.Valid {
+			texts[i] = value.String
+			if !value.Valid {
 				texts[i] = "NULL"
 			}
 		}
@@ -67,7 +69,8 @@ func gather(ts *testscript.TestScript, negated bool, args []string) {
 		ts.Fatalf("usage: gather FILE GLOB")
 	}
 	paths, err := filepath.Glob(ts.MkAbs(args[1]))
-	if ts.Check(err); len(paths) == 0 {
+	ts.Check(err)
+	if len(paths) == 0 {
 		ts.Fatalf("no file matches %s", args[1])
 	}
 	var all []byte
@@ -95,7 +98,9 @@ func repeat(ts *testscript.TestScript, negated bool, args []string) {
 }
 
 func saveOnWindows(ts *testscript.TestScript, negated bool, args []string) {
-	encodings := map[string]encoding.Encoding{"utf-8": unicode.UTF8BOM, "utf-16": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)}
+	encodings := map[string]encoding.Encoding{
+		"utf-8": unicode.UTF8BOM, "utf-16": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+	}
 	if negated || len(args) != 2 || encodings[args[1]] == nil {
 		ts.Fatalf("usage: windows FILE utf-8|utf-16")
 	}

@@ -19,13 +19,9 @@ import (
 	"github.com/riffle/riffle/mapping"
 )
 
-// propertyFlags are flags that set the properties of a node which a command makes.
-// Each has its property's name, with hyphens.
-type propertyFlags struct{ compose.Object }
-
 var csvProperties = []string{
-	"delimiter", "header", "quote", "escape", "encoding", "skipRows", "skipFooterRows", "skipBlankRows", "raggedRows", "nullValues", "decimalSeparator", "thousandsSeparator",
-	"allowEmpty",
+	"delimiter", "header", "quote", "escape", "encoding", "skipRows", "skipFooterRows", "skipBlankRows", "raggedRows",
+	"nullValues", "decimalSeparator", "thousandsSeparator", "allowEmpty",
 }
 
 var propertyUsage = map[string]string{
@@ -50,38 +46,41 @@ var propertyUsage = map[string]string{
 	"keyChangeField":     "add a column `NAME`, with 1 on the first row of each key and else 0",
 }
 
-func addPropertyFlags(cmd *cobra.Command, role operator.Role, nodeType string, names ...string) propertyFlags {
+// addPropertyFlags returns the properties that flags of the same names, with hyphens, give a node which the command makes.
+func addPropertyFlags(cmd *cobra.Command, role operator.Role, nodeType string, names ...string) compose.Object {
 	all := catalog.All()
 	declaration := all[slices.IndexFunc(all, func(d operator.Declaration) bool { return d.Role == role && d.Type == nodeType })]
-	f := propertyFlags{compose.NewObject()}
+	node := compose.NewObject()
 	for _, name := range names {
 		kind := property.KindOf(declaration.New(), name)
-		set := func(text string) error { return f.set(name, kind, text) }
+		set := func(text string) error { return setProperty(node, name, kind, text) }
 		if kind == reflect.Bool {
 			cmd.Flags().BoolFunc(flagName(name), propertyUsage[name], set)
 		} else {
 			cmd.Flags().Func(flagName(name), propertyUsage[name], set)
 		}
 	}
-	return f
+	return node
 }
 
-func (f propertyFlags) set(name string, kind reflect.Kind, text string) error {
+func setProperty(node compose.Object, name string, kind reflect.Kind, text string) error {
 	switch kind {
 	case reflect.Bool:
 		truth, err := strconv.ParseBool(text)
-		if f.Set(name, compose.Bool(truth)); err != nil {
+		if err != nil {
 			return errors.New("give true or false")
 		}
+		node.Set(name, compose.Bool(truth))
 	case reflect.Int:
 		n, err := strconv.Atoi(text)
-		if f.Set(name, compose.Number(n)); err != nil {
+		if err != nil {
 			return errors.New("give a whole number")
 		}
+		node.Set(name, compose.Number(n))
 	case reflect.Slice:
-		f.Set(name, compose.List(append(cmp.Or(f.Get(name), compose.List()).Items, compose.Text(text))...))
+		node.Set(name, compose.List(append(cmp.Or(node.Get(name), compose.List()).Items, compose.Text(text))...))
 	default:
-		f.Text(name, text)
+		node.Text(name, text)
 	}
 	return nil
 }
@@ -103,9 +102,7 @@ func spellAsFlag(property, value string) string {
 
 // concludeAdhoc shows the warnings of a mapping that a command made, and returns its exit.
 func concludeAdhoc(cmd *cobra.Command, warnings []string, err error, failure int) error {
-	for _, warning := range warnings {
-		cmd.PrintErrln("warning:", display.Text(warning))
-	}
+	printWarnings(cmd, warnings)
 	findings, isInvalid := errors.AsType[mapping.Findings](err)
 	switch {
 	case err == nil:
@@ -118,5 +115,5 @@ func concludeAdhoc(cmd *cobra.Command, warnings []string, err error, failure int
 	case cmd.Context().Err() != nil:
 		return &exit{exitInterrupted, err}
 	}
-	return &exit{failure, errors.New(display.Text(err.Error()))}
+	return &exit{failure, err}
 }

@@ -25,10 +25,12 @@ func newDiff() *cobra.Command {
 		Long: "Compare two files or tables by key, in any order and of any size.\n\n" +
 			"A and B are delimited, .jsonl or .parquet files, or connections or SQLite files with --table or #TABLE.\n" +
 			"Numbers and dates compare by value. Exit codes: 0 the same; 1 different; 2 trouble.",
-		Example: "  riffle diff old.csv new.csv --key order_id\n  riffle diff expected.csv 'sqlite:shop.db#totals' --key 'region, day' --ignore loaded_at",
-		Args:    cobra.ExactArgs(2),
+		Example: "  riffle diff old.csv new.csv --key order_id\n" +
+			"  riffle diff expected.csv 'sqlite:shop.db#totals' --key 'region, day' --ignore loaded_at",
+		Args: cobra.ExactArgs(2),
 	}
-	cmd.Flags().StringArrayVarP(&request.Keys, "key", "k", nil, "match rows by these `KEYS`, which are columns; also spelt --keys")
+	cmd.Flags().StringArrayVarP(&request.Keys, "key", "k", nil,
+		"match rows by these `KEYS`, which are columns; also spelt --keys")
 	cmd.Flags().StringArrayVar(&request.Ignored, "ignore", nil, "leave out these `COLUMNS`")
 	cmd.Flags().BoolVar(&request.Exact, "exact", false, "compare values as they are written, so that 1.5 differs from 1.50")
 	cmd.Flags().IntVar(&request.Examples, "examples", 5, "show this `NUMBER` of differences for each column")
@@ -41,10 +43,10 @@ func newDiff() *cobra.Command {
 		if strings.Trim(strings.Join(request.Keys, ""), " ,") == "" {
 			return errors.New("name the columns that identify a row, as in --key order_id")
 		}
-		if request.A, err = infer.Name(args[0], table, source.Object); err != nil {
+		if request.A, err = infer.Name(args[0], table, source); err != nil {
 			return err
 		}
-		if request.B, err = infer.Name(args[1], table, source.Object); err != nil {
+		if request.B, err = infer.Name(args[1], table, source); err != nil {
 			return err
 		}
 		if request.Options, err = flags.read(); err != nil {

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/riffle/riffle/internal/base/display"
+	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/expression"
 )
@@ -64,7 +64,8 @@ func (c *evalCommand) run(args []string) error {
 }
 
 func (c *evalCommand) evaluate(text string) error {
-	environment := &expression.Environment{LowPrecision: !c.highPrecision, Started: time.Now(), Now: time.Now}
+	now := host.System().Now
+	environment := &expression.Environment{LowPrecision: !c.highPrecision, Started: now(), Now: now}
 	compiler := &expression.Compiler{Environment: environment}
 	e, faults := compiler.Compile(text)
 	if len(faults) > 0 {
@@ -85,7 +86,8 @@ func (c *evalCommand) evaluate(text string) error {
 	if c.asJSON {
 		return failed(c.printJSON(value))
 	}
-	if text = "NULL"; !value.Nulls[0] {
+	text = "NULL"
+	if !value.Nulls[0] {
 		text = value.Text(0)
 	}
 	_, err := fmt.Fprintln(c.OutOrStdout(), text)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/riffle/riffle/internal/base/display"
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/plan/explain"
 	"github.com/riffle/riffle/internal/run"
@@ -30,7 +29,8 @@ func newExplain() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if format = strings.ToLower(format); !slices.Contains(explain.Formats, format) {
+		format = strings.ToLower(format)
+		if !slices.Contains(explain.Formats, format) {
 			return fmt.Errorf("--format cannot be %q; %s", format, suggest.Advice(format, explain.Formats, "formats"))
 		}
 		m, err := flags.loadOne(cmd, files)
@@ -38,11 +38,8 @@ func newExplain() *cobra.Command {
 		if !unreadable {
 			findings, err = run.Explain(cmd.Context(), m, options, cmd.OutOrStdout(), format)
 		}
-		if len(findings) > 0 {
-			cmd.PrintErrln(display.Text(findings.Error()))
-		}
-		if findings.HasErrors() {
-			return &exit{code: exitInvalid}
+		if invalid := reportFindings(cmd, findings); invalid != nil {
+			return invalid
 		}
 		return failed(err)
 	}

@@ -148,7 +148,8 @@ func TestAFullDeviceGivesOneMessage(t *testing.T) {
 	}
 	s := newSite(t)
 	s.command(runSort + " -p Out=- >/dev/full").start().feed(10).requireFailure("the disk is full")
-	s.command(runSort + " --json >/dev/full -p Out=other.csv").start().feed(10).requireFailure("ended as succeeded, and its result cannot be printed")
+	s.command(runSort + " --json >/dev/full -p Out=other.csv").start().feed(10).
+		requireFailure("ended as succeeded, and its result cannot be printed")
 	s.command("exec riffle eval 1 >/dev/full").start().requireFailure("no space left")
 	s.requireUntouched()
 }
@@ -200,7 +201,8 @@ func TestTwoRunsOfATaskCannotShareItsSavedState(t *testing.T) {
 	s := newSite(t)
 	s.write("count.json", `{"parameters": [{"name": "Rows", "type": "bigint", "variable": "count", "default": 0}],
  "sources": [{"name": "in", "type": "csv", "path": "-", "fields": ["n"]}],
- "transformations": [{"name": "e", "type": "expression", "input": "in", "fields": [{"name": "c", "expression": "SETCOUNTVARIABLE($$Rows)"}]}]}`)
+ "transformations": [{"name": "e", "type": "expression", "input": "in",
+   "fields": [{"name": "c", "expression": "SETCOUNTVARIABLE($$Rows)"}]}]}`)
 	const count, inUse = "exec riffle run -q count.json", "the saved state of count is in use by another run"
 	first := s.command(count).start().feed(3)
 	s.await(".riffle/logs/*")

@@ -22,8 +22,9 @@ func newImport() *cobra.Command {
 		Long: "Assess PowerCenter exports, and turn them into mappings and tasks.\n\n" +
 			"An EXPORT is an XML file, or a folder of them; all are read together. Each mapping is listed\n" +
 			"as ready, or as unsupported with its reasons. Without -o, nothing is written.",
-		Example: "  riffle import exports/\n  riffle import wf_orders.xml m_orders.xml -o jobs\n  riffle run jobs/s_orders.task.json -p Sales=sqlite:test.db",
-		Args:    needs("a PowerCenter export, or a folder of them"),
+		Example: "  riffle import exports/\n  riffle import wf_orders.xml m_orders.xml -o jobs\n" +
+			"  riffle run jobs/s_orders.task.json -p Sales=sqlite:test.db",
+		Args: needs("a PowerCenter export, or a folder of them"),
 	}
 	cmd.Flags().StringVarP(&folder, "output", "o", "", "write the mappings and tasks that are ready to `DIR`")
 	cmd.Flags().BoolVar(&force, "force", false, "replace files in DIR that have other content")
@@ -31,9 +32,9 @@ func newImport() *cobra.Command {
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		project, err := powercenter.Import(cmd.Context(), paths, folder)
 		if findings, isInvalid := errors.AsType[mapping.Findings](err); isInvalid {
-			cmd.PrintErrln(display.Text(findings.Error()))
-			return &exit{code: exitInvalid}
-		} else if cmd.Context().Err() != nil {
+			return reportFindings(cmd, findings)
+		}
+		if cmd.Context().Err() != nil {
 			return &exit{exitInterrupted, errors.New("interrupted; nothing was written")}
 		}
 		if err == nil && folder != "" {
@@ -72,7 +73,8 @@ func assessment(p *powercenter.Project, folder string) string {
 		}
 		return " -> " + file
 	}
-	said, export := map[string][]string{}, ""
+	said := map[string][]string{} // each mapping's notes, which its sessions do not repeat
+	export := ""
 	entry := func(kind string, e *powercenter.Entry) {
 		if e.Export != export {
 			export = e.Export

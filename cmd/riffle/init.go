@@ -30,7 +30,7 @@ func newInit() *cobra.Command {
 	cmd.Flags().IntVar(&rows, "rows", 0, "look at only the first `NUMBER` rows; by default all are read")
 	source := addPropertyFlags(cmd, operator.Source, "csv", csvProperties...)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		data, err := infer.Name(args[0], table, source.Object)
+		data, err := infer.Name(args[0], table, source)
 		if err != nil {
 			return err
 		}

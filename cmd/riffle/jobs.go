@@ -38,6 +38,7 @@ func (f *sessionFlags) loadOne(cmd *cobra.Command, files []string) (*mapping.Map
 	for _, j := range jobs {
 		labels += "\n  " + j.Label
 	}
-	const format = "%s takes one mapping or session, and these are %d; give one file, or pick from an export with --session NAME:%s"
+	const format = "%s takes one mapping or session, and these are %d; " +
+		"give one file, or pick from an export with --session NAME:%s"
 	return nil, jobfile.Refusal(files[0], format, cmd.Name(), len(jobs), labels)[0].Err
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -148,7 +147,7 @@ func newLogSummary() *cobra.Command {
 				Advice []history.Advice `json:"advice"`
 			}{run, run.Advice()}))
 		}
-		return printed(history.WriteSummary(cmd.OutOrStdout(), run, time.Now()))
+		return printed(history.WriteSummary(cmd.OutOrStdout(), run, host.System().Now()))
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print it as JSON")
 	return cmd

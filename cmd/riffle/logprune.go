@@ -68,7 +68,7 @@ func (c *logPrune) prune() error {
 	if err != nil {
 		return err
 	}
-	stale := history.Stale(runs, time.Now().Add(-age), c.keep)
+	stale := history.Stale(runs, host.System().Now().Add(-age), c.keep)
 	if c.dryRun {
 		c.PrintErrf("%d of %d log(s) would be removed.\n", len(stale), len(runs))
 		return printed(history.WriteList(c.OutOrStdout(), stale))

@@ -18,6 +18,7 @@ import (
 	"github.com/riffle/riffle/internal/base/display"
 	"github.com/riffle/riffle/internal/base/host"
 	"github.com/riffle/riffle/internal/engine"
+	"github.com/riffle/riffle/mapping"
 )
 
 // The exit codes.
@@ -45,6 +46,23 @@ func failed(cause error) error {
 	return &exit{exitFailed, cause}
 }
 
+func printWarnings(cmd *cobra.Command, warnings []string) {
+	for _, warning := range warnings {
+		cmd.PrintErrln("warning:", display.Text(warning))
+	}
+}
+
+// reportFindings prints findings, and returns the exit of invalid files if any is an error.
+func reportFindings(cmd *cobra.Command, findings mapping.Findings) error {
+	if len(findings) > 0 {
+		cmd.PrintErrln(display.Text(findings.Error()))
+	}
+	if findings.HasErrors() {
+		return &exit{code: exitInvalid}
+	}
+	return nil
+}
+
 var errInterrupted = errors.New("interrupted; targets keep what was last committed")
 
 func main() {
@@ -67,7 +85,8 @@ func untilSignal(root *cobra.Command) context.Context {
 	cleansUp := !slices.Contains([]string{"validate", "explain", "schema", "eval"}, cmd.Name())
 	go func() {
 		<-signals
-		if cancel(errInterrupted); cleansUp {
+		cancel(errInterrupted)
+		if cleansUp {
 			<-signals
 		}
 		os.Exit(exitInterrupted)
@@ -106,8 +125,8 @@ func newRoot() *cobra.Command {
 	}
 	root.SetOut(os.Stdout)
 	root.SetFlagErrorFunc(adviseOnFlag)
-	root.AddCommand(newRun(), newValidate(), newExplain(), newPreview(), newSort(), newInit(), newDiff(), newImport(), newSchema(), newEval(), newLog(), newState(),
-		newVersion(), newSparkTask())
+	root.AddCommand(newRun(), newValidate(), newExplain(), newPreview(), newSort(), newInit(), newDiff(), newImport(),
+		newSchema(), newEval(), newLog(), newState(), newVersion(), newSparkTask())
 	return root
 }
 

@@ -52,25 +52,37 @@ func TestSlowMillionsOfKeysInASmallMemoryAndFewHandles(t *testing.T) {
 		return sorted((distinctKeys/1000-1-i%(distinctKeys/1000))*1000 + i/(distinctKeys/1000))
 	}
 
-	const sum = `"input": "orders", "groupBy": "id", "fields": [{"name": "total", "expression": "SUM(amount)"}, {"name": "n", "expression": "COUNT(*)"}]`
-	const names = `, {"name": "names", "type": "csv", "path": "names.csv", "fields": [{"name": "id", "type": "integer"}, "name"]}`
+	const sum = `"input": "orders", "groupBy": "id",
+		"fields": [{"name": "total", "expression": "SUM(amount)"}, {"name": "n", "expression": "COUNT(*)"}]`
+	const names = `, {"name": "names", "type": "csv", "path": "names.csv",
+		"fields": [{"name": "id", "type": "integer"}, "name"]}`
 	for _, c := range []struct {
 		name, kind, source, properties, header string
 		row                                    func(int) string
 		mostMB                                 int64
 	}{
 		{"sort", "sorter", "", `"input": "orders", "keys": "id", "cacheSize": "16MB"`, "id,amount", sorted, 64},
-		{"sort by two keys", "sorter", "", `"input": "orders", "keys": "amount, id DESC", "cacheSize": "16MB"`, "id,amount", byAmount, 64},
+		{
+			"sort by two keys", "sorter", "",
+			`"input": "orders", "keys": "amount, id DESC", "cacheSize": "16MB"`, "id,amount", byAmount, 64,
+		},
 		{"group", "aggregator", "", sum, "id,total,n", summed, 112},
 		{"join", "joiner", names, `"detail": "orders", "master": "names", "on": "id"`, "id,amount,name", named, 112},
-		{"look up", "lookup", names, `"input": "orders", "lookup": "names", "on": "id", "return": "name"`, "id,amount,name", named, 112},
+		{
+			"look up", "lookup", names,
+			`"input": "orders", "lookup": "names", "on": "id", "return": "name"`, "id,amount,name", named, 112,
+		},
 		// The smallest caches write hundreds of runs.
 		{"group in 1MB", "aggregator", "", sum + `, "cacheSize": "1MB"`, "id,total,n", summed, 112},
-		{"join in 1MB", "joiner", names, `"detail": "orders", "master": "names", "on": "id", "cacheSize": "1MB"`, "id,amount,name", named, 112},
+		{
+			"join in 1MB", "joiner", names,
+			`"detail": "orders", "master": "names", "on": "id", "cacheSize": "1MB"`, "id,amount,name", named, 112,
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			site{t, s.folder}.write("m.json", fmt.Sprintf(`{"session": {"memory": "64MB", "workDirectory": "."},
- "sources": [{"name": "orders", "type": "csv", "path": "orders.csv", "fields": [{"name": "id", "type": "integer"}, {"name": "amount", "type": "integer"}]}%s],
+ "sources": [{"name": "orders", "type": "csv", "path": "orders.csv",
+   "fields": [{"name": "id", "type": "integer"}, {"name": "amount", "type": "integer"}]}%s],
  "transformations": [{"name": "node", "type": %q, %s}],
  "targets": [{"name": "out", "type": "csv", "input": "node", "path": "-"}]}`, c.source, c.kind, c.properties))
 			got, want := sha256.New(), sha256.New()

@@ -36,16 +36,14 @@ func (f *sessionFlags) addTo(cmd *cobra.Command) {
 		"read parameters from `FILE`, in place of a task's own; may be repeated, and a later file wins")
 	flags.StringVar(&f.options.Tracing, "tracing", "", "log at `LEVEL`: "+strings.Join(sessionlog.TracingNames, ", "))
 	f.addMemoryTo(cmd)
-	flags.Func("partitions", "how many partitions an explicit partition makes, as a `NUMBER`", func(text string) (err error) {
-		if f.options.Partitions, err = strconv.Atoi(text); err != nil || f.options.Partitions < 1 || f.options.Partitions > resolve.MaxPartitions {
-			return fmt.Errorf("give a whole number from 1 to %d", resolve.MaxPartitions)
-		}
-		return nil
-	})
+	addCountFlag(cmd, &f.options.Partitions, "partitions", resolve.MaxPartitions,
+		"how many partitions an explicit partition makes, as a `NUMBER`")
 	flags.StringVar(&f.options.SourceDirectory, "source-dir", "", "read every source file from `FOLDER`, in place of its own")
 	flags.StringVar(&f.options.TargetDirectory, "target-dir", "", "write every target file to `FOLDER`, in place of its own")
-	flags.StringVar(&f.session, "session", "", "take from a PowerCenter export only the session, mapping or workflow of this `NAME`")
-	flags.BoolVar(&f.options.SkipCommands, "skip-commands", false, "go on without the shell commands that a PowerCenter session relied on")
+	flags.StringVar(&f.session, "session", "",
+		"take from a PowerCenter export only the session, mapping or workflow of this `NAME`")
+	flags.BoolVar(&f.options.SkipCommands, "skip-commands", false,
+		"go on without the shell commands that a PowerCenter session relied on")
 	completeWith(cmd, "tracing", sessionlog.TracingNames)
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"json", "xml", "XML"}, cobra.ShellCompDirectiveFilterFileExt)
 }
@@ -53,7 +51,18 @@ func (f *sessionFlags) addTo(cmd *cobra.Command) {
 func (f *sessionFlags) addMemoryTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.memory, "memory", "", "the budget for all caches, as a `SIZE` such as 512MB")
-	flags.StringArrayVar(&f.options.WorkDirectories, "work-dir", nil, "spill to `FOLDER`; may be repeated, to use several in turn")
+	flags.StringArrayVar(&f.options.WorkDirectories, "work-dir", nil,
+		"spill to `FOLDER`; may be repeated, to use several in turn")
+}
+
+// addCountFlag adds a flag that takes a whole number from 1 to most.
+func addCountFlag(cmd *cobra.Command, count *int, name string, most int, usage string) {
+	cmd.Flags().Func(name, usage, func(text string) (err error) {
+		if *count, err = strconv.Atoi(text); err != nil || *count < 1 || *count > most {
+			return fmt.Errorf("give a whole number from 1 to %d", most)
+		}
+		return nil
+	})
 }
 
 func completeWith(cmd *cobra.Command, flag string, choices []string) {
@@ -78,14 +87,16 @@ func (f *sessionFlags) read() (run.Options, error) {
 		options.Parameters[name] = value
 	}
 	if _, known := sessionlog.ParseTracing(options.Tracing); !known && options.Tracing != "" {
-		return options, fmt.Errorf("--tracing cannot be %q; the choices are %s", options.Tracing, strings.Join(sessionlog.TracingNames, ", "))
+		return options, fmt.Errorf("--tracing cannot be %q; the choices are %s",
+			options.Tracing, strings.Join(sessionlog.TracingNames, ", "))
 	}
 	var err error
 	if options.Spark, err = f.engines.read(); f.memory == "" || err != nil {
 		return options, err
 	}
 	memory, err := property.ParseSize(f.memory)
-	if options.Memory = int64(memory); err != nil {
+	options.Memory = int64(memory)
+	if err != nil {
 		return options, fmt.Errorf("--memory: %w", err)
 	}
 	return options, nil
@@ -96,7 +107,7 @@ func (f *sessionFlags) read() (run.Options, error) {
 const runtimeMemory = 10 << 20
 
 func limitMemory(footprint int64) {
-	if os.Getenv("GOMEMLIMIT") == "" {
+	if host.System().Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(footprint + runtimeMemory)
 	}
 }

@@ -43,17 +43,14 @@ func newPreview() *cobra.Command {
 			table, warnings, err = adhoc.Preview(cmd.Context(), m, options, node, int(rows))
 		}
 		if findings, isInvalid := errors.AsType[mapping.Findings](err); isInvalid {
-			cmd.PrintErrln(display.Text(findings.Error()))
-			return &exit{code: exitInvalid}
+			return reportFindings(cmd, findings)
 		}
 		if asJSON {
 			err = cmp.Or(err, printRows(cmd.OutOrStdout(), table))
 		} else if err == nil || table.Rows != nil {
 			err = cmp.Or(err, printTable(cmd, table))
 		}
-		for _, warning := range warnings {
-			cmd.PrintErrln("warning:", display.Text(warning))
-		}
+		printWarnings(cmd, warnings)
 		if err != nil && cmd.Context().Err() != nil {
 			return &exit{exitInterrupted, err}
 		}

@@ -30,7 +30,8 @@ func newRun() *cobra.Command {
 		Long: "Run mappings, tasks or PowerCenter exports, in order, until one fails.\n\n" +
 			"Exit codes: 0 success; 1 the run failed; 2 wrong usage or an invalid file, and nothing\n" +
 			"was run; 3 finished, with rejected rows; 130 interrupted.",
-		Example: "  riffle run sort.json -p SortBy='amount DESC'\n  riffle run nightly.task.json --memory 256MB --json\n  riffle run export.xml --source-dir input --target-dir out\n" +
+		Example: "  riffle run sort.json -p SortBy='amount DESC'\n  riffle run nightly.task.json --memory 256MB --json\n" +
+			"  riffle run export.xml --source-dir input --target-dir out\n" +
 			"  riffle run nightly.task.json --engine spark --master spark://head:7077 -- --executor-memory 8g",
 		Args: needs("a mapping or task to run"),
 	}}
@@ -113,23 +114,22 @@ func (c *runCommand) conclude(result *run.Result, err error) error {
 	if !c.quiet && len(result.Nodes) > 0 {
 		c.printTable(result.Nodes)
 	}
-	for _, warning := range result.Warnings {
-		c.PrintErrln("warning:", display.Text(warning))
-	}
+	printWarnings(c.Command, result.Warnings)
 	if c.asJSON {
 		if lost := jsonLines(c.OutOrStdout()).Encode(result); lost != nil && err == nil {
 			return failed(fmt.Errorf("the run ended as %s, and its result cannot be printed: %w", result.Status, lost))
 		}
 	}
 	if result.Status == run.Rejected {
-		c.PrintErrf("%s finished with %s rejected row(s), which are in %s\n", display.Line(result.Name), humanize.Comma(rejectedRows(result)), display.Line(result.Rejects))
+		notef(c.Command, "%s finished with %s rejected row(s), which are in %s",
+			result.Name, humanize.Comma(rejectedRows(result)), result.Rejects)
 	}
 	if !c.quiet && result.Log != "" {
 		ending := string(result.Status)
 		if result.Status == run.Rejected {
 			ending = "finished with rejects"
 		}
-		c.PrintErrf("%s: %s in %.2fs; the log is %s\n", display.Line(result.Name), ending, result.Seconds, display.Line(result.Log))
+		notef(c.Command, "%s: %s in %.2fs; the log is %s", result.Name, ending, result.Seconds, result.Log)
 	}
 	switch result.Status {
 	case run.Succeeded:

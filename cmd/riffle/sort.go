@@ -26,19 +26,24 @@ func newSort() *cobra.Command {
 		Long: "Sort delimited files, or standard input, and write each row back as it was typed.\n\n" +
 			"A key is compared as a number or a date when the first 10,000 rows say that it is one.\n" +
 			"To choose, write amount::string, amount::number, day::date or day::date(DD/MM/YYYY).",
-		Example: "  riffle sort data.csv -k 'region, amount desc' -o out.csv\n  zcat data.csv.gz | riffle sort -k 'code::string' --cache-size 16MB",
+		Example: "  riffle sort data.csv -k 'region, amount desc' -o out.csv\n" +
+			"  zcat data.csv.gz | riffle sort -k 'code::string' --cache-size 16MB",
 	}
-	cmd.Flags().StringArrayVarP(&request.Keys, "keys", "k", nil, "sort by `KEYS`, as in 'region, amount desc nulls last'; a column's number will do; also spelt --key")
+	cmd.Flags().StringArrayVarP(&request.Keys, "keys", "k", nil,
+		"sort by `KEYS`, as in 'region, amount desc nulls last'; a column's number will do; also spelt --key")
 	cmd.Flags().StringVarP(&request.Output, "output", "o", "-", "write to `FILE`, which may be the input")
-	cmd.Flags().BoolVarP(&request.Distinct, "distinct", "u", false, "make the other columns keys too, and keep the first of equal rows")
+	cmd.Flags().BoolVarP(&request.Distinct, "distinct", "u", false,
+		"make the other columns keys too, and keep the first of equal rows")
 	cmd.Flags().StringVar(&cacheSize, "cache-size", "auto", "hold at most `SIZE` in memory, which is at least 16MB")
 	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "do not say how each key is compared")
 	alias(cmd, "key", "keys")
 	flags.addMemoryTo(cmd)
-	request.Sorter = addPropertyFlags(cmd, operator.Transformation, "sorter", "caseSensitive", "nullTreatedLow", "duplicates", "collation", "utility", "keyChangeField").Object
-	request.Source = addPropertyFlags(cmd, operator.Source, "csv", csvProperties...).Object
+	request.Sorter = addPropertyFlags(cmd, operator.Transformation, "sorter",
+		"caseSensitive", "nullTreatedLow", "duplicates", "collation", "utility", "keyChangeField")
+	request.Source = addPropertyFlags(cmd, operator.Source, "csv", csvProperties...)
 	cmd.RunE = func(_ *cobra.Command, files []string) (err error) {
-		if request.Files = files; len(files) == 0 {
+		request.Files = files
+		if len(files) == 0 {
 			request.Files = []string{"-"}
 		}
 		if len(request.Keys) == 0 && !request.Distinct {
@@ -46,10 +51,12 @@ func newSort() *cobra.Command {
 		}
 		for _, file := range append(slices.Clone(files), request.Output) {
 			if data, err := infer.Name(file, "", request.Source); err != nil || data.Type != "csv" {
-				return fmt.Errorf("riffle sort reads and writes delimited text, and %s is named as something else; riffle init writes a mapping for it", data.Name)
+				return fmt.Errorf("riffle sort reads and writes delimited text, and %s is named as something else; "+
+					"riffle init writes a mapping for it", data.Name)
 			}
 		}
-		if skipsLines(request.Source) && slices.ContainsFunc(files, func(file string) bool { return isSameFile(file, request.Output) }) {
+		isOutput := func(file string) bool { return isSameFile(file, request.Output) }
+		if skipsLines(request.Source) && slices.ContainsFunc(files, isOutput) {
 			return fmt.Errorf("the lines that are skipped would be lost from %s; give -o another file", request.Output)
 		}
 		if request.Options, err = flags.read(); err != nil {
@@ -68,7 +75,9 @@ func newSort() *cobra.Command {
 }
 
 func skipsLines(source compose.Object) bool {
-	return slices.ContainsFunc([]string{"skipRows", "skipFooterRows"}, func(name string) bool { return source.Get(name) != nil && source.Get(name).Text != "0" })
+	return slices.ContainsFunc([]string{"skipRows", "skipFooterRows"}, func(name string) bool {
+		return source.Get(name) != nil && source.Get(name).Text != "0"
+	})
 }
 
 func isSameFile(a, b string) bool {

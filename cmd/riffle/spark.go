@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,13 +29,9 @@ func (f *engineFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.engine, "engine", "local", "run on `ENGINE`: "+strings.Join(engines, " or "))
 	flags.StringVar(&f.spark.Master, "master", "", "with --engine spark: the `URL` of Spark's master")
-	flags.BoolVar(&f.spark.PartFiles, "part-files", false, "with --engine spark: write each file target as a folder of ordered parts")
-	flags.Func("tasks", "with --engine spark: about this `NUMBER` of tasks in each stage", func(text string) (err error) {
-		if f.spark.Tasks, err = strconv.Atoi(text); err != nil || f.spark.Tasks < 1 || f.spark.Tasks > mostTasks {
-			return fmt.Errorf("give a whole number from 1 to %d", mostTasks)
-		}
-		return nil
-	})
+	flags.BoolVar(&f.spark.PartFiles, "part-files", false,
+		"with --engine spark: write each file target as a folder of ordered parts")
+	addCountFlag(cmd, &f.spark.Tasks, "tasks", mostTasks, "with --engine spark: about this `NUMBER` of tasks in each stage")
 	completeWith(cmd, "engine", engines)
 }
 
@@ -64,8 +59,9 @@ func (f *engineFlags) read() (_ *run.Spark, err error) {
 
 func newSparkTask() *cobra.Command {
 	return &cobra.Command{
-		Use: spark.TaskCommand + " STEP TASK ATTEMPT CORES", Short: "Run one task of a Spark job", Example: "  riffle spark-task 0 0 0 1",
-		Hidden: true, Args: cobra.ExactArgs(4),
+		Use: spark.TaskCommand + " STEP TASK ATTEMPT CORES", Short: "Run one task of a Spark job",
+		Example: "  riffle spark-task 0 0 0 1",
+		Hidden:  true, Args: cobra.ExactArgs(4),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a := spark.Attempt{Host: host.System(), Planned: limitMemory}
 			var cores int

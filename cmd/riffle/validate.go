@@ -30,11 +30,8 @@ func newValidate() *cobra.Command {
 			if !unreadable {
 				findings = run.Validate(cmd.Context(), j.Mapping, options)
 			}
-			if len(findings) > 0 {
-				cmd.PrintErrln(display.Text(findings.Error()))
-			}
-			if findings.HasErrors() {
-				outcome = &exit{code: exitInvalid}
+			if invalid := reportFindings(cmd, findings); invalid != nil {
+				outcome = invalid
 			} else {
 				cmd.Printf("%s is valid\n", display.Line(j.Label))
 			}

@@ -55,7 +55,8 @@ func FuzzValidate(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if t.Chdir(folder); !leadsAway.Match(text) {
+		t.Chdir(folder)
+		if !leadsAway.Match(text) {
 			requireCalmValidation(t, text)
 		}
 	})
@@ -118,8 +119,10 @@ func TestTheSchemaAcceptsTheExamplesAndRefusesSlips(t *testing.T) {
 		assert.NoError(t, schema.Validate(parse(text)), name)
 	}
 	for old, slip := range map[string]string{
-		`"keys"`: `"kyes"`, `"sorter"`: `"sortr"`, `"sources"`: `"source"`, `"$$CaseSensitive"`: `"perhaps"`, `"version": 1`: `"version": 0`,
+		`"keys"`: `"kyes"`, `"sorter"`: `"sortr"`, `"sources"`: `"source"`,
+		`"$$CaseSensitive"`: `"perhaps"`, `"version": 1`: `"version": 0`,
 	} {
-		assert.Error(t, schema.Validate(parse(bytes.Replace(examples["sort-parameterised.json"], []byte(old), []byte(slip), 1))), slip)
+		slipped := bytes.Replace(examples["sort-parameterised.json"], []byte(old), []byte(slip), 1)
+		assert.Error(t, schema.Validate(parse(slipped)), slip)
 	}
 }

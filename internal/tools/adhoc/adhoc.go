@@ -43,7 +43,7 @@ func (j Job) Run(ctx context.Context) (warnings []string, err error) {
 	return warnings, err
 }
 
-func runTransient(ctx context.Context, m *mapping.Mapping, options run.Options) (warnings []string, err error) {
+func runTransient(ctx context.Context, m *mapping.Mapping, options run.Options) ([]string, error) {
 	options.IsTransient = true
 	result, err := run.Run(ctx, m, options)
 	if errors.Is(err, ErrEnough) {
@@ -62,8 +62,12 @@ func (d *definition) Bind(b *operator.Binder) operator.Binding { return d.bind(b
 
 // Add adds a transformation or target of a type of its own. leastCache is 0 if it holds no rows.
 func (j *Job) Add(role operator.Role, name string, leastCache int64, bind plan.BindFunc, inputs ...string) {
-	j.Types = append(j.Types, operator.Declaration{Role: role, Type: name, LeastCache: leastCache, New: func() operator.Definition { return &definition{bind: bind} }})
-	if node := compose.Node(name, name).Set("inputs", compose.Texts(inputs...)); role == operator.Target {
+	j.Types = append(j.Types, operator.Declaration{
+		Role: role, Type: name, LeastCache: leastCache,
+		New: func() operator.Definition { return &definition{bind: bind} },
+	})
+	node := compose.Node(name, name).Set("inputs", compose.Texts(inputs...))
+	if role == operator.Target {
 		j.Targets = append(j.Targets, node)
 	} else {
 		j.Transformations = append(j.Transformations, node)

@@ -43,7 +43,8 @@ func Preview(ctx context.Context, m *mapping.Mapping, options run.Options, node 
 
 func (t *Table) add(columns []*column.Vector, count, most int, log *sessionlog.Logger) error {
 	for row := range count {
-		if t.HasMore = len(t.Rows) == most; t.HasMore {
+		t.HasMore = len(t.Rows) == most
+		if t.HasMore {
 			return ErrEnough
 		}
 		values := make([]*string, len(columns))

@@ -79,7 +79,8 @@ func (r *Report) Differs() bool {
 // Run compares, and returns the warnings too.
 func Run(ctx context.Context, request Request) (*Report, []string, error) {
 	c := &comparison{Request: request, report: &Report{
-		A: request.A.Name, B: request.B.Name, MissingColumns: []string{}, ExtraColumns: []string{}, MissingKeys: []Values{}, ExtraKeys: []Values{},
+		A: request.A.Name, B: request.B.Name,
+		MissingColumns: []string{}, ExtraColumns: []string{}, MissingKeys: []Values{}, ExtraKeys: []Values{},
 	}}
 	for i, side := range []*infer.Data{&request.A, &request.B} {
 		c.styles[i] = infer.StatedStyle(side.Properties)
@@ -128,7 +129,7 @@ func (c *comparison) bind(b *operator.Binder) operator.Binding {
 		}
 	}
 	isIgnored := func(f column.Field) bool {
-		return slices.ContainsFunc(ignored, func(name string) bool { return alike(name, f.Name) })
+		return slices.ContainsFunc(ignored, func(name string) bool { return notation.Alike(name, f.Name) })
 	}
 	for i, f := range a {
 		switch j := index(other, f.Name); {
@@ -148,7 +149,8 @@ func (c *comparison) bind(b *operator.Binder) operator.Binding {
 }
 
 func (c *comparison) add(a, b column.Field, i, j int) {
-	c.columns[0], c.columns[1], c.names = append(c.columns[0], i), append(c.columns[1], j), append(c.names, a.Name)
+	c.columns[0], c.columns[1] = append(c.columns[0], i), append(c.columns[1], j)
+	c.names = append(c.names, a.Name)
 	c.isBoolean = append(c.isBoolean, a.Type.Kind == column.Boolean || b.Type.Kind == column.Boolean)
 }
 
@@ -161,21 +163,21 @@ func split(lists []string, schema column.Schema) (names []string) {
 	return names
 }
 
-func alike(a, b string) bool { return notation.Loosely(a) == notation.Loosely(b) }
-
 func index(schema column.Schema, name string) int {
 	if i := schema.Index(name); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(schema, func(f column.Field) bool { return alike(f.Name, name) })
+	return slices.IndexFunc(schema, func(f column.Field) bool { return notation.Alike(f.Name, name) })
 }
 
 func (c *comparison) find(b *operator.Binder, schema column.Schema, name string, data infer.Data) int {
 	i := index(schema, name)
-	if i < 0 && len(schema) == 1 && data.Type == "csv" {
-		b.Errorf(mapping.Position{}, "%s has no column %q; %s", data.Name, name, infer.OneColumn)
-	} else if i < 0 {
-		b.Errorf(mapping.Position{}, "%s has no column %q; %s", data.Name, name, suggest.Advice(name, schema.Names(), "columns"))
+	if i < 0 {
+		advice := suggest.Advice(name, schema.Names(), "columns")
+		if len(schema) == 1 && data.Type == "csv" {
+			advice = infer.OneColumn
+		}
+		b.Errorf(mapping.Position{}, "%s has no column %q; %s", data.Name, name, advice)
 	}
 	return i
 }

@@ -49,11 +49,14 @@ func TestCountsAreThoseOfThePlantedDifferences(t *testing.T) {
 		return data
 	}
 	got, _, err := Run(t.Context(), Request{
-		A: write("a.csv", "id,unit_price,note\n"+strings.Join(a, "")), B: write("b.csv", "Note;Unit Price;ID\n"+strings.Join(b, "")),
-		Keys: []string{"id"}, Examples: 2, Options: run.Options{Host: host.System(), Given: resolve.Given{Memory: 4 << 20, WorkDirectories: []string{t.TempDir()}}},
+		A:    write("a.csv", "id,unit_price,note\n"+strings.Join(a, "")),
+		B:    write("b.csv", "Note;Unit Price;ID\n"+strings.Join(b, "")),
+		Keys: []string{"id"}, Examples: 2,
+		Options: run.Options{Host: host.System(), Given: resolve.Given{Memory: 4 << 20, WorkDirectories: []string{t.TempDir()}}},
 	})
 	require.NoError(t, err)
-	assert.Equal(t, []int64{want.Same, want.Changed, want.Missing, want.Extra, want.Respelled, 0}, []int64{got.Same, got.Changed, got.Missing, got.Extra, got.Respelled, got.RepeatedKeys})
+	assert.Equal(t, []int64{want.Same, want.Changed, want.Missing, want.Extra, want.Respelled, 0},
+		[]int64{got.Same, got.Changed, got.Missing, got.Extra, got.Respelled, got.RepeatedKeys})
 	require.Len(t, got.Columns, 1)
 	assert.Equal(t, "unit_price", got.Columns[0].Name)
 	assert.Equal(t, want.Changed, got.Columns[0].Changed)

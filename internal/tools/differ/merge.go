@@ -44,10 +44,12 @@ func (c *comparison) newFiller(lane operator.Lane, sorter *cache.Sorter, side in
 			keyEnd := 0
 			for i, from := range c.columns[side] {
 				v := b.Columns[from]
-				if text = text[:0]; !v.Nulls[row] {
+				text = text[:0]
+				if !v.Nulls[row] {
 					text = v.AppendText(text, row)
 				}
-				key, payload = n.appendValue(key, side, i, column.View(text), v.Nulls[row]), appendStored(payload, text, v.Nulls[row])
+				key = n.appendValue(key, side, i, column.View(text), v.Nulls[row])
+				payload = appendStored(payload, text, v.Nulls[row])
 				if i < c.keys {
 					keyEnd = len(key)
 				}
@@ -77,7 +79,8 @@ func (s *side) advance() {
 		return
 	}
 	key := s.Key()[:len(s.Key())-digestSize]
-	if s.rows++; bytes.Equal(key, s.key) {
+	s.rows++
+	if bytes.Equal(key, s.key) {
 		s.repeated++
 	}
 	s.key = append(s.key[:0], key...)
@@ -118,7 +121,8 @@ func (c *comparison) merge(ctx context.Context, a, b *side) error {
 }
 
 func (c *comparison) addUnmatched(s *side, count *int64, examples *[]Values) {
-	if *count++; len(*examples) < c.Examples {
+	*count++
+	if len(*examples) < c.Examples {
 		*examples = append(*examples, s.keyValues(c.keys))
 	}
 	s.advance()
@@ -140,14 +144,17 @@ func (n *normaliser) compare(a, b *side) {
 		}
 		n.encoded = n.appendValue(n.encoded[:0], 0, i, x.text, x.null)
 		size := len(n.encoded)
-		if n.encoded = n.appendValue(n.encoded, 1, i, y.text, y.null); bytes.Equal(n.encoded[:size], n.encoded[size:]) {
+		n.encoded = n.appendValue(n.encoded, 1, i, y.text, y.null)
+		if bytes.Equal(n.encoded[:size], n.encoded[size:]) {
 			if x != y {
 				r.Respelled++
 			}
 			continue
 		}
 		changes := &r.Columns[i]
-		if tally, changes.Changed = &r.Changed, changes.Changed+1; len(changes.Examples) < n.Examples {
+		tally = &r.Changed
+		changes.Changed++
+		if len(changes.Examples) < n.Examples {
 			changes.Examples = append(changes.Examples, Change{a.keyValues(n.keys), x.kept(), y.kept()})
 		}
 	}

@@ -17,14 +17,17 @@ import (
 func (r *Report) WriteText(w io.Writer) error {
 	var text strings.Builder
 	line := func(format string, args ...any) { text.WriteString(display.Line(fmt.Sprintf(format, args...)) + "\n") }
-	line("A: %s, %s row(s)", r.A, humanize.Comma(r.RowsInA))
-	line("B: %s, %s row(s)", r.B, humanize.Comma(r.RowsInB))
-	line("%s same, %s changed, %s missing from B, %s extra in B", humanize.Comma(r.Same), humanize.Comma(r.Changed), humanize.Comma(r.Missing), humanize.Comma(r.Extra))
+	comma := humanize.Comma
+	line("A: %s, %s row(s)", r.A, comma(r.RowsInA))
+	line("B: %s, %s row(s)", r.B, comma(r.RowsInB))
+	line("%s same, %s changed, %s missing from B, %s extra in B",
+		comma(r.Same), comma(r.Changed), comma(r.Missing), comma(r.Extra))
 	if r.Respelled > 0 {
-		line("%s value(s) are equal but written differently, as 1.5 and 1.50 are; --exact counts them as changed", humanize.Comma(r.Respelled))
+		line("%s value(s) are equal but written differently, as 1.5 and 1.50 are; --exact counts them as changed",
+			comma(r.Respelled))
 	}
 	if r.RepeatedKeys > 0 {
-		line("%s row(s) repeat a key, so changes among them may be overcounted; add columns to --key", humanize.Comma(r.RepeatedKeys))
+		line("%s row(s) repeat a key, so changes among them may be overcounted; add columns to --key", comma(r.RepeatedKeys))
 	}
 	if len(r.MissingColumns) > 0 {
 		line("columns missing from B: %s; --ignore leaves them out", strings.Join(r.MissingColumns, ", "))
@@ -33,10 +36,11 @@ func (r *Report) WriteText(w io.Writer) error {
 		line("columns extra in B: %s; --ignore leaves them out", strings.Join(r.ExtraColumns, ", "))
 	}
 	section := func(title string, count int64, shown int) {
-		if line(""); count > int64(shown) {
-			line("%s: %s row(s), of which the first %d", title, humanize.Comma(count), shown)
+		line("")
+		if count > int64(shown) {
+			line("%s: %s row(s), of which the first %d", title, comma(count), shown)
 		} else {
-			line("%s: %s row(s)", title, humanize.Comma(count))
+			line("%s: %s row(s)", title, comma(count))
 		}
 	}
 	for _, c := range r.Columns {

@@ -24,7 +24,11 @@ type normaliser struct {
 }
 
 func (c *comparison) newNormaliser() *normaliser {
-	return &normaliser{comparison: c, instant: column.NewVector(column.Of(column.Datetime), 1), truth: column.NewVector(column.Of(column.Boolean), 1)}
+	return &normaliser{
+		comparison: c,
+		instant:    column.NewVector(column.Of(column.Datetime), 1),
+		truth:      column.NewVector(column.Of(column.Boolean), 1),
+	}
 }
 
 // appendValue appends bytes that are no prefix of another value's, and that put numbers and dates in order.
@@ -42,14 +46,16 @@ func (n *normaliser) appendValue(dst []byte, side, col int, text string, null bo
 	}
 	if mayBeDate(text) && n.instant.Parse(0, text, column.Rules{}, nil) == nil {
 		at := n.instant.Wides[0]
-		return n.appendSpelling(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(append(dst, isInstant), uint64(at.Hi)^1<<63), uint32(at.Lo)), text)
+		dst = binary.BigEndian.AppendUint64(append(dst, isInstant), uint64(at.Hi)^1<<63)
+		return n.appendSpelling(binary.BigEndian.AppendUint32(dst, uint32(at.Lo)), text)
 	}
 	return appendText(append(dst, isText), text)
 }
 
 func (n *normaliser) quantity(side int, text string) (_ column.Number, fits bool) {
 	if style := n.styles[side]; !style.IsStandard() {
-		if n.plain, fits = style.Standardise(n.plain[:0], text); !fits {
+		n.plain, fits = style.Standardise(n.plain[:0], text)
+		if !fits {
 			return column.Number{}, false
 		}
 		text = column.View(n.plain)
@@ -67,7 +73,8 @@ func (n *normaliser) appendSpelling(dst []byte, text string) []byte {
 // mayBeDate spares most texts the slow attempt: every form of date begins or ends with a digit, and has a year.
 func mayBeDate(text string) bool {
 	const shortest, longest = len("2024/1/1"), len("September 30, 2024 00:00:00.000000000")
-	return len(text) >= shortest && len(text) <= longest && text[len(text)-1]-'0' <= 9 && (text[0]-'0' <= 9 || strings.Count(text, " ") >= 2)
+	return len(text) >= shortest && len(text) <= longest &&
+		text[len(text)-1]-'0' <= 9 && (text[0]-'0' <= 9 || strings.Count(text, " ") >= 2)
 }
 
 // appendText ends a text with a byte below all of its own, which are UTF-8 and so can be raised by one.

@@ -50,7 +50,10 @@ type numberReading struct {
 }
 
 func newColumn(name string, styles []notation.Numbers) *Column {
-	c := &Column{Name: name, dates: append([]*column.Layout{nil}, dateFormats()...), isBoolean: true, instant: column.NewVector(column.Of(column.Datetime), 1)}
+	c := &Column{
+		Name: name, dates: append([]*column.Layout{nil}, dateFormats()...), isBoolean: true,
+		instant: column.NewVector(column.Of(column.Datetime), 1),
+	}
 	for _, style := range styles {
 		c.numbers = append(c.numbers, numberReading{style: style})
 	}
@@ -60,7 +63,8 @@ func newColumn(name string, styles []notation.Numbers) *Column {
 func (c *Column) isText() bool { return len(c.numbers) == 0 && len(c.dates) == 0 && !c.isBoolean }
 
 func (c *Column) observe(text string) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return
 	}
 	if len(text) <= len("#n/a") && slices.Contains(markers, strings.ToLower(text)) {
@@ -79,7 +83,8 @@ func (c *Column) observe(text string) {
 			kept = append(kept, reading)
 		}
 	}
-	if c.numbers = kept; c.pointed == "" && len(kept) > 0 && strings.Contains(text, ".") {
+	c.numbers = kept
+	if c.pointed == "" && len(kept) > 0 && strings.Contains(text, ".") {
 		c.pointed = strings.Clone(text)
 	}
 	c.dates = slices.DeleteFunc(c.dates, func(layout *column.Layout) bool {
@@ -87,7 +92,8 @@ func (c *Column) observe(text string) {
 	})
 	c.hasTime = c.hasTime || len(c.dates) > 0 && strings.Contains(text, ":")
 	c.isBoolean = c.isBoolean && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false"))
-	if c.values++; c.values == 1 {
+	c.values++
+	if c.values == 1 {
 		c.example = strings.Clone(text)
 	} else if c.isText() {
 		c.misfit = strings.Clone(text)
@@ -97,7 +103,8 @@ func (c *Column) observe(text string) {
 // noteUnitsRow takes a number for the misfit if it follows a first value that is
 // text, as when a row of units stands under the header.
 func (c *Column) noteUnitsRow(text string) {
-	if c.values++; c.values > 2 {
+	c.values++
+	if c.values > 2 {
 		return
 	}
 	if _, isQuantity := Quantity(text); isQuantity {
@@ -105,9 +112,11 @@ func (c *Column) noteUnitsRow(text string) {
 	}
 }
 
+// widen makes room in a reading for one more number.
 func (c *Column) widen(r *numberReading, text string) (fits bool) {
 	if !r.style.IsStandard() {
-		if c.standard, fits = r.style.Standardise(c.standard[:0], text); !fits {
+		c.standard, fits = r.style.Standardise(c.standard[:0], text)
+		if !fits {
 			return false
 		}
 		text = column.View(c.standard)
@@ -160,7 +169,8 @@ func (c *Column) Guess(style notation.Numbers) Guess {
 	case len(c.dates) > 1:
 		g.Formats = []string{c.dates[0].String(), c.dates[1].String()}
 	case len(c.dates) == 1:
-		if g.Type, g.Markers = column.Of(column.Date), c.markers; c.hasTime {
+		g.Type, g.Markers = column.Of(column.Date), c.markers
+		if c.hasTime {
 			g.Type = column.Of(column.Datetime)
 		}
 		if c.dates[0] != nil {

@@ -52,20 +52,24 @@ func Name(argument, table string, csv compose.Object) (Data, error) {
 				"write sqlite:FILE, postgres://USER:PASSWORD@HOST/DATABASE or the same with mysql://", d.Name)
 		}
 		base := filepath.Base(compressed.ReplaceAllString(argument, ""))
-		if d.Stem = strings.TrimSuffix(base, filepath.Ext(base)); argument == "-" {
+		d.Stem = strings.TrimSuffix(base, filepath.Ext(base))
+		if argument == "-" {
 			d.Name, d.Stem = "standard input", "input"
 		}
-		if d.Properties.Text("path", argument); d.Type == "csv" {
+		d.Properties.Text("path", argument)
+		if d.Type == "csv" {
 			d.Properties.With(csv)
 		}
 		return d, nil
 	}
-	if d.Name = secret.MaskConnection(place); !connection.MatchString(place) {
+	d.Name = secret.MaskConnection(place)
+	if !connection.MatchString(place) {
 		place = "sqlite:" + place
 	} else if at := strings.LastIndexByte(d.Name, '@'); at >= 0 && strings.Contains(place, "://") {
 		d.Name = d.Name[at+1:]
 	}
-	if d.Name, _, _ = strings.Cut(d.Name, "?"); own == "" {
+	d.Name, _, _ = strings.Cut(d.Name, "?")
+	if own == "" {
 		return d, fmt.Errorf("%s is a database; name its table with --table, or after a #", d.Name)
 	}
 	d.Name, d.Stem, d.connection = d.Name+"#"+own, own, place

@@ -67,12 +67,12 @@ func TestGuesses(t *testing.T) {
 		"1,234|5":                    "string",
 		"1,234.5|5":                  "decimal(18,1)",
 	} {
-		survey := NewSurvey(compose.NewObject(), 0, math.MaxInt)
-		survey.Bind([]string{"c"})
+		profile := NewProfile(compose.NewObject(), 0, math.MaxInt)
+		profile.Bind([]string{"c"})
 		for value := range strings.SplitSeq(values, "|") {
-			survey.Columns[0].observe(value)
+			profile.Columns[0].observe(value)
 		}
-		guess := survey.Columns[0].Guess(survey.Style())
+		guess := profile.Columns[0].Guess(profile.Style())
 		assert.Equal(t, want, strings.TrimSpace(guess.Type.String()+" "+guess.Format), values)
 	}
 }

@@ -28,15 +28,17 @@ func (d *Data) LearnKeys(ctx context.Context, options run.Options, rows int) err
 		return nil
 	}
 	// JSON has no bare control character, so each line is one value.
-	lines := compose.Node("data", "csv").With(d.Properties).Text("delimiter", "\x01").Text("quote", "").Set("header", compose.Bool(false)).
-		Set("skipFooterRows", compose.Number(0)).Set("skipBlankRows", compose.Bool(true)).
-		Set("fields", compose.Texts("line"))
-	job, places := adhoc.Job{Sources: []compose.Object{lines}, Options: options}, map[string]int{}
-	job.Add(operator.Target, "survey", 0, func(*operator.Binder) operator.Binding {
+	lines := compose.Node("data", "csv").With(d.Properties).Text("delimiter", "\x01").Text("quote", "").
+		Set("header", compose.Bool(false)).Set("fields", compose.Texts("line")).
+		Set("skipFooterRows", compose.Number(0)).Set("skipBlankRows", compose.Bool(true))
+	job := adhoc.Job{Sources: []compose.Object{lines}, Options: options}
+	places := map[string]int{}
+	job.Add(operator.Target, "profile", 0, func(*operator.Binder) operator.Binding {
 		return operator.Binding{Run: adhoc.InOrder(func(b *column.Batch) error {
 			for _, line := range b.Columns[0].Strings[:b.Rows] {
 				d.addKeys(line, places)
-				if rows--; rows == 0 || len(d.keys) > column.MaxFields {
+				rows--
+				if rows == 0 || len(d.keys) > column.MaxFields {
 					return adhoc.ErrEnough
 				}
 			}
@@ -67,9 +69,13 @@ func (d *Data) addKeys(line string, places map[string]int) {
 		place, isKnown := places[strings.ToLower(name)]
 		if !isKnown {
 			place = len(d.keys)
-			places[strings.ToLower(name)], d.keys = place, append(d.keys, jsonKey{name: name})
+			places[strings.ToLower(name)] = place
+			d.keys = append(d.keys, jsonKey{name: name})
 		}
-		if d.keys[place].isQuoted = d.keys[place].isQuoted || decoder.PeekKind() == '"'; decoder.SkipValue() != nil {
+		if decoder.PeekKind() == '"' {
+			d.keys[place].isQuoted = true
+		}
+		if decoder.SkipValue() != nil {
 			return
 		}
 	}

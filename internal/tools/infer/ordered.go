@@ -25,14 +25,16 @@ func AppendOrdered(dst []byte, n column.Number) ([]byte, bool) {
 	if whole == "" && fraction == "" {
 		return append(dst, zero), true
 	}
-	if exponent += bias; exponent < 0 || exponent > 2*bias {
+	exponent += bias
+	if exponent < 0 || exponent > 2*bias {
 		return dst, false
 	}
 	start, isHalf := len(dst), false
 	dst = append(dst, zero+2+byte(exponent/base), 1+byte(exponent%base))
 	for _, digits := range [...]string{whole, fraction} {
 		for i := range len(digits) {
-			if isHalf = !isHalf; isHalf {
+			isHalf = !isHalf
+			if isHalf {
 				dst = append(dst, 1+10*(digits[i]-'0'))
 			} else {
 				dst[len(dst)-1] += digits[i] - '0'

@@ -25,9 +25,10 @@ func Starter(ctx context.Context, d Data, options run.Options, rows int) (compos
 	if err := d.LearnKeys(ctx, options, rows); err != nil {
 		return compose.Object{}, nil, err
 	}
-	survey, isText := NewSurvey(d.Properties, rows, math.MaxInt), d.Type == "csv" || d.keys != nil
+	profile := NewProfile(d.Properties, rows, math.MaxInt)
+	isText := d.Type == "csv" || d.keys != nil
 	if d.keys != nil {
-		survey.styles = survey.styles[:1] // JSON has one way to write a number.
+		profile.styles = profile.styles[:1] // JSON has one way to write a number.
 	}
 	var schema column.Schema
 	job := adhoc.Job{Sources: []compose.Object{d.Source("data")}, Options: options}
@@ -39,10 +40,10 @@ func Starter(ctx context.Context, d Data, options run.Options, rows int) (compos
 			return nil
 		}))
 	}
-	job.Add(operator.Target, "survey", 0, func(b *operator.Binder) operator.Binding {
+	job.Add(operator.Target, "profile", 0, func(b *operator.Binder) operator.Binding {
 		schema = column.Pick(b.Inputs[0].Schema, b.Inputs[0].Schema.Visible())
 		if isText {
-			return survey.Bind(schema.Names())
+			return profile.Bind(schema.Names())
 		}
 		return operator.Binding{Run: func(operator.Env) error { return adhoc.ErrEnough }}
 	}, "data")
@@ -54,7 +55,7 @@ func Starter(ctx context.Context, d Data, options run.Options, rows int) (compos
 	s := starter{source: d.Source(name), remarks: remarks}
 	if isText {
 		s.source.Set("exact", compose.Bool(true))
-		s.addGuesses(survey, d.keys)
+		s.addGuesses(profile, d.keys)
 	} else {
 		s.addStoredFields(schema)
 	}
@@ -105,10 +106,10 @@ func (s *starter) remark(format string, args ...any) {
 	s.remarks = append(s.remarks, fmt.Sprintf(format, args...))
 }
 
-func (s *starter) addGuesses(survey *Survey, keys []jsonKey) {
-	style := survey.Style()
+func (s *starter) addGuesses(profile *Profile, keys []jsonKey) {
+	style := profile.Style()
 	var markers []string
-	for i, c := range survey.Columns {
+	for i, c := range profile.Columns {
 		g := c.Guess(style)
 		switch {
 		case keys != nil && keys[i].isQuoted && (g.Markers != nil || !g.Type.IsTime() && g.Formats == nil):
@@ -122,22 +123,25 @@ func (s *starter) addGuesses(survey *Survey, keys []jsonKey) {
 			g.Type, g.Markers = column.Of(column.String), nil
 			s.remark("%s is a string, since no type of number holds all its digits", c.Name)
 		case g.Formats != nil:
-			s.remark(`%s is a string, since %s could have the day or the month first; make it a date with "format": %q or %q`, c.Name, column.Quote(g.Example), g.Formats[0], g.Formats[1])
+			s.remark(`%s is a string, since %s could have the day or the month first; `+
+				`make it a date with "format": %q or %q`, c.Name, column.Quote(g.Example), g.Formats[0], g.Formats[1])
 		case g.IsOtherNumber:
-			s.remark("%s is a string, since the file does not settle what the separators in %s mean; give --decimal-separator or --thousands-separator", c.Name, column.Quote(g.Example))
+			s.remark("%s is a string, since the file does not settle what the separators in %s mean; "+
+				"give --decimal-separator or --thousands-separator", c.Name, column.Quote(g.Example))
 		case g.Misfit != "":
 			s.remark("%s is a string, since it holds both %s and %s", c.Name, column.Quote(g.Example), column.Quote(g.Misfit))
 		}
-		if doubt := survey.PointDoubt(c); doubt != "" {
+		if doubt := profile.PointDoubt(c); doubt != "" {
 			s.remark("%s", doubt)
 		}
 		field := compose.Node(c.Name, g.Type.String())
 		if g.Format != "" {
 			field.Text("format", g.Format)
 		}
-		s.fields, markers = append(s.fields, field), append(markers, g.Markers...)
+		s.fields = append(s.fields, field)
+		markers = append(markers, g.Markers...)
 	}
-	if doubt := survey.HeaderDoubt(); keys == nil && doubt != "" {
+	if doubt := profile.HeaderDoubt(); keys == nil && doubt != "" {
 		s.remark("%s", doubt)
 	}
 	if style.Point != standard.Point {
@@ -146,7 +150,8 @@ func (s *starter) addGuesses(survey *Survey, keys []jsonKey) {
 	if style.Thousands != "" {
 		s.source.Text("thousandsSeparator", style.Thousands)
 	}
-	if markers = slices.Compact(slices.Sorted(slices.Values(markers))); markers != nil {
+	markers = slices.Compact(slices.Sorted(slices.Values(markers)))
+	if markers != nil {
 		s.remark("%s is read as NULL in every field that is not a string; see nullNumbers",
 			strings.Join(markers, " or "))
 		s.source.Set("nullNumbers", compose.Texts(markers...))

@@ -18,7 +18,8 @@ func (s *sorting) bindCompared(b *operator.Binder) operator.Binding {
 	var out column.Schema
 	from := make([]int, len(s.keys))
 	for i, k := range s.keys {
-		if out = append(out, column.Field{Name: keyField(i), Type: column.Of(column.String)}); k.kind == date {
+		out = append(out, column.Field{Name: keyField(i), Type: column.Of(column.String)})
+		if k.kind == date {
 			out[i].Type = column.Of(column.Datetime)
 		}
 		from[i] = in.Index(k.name)
@@ -77,7 +78,8 @@ func (c *comparer) convert(b *column.Batch) (err error) {
 		c.own[i].Resize(b.Rows)
 		for row := 0; row < good; row++ {
 			if !c.set(c.own[i], row, k, values) {
-				good, err = row, fmt.Errorf("%s line %d: %w", files.Strings[row], lines.Ints[row], k.misfit(values.Strings[row]))
+				good = row
+				err = fmt.Errorf("%s line %d: %w", files.Strings[row], lines.Ints[row], k.misfit(values.Strings[row]))
 			}
 		}
 		c.out.Columns = append(c.out.Columns, c.own[i])
@@ -91,7 +93,8 @@ func (c *comparer) convert(b *column.Batch) (err error) {
 
 func (c *comparer) set(v *column.Vector, row int, k *key, values *column.Vector) (fits bool) {
 	value := strings.TrimSpace(values.Strings[row])
-	if v.Nulls[row] = values.Nulls[row] || value == "" || slices.Contains(k.markers, value); v.Nulls[row] {
+	v.Nulls[row] = values.Nulls[row] || value == "" || slices.Contains(k.markers, value)
+	if v.Nulls[row] {
 		v.SetNull(row)
 		return true
 	}
@@ -99,7 +102,8 @@ func (c *comparer) set(v *column.Vector, row int, k *key, values *column.Vector)
 		return v.Parse(row, value, column.Rules{Layout: k.layout}, nil) == nil
 	}
 	if !k.style.IsStandard() {
-		if c.standard, fits = k.style.Standardise(c.standard[:0], value); !fits {
+		c.standard, fits = k.style.Standardise(c.standard[:0], value)
+		if !fits {
 			return false
 		}
 		value = column.View(c.standard)
@@ -118,6 +122,7 @@ func (k *key) misfit(value string) error {
 	if k.kind == date && k.layout == nil {
 		why += fmt.Sprintf("; state a date's format as in '%s::date(DD.MM.RR)'", k.name)
 	}
-	return fmt.Errorf("%s is %s, which is not %s %s; write %[1]s::string to compare it as text, give --null-values %[2]s if it means no value, or --skip-footer-rows 1 for a last row of totals",
+	return fmt.Errorf("%s is %s, which is not %s %s; write %[1]s::string to compare it as text, "+
+		"give --null-values %[2]s if it means no value, or --skip-footer-rows 1 for a last row of totals",
 		k.name, column.Quote(value), k.kind, why)
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
@@ -59,10 +58,11 @@ func (s *sorting) bindKeys(b *operator.Binder, in operator.Stream) {
 			items = []string{list}
 		}
 		for _, item := range items {
-			written := []bind.Key{{List: bind.Named(strings.TrimSpace(statedType.ReplaceAllString(item, "")), mapping.Position{})}}
+			untyped := strings.TrimSpace(statedType.ReplaceAllString(item, ""))
+			written := []bind.Key{{List: bind.Named(untyped, mapping.Position{})}}
 			if bound := bindLoosely(b, in, written, rules); len(bound) == 1 {
 				k := key{Key: bound[0], name: in.Schema[bound[0].Column].Name}
-				k.state(b, statedType.FindStringSubmatch(item))
+				k.state(b, statedType.FindStringSubmatch(item), s.Options.Host.Now().Year())
 				s.keys = append(s.keys, k)
 			}
 		}
@@ -76,7 +76,8 @@ func (s *sorting) bindKeys(b *operator.Binder, in operator.Stream) {
 		b.Errorf(mapping.Position{}, "%s", infer.OneColumn)
 	}
 	if len(s.keys) == 0 && b.Errors() == 0 {
-		b.Errorf(mapping.Position{}, "name the columns to sort by, as in -k %q; they are %s", in.Schema[0].Name+" desc", suggest.List(in.Schema.Names()))
+		b.Errorf(mapping.Position{}, "name the columns to sort by, as in -k %q; they are %s",
+			in.Schema[0].Name+" desc", suggest.List(in.Schema.Names()))
 	}
 }
 
@@ -101,21 +102,24 @@ func bindLoosely(b *operator.Binder, in operator.Stream, written []bind.Key, rul
 }
 
 // state takes the kind from what follows a key's ::, if anything does.
-func (k *key) state(b *operator.Binder, parts []string) {
-	if k.isStated = parts != nil; !k.isStated {
+func (k *key) state(b *operator.Binder, parts []string, thisYear int) {
+	if parts == nil {
 		return
 	}
+	k.isStated = true
 	var err error
 	switch strings.ToLower(parts[1]) {
 	case "string", "text":
 	case "number", "integer", "int", "bigint", "decimal", "double":
 		k.kind = number
 	case "date", "datetime":
-		if k.kind = date; parts[2] != "" {
-			k.layout, err = column.CompileLayout(parts[2], time.Now().Year())
+		k.kind = date
+		if parts[2] != "" {
+			k.layout, err = column.CompileLayout(parts[2], thisYear)
 		}
 	default:
-		err = fmt.Errorf("%q is no way to compare a key; write %[2]s::string, %[2]s::number, %[2]s::date or %[2]s::date(DD/MM/YYYY)", parts[1], k.name)
+		err = fmt.Errorf("%q is no way to compare a key; "+
+			"write %[2]s::string, %[2]s::number, %[2]s::date or %[2]s::date(DD/MM/YYYY)", parts[1], k.name)
 	}
 	if err != nil {
 		b.Errorf(mapping.Position{}, "%v", err)
@@ -125,25 +129,29 @@ func (k *key) state(b *operator.Binder, parts []string) {
 // choose takes from the sample what the user left open, and returns a remark that says so.
 func (k *key) choose(c *infer.Column, style notation.Numbers) (remark string, err error) {
 	g := c.Guess(style)
-	if k.style = style; k.isStated {
+	k.style = style
+	if k.isStated {
 		return "", nil
 	}
 	switch {
 	case k.isImplied && (g.Formats != nil || g.IsOtherNumber):
 	case g.Formats != nil:
-		return "", fmt.Errorf("%s holds dates such as %s, which could have the day or the month first; write '%[1]s::date(%[3]s)', '%[1]s::date(%[4]s)' or %[1]s::string",
+		return "", fmt.Errorf("%s holds dates such as %s, which could have the day or the month first; "+
+			"write '%[1]s::date(%[3]s)', '%[1]s::date(%[4]s)' or %[1]s::string",
 			k.name, column.Quote(g.Example), g.Formats[0], g.Formats[1])
 	case g.IsOtherNumber:
-		return "", fmt.Errorf("%s holds numbers such as %s, and the file does not settle what their separators mean; give --decimal-separator or --thousands-separator, or write %[1]s::string",
+		return "", fmt.Errorf("%s holds numbers such as %s, and the file does not settle what their separators mean; "+
+			"give --decimal-separator or --thousands-separator, or write %[1]s::string",
 			k.name, column.Quote(g.Example))
 	case g.Type.IsNumber() || g.Type.Kind == column.Untyped:
 		k.kind, k.markers = number, g.Markers
 	case g.Type.IsTime():
-		if k.kind, k.markers = date, g.Markers; g.Format != "" {
-			k.layout, err = column.CompileLayout(g.Format, time.Now().Year())
+		k.kind, k.markers = date, g.Markers
+		if g.Format != "" {
+			k.layout = column.FixedLayout(g.Format) // It has all four digits of the year.
 		}
 	}
-	return k.describe(g), err
+	return k.describe(g), nil
 }
 
 func (k *key) describe(g infer.Guess) string {

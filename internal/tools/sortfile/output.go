@@ -41,7 +41,8 @@ func (s *sorting) bindOutput(b *operator.Binder) operator.Binding {
 				lines = s.appendRows(lines[:0], b.Columns[textColumn:])
 				encoded, err := encoder.Encode(lines)
 				if err != nil {
-					return fmt.Errorf("a row cannot be written in %s, the encoding of %s: %w; save all the files in one encoding", encoding.Name, s.first.File, err)
+					return fmt.Errorf("a row cannot be written in %s, the encoding of %s: %w; "+
+						"save all the files in one encoding", encoding.Name, s.first.File, err)
 				}
 				return lane.InOrder(func() error {
 					rows += int64(b.Rows)
@@ -60,11 +61,12 @@ func (s *sorting) bindOutput(b *operator.Binder) operator.Binding {
 // appendRows takes the rows' texts, followed by their key change flags if those are wanted.
 func (s *sorting) appendRows(dst []byte, columns []*column.Vector) []byte {
 	for row, line := range columns[0].Strings {
-		if last := line[len(line)-1]; len(columns) > 1 {
+		switch last := line[len(line)-1]; {
+		case len(columns) > 1:
 			dst = s.appendLine(dst, line, columns[1].Text(row))
-		} else if last == '\n' || last == '\r' {
+		case last == '\n' || last == '\r':
 			dst = append(dst, line...)
-		} else {
+		default:
 			dst = s.appendLine(dst, line, "")
 		}
 	}
@@ -74,7 +76,8 @@ func (s *sorting) appendRows(dst []byte, columns []*column.Vector) []byte {
 // appendLine adds a value to a line, unless that is empty. A file's last line may have no end, and gets the first line's.
 func (s *sorting) appendLine(dst []byte, line, value string) []byte {
 	body := strings.TrimRight(line, "\r\n")
-	if dst = append(dst, body...); value != "" {
+	dst = append(dst, body...)
+	if value != "" {
 		dst = append(append(dst, s.first.Delimiter...), value...)
 	}
 	return append(dst, cmp.Or(line[len(body):], s.first.LineEnd, "\n")...)

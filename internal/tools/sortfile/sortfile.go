@@ -82,39 +82,41 @@ func (s *sorting) check(o csv.Opening) error {
 	if s.first == nil {
 		s.first = &o
 	}
-	sameName := func(a, b string) bool { return notation.Loosely(a) == notation.Loosely(b) }
-	if o.Delimiter != s.first.Delimiter || !slices.EqualFunc(o.Names, s.first.Names, sameName) {
-		return fmt.Errorf("%s and %s differ in their columns, the order of those, or the delimiter, and rows are written as they were typed; use a mapping to bring them into one form", s.first.File, o.File)
+	if o.Delimiter != s.first.Delimiter || !slices.EqualFunc(o.Names, s.first.Names, notation.Alike) {
+		return fmt.Errorf("%s and %s differ in their columns, the order of those, or the delimiter, "+
+			"and rows are written as they were typed; use a mapping to bring them into one form", s.first.File, o.File)
 	}
 	return nil
 }
 
 // sample settles the keys, and returns the names of the columns.
 func (s *sorting) sample(ctx context.Context) (names []string, err error) {
-	job, survey := s.newJob(), infer.NewSurvey(s.Source, sampleRows, sampleBytes)
+	job := s.newJob()
+	profile := infer.NewProfile(s.Source, sampleRows, sampleBytes)
 	job.Add(operator.Target, "sample", 0, func(b *operator.Binder) operator.Binding {
 		in := operator.Stream{Name: "the file", Schema: column.Pick(b.Inputs[0].Schema, b.Inputs[0].Schema.Visible())}
 		s.bindKeys(b, in)
 		names = in.Schema.Names()
-		return survey.Bind(names)
+		return profile.Bind(names)
 	}, "input")
 	if _, err := job.Run(ctx); err != nil {
 		return nil, err
 	}
 	var remarks []string
 	for i := range s.keys {
-		remark, err := s.keys[i].choose(survey.Columns[s.keys[i].Column], survey.Style())
+		k := &s.keys[i]
+		remark, err := k.choose(profile.Columns[k.Column], profile.Style())
 		if err != nil {
 			return nil, mapping.Findings{{Message: err.Error()}}
 		}
 		if remark != "" {
 			remarks = append(remarks, remark)
 		}
-		if doubt := survey.PointDoubt(survey.Columns[s.keys[i].Column]); doubt != "" && s.keys[i].kind == number {
+		if doubt := profile.PointDoubt(profile.Columns[k.Column]); doubt != "" && k.kind == number {
 			remarks = append(remarks, doubt)
 		}
 	}
-	if doubt := survey.HeaderDoubt(); doubt != "" {
+	if doubt := profile.HeaderDoubt(); doubt != "" {
 		remarks = append(remarks, doubt)
 	}
 	for _, remark := range remarks {
@@ -127,7 +129,8 @@ func (s *sorting) sort(ctx context.Context, names []string) ([]string, error) {
 	var keys []compose.Object
 	isKey := make([]bool, len(names))
 	for i, k := range s.keys {
-		keys, isKey[k.Column] = append(keys, k.property(keyField(i))), true
+		keys = append(keys, k.property(keyField(i)))
+		isKey[k.Column] = true
 	}
 	if s.Distinct {
 		keys = append(keys, compose.NewObject().Text("field", spellingField))

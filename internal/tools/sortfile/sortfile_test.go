@@ -32,13 +32,17 @@ func TestRowsComeBackAsTypedInTheOrderOfANaiveSort(t *testing.T) {
 	var body strings.Builder
 	for i := range rows {
 		r := row{group: string(rune('a' + random.IntN(3))), amount: random.IntN(2000) - 1000}
-		amount := []string{fmt.Sprintf("%.2f", float64(r.amount)/100), fmt.Sprintf(`"%de-2"`, r.amount), fmt.Sprintf(" %.3f ", float64(r.amount)/100)}[random.IntN(3)]
+		units := float64(r.amount) / 100
+		spellings := []string{fmt.Sprintf("%.2f", units), fmt.Sprintf(`"%de-2"`, r.amount), fmt.Sprintf(" %.3f ", units)}
+		amount := spellings[random.IntN(3)]
 		note := []string{"", `""`, " x ", "\"two\nlines, \"\"quoted\"\"\"", strings.Repeat("é", 1500)}[random.IntN(5)]
 		r.text = fmt.Sprintf("%s,%s,%s%s", r.group, amount, note, []string{"\n", "\r\n"}[random.IntN(2)])
 		rows[i] = r
 		body.WriteString(r.text)
 	}
-	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(b.amount, a.amount)) })
+	slices.SortStableFunc(rows, func(a, b row) int {
+		return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(b.amount, a.amount))
+	})
 	want := []byte(input)
 	for _, r := range rows {
 		want = append(want, r.text...)

@@ -25,8 +25,8 @@ type textFile struct {
 	// isPlain is set if the text is the file's own bytes, of which filled have been read.
 	isPlain bool
 	filled  int64
-	// goesOn is set if the text is a piece that ends before the file does.
-	goesOn bool
+	// endsEarly is set if the text is a range that ends before the file does.
+	endsEarly bool
 	// line is the number of the first line not yet parsed.
 	line int64
 	// hasLines is set if a line that was skipped, or the first row, is not blank.
@@ -37,28 +37,31 @@ type textFile struct {
 	endsInTotals bool
 	// lastIsRejected is set once a row of totals has been a row error.
 	lastIsRejected atomic.Bool
-	// frame returns that of the file's rejected rows.
+	// frame returns what must stand around the file's rejected rows.
 	frame func() *operator.RejectFormat
 	layout
 }
 
 // fill reads until buffer holds size bytes or the file ends. From a stream it
-// takes what has come, unless it is patient.
-func (f *textFile) fill(buffer []byte, size int, patient bool) ([]byte, error) {
+// takes only what has come, unless mustFill is set.
+func (f *textFile) fill(buffer []byte, size int, mustFill bool) ([]byte, error) {
 	if f.atEnd || len(buffer) >= size {
 		return buffer, nil
 	}
 	buffer = slices.Grow(buffer, size-len(buffer)+markChunk)
 	least := size - len(buffer)
-	if f.IsStream && !patient {
+	if f.IsStream && !mustFill {
 		least = 1
 	}
 	for least > 0 && !f.atEnd {
 		n, err := f.text.Read(buffer[len(buffer):size])
-		if f.atEnd = errors.Is(err, io.EOF); err != nil && !f.atEnd {
+		f.atEnd = errors.Is(err, io.EOF)
+		if err != nil && !f.atEnd {
 			return buffer[:len(buffer)+n], err
 		}
-		buffer, least, f.filled = buffer[:len(buffer)+n], least-n, f.filled+int64(n)
+		buffer = buffer[:len(buffer)+n]
+		least -= n
+		f.filled += int64(n)
 	}
 	return buffer, nil
 }
@@ -71,7 +74,7 @@ var errLongRow = errors.New("the row is too long")
 func (f *textFile) nextBlock(buffer []byte, size, longestRow, footer int) ([]byte, error) {
 	const lineEndRoom = 3
 	limit := longestRow + lineEndRoom
-	if f.goesOn {
+	if f.endsEarly {
 		footer = 0
 	}
 	if len(f.unread) > limit {

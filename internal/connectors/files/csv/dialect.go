@@ -46,14 +46,12 @@ func (p *syntaxProperties) bindDialect(b *operator.Binder) dialect {
 	if d.escape == d.quote {
 		d.escape = 0
 	}
-	if p.Delimiter.Known && (d.delimiter == "" || strings.ContainsAny(d.delimiter, "\r\n") || d.hasInDelimiter(d.quote) || d.hasInDelimiter(d.escape)) {
-		b.Errorf(p.Delimiter.At, "the delimiter %q is empty, or holds a line break, the quote or the escape; choose another", d.delimiter)
+	reserved := strings.ReplaceAll(string([]byte{'\r', '\n', d.quote, d.escape}), "\x00", "")
+	if p.Delimiter.Known && (d.delimiter == "" || strings.ContainsAny(d.delimiter, reserved)) {
+		b.Errorf(p.Delimiter.At, "the delimiter %q is empty, or holds a line break, the quote or the escape; choose another",
+			d.delimiter)
 	}
 	return d
-}
-
-func (d *dialect) hasInDelimiter(c byte) bool {
-	return c != 0 && strings.IndexByte(d.delimiter, c) >= 0
 }
 
 func symbol(b *operator.Binder, name string, text property.Text) byte {

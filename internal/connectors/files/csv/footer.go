@@ -10,7 +10,8 @@ import (
 )
 
 // totalsWords are what spreadsheets write in several languages. Words that are also names, such as Somme, are left out.
-const totalsWords = `(grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|total g[eé]n[eé]ral|totale( complessivo)?|(eind)?totaal|итого|всего|合計|合计|总计|総計`
+const totalsWords = `(grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|total g[eé]n[eé]ral|` +
+	`totale( complessivo)?|(eind)?totaal|итого|всего|合計|合计|总计|総計`
 
 var totalsLabel = regexp.MustCompile(`(?i)^[\s",;|]*(` + totalsWords + `)( \d{4})?[\s:"~^]*[,;|\t]`)
 

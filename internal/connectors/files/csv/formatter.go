@@ -62,8 +62,9 @@ func newFormatter(s style, columns []operator.TargetColumn) *formatter {
 	for _, c := range []byte{s.delimiter[0], s.quote, s.escape, '\r', '\n'} {
 		f.special[c] = c != 0 || s.delimiter[0] == 0
 	}
-	f.isUsual = s.quoting == "needed" && len(s.delimiter) == 1 && s.escape == 0 && s.null == "" && s.numbers.IsStandard() && !s.escapeFormulas &&
-		!slices.ContainsFunc(columns, func(c operator.TargetColumn) bool { return c.Rules.Layout != nil || c.Type.Kind == column.Binary })
+	isUnusual := func(c operator.TargetColumn) bool { return c.Rules.Layout != nil || c.Type.Kind == column.Binary }
+	f.isUsual = s.quoting == "needed" && len(s.delimiter) == 1 && s.escape == 0 && s.null == "" &&
+		s.numbers.IsStandard() && !s.escapeFormulas && !slices.ContainsFunc(columns, isUnusual)
 	return f
 }
 
@@ -144,7 +145,8 @@ func (f *formatter) appendUsual(dst []byte, start, end int) (_ []byte, special i
 			dst[at] = delimiter
 			at++
 		}
-		if dst[at-1] = f.lineEnd[0]; len(f.lineEnd) > 1 {
+		dst[at-1] = f.lineEnd[0]
+		if len(f.lineEnd) > 1 {
 			dst[at] = f.lineEnd[1]
 			at++
 		}
@@ -167,7 +169,8 @@ func (f *formatter) appendRare(dst []byte, p *columnPlan, row int, special *int)
 		return p.vector.AppendText(dst, row)
 	}
 	start, text := len(dst), p.strings[row]
-	if dst = f.appendText(dst, text, false); len(dst)-start > len(text) {
+	dst = f.appendText(dst, text, false)
+	if len(dst)-start > len(text) {
 		dst = slices.Grow(dst, markChunk)
 		*special += f.countSpecial(dst[start:])
 	}
@@ -227,10 +230,12 @@ func (f *formatter) appendText(dst []byte, text string, quoted bool) []byte {
 	if f.quoting == "none" {
 		return f.appendUnquoted(dst, text, hasSpecial)
 	}
-	if !quoted && !hasSpecial && f.quoting != "all" && text != "" && text != f.null && !isBlank(text[0]) && !isBlank(text[len(text)-1]) {
+	if !quoted && !hasSpecial && f.quoting != "all" && text != "" && text != f.null &&
+		!isBlank(text[0]) && !isBlank(text[len(text)-1]) {
 		return append(dst, text...)
 	}
-	if dst = append(dst, f.quote); !hasSpecial || f.escape == 0 && strings.IndexByte(text, f.quote) < 0 {
+	dst = append(dst, f.quote)
+	if !hasSpecial || f.escape == 0 && strings.IndexByte(text, f.quote) < 0 {
 		return append(append(dst, text...), f.quote)
 	}
 	for _, c := range column.Bytes(text) {

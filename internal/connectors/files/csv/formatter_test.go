@@ -14,7 +14,10 @@ import (
 )
 
 func TestTheUsualStyleIsWrittenAsAnyOther(t *testing.T) {
-	types := []column.Type{column.Of(column.String), column.Of(column.Bigint), column.DecimalOf(18, 2), column.DecimalOf(18, 9), column.Of(column.Date), column.Of(column.String)}
+	types := []column.Type{
+		column.Of(column.String), column.Of(column.Bigint), column.DecimalOf(18, 2), column.DecimalOf(18, 9),
+		column.Of(column.Date), column.Of(column.String),
+	}
 	columns := make([]operator.TargetColumn, len(types))
 	for seed := range uint64(200) {
 		r := rand.New(rand.NewPCG(seed, 0))
@@ -30,14 +33,19 @@ func TestTheUsualStyleIsWrittenAsAnyOther(t *testing.T) {
 			b.Resize(r.IntN(40))
 			for _, v := range b.Columns {
 				for row := range b.Rows {
-					if v.Nulls[row] = r.IntN(9) == 0; v.Type.Kind == column.String {
+					v.Nulls[row] = r.IntN(9) == 0
+					if v.Type.Kind == column.String {
 						v.Strings[row] = randomValue(r)
-					} else if v.Ints[row] = (r.Int64N(1e18) - 5e17) >> r.IntN(60); v.Type.Kind == column.Date {
+						continue
+					}
+					v.Ints[row] = (r.Int64N(1e18) - 5e17) >> r.IntN(60)
+					if v.Type.Kind == column.Date {
 						v.Ints[row] %= 700_000
 					}
 				}
 			}
-			require.Equal(t, string(plain.appendRows([]byte("a,"), b.Columns, 0, b.Rows)), string(quick.appendRows([]byte("a,"), b.Columns, 0, b.Rows)), "seed %d", seed)
+			want := plain.appendRows([]byte("a,"), b.Columns, 0, b.Rows)
+			require.Equal(t, string(want), string(quick.appendRows([]byte("a,"), b.Columns, 0, b.Rows)), "seed %d", seed)
 		}
 	}
 }

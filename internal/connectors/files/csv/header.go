@@ -46,14 +46,13 @@ const (
 // readStart takes the lines before the first row off the file, and sets its
 // layout. wanted is nil if no fields are declared.
 func (s *source) readStart(f *textFile, wanted []string) error {
-	f.line, f.dialect = 1, s.dialect
-	for skipped := 0; ; {
+	for number := 1; ; number++ {
 		line, err := f.firstLine()
 		if err != nil || len(line) == 0 {
 			return err
 		}
 		hasText := len(bytes.Trim(line, noValue)) > 0
-		if skipped++; skipped > s.SkipRows && (!s.Header || hasText) {
+		if number > s.SkipRows && (!s.Header || hasText) {
 			break
 		}
 		f.hasLines = f.hasLines || hasText
@@ -108,7 +107,8 @@ func (s *source) usePositions(f *textFile, wanted []string) error {
 	above, line := slices.Clone(f.unread[:empty]), f.line
 	f.unread, f.line = f.unread[empty:], line+countLines(above)
 	first, err := s.readFirstRow(f, wanted)
-	f.unread, f.line, f.width = append(above, f.unread...), line, cmp.Or(len(wanted), len(first.cells))
+	f.unread, f.line = append(above, f.unread...), line
+	f.width = cmp.Or(len(wanted), len(first.cells))
 	f.paddedWidth, f.fields = f.width, column.Range(f.width)
 	for i := len(first.cells) - 1; i >= f.width && !f.hasText(first.cells[i]); i-- {
 		f.paddedWidth++
@@ -202,7 +202,9 @@ func (s *source) useHeader(f *textFile, header record, wanted []string) error {
 			f.fields[i] = i
 		}
 		if f.width <= widestTitle {
-			f.widerHeader = f.findBelow(func(r record) bool { return len(r.cells) > f.width && !slices.ContainsFunc(r.cells, isNoName) })
+			f.widerHeader = f.findBelow(func(r record) bool {
+				return len(r.cells) > f.width && !slices.ContainsFunc(r.cells, isNoName)
+			})
 		}
 		return nil
 	}
@@ -267,7 +269,8 @@ func (f *textFile) findColumns(wanted []string) error {
 		}
 	}
 	if missing := slices.Index(found, false); missing >= 0 {
-		return fmt.Errorf("the header has no column %q; %s", wanted[missing], f.adviseOnMissing(wanted, missing, slices.Contains(found, true)))
+		advice := f.adviseOnMissing(wanted, missing, slices.Contains(found, true))
+		return fmt.Errorf("the header has no column %q; %s", wanted[missing], advice)
 	}
 	return nil
 }
@@ -294,9 +297,8 @@ func (f *textFile) adviseOnMissing(wanted []string, missing int, someFound bool)
 		has, f.spell.Name("delimiter"), f.spell.Set("header", false))
 }
 
-// findBelow returns the number of the first line after the first for which is
-// holds under some delimiter, or 0.
-func (f *textFile) findBelow(is func(record) bool) int64 {
+// findBelow returns the number of the first line after the first that matches under some delimiter, or 0.
+func (f *textFile) findBelow(matches func(record) bool) int64 {
 	rest := f.unread
 	for line := f.line + 1; line < f.line+titleLines; line++ {
 		end := bytes.IndexAny(rest, "\r\n")
@@ -305,10 +307,7 @@ func (f *textFile) findBelow(is func(record) bool) int64 {
 		}
 		rest = rest[afterLineEnd(rest, end):]
 		for _, delimiter := range append([]string{f.delimiter}, usualDelimiters...) {
-			var r record
-			d := f.dialect
-			d.delimiter = delimiter
-			if d.read(&r, rest, 0, &column.Arena{}); is(r) {
+			if matches(f.splitAt(delimiter, rest)) {
 				return line
 			}
 		}

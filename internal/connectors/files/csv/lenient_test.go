@@ -15,6 +15,7 @@ func TestRowsThatAreMadeToFit(t *testing.T) {
 
 func TestNumbersAreTrimmedAndTextIsNot(t *testing.T) {
 	filestest.Given(t, "n,day,s\n 1 , 2024-01-31, x \n")
-	const source = `"trim": false, "trimNumbers": true, "fields": [{"name": "n", "type": "integer"}, {"name": "day", "type": "date"}, "s"]`
+	const source = `"trim": false, "trimNumbers": true,
+		"fields": [{"name": "n", "type": "integer"}, {"name": "day", "type": "date"}, "s"]`
 	assert.Equal(t, "n,day,s\n1,2024-01-31,\" x \"\n", filestest.Copy{Source: source}.Run(t).Rows(t))
 }

@@ -30,11 +30,19 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestEndlessInputIsRefused(t *testing.T) {
 	for name, c := range map[string]struct{ start, rest, message string }{
-		"an unclosed quote":             {"a,b\n1,2\n\"x,2\n", "1,2\n", "line 3: the row is longer than the limit of 128KB; if a quote in it is never closed"},
-		"an unclosed quote in row 1":    {"a,b\n\"x,2\n", "1,2\n", "line 2: the row is longer than the limit of 128KB; if a quote"},
+		"an unclosed quote": {
+			"a,b\n1,2\n\"x,2\n", "1,2\n", "line 3: the row is longer than the limit of 128KB; if a quote in it is never closed",
+		},
+		"an unclosed quote in row 1": {
+			"a,b\n\"x,2\n", "1,2\n", "line 2: the row is longer than the limit of 128KB; if a quote",
+		},
 		"an unclosed quote in a header": {"\"a,b\n", "1,2\n", "line 1: the row is longer than the limit of 8MB; if a quote"},
-		"no line end":                   {"a,b\n1,2\n", ",", "line 3: the row is longer than the limit of 128KB; check the line ends"},
-		"too many columns":              {strings.Repeat("a,", 10_000) + "b\n", "1\n", "line 1: the row has more than 10000 values"},
+		"no line end": {
+			"a,b\n1,2\n", ",", "line 3: the row is longer than the limit of 128KB; check the line ends",
+		},
+		"too many columns": {
+			strings.Repeat("a,", 10_000) + "b\n", "1\n", "line 1: the row has more than 10000 values",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stdin := io.MultiReader(strings.NewReader(c.start), &endless{text: c.rest})
@@ -68,7 +76,8 @@ func TestTheColumnLimit(t *testing.T) {
 
 func TestAStrayQuoteNeverTakesOtherRowsWithIt(t *testing.T) {
 	job := filestest.Copy{Target: `"path": "out.csv"`, Session: `"stopOnErrors": 0`}
-	for rest, message := range map[string]string{"3,4\n": "is never closed", "3,4\n\"y\",5\n": "the next quote, on a later line"} {
+	messages := map[string]string{"3,4\n": "is never closed", "3,4\n\"y\",5\n": "the next quote, on a later line"}
+	for rest, message := range messages {
 		filestest.Given(t, "a,b\n1,2\n\"x,2\n"+rest)
 		err := job.Run(t).Err
 		require.ErrorContains(t, err, "in.csv line 3: a quote opens a value here")
@@ -122,7 +131,8 @@ func TestTheFirstRowsDecideNothing(t *testing.T) {
 	filestest.Given(t, "n\n"+strings.Repeat("5\n", 2000)+"5.0625\n")
 	o := filestest.Run(t, `{
 		"sources": [{"name": "in", "type": "csv", "path": "in.csv", "fields": [{"name": "n", "type": "decimal(9,4)"}]}],
-		"transformations": [{"name": "sum", "type": "aggregator", "input": "in", "fields": [{"name": "n", "expression": "SUM(n)"}]}],
+		"transformations": [{"name": "sum", "type": "aggregator", "input": "in",
+			"fields": [{"name": "n", "expression": "SUM(n)"}]}],
 		"targets": [{"name": "out", "type": "csv", "input": "sum", "path": "-"}]}`, nil)
 	assert.Equal(t, "n\n10005.0625\n", o.Rows(t))
 }

@@ -62,7 +62,8 @@ func maskChunksPortably(masks []uint64, data []byte, wanted [4]byte) {
 		gatherBits = 0x0102040810204080
 	)
 	nonZero := func(word uint64) uint64 { return word&lowBits + lowBits | word }
-	a, b, c, d := uint64(wanted[0])*everyByte, uint64(wanted[1])*everyByte, uint64(wanted[2])*everyByte, uint64(wanted[3])*everyByte
+	a, b := uint64(wanted[0])*everyByte, uint64(wanted[1])*everyByte
+	c, d := uint64(wanted[2])*everyByte, uint64(wanted[3])*everyByte
 	for i := range masks {
 		chunk := (*[markChunk]byte)(data[i*markChunk:])
 		var mask uint64

@@ -34,23 +34,33 @@ func TestSourceOptions(t *testing.T) {
 		"quote":                            {`"quote": "'"`, "a,b\n'x,''y',\"\n", "a,b\n\"x,'y\",\"\"\"\"\n"},
 		"no quote":                         {`"quote": ""`, "a,b\n\"x,y\"\n", "a,b\n\"\"\"x\",\"y\"\"\"\n"},
 		"quote inside a bare value":        {"", "a,b\n5\" nail,2\n", "a,b\n\"5\"\" nail\",2\n"},
-		"escape":                           {`"escape": "\\"`, "a,b\nx\\,y\\\\,\"C:\\d\\\"\"\n", "a,b\n\"x,y\\\",\"C:\\d\"\"\"\n"},
-		"encoding":                         {`"encoding": "cp1252"`, "a\n\x80\xe9\n", "a\n€é\n"},
-		"encoding of two bytes":            {`"encoding": "Shift_JIS"`, "a|b\n\x83\x7c|2\n", "a,b\nポ,2\n"},
-		"encoding of a mainframe":          {`"encoding": "IBM037"`, "\x81\x6b\x82\x25\xf1\x6b\xf2\x25", "a,b\n1,2\n"},
-		"a mark wins over encoding":        {`"encoding": "latin1"`, "\ufeffa\né\n", "a\né\n"},
-		"skipRows":                         {`"skipRows": 2`, "a \"title\r\n\r\na\n1\n", "a\n1\n"},
-		"skipRows past the end":            {`"skipRows": 9, "allowEmpty": true, ` + textAndNumber, "x\n", "a,b\n"},
-		"skipFooterRows":                   {`"skipFooterRows": 2`, "a\n1\nx\n\ny,\"z\n\n", "a\n1\n"},
-		"skipFooterRows past the start":    {`"skipFooterRows": 2000000000`, "a\n1\n", "a\n"},
-		"nullValues":                       {`"nullValues": ["-", "-1"], ` + textAndNumber, "a,b\n-,-1\n\"-\",\"-\"\n", "a,b\n,\n-,\n"},
-		"trim":                             {"", "a,b\n x ,\" y \"\n", "a,b\nx,\" y \"\n"},
-		"no trim":                          {`"trim": false`, "a, b\n x , \n", "a,b\n\" x \",\" \"\n"},
-		"skipBlankRows":                    {`"skipBlankRows": false`, "a,b\n\n1,2\n,\n", "a,b\n,\n1,2\n,\n"},
-		"raggedRows":                       {`"raggedRows": "pad"`, "a,b\n1\n2,3,,\n", "a,b\n1,\n2,3\n"},
-		"decimalSeparator, one column":     {`"decimalSeparator": ",", "fields": [{"name": "a", "type": "double"}]`, "a\n1,5\n", "a\n1.5\n"},
-		"thousandsSeparator":               {`"thousandsSeparator": "'", ` + textAndNumber, "a,b\n1'000,-1'000.5\n", "a,b\n1'000,-1000.50\n"},
-		"added fields":                     {`"rowNumberField": "n", "fileNameField": "f"`, "a\nx\ny\n", "a,n,f\nx,1,in.csv\ny,2,in.csv\n"},
+		"escape": {
+			`"escape": "\\"`, "a,b\nx\\,y\\\\,\"C:\\d\\\"\"\n", "a,b\n\"x,y\\\",\"C:\\d\"\"\"\n",
+		},
+		"encoding":                      {`"encoding": "cp1252"`, "a\n\x80\xe9\n", "a\n€é\n"},
+		"encoding of two bytes":         {`"encoding": "Shift_JIS"`, "a|b\n\x83\x7c|2\n", "a,b\nポ,2\n"},
+		"encoding of a mainframe":       {`"encoding": "IBM037"`, "\x81\x6b\x82\x25\xf1\x6b\xf2\x25", "a,b\n1,2\n"},
+		"a mark wins over encoding":     {`"encoding": "latin1"`, "\ufeffa\né\n", "a\né\n"},
+		"skipRows":                      {`"skipRows": 2`, "a \"title\r\n\r\na\n1\n", "a\n1\n"},
+		"skipRows past the end":         {`"skipRows": 9, "allowEmpty": true, ` + textAndNumber, "x\n", "a,b\n"},
+		"skipFooterRows":                {`"skipFooterRows": 2`, "a\n1\nx\n\ny,\"z\n\n", "a\n1\n"},
+		"skipFooterRows past the start": {`"skipFooterRows": 2000000000`, "a\n1\n", "a\n"},
+		"nullValues": {
+			`"nullValues": ["-", "-1"], ` + textAndNumber, "a,b\n-,-1\n\"-\",\"-\"\n", "a,b\n,\n-,\n",
+		},
+		"trim":          {"", "a,b\n x ,\" y \"\n", "a,b\nx,\" y \"\n"},
+		"no trim":       {`"trim": false`, "a, b\n x , \n", "a,b\n\" x \",\" \"\n"},
+		"skipBlankRows": {`"skipBlankRows": false`, "a,b\n\n1,2\n,\n", "a,b\n,\n1,2\n,\n"},
+		"raggedRows":    {`"raggedRows": "pad"`, "a,b\n1\n2,3,,\n", "a,b\n1,\n2,3\n"},
+		"decimalSeparator, one column": {
+			`"decimalSeparator": ",", "fields": [{"name": "a", "type": "double"}]`, "a\n1,5\n", "a\n1.5\n",
+		},
+		"thousandsSeparator": {
+			`"thousandsSeparator": "'", ` + textAndNumber, "a,b\n1'000,-1'000.5\n", "a,b\n1'000,-1000.50\n",
+		},
+		"added fields": {
+			`"rowNumberField": "n", "fileNameField": "f"`, "a\nx\ny\n", "a,n,f\nx,1,in.csv\ny,2,in.csv\n",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			filestest.Given(t, c.text)
@@ -70,7 +80,9 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 		"a long row":                {"", "a,b\n1,2\n\"x\ny\",2\n1,2,3\n", `line 5: the row has 3 values, and the header has 2`},
 		"a long row, when padding":  {`"raggedRows": "pad"`, "a,b\n1,2,3\n", `line 2: the row has 3 values`},
 		"text after a quote":        {"", "a,b\n\"x\"y,2\n", `line 2: text follows the quote`},
-		"a point in a comma file":   {`"decimalSeparator": ",", ` + textAndNumber, "a;b\nx;1.234\n", `"1.234" is not a valid decimal`},
+		"a point in a comma file": {
+			`"decimalSeparator": ",", ` + textAndNumber, "a;b\nx;1.234\n", `"1.234" is not a valid decimal`,
+		},
 		"a group of two digits":     {`"thousandsSeparator": ",", ` + textAndNumber, "a;b\nx;1,23\n", `"decimalSeparator": ","`},
 		"blanks, when not trimming": {`"trim": false, ` + textAndNumber, "a,b\nx, 1\n", `set "trim": true`},
 		"outside the encoding":      {`"encoding": "US-ASCII"`, "a\n\xe9\n", `line 2, field a`},
@@ -117,7 +129,10 @@ func TestTargetOptions(t *testing.T) {
 
 func TestATargetFormatsDates(t *testing.T) {
 	filestest.Given(t, "d\n2024-01-31\n")
-	job := filestest.Copy{Source: `"fields": [{"name": "d", "type": "date"}]`, Target: `"fields": [{"name": "d", "format": "MON DD, YYYY"}]`}
+	job := filestest.Copy{
+		Source: `"fields": [{"name": "d", "type": "date"}]`,
+		Target: `"fields": [{"name": "d", "format": "MON DD, YYYY"}]`,
+	}
 	assert.Equal(t, "d\n\"Jan 31, 2024\"\n", job.Run(t).Rows(t))
 }
 

@@ -26,7 +26,7 @@ type reading struct {
 	blockSize atomic.Int64
 
 	// These are used in Take.
-	pieces []operator.FileRange
+	ranges []operator.FileRange
 	opened int // how many of them
 	file   *textFile
 	// totals lists the files whose last row is labelled as totals.
@@ -39,11 +39,11 @@ type reading struct {
 }
 
 func (s *source) run(env operator.Env) error {
-	pieces, err := s.pieces()
+	ranges, err := s.ranges()
 	if err != nil {
 		return err
 	}
-	r := &reading{source: s, env: env, batchRows: column.BatchRows(len(s.schema)), pieces: pieces}
+	r := &reading{source: s, env: env, batchRows: column.BatchRows(len(s.schema)), ranges: ranges}
 	r.blockSize.Store(firstLook)
 	err = env.Produce(func(lane operator.Lane) operator.Producer {
 		p := newParser(r, lane)
@@ -53,7 +53,8 @@ func (s *source) run(env operator.Env) error {
 		_ = r.file.Close() // It was only read.
 	}
 	if r.blankRows > 0 {
-		env.Log().Warn(sessionlog.Fields{"count": r.blankRows}, "skipped %d blank row(s), the first at %s; %s reads them as NULLs",
+		env.Log().Warn(sessionlog.Fields{"count": r.blankRows},
+			"skipped %d blank row(s), the first at %s; %s reads them as NULLs",
 			r.blankRows, r.firstBlank, s.spell.Set("skipBlankRows", false))
 	}
 	for _, f := range r.totals {
@@ -65,32 +66,33 @@ func (s *source) run(env operator.Env) error {
 	return err
 }
 
-// pieces keeps to the files that were listed when the fields were learnt.
-func (s *source) pieces() (pieces []operator.FileRange, err error) {
+// ranges keeps to the files that were listed when the fields were learnt.
+func (s *source) ranges() (ranges []operator.FileRange, err error) {
 	if s.listed == nil || s.inputs.IsDivided() {
 		return s.inputs.Pieces()
 	}
 	for _, path := range s.listed {
-		pieces = append(pieces, operator.FileRange{Path: path})
+		ranges = append(ranges, operator.FileRange{Path: path})
 	}
-	return pieces, nil
+	return ranges, nil
 }
 
 func (r *reading) nextFile() (err error) {
 	if r.file != nil {
 		_ = r.file.Close()
 	}
-	piece := r.pieces[r.opened]
-	if r.file = r.first; r.file == nil || r.opened != r.firstIndex || r.inputs.IsDivided() {
-		r.file, err = r.open(r.env.Context(), piece.Path, r.schema.Names())
+	next := r.ranges[r.opened]
+	r.file = r.first
+	if r.file == nil || r.opened != r.firstIndex || r.inputs.IsDivided() {
+		r.file, err = r.open(r.env.Context(), next.Path, r.schema.Names())
 	}
-	if err == nil && piece.IsPartial {
-		err = r.file.narrow(piece)
+	if err == nil && next.IsPartial {
+		err = r.file.narrow(next)
 	}
-	switch r.opened++; {
-	case err != nil:
-	case len(r.Fields) == 0 && r.file.width > len(r.schema):
-		err = fmt.Errorf("%s has %d columns, and the first file has %d; declare the fields that are wanted", r.file.Name, r.file.width, len(r.schema))
+	r.opened++
+	if err == nil && len(r.Fields) == 0 && r.file.width > len(r.schema) {
+		err = fmt.Errorf("%s has %d columns, and the first file has %d; declare the fields that are wanted",
+			r.file.Name, r.file.width, len(r.schema))
 	}
 	return err
 }
@@ -117,9 +119,10 @@ func newParser(r *reading, lane operator.Lane) *parser {
 	p := &parser{reading: r, lane: lane, extras: r.inputs.NewExtras(), values: column.NewVectors(r.schema.Types())}
 	p.restyled.Type = column.Of(column.String)
 	p.scanner = scanner{
-		keepBlankRows: !r.SkipBlankRows, padRows: r.RaggedRows != "error", cutRows: r.RaggedRows == "fit", tracksQuotes: len(r.NullValues) > 0,
-		texts:  column.NewVectors(slices.Repeat([]column.Type{column.Of(column.String)}, len(r.schema))),
-		quoted: make([][]bool, len(r.schema)),
+		keepBlankRows: !r.SkipBlankRows, padRows: r.RaggedRows != "error", cutRows: r.RaggedRows == "fit",
+		tracksQuotes: len(r.NullValues) > 0,
+		texts:        column.NewVectors(slices.Repeat([]column.Type{column.Of(column.String)}, len(r.schema))),
+		quoted:       make([][]bool, len(r.schema)),
 	}
 	return p
 }
@@ -129,18 +132,21 @@ func (p *parser) take() (bool, error) {
 		if f := p.file; f != nil && f.width > 0 {
 			block, err := f.nextBlock(p.block, int(p.blockSize.Load()), p.env.LongestRow(), p.SkipFooterRows)
 			p.env.ReportRead(f.TakeProgress())
-			if p.tooLong = errors.Is(err, errLongRow); err != nil && !p.tooLong {
+			p.tooLong = errors.Is(err, errLongRow)
+			if err != nil && !p.tooLong {
 				return false, err
 			}
-			if p.block, p.from, p.isLast = slices.Grow(block, markChunk), f, f.atEnd && !f.goesOn; len(block) > 0 {
+			p.block, p.from = slices.Grow(block, markChunk), f
+			p.isLast = f.atEnd && !f.endsEarly
+			if len(block) > 0 {
 				f.endsInTotals = isLabelledTotals(block[beforeLastLines(block, 1):])
 				return true, nil
 			}
-			if f.endsInTotals && !f.goesOn {
+			if f.endsInTotals && !f.endsEarly {
 				p.totals = append(p.totals, f)
 			}
 		}
-		if p.opened == len(p.pieces) {
+		if p.opened == len(p.ranges) {
 			return false, nil
 		}
 		if err := p.nextFile(); err != nil {
@@ -152,14 +158,17 @@ func (p *parser) take() (bool, error) {
 func (p *parser) parse() error {
 	if p.tooLong {
 		return p.lane.InOrder(func() error {
-			return p.from.longRow(p.block, p.env.LongestRow(), ", or raise memory and the smallest cacheSize, of which that is an eighth (at most 64MB)")
+			const cure = ", or raise memory and the smallest cacheSize, of which that is an eighth (at most 64MB)"
+			return p.from.longRow(p.block, p.env.LongestRow(), cure)
 		})
 	}
 	p.isValid = p.isInEncoding(column.View(p.block))
 	s := &p.scanner
-	for s.start(&p.from.layout, p.block); ; {
+	s.start(&p.from.layout, p.block)
+	for {
 		start := s.at
-		if s.scan(p.batchRows); start == 0 && s.rows > 0 {
+		s.scan(p.batchRows)
+		if start == 0 && s.rows > 0 {
 			p.blockSize.Store(int64(min(s.at/s.rows*p.batchRows/8*7+1, column.BatchBytes)))
 		}
 		if s.isDone() && s.runaway == nil {
@@ -195,7 +204,8 @@ func (p *parser) emit(start int) error {
 	if err != nil {
 		return err
 	}
-	if p.extras.Append(&p.batch, rowsBefore, p.from.Name); p.onOpen != nil {
+	p.extras.Append(&p.batch, rowsBefore, p.from.Name)
+	if p.onOpen != nil {
 		p.addVerbatim(start, firstLine, lines)
 	}
 	errs := rowops.FirstOfEachRow(s.errs)
@@ -203,10 +213,13 @@ func (p *parser) emit(start int) error {
 		e, at := &errs[i], int(s.starts[errs[i].Row])
 		firstLine, start = firstLine+countLines(p.block[start:at]), at
 		text := s.textOf(e.Row)
-		e.Source = &operator.SourceText{File: p.from.Name, Line: firstLine, Text: text, Raw: notation.Ended(text), Format: p.from.frame()}
-		if rest := p.block[at+len(e.Source.Text):]; len(bytes.TrimLeft(rest, noValue)) == 0 && (rowsBefore+int64(e.Row) > 0 || p.inputs.IsDivided()) {
-			e.Err = p.adviseOnFooter(e.Err, e.Source.Text, p.isLast)
-			if isLabelledTotals([]byte(e.Source.Text)) {
+		e.Source = &operator.SourceText{
+			File: p.from.Name, Line: firstLine, Text: text, Raw: notation.Ended(text), Format: p.from.frame(),
+		}
+		endsBlock := len(bytes.TrimLeft(p.block[at+len(text):], noValue)) == 0
+		if endsBlock && (rowsBefore+int64(e.Row) > 0 || p.inputs.IsDivided()) {
+			e.Err = p.adviseOnFooter(e.Err, text, p.isLast)
+			if isLabelledTotals([]byte(text)) {
 				p.from.lastIsRejected.Store(true)
 			}
 		}
@@ -220,7 +233,7 @@ func (p *parser) countBlankRows(start int, line int64) error {
 	rowFollows := f.firstBlank > 0 && s.rows > 0
 	if f.firstBlank == 0 && s.blankRows > 0 {
 		f.firstBlank = line + countLines(p.block[start:s.firstBlank])
-		rowFollows = f.goesOn || s.rows > 0 && int(s.starts[s.rows-1]) > s.firstBlank
+		rowFollows = f.endsEarly || s.rows > 0 && int(s.starts[s.rows-1]) > s.firstBlank
 	}
 	// Under a title, the errors of the rows say more.
 	if rowFollows && f.width == 1 && !p.statesBlanks && f.widerHeader == 0 {
@@ -237,10 +250,11 @@ func (p *parser) countBlankRows(start int, line int64) error {
 func (p *parser) convert(field int) *column.Vector {
 	s, t, name := &p.scanner, p.schema[field].Type, p.schema[field].Name
 	texts := s.texts[field]
+	fail := func(row int, err error) { s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: err}) }
 	if !p.isValid || len(p.NullValues) > 0 {
 		for row, text := range texts.Strings {
 			if !p.isValid && !p.isInEncoding(text) {
-				s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: notation.NotInEncoding(p.spell, text, p.encoding.Name)})
+				fail(row, notation.NotInEncoding(p.spell, text, p.encoding.Name))
 				texts.SetNull(row)
 			} else if slices.Contains(p.NullValues, p.from.withoutKeptBlanks(text)) &&
 				(t.Kind != column.String || !s.quoted[field][row]) {
@@ -265,16 +279,15 @@ func (p *parser) convert(field int) *column.Vector {
 	values.ParseAll(texts, p.rules[field], &s.arena, func(row int, err *column.ValueError) {
 		// Where every value is quoted, "" is the only way to write a missing number or date.
 		text := strings.TrimSpace(written.Strings[row])
-		if t.Kind != column.String && (text == "" || (p.Trim || p.TrimNumbers) && texts == written && values.Parse(row, text, p.rules[field], &s.arena) == nil) {
+		mayTrim := (p.Trim || p.TrimNumbers) && texts == written
+		if t.Kind != column.String && (text == "" || mayTrim && values.Parse(row, text, p.rules[field], &s.arena) == nil) {
 			return
 		}
 		err.Text = strings.Clone(written.Strings[row])
-		s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: notation.Advise(err, name)})
+		fail(row, notation.Advise(err, name))
 	})
 	if p.Exact {
-		notation.CheckExact(texts, values, func(row int, err error) {
-			s.errs = append(s.errs, operator.RowError{Row: row, Field: name, Err: err})
-		})
+		notation.CheckExact(texts, values, fail)
 	}
 	return values
 }
@@ -285,7 +298,8 @@ func (p *parser) standardise(texts *column.Vector) *column.Vector {
 	copy(p.restyled.Nulls, texts.Nulls)
 	for row, text := range texts.Strings {
 		standard, ok := p.numbers.Standardise(p.scanner.arena.Spare(), strings.TrimSpace(text))
-		if p.restyled.Strings[row] = ""; ok {
+		p.restyled.Strings[row] = ""
+		if ok {
 			p.restyled.Strings[row] = p.scanner.arena.Keep(standard)
 		}
 	}

@@ -74,7 +74,8 @@ func (d *dialect) read(r *record, data []byte, at int, arena *column.Arena) {
 			at++
 		}
 		var c cell
-		if c.quoted = at < len(data) && d.quote != 0 && data[at] == d.quote; c.quoted {
+		c.quoted = at < len(data) && d.quote != 0 && data[at] == d.quote
+		if c.quoted {
 			c.text, at = d.readQuoted(r, data, at+1, arena)
 		} else if d.keepsBlanks {
 			at = start
@@ -121,7 +122,8 @@ func (d *dialect) readQuoted(r *record, data []byte, start int, arena *column.Ar
 			break
 		}
 	}
-	if text = column.View(data[start:end]); from > start {
+	text = column.View(data[start:end])
+	if from > start {
 		text = arena.Keep(append(built, data[from:end]...))
 	}
 	if end == len(data) {
@@ -139,7 +141,8 @@ func (d *dialect) readBare(data []byte, start int, arena *column.Arena) (text st
 			end++
 		}
 	}
-	if text = column.View(data[start:end]); from > start {
+	text = column.View(data[start:end])
+	if from > start {
 		text = arena.Keep(append(built, data[from:end]...))
 	}
 	return text, end

@@ -27,7 +27,8 @@ func randomRecords(r *rand.Rand, rows int) [][]string {
 				record[c] += special[r.IntN(len(special))] + "y"[:r.IntN(2)]
 			}
 		}
-		if record[0] += fmt.Sprint(row); r.IntN(3000) == 0 {
+		record[0] += fmt.Sprint(row)
+		if r.IntN(3000) == 0 {
 			record[0] += strings.Repeat("longer\" than a block\n", 12_000)
 		}
 		records = append(records, record)
@@ -62,15 +63,20 @@ func TestReadsAndWritesAsEncodingCSVDoes(t *testing.T) {
 }
 
 const (
-	everyType = `"fields": [{"name": "n", "type": "integer"}, {"name": "s"}, {"name": "i", "type": "integer"}, {"name": "l", "type": "bigint"},
-		{"name": "m", "type": "decimal(12,2)"}, {"name": "w", "type": "decimal(38,10)"}, {"name": "f", "type": "double"}, {"name": "d", "type": "date"},
+	everyType = `"fields": [{"name": "n", "type": "integer"}, {"name": "s"},
+		{"name": "i", "type": "integer"}, {"name": "l", "type": "bigint"},
+		{"name": "m", "type": "decimal(12,2)"}, {"name": "w", "type": "decimal(38,10)"},
+			{"name": "f", "type": "double"}, {"name": "d", "type": "date"},
 		{"name": "t", "type": "datetime"}, {"name": "b", "type": "boolean"}, {"name": "x", "type": "binary"}]`
 	everyTypeHeader = "n,s,i,l,m,w,f,d,t,b,x\n"
 )
 
 // extremes has values for each field of everyType after the first, as a target writes them.
 var extremes = [][]string{
-	{"a", `""`, `" a"`, "\"a\t\"", `"a,b"`, `""""`, "\"\r\"", "\"a\r\nb\"", `\`, `\N`, "NULL", "a|", "||", ";", "'", "\x00", "😀", "\ufffd", "=1"},
+	{
+		"a", `""`, `" a"`, "\"a\t\"", `"a,b"`, `""""`, "\"\r\"", "\"a\r\nb\"", `\`, `\N`, "NULL",
+		"a|", "||", ";", "'", "\x00", "😀", "\ufffd", "=1",
+	},
 	{"0", "-2147483648", "2147483647"},
 	{"-1", "-9223372036854775808", "9223372036854775807"},
 	{"0.00", "-0.01", "9999999999.99", "-9999999999.99", "-100.00"},
@@ -88,7 +94,8 @@ func TestEveryTypeSurvivesEveryStyle(t *testing.T) {
 	for row := range 300 {
 		want += fmt.Sprint(row)
 		for _, values := range extremes {
-			if want += ","; r.IntN(5) > 0 {
+			want += ","
+			if r.IntN(5) > 0 {
 				want += values[r.IntN(len(values))]
 			}
 		}

@@ -20,7 +20,8 @@ func orderFields(dayFormat string) string {
 	if dayFormat != "" {
 		dayFormat = `, "format": "` + dayFormat + `"`
 	}
-	return `"fields": [{"name": "order_id", "type": "integer"}, {"name": "name"}, {"name": "amount", "type": "decimal(8,2)"}, {"name": "day", "type": "date"` + dayFormat + `}]`
+	return `"fields": [{"name": "order_id", "type": "integer"}, {"name": "name"},
+		{"name": "amount", "type": "decimal(8,2)"}, {"name": "day", "type": "date"` + dayFormat + `}]`
 }
 
 func changed(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
@@ -33,14 +34,15 @@ func encoded(t *testing.T, e encoding.Encoding, text string) string {
 
 func TestFilesAsPeopleSaveThemReadLikeACleanOne(t *testing.T) {
 	for name, text := range map[string]string{
-		"semicolons":                   changed(",", ";"),
-		"tabs":                         changed(",", "\t"),
-		"bars":                         changed(",", "|"),
-		"CR":                           changed("\n", "\r"),
-		"CRLF":                         changed("\n", "\r\n"),
-		"mixed line ends":              changed("day\n", "day\r\n", "31\n", "31\r"),
-		"byte-order mark":              "\ufeff" + clean,
-		"UTF-16LE":                     encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), changed(",", "\t", "\n", "\r\n")),
+		"semicolons":      changed(",", ";"),
+		"tabs":            changed(",", "\t"),
+		"bars":            changed(",", "|"),
+		"CR":              changed("\n", "\r"),
+		"CRLF":            changed("\n", "\r\n"),
+		"mixed line ends": changed("day\n", "day\r\n", "31\n", "31\r"),
+		"byte-order mark": "\ufeff" + clean,
+		"UTF-16LE": encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+			changed(",", "\t", "\n", "\r\n")),
 		"UTF-16BE":                     encoded(t, unicode.UTF16(unicode.BigEndian, unicode.UseBOM), clean),
 		"no last line end":             strings.TrimSuffix(clean, "\n"),
 		"blank lines":                  "\n" + changed("\n", "\n\n \n"),
@@ -54,15 +56,17 @@ func TestFilesAsPeopleSaveThemReadLikeACleanOne(t *testing.T) {
 		"header in another case":       changed("order_id,name", "ORDER_ID,Name"),
 		"spaces for underscores":       changed("order_id", "Order Id"),
 		"another order":                "day,amount,name,order_id\n2024-01-31,1234.50,José,1\n2024-02-01,,Bo Lin,12\n",
-		"extra columns":                changed("order_id", "x,order_id", "day\n", "day,y;z\n", "31\n", "31,a\nb,", "01\n", "01,\n", "1,J", ",1,J"),
-		"exact numbers":                changed("12,", "12.0,", "1234.50", "1.2345E3", "1,J", "+1e0,J"),
-		"dates with slashes":           changed("-", "/"),
-		"dates with month names":       changed("2024-01-31", "31 Jan 2024", "2024-02-01", `"February 1, 2024"`),
+		"extra columns": changed("order_id", "x,order_id", "day\n", "day,y;z\n", "31\n", "31,a\nb,", "01\n", "01,\n",
+			"1,J", ",1,J"),
+		"exact numbers":          changed("12,", "12.0,", "1234.50", "1.2345E3", "1,J", "+1e0,J"),
+		"dates with slashes":     changed("-", "/"),
+		"dates with month names": changed("2024-01-31", "31 Jan 2024", "2024-02-01", `"February 1, 2024"`),
 	} {
 		t.Run(name, func(t *testing.T) {
 			filestest.Given(t, text)
 			assert.Equal(t, clean, filestest.Copy{Source: orderFields("")}.Run(t).Rows(t))
-			piped := filestest.Copy{Source: `"path": "-", ` + orderFields(""), Stdin: iotest.OneByteReader(strings.NewReader(text))}
+			slow := iotest.OneByteReader(strings.NewReader(text))
+			piped := filestest.Copy{Source: `"path": "-", ` + orderFields(""), Stdin: slow}
 			assert.Equal(t, clean, piped.Run(t).Rows(t))
 		})
 	}
@@ -70,24 +74,34 @@ func TestFilesAsPeopleSaveThemReadLikeACleanOne(t *testing.T) {
 
 func TestAmbiguousFilesStopAndNameTheOptionThatCuresThem(t *testing.T) {
 	for name, c := range map[string]struct{ text, place, cure, dayFormat string }{
-		"title":                 {"Orders, January\n\n" + clean, "line 1", `"skipRows": 2`, ""},
-		"padded title":          {"Orders;;;\n" + changed(",", ";"), "line 1", `"skipRows": 1`, ""},
-		"sep line":              {"sep=;\n" + changed(",", ";"), "line 1", `"skipRows": 1 and "delimiter": ";"`, ""},
-		"padded sep line":       {"sep=,,,\r\n" + clean, "line 1", `"skipRows": 1 and "delimiter": ","`, ""},
-		"totals":                {clean + "Total,,1234.50,\n", "line 4", `"skipFooterRows": 1`, ""},
-		"totals, then padding":  {clean + ",,,\nGrand total:,,1234.50,\n,,,\n", "line 5", `"skipFooterRows": 1`, ""},
-		"count of rows":         {clean + "Rows: 2\n", "line 4", `"skipFooterRows": 1`, ""},
-		"decimal commas":        {changed(",", ";", ".", ","), "line 2, field amount", `"decimalSeparator": ","`, ""},
-		"thousands commas":      {changed("1234.50", `"1,234.50"`), "line 2, field amount", `"thousandsSeparator": ","`, ""},
-		"thousands points":      {changed("1234.50", `"1.234,50"`), "line 2, field amount", `"thousandsSeparator": "." and "decimalSeparator": ","`, ""},
+		"title":                {"Orders, January\n\n" + clean, "line 1", `"skipRows": 2`, ""},
+		"padded title":         {"Orders;;;\n" + changed(",", ";"), "line 1", `"skipRows": 1`, ""},
+		"sep line":             {"sep=;\n" + changed(",", ";"), "line 1", `"skipRows": 1 and "delimiter": ";"`, ""},
+		"padded sep line":      {"sep=,,,\r\n" + clean, "line 1", `"skipRows": 1 and "delimiter": ","`, ""},
+		"totals":               {clean + "Total,,1234.50,\n", "line 4", `"skipFooterRows": 1`, ""},
+		"totals, then padding": {clean + ",,,\nGrand total:,,1234.50,\n,,,\n", "line 5", `"skipFooterRows": 1`, ""},
+		"count of rows":        {clean + "Rows: 2\n", "line 4", `"skipFooterRows": 1`, ""},
+		"decimal commas":       {changed(",", ";", ".", ","), "line 2, field amount", `"decimalSeparator": ","`, ""},
+		"thousands commas":     {changed("1234.50", `"1,234.50"`), "line 2, field amount", `"thousandsSeparator": ","`, ""},
+		"thousands points": {
+			changed("1234.50", `"1.234,50"`), "line 2, field amount", `"thousandsSeparator": "." and "decimalSeparator": ","`, "",
+		},
 		"thousands in no-break": {changed("1234.50", "1\u00a0234.50"), "line 2, field amount", `"thousandsSeparator": " "`, ""},
 		"n/a":                   {changed(",,", ",n/a,"), "line 3, field amount", `"nullValues": ["n/a"]`, ""},
-		"day first":             {changed("2024-01-31", "31/01/2024", "2024-02-01", "01/02/2024"), "line 2, field day", "", "DD/MM/YYYY"},
-		"month first":           {changed("2024-01-31", "1/31/2024", "2024-02-01", "2/1/2024"), "line 2, field day", "", "MM/DD/YYYY"},
-		"not UTF-8":             {encoded(t, charmap.Windows1252, clean), "line 2, field name", `"encoding": "windows-1252"`, ""},
-		"unmarked UTF-16":       {encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), clean), "line 1", `"encoding": "UTF-16LE"`, ""},
-		"no header":             {strings.SplitN(clean, "\n", 2)[1], "line 1", `"header": false`, ""},
-		"short row":             {"order_id,name,day,amount\n1,José,2024-01-31,1234.50\n12,Bo Lin,2024-02-01\n", "line 3", `"raggedRows": "pad"`, ""},
+		"day first": {
+			changed("2024-01-31", "31/01/2024", "2024-02-01", "01/02/2024"), "line 2, field day", "", "DD/MM/YYYY",
+		},
+		"month first": {
+			changed("2024-01-31", "1/31/2024", "2024-02-01", "2/1/2024"), "line 2, field day", "", "MM/DD/YYYY",
+		},
+		"not UTF-8": {encoded(t, charmap.Windows1252, clean), "line 2, field name", `"encoding": "windows-1252"`, ""},
+		"unmarked UTF-16": {
+			encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), clean), "line 1", `"encoding": "UTF-16LE"`, "",
+		},
+		"no header": {strings.SplitN(clean, "\n", 2)[1], "line 1", `"header": false`, ""},
+		"short row": {
+			"order_id,name,day,amount\n1,José,2024-01-31,1234.50\n12,Bo Lin,2024-02-01\n", "line 3", `"raggedRows": "pad"`, "",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			filestest.Given(t, c.text)
@@ -103,7 +117,8 @@ func TestAmbiguousFilesStopAndNameTheOptionThatCuresThem(t *testing.T) {
 
 func TestBlankRowsAreCounted(t *testing.T) {
 	filestest.Given(t, changed("31\n", "31\n,,,\n\n")+" \n")
-	assert.Equal(t, []string{`in: skipped 3 blank row(s), the first at in.csv line 3; "skipBlankRows": false reads them as NULLs`}, filestest.Copy{}.Run(t).Warnings)
+	const want = `in: skipped 3 blank row(s), the first at in.csv line 3; "skipBlankRows": false reads them as NULLs`
+	assert.Equal(t, []string{want}, filestest.Copy{}.Run(t).Warnings)
 }
 
 func TestTotalsThatFitTheFieldsStillStopTheRun(t *testing.T) {

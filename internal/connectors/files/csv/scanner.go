@@ -17,7 +17,7 @@ import (
 // A scanner finds the values in a block, and gives them as a string vector for
 // each field. It serves one lane.
 //
-// It has three gears. A stretch of rows with no quotes and the right number of
+// It has three ways. A stretch of rows with no quotes and the right number of
 // delimiters is taken a column at a time, straight from the list of marks. A row
 // with plainly quoted values is taken from the marks too. Any other row goes to
 // dialect.read.
@@ -53,8 +53,10 @@ type scanner struct {
 const longestMarked = 4 << 20
 
 func (s *scanner) start(l *layout, data []byte) {
-	s.layout, s.data, s.at, s.mark, s.marks, s.plainRows = l, data, 0, 0, s.marks[:0], 0
-	if s.runaway = nil; len(data) <= longestMarked && len(l.delimiter) == 1 && (l.escape == 0 || bytes.IndexByte(data, l.escape) < 0) {
+	s.layout, s.data, s.marks = l, data, s.marks[:0]
+	s.at, s.mark, s.plainRows = 0, 0, 0
+	s.runaway = nil
+	if len(data) <= longestMarked && len(l.delimiter) == 1 && (l.escape == 0 || bytes.IndexByte(data, l.escape) < 0) {
 		s.masks = maskText(s.masks, data, l.delimiter[0], cmp.Or(l.quote, '\n'))
 		s.marks = listMarks(s.marks, s.masks, len(data))
 	}
@@ -76,7 +78,8 @@ func (s *scanner) scan(most int) {
 			s.takeColumns(s.countSimpleRows(most - s.rows))
 			continue
 		}
-		if s.plainRows = max(s.plainRows-1, 0); len(s.marks) == 0 || !s.takeMarkedRow() {
+		s.plainRows = max(s.plainRows-1, 0)
+		if len(s.marks) == 0 || !s.takeMarkedRow() {
 			s.takeAnyRow()
 		}
 	}
@@ -86,7 +89,8 @@ func (s *scanner) scan(most int) {
 func (s *scanner) resize(rows int) {
 	s.starts = column.Resized(s.starts, rows)
 	for i, v := range s.texts {
-		if v.Resize(rows); s.tracksQuotes {
+		v.Resize(rows)
+		if s.tracksQuotes {
 			s.quoted[i] = column.Resized(s.quoted[i], rows)
 		}
 	}
@@ -97,7 +101,8 @@ func (s *scanner) resize(rows int) {
 // first value that is surely not empty, and the line end of the first of them.
 func (s *scanner) countSimpleRows(most int) (rows, stride int) {
 	data, marks, width, delimiter := s.data, s.marks[s.mark:len(s.marks)-1], s.width, s.delimiter[0]
-	if stride = width; len(marks) > width && data[marks[width-1]] == '\r' {
+	stride = width
+	if len(marks) > width && data[marks[width-1]] == '\r' {
 		stride++
 	}
 	starts := s.starts[s.rows : s.rows+most]
@@ -108,7 +113,8 @@ func (s *scanner) countSimpleRows(most int) (rows, stride int) {
 		for _, mark := range row[:width-1] {
 			differ |= data[mark] ^ delimiter
 		}
-		if stride > width && (data[last-1] != '\r' || row[width-1] != last-1) || differ != 0 || data[at] <= ' ' || data[at] == delimiter {
+		if stride > width && (data[last-1] != '\r' || row[width-1] != last-1) ||
+			differ != 0 || data[at] <= ' ' || data[at] == delimiter {
 			break
 		}
 		starts[rows], at, marks = int32(at), int(last)+1, marks[stride:]
@@ -180,7 +186,8 @@ func (s *scanner) takeMarkedRow() bool {
 		end := int(marks[next])
 		value := cell{text: data[at:end]}
 		if data[end] == s.quote && s.quote != 0 {
-			if value.text, next = s.takeQuoted(next); end != at || next < 0 {
+			value.text, next = s.takeQuoted(next)
+			if end != at || next < 0 {
 				return false
 			}
 			value.quoted, end = true, int(marks[next])
@@ -190,7 +197,8 @@ func (s *scanner) takeMarkedRow() bool {
 		if isLineEnd(data[end]) != (c == s.width-1) {
 			return false
 		}
-		if hasValue = hasValue || !value.isEmpty(); field >= 0 {
+		hasValue = hasValue || !value.isEmpty()
+		if field >= 0 {
 			s.set(field, value)
 		}
 		at, next = end+1, next+1
@@ -221,7 +229,8 @@ func (s *scanner) takeQuoted(open int) (text string, next int) {
 			doubled, next = true, next+1
 			continue
 		}
-		if text = data[marks[open]+1 : marks[next]]; doubled {
+		text = data[marks[open]+1 : marks[next]]
+		if doubled {
 			text, _ = s.readQuoted(&s.record, s.data, int(marks[open])+1, &s.arena)
 		}
 		return text, next + 1
@@ -231,7 +240,8 @@ func (s *scanner) takeQuoted(open int) (text string, next int) {
 
 func (s *scanner) set(field int, c cell) {
 	v := s.texts[field]
-	if v.Strings[s.rows], v.Nulls[s.rows] = c.text, c.isEmpty(); s.tracksQuotes {
+	v.Strings[s.rows], v.Nulls[s.rows] = c.text, c.isEmpty()
+	if s.tracksQuotes {
 		s.quoted[field][s.rows] = c.quoted
 	}
 }
@@ -246,12 +256,14 @@ func (s *scanner) takeAnyRow() {
 		}
 		return
 	}
-	for s.at = r.end; len(s.marks) > 0 && int(s.marks[s.mark]) < s.at; {
+	s.at = r.end
+	for len(s.marks) > 0 && int(s.marks[s.mark]) < s.at {
 		s.mark++
 	}
 	blank := r.isBlank() || s.keepsBlanks && s.width > 1 && len(bytes.TrimSpace(s.data[start:r.end])) == 0
 	if blank && !s.keepBlankRows {
-		if s.blankRows++; s.blankRows == 1 {
+		s.blankRows++
+		if s.blankRows == 1 {
 			s.firstBlank = start
 		}
 		return

@@ -39,7 +39,8 @@ const (
 func readPlainly(l *layout, data []byte, keepBlankRows bool) (rows []string) {
 	var r record
 	for at := 0; at < len(data); at = r.end {
-		switch l.read(&r, data, at, &column.Arena{}); {
+		l.read(&r, data, at, &column.Arena{})
+		switch {
 		case r.runsAway(data[at:r.end]):
 			return append(rows, ranAway)
 		case r.isBlank() && keepBlankRows:
@@ -61,7 +62,8 @@ func readQuickly(t *testing.T, l *layout, text io.Reader, keepBlankRows bool, bl
 	s.texts = column.NewVectors(slices.Repeat([]column.Type{column.Of(column.String)}, l.width))
 	for {
 		block, err := f.nextBlock(nil, blockSize, 1<<30, 0)
-		if require.NoError(t, err); len(block) == 0 {
+		require.NoError(t, err)
+		if len(block) == 0 {
 			return rows
 		}
 		for s.start(l, slices.Grow(block, markChunk)); !s.isDone(); {
@@ -78,7 +80,8 @@ func scannedRows(t *testing.T, s *scanner) []string {
 	rows, cells := make([]string, s.rows), make([]cell, s.width)
 	for row := range rows {
 		for c, v := range s.texts {
-			if cells[c] = (cell{v.Strings[row], s.quoted[c][row]}); v.Nulls[row] != cells[c].isEmpty() {
+			cells[c] = (cell{v.Strings[row], s.quoted[c][row]})
+			if v.Nulls[row] != cells[c].isEmpty() {
 				t.Fatalf("%v has NULL set to %v", cells[c], v.Nulls[row])
 			}
 		}
@@ -122,7 +125,8 @@ func messyText(r *rand.Rand, d dialect, width int, noise float64) []byte {
 				at := r.IntN(len(value) + 1)
 				value = value[:at] + pieces[r.IntN(len(pieces))] + value[at:]
 			}
-			if text = append(text, value...); c < width-1 {
+			text = append(text, value...)
+			if c < width-1 {
 				text = append(text, d.delimiter...)
 			}
 		}

@@ -58,9 +58,13 @@ type source struct {
 func (s *source) Bind(b *operator.Binder) operator.Binding {
 	errorsBefore := b.Errors()
 	s.spell = b.Spelling
-	s.inputs, s.dialect, s.numbers, s.encoding = s.BindFiles(b), s.bindDialect(b), notation.BindNumbers(b, s.DecimalSeparator, s.ThousandsSeparator), files.BindEncoding(b, s.Encoding)
-	s.dialect.trim, s.statesFooter = s.Trim, b.Node.Get("skipFooterRows") != nil
+	s.inputs = s.BindFiles(b)
+	s.dialect = s.bindDialect(b)
+	s.numbers = notation.BindNumbers(b, s.DecimalSeparator, s.ThousandsSeparator)
+	s.encoding = files.BindEncoding(b, s.Encoding)
+	s.dialect.trim = s.Trim
 	s.dialect.keepsBlanks = s.Exact && b.Node.Get("trim") == nil
+	s.statesFooter = b.Node.Get("skipFooterRows") != nil
 	s.statesBlanks = b.Node.Get("skipBlankRows") != nil
 	binding := s.inputs.Binding(b, s)
 	binding.Run = s.run
@@ -72,17 +76,14 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 	case len(b.After) > 0:
 		b.Errorf(b.At("after"), "the fields cannot be learnt from a file that is yet to be written; declare fields")
 	default:
-		binding.Inspect = &operator.Inspection{At: b.At("path"), Complete: func(ctx context.Context, binding *operator.Binding) error {
+		complete := func(ctx context.Context, binding *operator.Binding) error {
 			if err := s.openFirst(ctx); err != nil {
 				return err
 			}
 			binding.Close = s.first.Close // It stays open, since a pipe cannot be opened twice.
-			err := s.learnFields(b)
-			if err == nil {
-				binding.Outputs = s.outputs(b)
-			}
-			return err
-		}}
+			return s.learnFields(b, binding)
+		}
+		binding.Inspect = &operator.Inspection{At: b.At("path"), Complete: complete}
 	}
 	return binding
 }
@@ -95,7 +96,7 @@ func (s *source) outputs(b *operator.Binder) []operator.Stream {
 	return []operator.Stream{out}
 }
 
-func (s *source) learnFields(b *operator.Binder) error {
+func (s *source) learnFields(b *operator.Binder, binding *operator.Binding) error {
 	header := s.first.names
 	if !s.Header {
 		header = make([]string, s.first.width)
@@ -106,8 +107,10 @@ func (s *source) learnFields(b *operator.Binder) error {
 			return fmt.Errorf("%s has two columns named %q; rename one, "+
 				"or declare the fields that are needed, with %q for the later one", s.first.Name, header[i], name)
 		}
-		s.schema, s.rules = append(s.schema, column.Field{Name: name, Type: column.Of(column.String)}), append(s.rules, bind.Rules(b))
+		s.schema = append(s.schema, column.Field{Name: name, Type: column.Of(column.String)})
+		s.rules = append(s.rules, bind.Rules(b))
 	}
+	binding.Outputs = s.outputs(b)
 	return nil
 }
 
@@ -137,11 +140,13 @@ func (s *source) open(ctx context.Context, path string, wanted []string) (*textF
 	if err != nil {
 		return nil, err
 	}
-	f := &textFile{Input: input, layout: layout{spell: s.spell}}
+	f := &textFile{Input: input, line: 1, layout: layout{dialect: s.dialect, spell: s.spell}}
 	f.frame = sync.OnceValue(func() *operator.RejectFormat { return s.frameAround(f.header) })
 	var start head
 	f.text, f.replaced = s.encoding.Decode(io.TeeReader(input, &start))
-	if f.isPlain = start.isUTF8(s.encoding); string(start) == "\ufeff" {
+	f.isPlain = start.markedEncoding() == "" && s.encoding.Codec() == nil
+	if string(start) == "\ufeff" {
+		f.isPlain = true
 		f.filled = int64(len(start))
 	}
 	// A header that onOpen refuses explains more than the columns that it lacks.
@@ -170,6 +175,8 @@ func (s *source) lacksHeader(f *textFile) bool {
 func (s *source) frameAround(header string) *operator.RejectFormat {
 	const skipped = "(skipped)\n"
 	return &operator.RejectFormat{
-		Extension: ".csv", Before: s.encoding.UTF8Mark() + strings.Repeat(skipped, s.SkipRows) + header, After: strings.Repeat(skipped, s.SkipFooterRows),
+		Extension: ".csv",
+		Before:    s.encoding.UTF8Mark() + strings.Repeat(skipped, s.SkipRows) + header,
+		After:     strings.Repeat(skipped, s.SkipFooterRows),
 	}
 }

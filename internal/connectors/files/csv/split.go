@@ -12,7 +12,8 @@ import (
 func (d *dialect) wholeRecords(data []byte) int {
 	// A last CR may be half of a CRLF.
 	data = bytes.TrimSuffix(data, []byte{'\r'})
-	if d.escape != 0 && bytes.IndexByte(data, d.escape) >= 0 || len(d.delimiter) > 1 && d.quote != 0 && bytes.IndexByte(data, d.quote) >= 0 {
+	if d.escape != 0 && bytes.IndexByte(data, d.escape) >= 0 ||
+		len(d.delimiter) > 1 && d.quote != 0 && bytes.IndexByte(data, d.quote) >= 0 {
 		return d.wholeRecordsPlainly(data)
 	}
 	whole := 0
@@ -30,7 +31,8 @@ func (d *dialect) wholeRecords(data []byte) int {
 		if open == len(data) {
 			return whole
 		}
-		if outside = d.afterClosingQuote(data, open+1); outside < 0 {
+		outside = d.afterClosingQuote(data, open+1)
+		if outside < 0 {
 			return whole
 		}
 	}
@@ -54,7 +56,8 @@ func (d *dialect) wholeRecordsByParity(data []byte) (whole int) {
 			if quote&inside&^(marks[i]<<1|afterMark) != 0 {
 				return afterCRLF(data, whole)
 			}
-			if afterMark = marks[i] >> 63; ends[i]&^inside != 0 {
+			afterMark = marks[i] >> 63
+			if ends[i]&^inside != 0 {
 				whole = at + i*markChunk + bits.Len64(ends[i]&^inside)
 			}
 		}
@@ -117,7 +120,8 @@ func (d *dialect) afterClosingQuote(data []byte, at int) int {
 		if next < 0 {
 			return -1
 		}
-		if at += next + 1; at == len(data) || data[at] != d.quote {
+		at += next + 1
+		if at == len(data) || data[at] != d.quote {
 			return at
 		}
 		at++
@@ -128,7 +132,8 @@ func (d *dialect) wholeRecordsPlainly(data []byte) (whole int) {
 	var r record
 	var arena column.Arena
 	for ; ; whole = r.end {
-		if d.read(&r, data, whole, &arena); !r.ended {
+		d.read(&r, data, whole, &arena)
+		if !r.ended {
 			return whole
 		}
 		arena.Reset()

@@ -43,18 +43,23 @@ type target struct {
 }
 
 func (t *target) Bind(b *operator.Binder) operator.Binding {
-	t.input, t.columns = b.Inputs[0].Schema, bind.TargetColumns(b, t.Fields)
-	t.destination, t.encoding = t.BindFile(b), files.BindEncoding(b, t.Encoding)
+	t.input = b.Inputs[0].Schema
+	t.columns = bind.TargetColumns(b, t.Fields)
+	t.destination = t.BindFile(b)
+	t.encoding = files.BindEncoding(b, t.Encoding)
 	t.style = style{
 		dialect: t.bindDialect(b), numbers: notation.BindNumbers(b, t.DecimalSeparator, t.ThousandsSeparator), quoting: t.Quoting,
 		lineEnd: notation.LineEnd(t.LineEnd.Value), null: t.NullValue, escapeFormulas: t.EscapeFormulas,
 	}
-	if t.style.delimiter = cmp.Or(t.style.delimiter, ","); t.style.lineEnd == "" && t.LineEnd.Known {
+	t.style.delimiter = cmp.Or(t.style.delimiter, ",")
+	if t.style.lineEnd == "" && t.LineEnd.Known {
 		b.Errorf(t.LineEnd.At, `lineEnd cannot be %q; the choices are "\n", "\r\n" and "\r"`, t.LineEnd.Value)
 	}
 	if t.style.quote == 0 {
-		if t.style.quoting = "none"; t.Quoting == "all" || t.Quoting == "strings" {
-			b.Errorf(b.At("quoting"), "quoting is %s, and there is no quote to do it with; remove one of the two settings", t.Quoting)
+		t.style.quoting = "none"
+		if t.Quoting == "all" || t.Quoting == "strings" {
+			b.Errorf(b.At("quoting"), "quoting is %s, and there is no quote to do it with; remove one of the two settings",
+				t.Quoting)
 		}
 	}
 	if strings.Contains(t.NullValue, t.style.delimiter) || strings.ContainsAny(t.NullValue, "\r\n") {
@@ -80,13 +85,15 @@ func (t *target) header() []byte {
 	if s.quoting == "strings" {
 		s.quoting = "needed"
 	}
-	return newFormatter(s, make([]operator.TargetColumn, len(names))).appendRows(append(start, t.HeaderPrefix...), names, 0, 1)
+	f := newFormatter(s, make([]operator.TargetColumn, len(names)))
+	return f.appendRows(append(start, t.HeaderPrefix...), names, 0, 1)
 }
 
 func (t *target) format() (format files.Format, err error) {
 	header, err := t.encoding.NewEncoder().Encode(t.header())
 	if err != nil {
-		return format, fmt.Errorf("the header cannot be written in %s; rename the fields, or choose another encoding", t.encoding.Name)
+		return format, fmt.Errorf("the header cannot be written in %s; rename the fields, or choose another encoding",
+			t.encoding.Name)
 	}
 	return files.Format{Header: header, Continue: t.continueFile}, nil
 }
@@ -106,7 +113,8 @@ func (t *target) continueFile(existing *io.SectionReader) ([]byte, error) {
 		return t.encoding.NewEncoder().Encode(t.header()[len(t.encoding.Preamble()):])
 	}
 	if t.Header && !bytes.EqualFold(bytes.TrimRight(start, "\r\n"), want) {
-		return nil, fmt.Errorf("its header is not %s; write the same columns in the same order, or use another file", column.Quote(string(want)))
+		return nil, fmt.Errorf("its header is not %s; write the same columns in the same order, or use another file",
+			column.Quote(string(want)))
 	}
 	for _, end := range []string{"\n", "\r"} {
 		encoded, _ := t.encoding.NewEncoder().Encode([]byte(end))
@@ -170,7 +178,8 @@ func (w *writer) addUnencodable(errs []operator.RowError, b *column.Batch) []ope
 	for c, v := range b.Columns[len(w.input):] {
 		for row := 0; v.Type.Kind == column.String && row < b.Rows; row++ {
 			if !v.Nulls[row] && !w.encoder.Holds(v.Strings[row]) {
-				err := fmt.Errorf("%s has a character that %s cannot hold; replace it, or write UTF-8", v.Describe(row), w.encoding.Name)
+				err := fmt.Errorf("%s has a character that %s cannot hold; replace it, or write UTF-8",
+					v.Describe(row), w.encoding.Name)
 				errs = append(slices.Clip(errs), operator.RowError{Row: row, Field: w.columns[c].Name, Err: err})
 			}
 		}
@@ -179,10 +188,12 @@ func (w *writer) addUnencodable(errs []operator.RowError, b *column.Batch) []ope
 }
 
 func (w *writer) write(b *column.Batch) error {
-	w.stretches, w.text, w.ends = w.destination.Stretches(w.stretches[:0], b), w.text[:0], w.ends[:0]
+	w.stretches = w.destination.Stretches(w.stretches[:0], b)
+	w.text, w.ends = w.text[:0], w.ends[:0]
 	for _, s := range w.stretches {
 		start := len(w.text)
-		if w.text = w.formatter.appendRows(w.text, b.Columns[len(w.input):], s.Start, s.End); !w.encoder.HoldsAll() {
+		w.text = w.formatter.appendRows(w.text, b.Columns[len(w.input):], s.Start, s.End)
+		if !w.encoder.HoldsAll() {
 			encoded, err := w.encoder.Encode(w.text[start:])
 			if err != nil {
 				return errors.Join(fmt.Errorf("the delimiter or another setting cannot be written in %s", w.encoding.Name), err)

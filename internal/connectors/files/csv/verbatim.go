@@ -1,11 +1,10 @@
 package csv
 
 import (
-	"bytes"
+	"cmp"
 	"strings"
 
 	"github.com/riffle/riffle/internal/column"
-	"github.com/riffle/riffle/internal/connectors/files"
 	"github.com/riffle/riffle/internal/connectors/files/notation"
 	"github.com/riffle/riffle/internal/operator"
 )
@@ -56,7 +55,10 @@ func (s *Splitter) Split(row string) []string {
 // file, in hidden columns. opened is told of each file that is not empty.
 // Columns that repeat a name are numbered, as in amount_2.
 func Verbatim(opened func(Opening) error) operator.Declaration {
-	return operator.Declaration{Role: operator.Source, Type: VerbatimType, New: func() operator.Definition { return &source{onOpen: opened} }}
+	return operator.Declaration{
+		Role: operator.Source, Type: VerbatimType,
+		New: func() operator.Definition { return &source{onOpen: opened} },
+	}
 }
 
 var verbatimFields = column.Schema{
@@ -79,20 +81,20 @@ func (h *head) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// isUTF8 reports whether a file that begins so is read without decoding.
-func (h head) isUTF8(e files.Encoding) bool {
-	return string(h) == "\ufeff" || e.Codec() == nil && !bytes.HasPrefix(h, []byte{0xff, 0xfe}) && !bytes.HasPrefix(h, []byte{0xfe, 0xff})
+// markedEncoding names the encoding that writes the byte-order mark which a file begins with, or returns "".
+func (h head) markedEncoding() string {
+	switch mark := string(h); {
+	case mark == "\ufeff":
+		return "UTF-8-BOM"
+	case strings.HasPrefix(mark, "\xff\xfe"), strings.HasPrefix(mark, "\xfe\xff"):
+		return "UTF-16"
+	}
+	return ""
 }
 
 func (s *source) describe(f *textFile, start head) Opening {
-	o := Opening{File: f.Name, Header: f.header, Names: f.names, Encoding: s.encoding.Name, Delimiter: f.delimiter}
-	o.dialect = f.dialect
-	switch mark := string(start); {
-	case mark == "\ufeff":
-		o.Encoding = "UTF-8-BOM"
-	case strings.HasPrefix(mark, "\xff\xfe"), strings.HasPrefix(mark, "\xfe\xff"):
-		o.Encoding = "UTF-16"
-	}
+	o := Opening{File: f.Name, Header: f.header, Names: f.names, Delimiter: f.delimiter, dialect: f.dialect}
+	o.Encoding = cmp.Or(start.markedEncoding(), s.encoding.Name)
 	line := f.header
 	if line == "" {
 		first, _ := f.firstLine() // It has been read already.
@@ -119,7 +121,8 @@ func (p *parser) addVerbatim(start int, line, lines int64) {
 		if row+1 < s.rows {
 			end = int(s.starts[row+1])
 		}
-		texts.Strings[row], numbers.Ints[row], names.Strings[row] = column.View(p.block[at:end]), line+int64(row), p.from.Name
+		texts.Strings[row] = column.View(p.block[at:end])
+		numbers.Ints[row], names.Strings[row] = line+int64(row), p.from.Name
 		if !isOneToALine {
 			line, start = line+countLines(p.block[start:at]), int(at)
 			numbers.Ints[row] = line
@@ -128,7 +131,8 @@ func (p *parser) addVerbatim(start int, line, lines int64) {
 			texts.Strings[row] = s.textOf(row)
 		}
 		if !p.isValid && !p.isInEncoding(texts.Strings[row]) {
-			s.errs = append(s.errs, operator.RowError{Row: row, Err: notation.NotInEncoding(p.spell, texts.Strings[row], p.encoding.Name)})
+			err := notation.NotInEncoding(p.spell, texts.Strings[row], p.encoding.Name)
+			s.errs = append(s.errs, operator.RowError{Row: row, Err: err})
 		}
 	}
 }

@@ -29,19 +29,21 @@ func Advise(err *column.ValueError, field string) error {
 	}
 	var advice string
 	switch {
-	case Loosely(err.Text) == Loosely(field):
+	case Alike(err.Text, field):
 		advice = `this looks like a header, so remove the line, or set "header" or "skipRows"`
 	case strings.TrimSpace(err.Text) != err.Text:
 		advice = `it has blanks around it, so remove them, or set "trim": true`
 	case err.Type.IsNumber():
 		advice = adviseOnNumber(err.Text)
 	case err.Layout != nil && strings.ContainsFunc(err.Text, unicode.IsDigit):
-		advice = `it must be written that way, and be a day and time that exist, so correct it or the field's "format", or list it in "nullValues"`
+		advice = `it must be written that way, and be a day and time that exist, ` +
+			`so correct it or the field's "format", or list it in "nullValues"`
 	case err.Type.IsTime():
 		advice = adviseOnDate(err.Text)
 	}
 	if advice == "" {
-		advice = fmt.Sprintf(`if it means no value, set "nullValues": [%s]; else correct it, or declare the field a string`, column.Quote(err.Text))
+		advice = fmt.Sprintf(`if it means no value, set "nullValues": [%s]; else correct it, or declare the field a string`,
+			column.Quote(err.Text))
 	}
 	return fmt.Errorf("%w; %s", err, advice)
 }
@@ -54,9 +56,10 @@ func adviseOnNumber(text string) string {
 			continue
 		}
 		var parts []string
-		if style.Thousands != "" && !strings.Contains(strings.NewReplacer("\u00a0", " ", "\u202f", " ").Replace(text), style.Thousands) {
+		if !strings.Contains(plainBlanks.Replace(text), style.Thousands) {
 			continue
-		} else if style.Thousands != "" {
+		}
+		if style.Thousands != "" {
 			parts = append(parts, fmt.Sprintf(`"thousandsSeparator": %q`, style.Thousands))
 		}
 		if strings.Contains(text, style.Point) && (style.Point != "." || parts == nil) || style.Thousands == "." {
@@ -72,7 +75,8 @@ func adviseOnNumber(text string) string {
 	case settings != nil:
 		return "set " + strings.Join(settings, ", or ")
 	case strings.ContainsFunc(text, unicode.IsDigit) && !strings.HasPrefix(text, "#"):
-		return "a number has only the digits 0 to 9, a leading + or -, a decimal separator and an exponent, so correct it, or declare the field a string and convert it in an expression"
+		return "a number has only the digits 0 to 9, a leading + or -, a decimal separator and an exponent, " +
+			"so correct it, or declare the field a string and convert it in an expression"
 	}
 	return ""
 }
@@ -81,7 +85,8 @@ func adviseOnDate(text string) string {
 	if parts := numericDate.FindStringSubmatch(text); parts != nil {
 		rest := parts[2] + map[int]string{2: "RR", 4: "YYYY"}[len(parts[4])] + clockFormat(parts[5])
 		dayFirst, monthFirst := "DD"+parts[2]+"MM"+rest, "MM"+parts[2]+"DD"+rest
-		return fmt.Sprintf(`the order of day and month is not guessed, so give the field "format": %q or %q`, dayFirst, monthFirst)
+		return fmt.Sprintf(`the order of day and month is not guessed, so give the field "format": %q or %q`,
+			dayFirst, monthFirst)
 	}
 	switch {
 	case compactDate.MatchString(text):
@@ -89,7 +94,8 @@ func adviseOnDate(text string) string {
 	case serialDate.MatchString(text):
 		return "if it is a spreadsheet's count of days, format that column as dates and save the file again"
 	case timeZone.MatchString(text):
-		return `a datetime has no time zone, so quote the fixed ending in the field's "format", as in "YYYY-MM-DDTHH24:MI:SS\"Z\""`
+		return `a datetime has no time zone, so quote the fixed ending in the field's "format", ` +
+			`as in "YYYY-MM-DDTHH24:MI:SS\"Z\""`
 	case strings.ContainsAny(text, "0123456789"):
 		return `correct it, give the field a "format" such as "DD-MON-RR", or list it in "nullValues"`
 	}

@@ -12,6 +12,9 @@ import (
 // Numbers is how a file writes numbers.
 type Numbers struct{ Point, Thousands string }
 
+// plainBlanks replaces the no-break spaces that may group digits.
+var plainBlanks = strings.NewReplacer("\u00a0", " ", "\u202f", " ")
+
 // BindNumbers reads the decimalSeparator and thousandsSeparator properties.
 func BindNumbers(b *operator.Binder, point, thousands property.Text) Numbers {
 	for _, text := range []property.Text{point, thousands} {
@@ -34,7 +37,7 @@ func (s Numbers) IsStandard() bool { return s.Point == "." && s.Thousands == "" 
 func (s Numbers) Standardise(dst []byte, text string) ([]byte, bool) {
 	whole, fraction, hasPoint := strings.Cut(text, s.Point)
 	if s.Thousands == " " {
-		whole = strings.NewReplacer("\u00a0", " ", "\u202f", " ").Replace(whole)
+		whole = plainBlanks.Replace(whole)
 	}
 	start := len(dst)
 	for first, more := true, true; more; first = false {
@@ -45,7 +48,8 @@ func (s Numbers) Standardise(dst []byte, text string) ([]byte, bool) {
 			group, whole, more = strings.Cut(whole, s.Thousands)
 		}
 		digits := strings.TrimLeft(group, "+-")
-		if first && more && (digits == "" || len(digits) > 3 || digits[0] == '0') || !first && len(group) != 3 && (!more || len(group) != 2) {
+		if first && more && (digits == "" || len(digits) > 3 || digits[0] == '0') ||
+			!first && len(group) != 3 && (!more || len(group) != 2) {
 			return dst, false
 		}
 		dst = append(dst, group...)

@@ -16,8 +16,8 @@ import (
 
 // How one large file is read by many tasks.
 //
-// It is first cut at line ends, any of which may be inside a quoted value. Each piece
-// is then scanned for both cases. The first piece starts outside quotes, so the scans
+// It is first cut at line ends, any of which may be inside a quoted value. Each range
+// is then scanned for both cases. The first range starts outside quotes, so the scans
 // in turn tell how each next one starts, and a cut inside quotes moves to the next record.
 
 const (
@@ -27,8 +27,8 @@ const (
 	longestScanned = 65 << 20
 )
 
-// Divide implements operator.Divider. A partial piece is a range of bytes.
-func (s *source) Divide(ctx context.Context, size int64) (pieces []operator.FileRange, err error) {
+// Divide implements operator.Divider. A partial range is a range of bytes.
+func (s *source) Divide(ctx context.Context, size int64) (ranges []operator.FileRange, err error) {
 	wholes, err := s.inputs.Divide(ctx, size)
 	for _, whole := range wholes {
 		cut := []operator.FileRange{whole}
@@ -37,9 +37,9 @@ func (s *source) Divide(ctx context.Context, size int64) (pieces []operator.File
 				return nil, err
 			}
 		}
-		pieces = append(pieces, cut...)
+		ranges = append(ranges, cut...)
 	}
-	return pieces, err
+	return ranges, err
 }
 
 func (s *source) cut(ctx context.Context, whole operator.FileRange, size int64) ([]operator.FileRange, error) {
@@ -54,40 +54,42 @@ func (s *source) cut(ctx context.Context, whole operator.FileRange, size int64) 
 	}
 	tailStart := max(data.Size()-lineSearch, 0)
 	tail, err := io.ReadAll(io.NewSectionReader(data, tailStart, lineSearch))
-	// The last piece holds the footer and the row before it, which may be one of totals.
+	// The last range holds the footer and the row before it, which may be one of totals.
 	lastCut := int64(beforeLastLines(tail, s.SkipFooterRows+1))
 	if lastCut == 0 || err != nil {
 		return []operator.FileRange{whole}, err
 	}
-	piece := whole
-	piece.IsPartial, piece.IsRough, piece.Start, piece.Line = true, true, f.offset(), f.line
-	var pieces []operator.FileRange
-	for at := piece.Start + size; at < tailStart+lastCut; at = max(at, piece.Start) + size {
+	next := whole
+	next.IsPartial, next.IsRough = true, true
+	next.Start, next.Line = f.offset(), f.line
+	var ranges []operator.FileRange
+	for at := next.Start + size; at < tailStart+lastCut; at = max(at, next.Start) + size {
 		text, err := io.ReadAll(io.NewSectionReader(data, at, min(lineSearch, tailStart+lastCut-at)))
 		if err != nil {
 			return nil, err
 		}
 		if end := bytes.IndexAny(text, "\r\n"); end >= 0 && end+1 < len(text) {
-			piece.End = at + int64(afterLineEnd(text, end))
-			piece.Bytes = piece.End - piece.Start
-			pieces, piece.Start = append(pieces, piece), piece.End
+			next.End = at + int64(afterLineEnd(text, end))
+			next.Bytes = next.End - next.Start
+			ranges = append(ranges, next)
+			next.Start = next.End
 		}
 	}
-	piece.End, piece.Bytes = data.Size(), data.Size()-piece.Start
-	return append(pieces, piece), nil
+	next.End, next.Bytes = data.Size(), data.Size()-next.Start
+	return append(ranges, next), nil
 }
 
 // offset returns where in a plain file the unread text begins.
 func (f *textFile) offset() int64 { return f.filled - int64(len(f.unread)) }
 
-// narrow leaves only a piece's rows of a file that was just opened.
-func (f *textFile) narrow(piece operator.FileRange) error {
+// narrow leaves only a range's rows of a file that was just opened.
+func (f *textFile) narrow(part operator.FileRange) error {
 	data := f.Whole()
-	if err := files.CheckUnchanged(piece, data); err != nil {
+	if err := files.CheckUnchanged(part, data); err != nil {
 		return err
 	}
-	f.text, f.unread, f.atEnd = io.NewSectionReader(data, piece.Start, piece.End-piece.Start), nil, false
-	f.line, f.goesOn = piece.Line, piece.End < data.Size()
+	f.text, f.unread, f.atEnd = io.NewSectionReader(data, part.Start, part.End-part.Start), nil, false
+	f.line, f.endsEarly = part.Line, part.End < data.Size()
 	return nil
 }
 
@@ -108,13 +110,16 @@ func (s *source) Scan(ctx context.Context, rough operator.FileRange) (operator.B
 	for blocks.Scan() && ctx.Err() == nil {
 		block, next := blocks.Bytes(), 0
 		scan.EndsInside[0], _ = f.followQuotes(block, scan.EndsInside[0])
-		if scan.EndsInside[1], next = f.followQuotes(block, scan.EndsInside[1]); scan.NextRecord == 0 && next > 0 {
+		scan.EndsInside[1], next = f.followQuotes(block, scan.EndsInside[1])
+		if scan.NextRecord == 0 && next > 0 {
 			scan.NextRecord, scan.LinesAbove = at+int64(next), scan.Lines+countLines(block[:next])
 		}
-		at, scan.Lines = at+int64(len(block)), scan.Lines+countLines(block)
+		at += int64(len(block))
+		scan.Lines += countLines(block)
 	}
 	if errors.Is(blocks.Err(), bufio.ErrTooLong) {
-		return scan, fmt.Errorf("%s: the row at byte %d is longer than the limit of 64MB; check the line ends and the encoding", f.Name, at)
+		return scan, fmt.Errorf("%s: the row at byte %d is longer than the limit of 64MB; "+
+			"check the line ends and the encoding", f.Name, at)
 	}
 	return scan, cmp.Or(blocks.Err(), ctx.Err())
 }
@@ -135,7 +140,8 @@ func wholeLines(data []byte, atEOF bool) (int, []byte, error) {
 func (d *dialect) followQuotes(data []byte, inside bool) (endsInside bool, next int) {
 	for at := 0; ; inside = true {
 		if inside {
-			if at = d.afterClosingQuote(data, at); at < 0 {
+			at = d.afterClosingQuote(data, at)
+			if at < 0 {
 				return true, next
 			}
 		}
@@ -152,28 +158,30 @@ func (d *dialect) followQuotes(data []byte, inside bool) (endsInside bool, next 
 	}
 }
 
-// Align implements operator.BoundaryScanner. A piece in which no record begins is left empty.
-func (*source) Align(pieces []operator.FileRange, scans []operator.BoundaryScan) []operator.FileRange {
-	settled := slices.Clone(pieces)
+// Align implements operator.BoundaryScanner. A range in which no record begins is left empty.
+func (*source) Align(ranges []operator.FileRange, scans []operator.BoundaryScan) []operator.FileRange {
+	settled := slices.Clone(ranges)
 	var line int64
 	var inside bool
 	var previous *operator.FileRange
-	for i, rough := range pieces {
+	for i, rough := range ranges {
 		if !rough.IsRough {
 			continue
 		}
-		if i == 0 || pieces[i-1].Path != rough.Path || pieces[i-1].End != rough.Start {
+		if i == 0 || ranges[i-1].Path != rough.Path || ranges[i-1].End != rough.Start {
 			line, inside = rough.Line, false
 		}
-		scan, piece := scans[0], &settled[i]
-		piece.IsRough, piece.Line, scans = false, line, scans[1:]
+		scan, current := scans[0], &settled[i]
+		scans = scans[1:]
+		current.IsRough, current.Line = false, line
 		endsInside := scan.EndsInside[0]
 		if inside {
-			piece.Start, piece.Line, endsInside = cmp.Or(scan.NextRecord, piece.End), line+scan.LinesAbove, scan.EndsInside[1]
-			previous.End = piece.Start
+			current.Start, current.Line = cmp.Or(scan.NextRecord, current.End), line+scan.LinesAbove
+			endsInside = scan.EndsInside[1]
+			previous.End = current.Start
 		}
 		if !inside || scan.NextRecord > 0 {
-			previous = piece
+			previous = current
 		}
 		line, inside = line+scan.Lines, endsInside
 	}
