@@ -71,7 +71,8 @@ func ExampleRun_built() {
 	}
 	m, err := mapping.Parse("built", text)
 	if err == nil {
-		_, err = session.Run(context.Background(), m, session.Options{Stdin: strings.NewReader("word\nfig\nquince\n"), Stdout: os.Stdout, Home: home})
+		options := session.Options{Stdin: strings.NewReader("word\nfig\nquince\n"), Stdout: os.Stdout, Home: home}
+		_, err = session.Run(context.Background(), m, options)
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -96,7 +97,9 @@ func ExampleRun_twoAtOnce() {
 		result, _ := session.Run(ctx, m, session.Options{Stdin: silent, Stdout: io.Discard, Home: home, Memory: 64 << 20})
 		waiting <- result.Status
 	}()
-	result, _ := session.Run(context.Background(), m, session.Options{Stdin: strings.NewReader("name,amount\npear,1\n"), Stdout: io.Discard, Home: home, Memory: 64 << 20})
+	rows := strings.NewReader("name,amount\npear,1\n")
+	options := session.Options{Stdin: rows, Stdout: io.Discard, Home: home, Memory: 64 << 20}
+	result, _ := session.Run(context.Background(), m, options)
 	cancel()
 	fmt.Println(result.Status, <-waiting)
 	// Output: succeeded interrupted
@@ -107,7 +110,8 @@ func ExampleValidate() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, finding := range session.Validate(context.Background(), m, session.Options{Parameters: map[string]string{"SortBy": "amont"}}) {
+	options := session.Options{Parameters: map[string]string{"SortBy": "amont"}}
+	for _, finding := range session.Validate(context.Background(), m, options) {
 		fmt.Println(finding.Position, finding.Message)
 	}
 	// Output: sort.json:4:83 in has no field "amont"; did you mean "amount"?

@@ -1,8 +1,7 @@
-package run
+package run_test
 
 import (
 	"bytes"
-	"database/sql"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -16,6 +15,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/riffle/riffle/internal/base/host"
+	"github.com/riffle/riffle/internal/run"
+	"github.com/riffle/riffle/internal/testkit/harness"
+	"github.com/riffle/riffle/internal/testkit/model"
 	"github.com/riffle/riffle/mapping"
 )
 
@@ -36,27 +39,27 @@ func examples(t *testing.T) (folder string, names []string) {
 
 // runExample runs one in a copy of its folder, and describes all that it gave:
 // standard output, the files that it made, and the tables of its database.
-func runExample(t *testing.T, folder, name string, s setting) string {
+func runExample(t *testing.T, folder, name string, s harness.Setting) string {
 	require.NoError(t, os.Chdir(t.TempDir()))
 	require.NoError(t, os.CopyFS(".", os.DirFS(folder)))
 	var given bytes.Buffer
-	options := s.applyTo(Options{Home: t.TempDir(), Stdout: &given})
-	run := func(name string) {
+	options := s.ApplyTo(run.Options{Home: t.TempDir(), Stdout: &given})
+	runFile := func(name string) {
 		m, err := mapping.Load(name)
 		require.NoError(t, err)
-		result, err := Run(t.Context(), m, options)
+		result, err := run.Run(t.Context(), m, options)
 		require.NoError(t, err, s)
-		require.Equal(t, Succeeded, result.Status, s)
+		require.Equal(t, run.Succeeded, result.Status, s)
 		require.Empty(t, result.Warnings, s)
 	}
 	text, err := os.ReadFile(name)
 	require.NoError(t, err)
 	var loaded []string
 	if bytes.Contains(text, []byte("Run load-shop.json first")) {
-		run("load-shop.json")
+		runFile("load-shop.json")
 		loaded = describeTables(t, "shop.db")
 	}
-	run(name)
+	runFile(name)
 	require.NoError(t, fs.WalkDir(os.DirFS("."), ".", func(path string, _ fs.DirEntry, err error) error {
 		if _, isNew := os.Stat(filepath.Join(folder, path)); isNew == nil || err != nil {
 			return err
@@ -76,32 +79,34 @@ func runExample(t *testing.T, folder, name string, s setting) string {
 }
 
 func describeTables(t *testing.T, path string) (tables []string) {
-	db, err := sql.Open("sqlite3", path)
-	require.NoError(t, err)
-	defer func() { require.NoError(t, db.Close()) }()
-	o := oracle{t, db}
-	for _, name := range slices.Concat(o.query("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name")...) {
-		columns := slices.Concat(o.query("SELECT name FROM pragma_table_info('%s')", name)...)
+	o := model.OpenOracle(t, path)
+	for _, name := range slices.Concat(o.Query("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name")...) {
+		columns := slices.Concat(o.Query("SELECT name FROM pragma_table_info('%s')", name)...)
 		// A unary plus keeps the driver from reading dates as times.
-		rows := o.query("SELECT +%s FROM %s", strings.Join(columns, ", +"), name)
-		tables = append(tables, fmt.Sprintf("-- %s, table %s --\n%s", path, name, formatCSV(append([]row{columns}, rows...))))
+		rows := o.Query("SELECT +%s FROM %s", strings.Join(columns, ", +"), name)
+		text := model.FormatCSV(append([]model.Row{columns}, rows...))
+		tables = append(tables, fmt.Sprintf("-- %s, table %s --\n%s", path, name, text))
 	}
 	return tables
 }
 
 func TestExamplesGiveTheirOutputUnderEverySetting(t *testing.T) {
+	settings := []harness.Setting{
+		{Workers: 1, Partitions: 1}, {Workers: 2, Partitions: 2}, {Workers: 7, Partitions: 4}, {Workers: 2, Partitions: 7},
+		{Workers: 7, Partitions: 1, CacheBytes: 256}, {Workers: 2, Partitions: 4, CacheBytes: 256},
+	}
 	folder, names := examples(t)
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(folder)
 			expected := filepath.Join(folder, "../testdata/examples", strings.TrimSuffix(name, ".json")+".txt")
 			if *updateExamples {
-				require.NoError(t, os.WriteFile(expected, []byte(runExample(t, folder, name, setting{})), 0o666))
+				require.NoError(t, os.WriteFile(expected, []byte(runExample(t, folder, name, harness.Setting{})), 0o666))
 			}
 			want, err := os.ReadFile(expected)
 			require.NoError(t, err, "run go test ./internal/run -run Examples -update-examples, and check what it writes")
 			require.NotEmpty(t, want)
-			for _, s := range []setting{{1, 1, 0, 0}, {2, 2, 0, 0}, {7, 4, 0, 0}, {2, 7, 0, 0}, {7, 1, 256, 0}, {2, 4, 256, 0}} {
+			for _, s := range settings {
 				assert.Equal(t, string(want), runExample(t, folder, name, s), s)
 			}
 		})
@@ -116,7 +121,7 @@ func TestExamplesMeetTheSchema(t *testing.T) {
 		return value
 	}
 	compiler := jsonschema.NewCompiler()
-	require.NoError(t, compiler.AddResource("schema.json", decode(Schema())))
+	require.NoError(t, compiler.AddResource("schema.json", decode(run.Schema())))
 	schema, err := compiler.Compile("schema.json")
 	require.NoError(t, err)
 	folder, names := examples(t)
@@ -126,4 +131,27 @@ func TestExamplesMeetTheSchema(t *testing.T) {
 		misspelt := bytes.Replace(text, []byte(`"description"`), []byte(`"remark"`), 1)
 		assert.Error(t, schema.Validate(decode(misspelt, nil)), name)
 	}
+}
+
+func TestExamplesGiveTheirOutputOnSparkOrAreRefusedByName(t *testing.T) {
+	folder, names := examples(t)
+	var refused int
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(folder)
+			m, err := mapping.Load(name)
+			require.NoError(t, err)
+			options := run.Options{Host: host.System(), Home: t.TempDir(), Spark: &run.Spark{}}
+			if strings.Contains(run.Validate(t.Context(), m, options).Error(), "cannot run on Spark") {
+				refused++
+				return
+			}
+			want, err := os.ReadFile(filepath.Join(folder, "../testdata/examples", strings.TrimSuffix(name, ".json")+".txt"))
+			require.NoError(t, err)
+			for _, s := range harness.OnSpark {
+				assert.Equal(t, string(want), runExample(t, folder, name, s), s)
+			}
+		})
+	}
+	assert.Less(t, refused, len(names)/4)
 }

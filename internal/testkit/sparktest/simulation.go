@@ -40,21 +40,28 @@ func Simulate(ctx context.Context, wiring, job []byte) error {
 	if err := json.Unmarshal(wiring, &w); err != nil {
 		return err
 	}
-	random, outputs := rand.New(rand.NewPCG(uint64(len(w.Steps)), 0)), make([][]record, len(w.Steps))
+	random := rand.New(rand.NewPCG(uint64(len(w.Steps)), 0))
+	outputs := make([][]record, len(w.Steps))
 	for number, s := range w.Steps {
 		var reports [][]byte
 		for task, rows := range dealt(s, outputs, random) {
 			var given []record
 			for attempt := range 1 + random.IntN(4)/3 {
 				var err error
-				if given, err = runTask(ctx, spark.Attempt{Step: number, Task: task, ID: attempt, Host: host.System()}, job, rows); err != nil {
+				if given, err = runTask(ctx, number, task, attempt, job, rows); err != nil {
 					return err
 				}
 			}
-			reports, outputs[number] = append(reports, given[len(given)-1].row), append(outputs[number], given...)
+			reports = append(reports, given[len(given)-1].row)
+			outputs[number] = append(outputs[number], given...)
 		}
-		path, text := filepath.Join(w.Folder, fmt.Sprintf("step-%d.json", number)), fmt.Appendf(nil, "[%s]", bytes.Join(reports, []byte(",")))
-		if err := cmp.Or(os.WriteFile(path+".new", text, 0o666), os.Rename(path+".new", path)); err != nil || bytes.Count(text, []byte(`"error":""`)) < len(reports) {
+		path := filepath.Join(w.Folder, fmt.Sprintf("step-%d.json", number))
+		text := fmt.Appendf(nil, "[%s]", bytes.Join(reports, []byte(",")))
+		if err := os.WriteFile(path+".new", text, 0o666); err != nil {
+			return err
+		}
+		hasFailedTask := bytes.Count(text, []byte(`"error":""`)) < len(reports)
+		if err := os.Rename(path+".new", path); err != nil || hasFailedTask {
 			return err
 		}
 	}
@@ -63,7 +70,7 @@ func Simulate(ctx context.Context, wiring, job []byte) error {
 
 // Recompute runs a task that reads a source once more, as Spark does when its output is lost.
 func Recompute(ctx context.Context, step, task int, job []byte, attempt int) error {
-	_, err := runTask(ctx, spark.Attempt{Step: step, Task: task, ID: attempt, Host: host.System()}, job, nil)
+	_, err := runTask(ctx, step, task, attempt, job, nil)
 	return err
 }
 
@@ -71,7 +78,11 @@ func Recompute(ctx context.Context, step, task int, job []byte, attempt int) err
 func dealt(s step, outputs [][]record, random *rand.Rand) [][]record {
 	var all []record
 	for _, in := range s.Inputs {
-		all = append(all, slices.DeleteFunc(slices.Clone(outputs[in.Step]), func(r record) bool { return r.crossing != in.Crossing })...)
+		for _, r := range outputs[in.Step] {
+			if r.crossing == in.Crossing {
+				all = append(all, r)
+			}
+		}
 	}
 	slices.SortFunc(all, func(a, b record) int { return cmp.Or(bytes.Compare(a.key, b.key), bytes.Compare(a.row, b.row)) })
 	shares := make([][]record, cmp.Or(s.Tasks, 3))
@@ -80,21 +91,24 @@ func dealt(s step, outputs [][]record, random *rand.Rand) [][]record {
 		for end < len(all) && (i == len(shares)-1 || end > 0 && bytes.Equal(all[end].key, all[end-1].key)) {
 			end++
 		}
-		if shares[i], all = all[:end], all[end:]; s.SortBy[0] == "row" {
+		shares[i], all = all[:end], all[end:]
+		if s.SortBy[0] == "row" {
 			slices.SortFunc(shares[i], func(a, b record) int { return bytes.Compare(a.row, b.row) })
 		}
 	}
 	return shares
 }
 
-func runTask(ctx context.Context, a spark.Attempt, job []byte, rows []record) (given []record, err error) {
+func runTask(ctx context.Context, step, task, attempt int, job []byte, rows []record) (given []record, err error) {
+	a := spark.Attempt{Step: step, Task: task, ID: attempt, Host: host.System()}
 	in := appendColumn(nil, []record{{row: job}})
 	for chunk := range slices.Chunk(rows, 1000) {
 		in = appendColumn(in, chunk)
 	}
 	var out bytes.Buffer
 	stillOpen, closer := io.Pipe()
-	err = cmp.Or(spark.RunTask(ctx, a, io.MultiReader(bytes.NewReader(appendColumn(in, nil)), stillOpen), &out), closer.Close())
+	err = spark.RunTask(ctx, a, io.MultiReader(bytes.NewReader(appendColumn(in, nil)), stillOpen), &out)
+	_ = closer.Close() // A pipe's Close cannot fail.
 	for err == nil && out.Len() > 0 {
 		crossing, keys := nextNumber(&out), nextColumn(&out)
 		for i, row := range nextColumn(&out) {
