@@ -8,7 +8,6 @@ import (
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/operator/bind"
 	"github.com/riffle/riffle/internal/operator/match"
-	"github.com/riffle/riffle/internal/operator/rowops"
 )
 
 type dynamic struct {
@@ -29,14 +28,12 @@ type dynamicLookup struct {
 	*lookup
 	// sources gives, for each stored column of the table, the input column that fills it.
 	sources map[int]int
-	// stored lists the columns of the row that each input row offers: the changing
-	// ones, then the others.
-	stored []operator.TargetColumn
-	output []int
+	match   match.Dynamic
 }
 
 func (l *lookup) bindDynamic(b *operator.Binder) operator.Binding {
 	d := &dynamicLookup{lookup: l, sources: map[int]int{}}
+	d.match = match.Dynamic{Spec: &l.spec, Updates: l.Dynamic.OnMatch == "update"}
 	d.check(b)
 	returned := l.spec.Columns
 	d.bindFields(b)
@@ -53,7 +50,8 @@ func (l *lookup) bindDynamic(b *operator.Binder) operator.Binding {
 		if !isFed {
 			from = -1
 		}
-		d.stored = append(d.stored, operator.TargetColumn{Field: l.spec.Build.Schema[c], From: from, Rules: bind.Rules(b)})
+		stored := operator.TargetColumn{Field: l.spec.Build.Schema[c], From: from, Rules: bind.Rules(b)}
+		d.match.Stored = append(d.match.Stored, stored)
 	}
 	d.bindOutput(b, returned, columns)
 	in := l.spec.Probe.Stream
@@ -104,14 +102,13 @@ func (d *dynamicLookup) bindFields(b *operator.Binder) {
 	}
 }
 
-// bindOutput picks from the sink's columns: the input, the offered row, the
-// stored row now, the stored row before, and the change.
+// bindOutput adds the fields that only a dynamic lookup has, and says where all come from.
 func (d *dynamicLookup) bindOutput(b *operator.Binder, returned, columns []int) {
 	inputs := len(d.spec.Probe.Schema)
 	now, before := inputs+len(columns), inputs+2*len(columns)
-	d.output = column.Range(inputs)
+	output := column.Range(inputs)
 	for i, c := range returned {
-		d.output = append(d.output, now+slices.Index(columns, c))
+		output = append(output, now+slices.Index(columns, c))
 		if from, isFed := d.sources[c]; isFed && inputs+i < len(d.schema) {
 			f := &d.schema[inputs+i]
 			f.Origin = bind.Merged(b, f.Name, *f, d.spec.Probe.Schema[from])
@@ -127,47 +124,15 @@ func (d *dynamicLookup) bindOutput(b *operator.Binder, returned, columns []int) 
 		}
 		for i, f := range fields {
 			d.schema = bind.CopyField(b, d.schema, bind.Named(prefix.Value+f.Name, prefix.At), f)
-			d.output = append(d.output, before+slices.Index(columns, returned[i]))
+			output = append(output, before+slices.Index(columns, returned[i]))
 		}
 	}
 	d.schema = bind.AddField(b, d.schema, bind.Named("NewLookupRow", b.At("dynamic")), column.Of(column.Integer))
-	d.output = append(d.output, before+len(columns))
-}
-
-// offered describes the input followed by the row that it offers.
-func (d *dynamicLookup) offered() *match.Spec {
-	offered := &match.Spec{Build: d.spec.Probe, NullsMatch: d.spec.NullsMatch, FoldCase: d.spec.FoldCase}
-	offered.Build.Schema = slices.Clone(offered.Build.Schema)
-	for i, stored := range d.stored {
-		at := len(offered.Build.Schema)
-		offered.Build.Schema = append(offered.Build.Schema, stored.Field)
-		if i >= len(d.spec.Changing) {
-			offered.Columns = append(offered.Columns, at)
-			continue
-		}
-		offered.Changing = append(offered.Changing, at)
-		if slices.Contains(d.spec.Compared, d.spec.Changing[i]) {
-			offered.Compared = append(offered.Compared, at)
-		}
-	}
-	return offered
+	d.match.Output = append(output, before+len(columns))
 }
 
 func (d *dynamicLookup) run(env operator.Env) error {
-	stats, err := (&match.Dynamic{
-		Spec: &d.spec, Offered: d.offered(), Updates: d.Dynamic.OnMatch == "update",
-		Feed: func(lane operator.Lane, next operator.Step) operator.Step {
-			converter := rowops.NewConverter(d.stored)
-			return func(in *column.Batch) error {
-				b, errs := converter.Convert(in)
-				return lane.PassValid(b, d.spec.Probe.Schema, errs, next)
-			}
-		},
-		NewSink: func(lane operator.Lane) operator.Step {
-			var out column.Batch
-			return func(b *column.Batch) error { return lane.Emit(out.Select(b, d.output)) }
-		},
-	}).Run(env)
+	stats, err := d.match.Run(env)
 	if err == nil {
 		d.logSummary(env, stats)
 	}

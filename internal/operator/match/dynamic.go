@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/memory/inmemory"
@@ -30,17 +31,16 @@ const (
 // answers them.
 type Dynamic struct {
 	*Spec
-	// Offered describes the probing batches, as the rows that they would insert:
-	// its Build side has the probing keys, and its columns correspond to Spec's.
-	Offered *Spec
+	// Stored lists the columns of the row that each probe offers: the Changing ones, then the others.
+	Stored []operator.TargetColumn
+	// Output picks what is emitted from these columns: the probing ones, the offered row, the
+	// stored row now, the stored row before, and the change: 0 for none, 1 for an insert, 2 for an update.
+	Output  []int
 	Updates bool
-	// Feed turns the input into the batches that Offered describes.
-	Feed func(lane operator.Lane, next operator.Step) operator.Step
-	// NewSink returns a lane's receiver. After the probing columns, its batches have
-	// the Changing and the other columns as they are now, both as they were, and
-	// the change: 0 for none, 1 for an insert and 2 for an update.
-	NewSink func(operator.Lane) operator.Step
 
+	// offered describes the probing batches, as the rows that they would insert:
+	// its Build side has the probing keys, and its columns correspond to Spec's.
+	offered     *Spec
 	builder     *builder
 	spilled     *spilledMatch
 	stats       Stats
@@ -50,6 +50,7 @@ type Dynamic struct {
 
 // Run reads both inputs to their end.
 func (d *Dynamic) Run(env operator.Env) (_ Stats, err error) {
+	d.describeOffers()
 	d.builder = newBuilder(env, d.Spec)
 	d.spilled = newSpilledMatch(env)
 	defer func() { err = errors.Join(err, d.builder.close(), d.spilled.close()) }()
@@ -59,7 +60,7 @@ func (d *Dynamic) Run(env operator.Env) (_ Stats, err error) {
 		err = d.checkDuplicates(d.builder.table.duplicates)
 	}
 	if err == nil {
-		err = env.Input(d.Probe.Input).Drain(func(lane operator.Lane) operator.Step { return d.Feed(lane, d.newLane(lane).step) })
+		err = env.Input(d.Probe.Input).Drain(d.newStep)
 	}
 	if err == nil && d.builder.table == nil {
 		if err = d.merge(); err == nil {
@@ -67,6 +68,34 @@ func (d *Dynamic) Run(env operator.Env) (_ Stats, err error) {
 		}
 	}
 	return d.stats, err
+}
+
+func (d *Dynamic) describeOffers() {
+	o := &Spec{Build: d.Probe, NullsMatch: d.NullsMatch, FoldCase: d.FoldCase}
+	o.Build.Schema = slices.Clone(o.Build.Schema)
+	for i, stored := range d.Stored {
+		at := len(o.Build.Schema)
+		o.Build.Schema = append(o.Build.Schema, stored.Field)
+		if i >= len(d.Changing) {
+			o.Columns = append(o.Columns, at)
+			continue
+		}
+		o.Changing = append(o.Changing, at)
+		if slices.Contains(d.Compared, d.Changing[i]) {
+			o.Compared = append(o.Compared, at)
+		}
+	}
+	d.offered = o
+}
+
+func (d *Dynamic) newStep(lane operator.Lane) operator.Step {
+	converter := rowops.NewConverter(d.Stored)
+	l := d.newLane(lane)
+	step := func(b *column.Batch) error { return l.each(b, l.answerFromTable) }
+	return func(in *column.Batch) error {
+		b, errs := converter.Convert(in)
+		return lane.PassValid(b, d.Probe.Schema, errs, step)
+	}
 }
 
 func (d *Dynamic) checkDuplicates(count int64) error {
@@ -103,14 +132,13 @@ func comparedOf(tag []byte) []byte {
 type dynamicLane struct {
 	*Dynamic
 	lane    operator.Lane
-	sink    operator.Step
 	offers  *entryEncoder
 	packer  *rowops.Packer
 	nullRow [2][]byte
 	// results are the changing and the fixed columns now, then as they were.
-	results     [4]*rowops.Rows
-	changes     *column.Vector
-	window, out column.Batch
+	results               [4]*rowops.Rows
+	changes               *column.Vector
+	window, out, selected column.Batch
 
 	batch   *column.Batch
 	flushed int   // rows of batch
@@ -119,8 +147,8 @@ type dynamicLane struct {
 
 func (d *Dynamic) newLane(lane operator.Lane) *dynamicLane {
 	l := &dynamicLane{
-		Dynamic: d, lane: lane, sink: d.NewSink(lane), offers: d.Offered.newEntryEncoder(),
-		packer: rowops.NewPacker(d.Offered.Build.Schema), changes: column.NewVector(column.Of(column.Integer), 0),
+		Dynamic: d, lane: lane, offers: d.offered.newEntryEncoder(),
+		packer: rowops.NewPacker(d.offered.Build.Schema), changes: column.NewVector(column.Of(column.Integer), 0),
 	}
 	for i := range l.results {
 		types := column.Pick(d.Build.Schema.Types(), [2][]int{d.Changing, d.Columns}[i%2])
@@ -161,8 +189,6 @@ func (l *dynamicLane) each(b *column.Batch, answer func(row int) (answered bool,
 	}
 	return l.flush()
 }
-
-func (l *dynamicLane) step(b *column.Batch) error { return l.each(b, l.answerFromTable) }
 
 func (l *dynamicLane) answerFromTable(row int) (bool, error) {
 	t := l.builder.table
@@ -211,7 +237,7 @@ func (l *dynamicLane) flush() error {
 	defer l.changes.Resize(0)
 	l.out.Columns = append(l.out.Columns, l.changes)
 	l.flushed = end
-	return l.sink(&l.out)
+	return l.lane.Emit(l.selected.Select(&l.out, l.Output))
 }
 
 // setAside keeps the rest of the batch, from that row on, for the replay.
@@ -276,7 +302,7 @@ func (d *Dynamic) replay(env operator.Env) error {
 	}
 	f := &replayFinder{Merger: sorted}
 	d.isReplaying = true
-	return rowops.ReadBack(env, d.spilled.batches, d.Offered.Build.Schema, func(lane operator.Lane) operator.Step {
+	return rowops.ReadBack(env, d.spilled.batches, d.offered.Build.Schema, func(lane operator.Lane) operator.Step {
 		l := d.newLane(lane)
 		answer := func(row int) (bool, error) {
 			f.nextRow()
