@@ -17,9 +17,11 @@ import (
 
 func binderIn(folder string) *operator.Binder {
 	return &operator.Binder{
-		Report:   &property.Report{},
-		Settings: &operator.Settings{SourceFolder: folder, TargetFolder: folder, Stdin: strings.NewReader(""), Stdout: io.Discard},
-		Inputs:   []operator.Stream{{Schema: column.Schema{{Name: "k", Type: column.Of(column.String)}}}},
+		Report: &property.Report{},
+		Settings: &operator.Settings{
+			SourceFolder: folder, TargetFolder: folder, Stdin: strings.NewReader(""), Stdout: io.Discard,
+		},
+		Inputs: []operator.Stream{{Schema: column.Schema{{Name: "k", Type: column.Of(column.String)}}}},
 	}
 }
 
@@ -32,7 +34,8 @@ func TestSourceFolderReplacesAPathsOwn(t *testing.T) {
 	require.NoError(t, os.WriteFile(plain, nil, 0o666))
 	require.NoError(t, os.WriteFile(packed, nil, 0o666))
 	for path, want := range map[string][]string{
-		"a.csv": {plain}, "/old/a.csv": {plain}, `C:\Informatica\SrcFiles\a.csv`: {plain}, `\\server\share\*`: {plain, packed}, "-": {"-"},
+		"a.csv": {plain}, "/old/a.csv": {plain}, `C:\Informatica\SrcFiles\a.csv`: {plain},
+		`\\server\share\*`: {plain, packed}, "-": {"-"},
 	} {
 		inputs := (&Source{Path: []property.Text{known(path)}}).BindFiles(binderIn(folder))
 		got, err := inputs.List()
@@ -46,8 +49,9 @@ func TestTargetFolderReplacesAPathsOwn(t *testing.T) {
 	rows := &column.Batch{Rows: 1, Columns: []*column.Vector{column.NewVector(column.Of(column.String), 1)}}
 	rows.Columns[0].Strings[0] = "EU"
 	for path, want := range map[string]string{
-		"a.csv": "{new}/a.csv", `D:\TgtFiles\a.csv`: "{new}/a.csv", "old/a_{k}.csv": "{new}/a_EU.csv", `old\{k}\a.csv`: "{new}/EU/a.csv",
-		"-": "-", os.DevNull: os.DevNull,
+		"a.csv": "{new}/a.csv", `D:\TgtFiles\a.csv`: "{new}/a.csv", "old/a_{k}.csv": "{new}/a_EU.csv",
+		`old\{k}\a.csv`: "{new}/EU/a.csv",
+		"-":             "-", os.DevNull: os.DevNull,
 	} {
 		destination := (&Target{Path: known(path)}).BindFile(binderIn("{new}/"))
 		assert.Equal(t, filepath.FromSlash(want), destination.Stretches(nil, rows)[0].Path)

@@ -45,10 +45,12 @@ var compressions = map[string]*compression{
 	".zst": {
 		name: "zstd", reading: widestWindow + 2<<20, writing: 4 << 20,
 		newReader: func(r io.Reader) (io.Reader, error) {
-			return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(widestWindow))
+			return zstd.NewReader(r, zstd.WithDecoderConcurrency(1),
+				zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(widestWindow))
 		},
 		newWriter: func() (compressor, error) {
-			return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true), zstd.WithWindowSize(writtenWindow), zstd.WithZeroFrames(true))
+			return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true),
+				zstd.WithWindowSize(writtenWindow), zstd.WithZeroFrames(true))
 		},
 	},
 }
@@ -93,7 +95,8 @@ func (d *decompressor) Read(p []byte) (n int, err error) {
 type archiveError struct{ error }
 
 func (d *decompressor) explain(err error) error {
-	switch isOther := errors.Is(err, gzip.ErrHeader) || errors.Is(err, zstd.ErrMagicMismatch); {
+	isOther := errors.Is(err, gzip.ErrHeader) || errors.Is(err, zstd.ErrMagicMismatch)
+	switch {
 	case err == nil, errors.Is(err, io.EOF) && d.archive.bytes > 0:
 		return err
 	case d.archive.err != nil:
@@ -105,7 +108,8 @@ func (d *decompressor) explain(err error) error {
 	case isOther:
 		err = fmt.Errorf("it is named as a %s archive, and holds something else; if it is not compressed, rename it", d.name)
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		err = fmt.Errorf("it needs a window above the limit of %s; compress it without --long or --ultra, or pipe it through zstd -dc to the path -", property.Size(widestWindow))
+		err = fmt.Errorf("it needs a window above the limit of %s; "+
+			"compress it without --long or --ultra, or pipe it through zstd -dc to the path -", property.Size(widestWindow))
 	default:
 		err = fmt.Errorf("the %s archive is damaged (%w); get a good copy", d.name, err)
 	}
@@ -121,7 +125,8 @@ type meter struct {
 
 func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.reader.Read(p)
-	if m.bytes += int64(n); err != nil && !errors.Is(err, io.EOF) {
+	m.bytes += int64(n)
+	if err != nil && !errors.Is(err, io.EOF) {
 		m.err = err
 	}
 	return n, err
@@ -145,7 +150,8 @@ func (r *rewinder) ReadAt(p []byte, offset int64) (int, error) {
 		r.content, r.at = r.open(), 0
 	}
 	skipped, err := io.CopyN(io.Discard, r.content, offset-r.at)
-	if r.at += skipped; err != nil {
+	r.at += skipped
+	if err != nil {
 		return 0, err
 	}
 	n, err := io.ReadFull(r.content, p)

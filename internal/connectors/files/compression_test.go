@@ -23,7 +23,8 @@ func TestAnArchiveThatIsCutOrDamagedFailsTheRun(t *testing.T) {
 		changed := []byte(whole)
 		changed[len(changed)-1] ^= 1
 		for archive, message := range map[string]string{
-			"": "is cut short", whole[:3]: "is cut short", whole[:len(whole)/2]: "is cut short", whole[:len(whole)-1]: "is cut short",
+			"": "is cut short", whole[:3]: "is cut short",
+			whole[:len(whole)/2]: "is cut short", whole[:len(whole)-1]: "is cut short",
 			whole + whole[:2]: "is cut short", string(changed): "is damaged", "k,n\nnot,compressed\n": "rename it",
 			whole + "and then some text": "has other bytes after its end",
 		} {
@@ -48,7 +49,8 @@ func TestAZstdWindowPastTheLimitIsRefused(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, w.Close())
 		filestest.InFolder(t, folder{"a.zst": archive.String()})
-		if o := (filestest.Copy{Source: `"path": "a.zst"`}).Run(t); isRefused {
+		o := filestest.Copy{Source: `"path": "a.zst"`}.Run(t)
+		if isRefused {
 			require.ErrorContains(t, o.Err, "a window above the limit of 8MB")
 		} else {
 			assert.Equal(t, 30_001, strings.Count(o.Rows(t), "\n"))
@@ -60,7 +62,8 @@ func TestAnArchiveOfNothingIsStillAnArchive(t *testing.T) {
 	for _, name := range []string{"a.gz", "a.zst"} {
 		filestest.Given(t, "k,n\n")
 		filestest.Copy{Target: `"header": false, "path": "` + name + `"`}.Run(t).Rows(t)
-		assert.Equal(t, "k,n\n", filestest.Copy{Source: `"header": false, "path": "` + name + `", ` + keyAndNumber}.Run(t).Rows(t))
+		source := `"header": false, "path": "` + name + `", ` + keyAndNumber
+		assert.Equal(t, "k,n\n", filestest.Copy{Source: source}.Run(t).Rows(t))
 		require.NoError(t, os.WriteFile("in.csv", []byte("k,n\na,1\n"), 0o666))
 		filestest.Copy{Target: `"append": true, "path": "` + name + `"`}.Run(t).Rows(t)
 		assert.Equal(t, "k,n\na,1\n", filestest.Copy{Source: `"path": "` + name + `"`}.Run(t).Rows(t))

@@ -33,22 +33,28 @@ func BindEncoding(b *operator.Binder, name property.Text) Encoding {
 	if !name.Known {
 		return e
 	}
-	switch e.Name = name.Value; strings.ToLower(strings.ReplaceAll(name.Value, "-", "")) {
+	e.Name = name.Value
+	switch strings.ToLower(strings.ReplaceAll(name.Value, "-", "")) {
 	case "utf8":
 	case "utf8bom", "utf8sig":
 		e.marked = true
 	case "utf16":
 		e.codec, e.marked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), true
 	default:
-		if e.codec, _ = ianaindex.IANA.Encoding(name.Value); e.codec == nil {
+		e.codec, _ = ianaindex.IANA.Encoding(name.Value)
+		if e.codec == nil {
 			e.codec, _ = htmlindex.Get(name.Value)
 		}
 		if e.codec == nil {
-			b.Errorf(name.At, "unknown encoding %q; use a name such as UTF-8, UTF-16, windows-1252, ISO-8859-1, Shift_JIS or IBM037", name.Value)
+			b.Errorf(name.At, "unknown encoding %q; "+
+				"use a name such as UTF-8, UTF-16, windows-1252, ISO-8859-1, Shift_JIS or IBM037", name.Value)
 		}
 	}
 	return e
 }
+
+// Codec returns the encoding for a format that decodes a value at a time. It is nil for UTF-8.
+func (e Encoding) Codec() encoding.Encoding { return e.codec }
 
 // Decode returns a file's text as UTF-8, without its byte-order mark, which wins
 // over the encoding. Bytes that are not in the encoding come through as they are
@@ -69,7 +75,8 @@ func (e Encoding) Decode(file io.Reader) (text io.Reader, replaced bool) {
 	if e.codec != nil {
 		decoder = e.codec.NewDecoder()
 	}
-	return transform.NewReader(bufio.NewReaderSize(peekable, 64<<10), unicode.BOMOverride(decoder)), !isUTF16 && !e.NewEncoder().Holds("\ufffd")
+	text = transform.NewReader(bufio.NewReaderSize(peekable, 64<<10), unicode.BOMOverride(decoder))
+	return text, !isUTF16 && !e.NewEncoder().Holds("\ufffd")
 }
 
 // UTF8Mark returns what must begin UTF-8 text for Decode to read it as that.
@@ -86,7 +93,8 @@ func (e Encoding) CheckMark(existing io.ReaderAt) error {
 	own, unmarked := e.NewEncoder().Encode([]byte(byteOrderMark))
 	for mark, name := range map[string]string{byteOrderMark: "UTF-8", "\xff\xfe": "UTF-16LE", "\xfe\xff": "UTF-16BE"} {
 		if bytes.HasPrefix(start, []byte(mark)) && (unmarked != nil || string(own) != mark) {
-			return fmt.Errorf(`its byte-order mark says that it is %s, and the target writes %s; set "encoding": %q`, name, e.Name, name)
+			return fmt.Errorf(`its byte-order mark says that it is %s, and the target writes %s; set "encoding": %q`, name,
+				e.Name, name)
 		}
 	}
 	return err

@@ -2,43 +2,42 @@ package files
 
 import (
 	"bufio"
+	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
+
+	"github.com/riffle/riffle/internal/connectors/files/storage"
 )
 
 // mostListed is the most files that a source's lists may name.
 const mostListed = 100_000
 
-// listed returns the files that the source's paths list. A list that is not in the
-// folder that replaces its own is looked for where it is named.
+// listed returns the files that the source's lists name.
 func (in *Inputs) listed() (paths []string, err error) {
 	for _, path := range in.source.Path {
-		folder, name := splitFolder(in.folder, path.Value)
-		list := folder + name
-		if _, missing := os.Stat(in.pending.current(list, in.after)); missing != nil && isFile(path.Value) {
-			list = path.Value
-		}
-		if paths, err = in.readList(paths, list); err != nil {
+		if paths, err = in.readList(paths, in.findList(path.Value)); err != nil {
 			return nil, err
 		}
 	}
 	return paths, nil
 }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
+// findList looks for a list in the folder that replaces its own, and then where it is named.
+func (in *Inputs) findList(written string) string {
+	folder, name := splitFolder(in.folder, written)
+	if in.checkExists(folder+name) != nil && isFile(written) {
+		return written
+	}
+	return folder + name
 }
 
 // readList appends the files of one list. A name is no glob, and is relative to the list's folder.
 func (in *Inputs) readList(paths []string, list string) ([]string, error) {
 	current := in.pending.current(list, in.after)
-	if isStream(current) {
+	if storage.IsStream(current) {
 		return nil, fmt.Errorf("the list %s is not a plain file; save it, and name that file", list)
 	}
-	file, err := os.Open(current)
+	file, err := storage.For(current).Open(context.Background(), current)
 	if err != nil {
 		return nil, cannotRead(list, err)
 	}
@@ -48,24 +47,25 @@ func (in *Inputs) readList(paths []string, list string) ([]string, error) {
 	for line := 1; lines.Scan(); line++ {
 		written := strings.TrimSpace(lines.Text())
 		folder, name := splitFolder(in.folder, written)
-		path := folder + name
 		if name == "" {
 			continue
-		} else if folder == "" && !filepath.IsAbs(name) {
-			path = filepath.Dir(list) + string(filepath.Separator) + name
 		}
-		if _, err := os.Stat(in.pending.current(path, in.after)); err != nil {
-			return nil, fmt.Errorf("line %d of the list %s: %w", line, list, cannotRead(path, err))
-		}
+		path := folder + name
 		if folder == "" {
+			path = storage.Beside(list, name)
 			written = path
 		}
-		if err := in.record(path, written, ""); err != nil {
+		err := in.checkExists(path)
+		if err == nil {
+			err = in.record(path, written, "")
+		}
+		if err != nil {
 			return nil, fmt.Errorf("line %d of the list %s: %w", line, list, err)
 		}
 		paths = append(paths, path)
 		if len(paths) > mostListed {
-			return nil, fmt.Errorf("%s lists more than %d files, which is the limit; split it over several runs", list, mostListed)
+			return nil, fmt.Errorf("%s lists more than %d files, which is the limit; split it over several runs",
+				list, mostListed)
 		}
 	}
 	if err := lines.Err(); err != nil {

@@ -1,15 +1,11 @@
 package files
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/riffle/riffle/internal/base/wholefile"
+	"github.com/riffle/riffle/internal/connectors/files/storage"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -22,12 +18,12 @@ const (
 )
 
 // A fileSet is the Output of a target's one file, or of its file for each value.
-// They are written beside their places, and published together.
+// They are staged, and published together.
 type fileSet struct {
 	*Destination
 	env    operator.Env
 	format Format
-	set    *wholefile.Set
+	stage  storage.Stage
 	// compressor is nil for plain files. It has begun an archive in compressing, if that is set.
 	compressor  compressor
 	compressing *file
@@ -36,7 +32,6 @@ type fileSet struct {
 	byPath   map[string]*file
 	touched  []*file // those written since the last transaction ended
 	buffered int
-	folders  []string // that were made for the files, innermost last
 	rows     int64
 	// hasComplete is set once a transaction has ended.
 	hasComplete bool
@@ -46,7 +41,8 @@ type fileSet struct {
 }
 
 func (d *Destination) openFiles(env operator.Env, format Format, c compressor) (Output, error) {
-	s := &fileSet{Destination: d, env: env, format: format, compressor: c, set: wholefile.NewSet(env.FileOperation), byPath: map[string]*file{}}
+	s := &fileSet{Destination: d, env: env, format: format, compressor: c, byPath: map[string]*file{}}
+	s.stage = storage.For(d.Path).NewStage(env.Context(), env.FileOperation)
 	env.Enlist(s)
 	if d.template != nil {
 		return s, nil
@@ -58,29 +54,27 @@ func (d *Destination) openFiles(env operator.Env, format Format, c compressor) (
 func (s *fileSet) create(key string) (*file, error) {
 	path, _, _ := strings.Cut(key, endOfPath)
 	if len(s.files) == mostFiles {
-		return nil, fmt.Errorf("%s would make more than %d files, which is the limit; put a field with fewer values in the path", s.Path, mostFiles)
+		return nil, fmt.Errorf("%s would make more than %d files, which is the limit; "+
+			"put a field with fewer values in the path", s.Path, mostFiles)
 	}
-	if s.template != nil || s.MakesFolder {
-		if err := s.makeFolder(filepath.Dir(path)); err != nil {
-			return nil, cannotWrite(path, err)
-		}
-	}
-	whole, err := s.set.Create(path)
+	draft, err := s.stage.Create(path, s.template != nil || s.MakesFolder)
 	if err != nil {
 		return nil, cannotWrite(path, err)
 	}
-	f := &file{File: whole, path: path, complete: -1}
-	s.files, s.byPath[key] = append(s.files, f), f
-	if err := s.pending.add(pendingFile{target: s.name, path: path, temporary: whole.Temporary()}, whole.IgnoresCase); err != nil {
+	f := &file{Draft: draft, path: path, complete: -1}
+	s.files = append(s.files, f)
+	s.byPath[key] = f
+	if err := s.pending.add(pendingFile{target: s.name, path: path, temporary: f.Temporary()}, f.IgnoresCase); err != nil {
 		return nil, err
 	}
 	if s.template != nil {
-		if err := s.uses.addWrite(use{node: s.name, path: path, written: s.writtenFolder + strings.TrimPrefix(path, s.folder)}); err != nil {
+		written := s.writtenFolder + strings.TrimPrefix(path, s.folder)
+		if err := s.uses.addWrite(use{node: s.name, path: path, written: written}); err != nil {
 			return nil, err
 		}
 	}
 	if s.target.Append || s.uses.isRead(path, s.name) {
-		if err := f.reserve(); err != nil {
+		if err := f.Reserve(); err != nil {
 			return nil, cannotWrite(path, err)
 		}
 	}
@@ -91,17 +85,6 @@ func (s *fileSet) create(key string) (*file, error) {
 		}
 	}
 	return f, s.add(f, start)
-}
-
-func (s *fileSet) makeFolder(folder string) error {
-	if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) || folder == filepath.Dir(folder) {
-		return err
-	}
-	if err := s.makeFolder(filepath.Dir(folder)); err != nil {
-		return err
-	}
-	s.folders = append(s.folders, folder)
-	return os.MkdirAll(folder, 0o777)
 }
 
 func (s *fileSet) Write(path string, p []byte) (err error) {
@@ -117,15 +100,20 @@ func (s *fileSet) Write(path string, p []byte) (err error) {
 
 func (s *fileSet) add(f *file, p []byte) error {
 	if !f.isTouched {
-		f.isTouched, s.touched = true, append(s.touched, f)
+		f.isTouched = true
+		s.touched = append(s.touched, f)
 	}
-	if f.added += int64(len(p)); s.template == nil {
+	f.added += int64(len(p))
+	if s.template == nil {
 		return s.write(f, p)
 	}
 	// Each flush ends an archive, so where it falls must not depend on the batches.
 	for {
 		fits := min(len(p), waitingBytes-s.buffered)
-		if f.buffer, p, s.buffered = append(f.buffer, p[:fits]...), p[fits:], s.buffered+fits; len(p) == 0 {
+		f.buffer = append(f.buffer, p[:fits]...)
+		p = p[fits:]
+		s.buffered = s.buffered + fits
+		if len(p) == 0 {
 			return nil
 		}
 		if err := s.flush(); err != nil {
@@ -160,9 +148,11 @@ func (s *fileSet) flush() (err error) {
 			err = s.write(f, f.buffer)
 		}
 		if err == nil && s.compressing == f {
-			s.compressing, err = nil, s.check(f, s.compressor.Close())
+			s.compressing = nil
+			err = s.check(f, s.compressor.Close())
 		}
-		if f.buffer = nil; err != nil {
+		f.buffer = nil
+		if err != nil {
 			return err
 		}
 	}
@@ -174,7 +164,8 @@ func (s *fileSet) EndTransaction() {
 	for _, f := range s.touched {
 		f.complete, f.isTouched = f.added, false
 	}
-	s.touched, s.hasComplete = s.touched[:0], true
+	s.touched = s.touched[:0]
+	s.hasComplete = true
 }
 
 func (s *fileSet) Finish(rows int64) error {
@@ -186,11 +177,7 @@ func (*fileSet) Phase() operator.Phase { return operator.Files }
 
 func (s *fileSet) Prepare() error {
 	for _, f := range s.files {
-		err := f.Prepare()
-		if err == nil {
-			err = f.checkUnchanged()
-		}
-		if err != nil {
+		if err := f.Prepare(); err != nil {
 			return s.check(f, err)
 		}
 	}
@@ -199,33 +186,24 @@ func (s *fileSet) Prepare() error {
 
 func (s *fileSet) Commit() error {
 	for i, f := range s.files {
-		err := f.checkUnchanged() // Databases may have taken long to commit.
-		if err == nil {
-			err = f.Commit()
-		}
-		if err != nil {
+		if err := f.Commit(); err != nil {
 			s.failed = true
 			if i > 0 {
-				return fmt.Errorf("%w; %d of the target's %d files were already published", cannotWrite(f.path, err), i, len(s.files))
+				return fmt.Errorf("%w; %d of the target's %d files were already published",
+					cannotWrite(f.path, err), i, len(s.files))
 			}
 			return cannotWrite(f.path, err)
 		}
 	}
 	if s.isSalvaged {
 		s.env.Log().Warn(nil, "the transactions that were complete before the failure are in %s", s.Path)
-		return s.Abort() // The files that had none go, with their folders.
+	} else {
+		logCommit(s.env, s.Path, s.rows)
 	}
-	logCommit(s.env, s.Path, s.rows)
-	return s.set.Close()
+	return s.stage.Close()
 }
 
-func (s *fileSet) Abort() error {
-	err := s.set.Close()
-	for _, folder := range slices.Backward(s.folders) {
-		_ = os.Remove(folder) // It stays if it holds anything.
-	}
-	return err
-}
+func (s *fileSet) Abort() error { return s.stage.Close() }
 
 // Salvage keeps the complete transactions, where the session commits them.
 func (s *fileSet) Salvage() (bool, error) {

@@ -1,16 +1,17 @@
 package files
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/riffle/riffle/internal/connectors/files/storage"
 )
 
 // splitFolder returns the folder that replaces a path's own, with its separator,
 // and what is left of the path. A folder that a {field} names is left, and so is
 // the whole of a path that names no file.
 func splitFolder(folder, path string) (prefix, rest string) {
-	if folder == "" || path == "" || path == standardStream || path == os.DevNull || isDescriptor(path) {
+	if folder == "" || path == "" || path == standardStream || path == storage.Null || storage.IsDescriptor(path) {
 		return "", path
 	}
 	const separator = string(filepath.Separator)
@@ -25,11 +26,3 @@ func splitFolder(folder, path string) (prefix, rest string) {
 
 // replacedFolder returns the start of a path that splitFolder took away to leave rest.
 func replacedFolder(path, rest string) string { return path[:len(path)-len(rest)] }
-
-// isDescriptor reports a path that stands for a file the process already has open.
-func isDescriptor(path string) bool {
-	return path == "/dev/stdin" || path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
-}
-
-// literally escapes a path for use in a glob.
-var literally = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace

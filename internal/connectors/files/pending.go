@@ -2,15 +2,13 @@ package files
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/riffle/riffle/internal/base/wholefile"
+	"github.com/riffle/riffle/internal/connectors/files/storage"
 )
 
 // pendingFiles records where the run's targets keep what they have not yet
@@ -24,16 +22,7 @@ type pendingFiles struct {
 
 type pendingFile struct{ target, path, temporary string }
 
-// identity returns one spelling for all paths that lead to the same place.
-func identity(path string) string {
-	if resolved, err := wholefile.Resolve(path); err == nil {
-		path = resolved
-	}
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	return path
-}
+func identity(path string) string { return storage.For(path).Identity(path) }
 
 // add refuses a file that would replace another of the run's. ignoresCase asks its disk.
 func (p *pendingFiles) add(file pendingFile, ignoresCase func() bool) error {
@@ -42,13 +31,16 @@ func (p *pendingFiles) add(file pendingFile, ignoresCase func() bool) error {
 	path := identity(file.path)
 	folded := strings.ToLower(norm.NFC.String(path))
 	other, isTaken := p.byPath[path]
-	switch alike, hasAlike := p.byFolded[folded]; {
+	alike, hasAlike := p.byFolded[folded]
+	switch {
 	case isTaken && other.target == file.target:
-		return fmt.Errorf("different values both give the file %s; put something between the path's fields that no value holds", file.path)
+		return fmt.Errorf("different values both give the file %s; "+
+			"put something between the path's fields that no value holds", file.path)
 	case isTaken:
 		return fmt.Errorf("%s is also written by %s; give each its own path", file.path, other.target)
 	case hasAlike && ignoresCase():
-		return fmt.Errorf("%s and %s are one file on this disk, which ignores letter case; make the names differ, or put the values in one case with UPPER", alike.path, file.path)
+		return fmt.Errorf("%s and %s are one file on this disk, which ignores letter case; "+
+			"make the names differ, or put the values in one case with UPPER", alike.path, file.path)
 	}
 	if p.byPath == nil {
 		p.byPath, p.byFolded = map[string]pendingFile{}, map[string]pendingFile{}
@@ -57,27 +49,20 @@ func (p *pendingFiles) add(file pendingFile, ignoresCase func() bool) error {
 	return nil
 }
 
-// glob is filepath.Glob, with the new files of those targets.
+// glob returns a pattern's matches, with the new files of those targets.
 func (p *pendingFiles) glob(pattern string, after []string) ([]string, error) {
-	matches, err := filepath.Glob(pattern)
 	if len(after) == 0 {
-		return matches, err
+		return storage.For(pattern).Glob(pattern, nil)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	here, _ := os.Getwd()
+	var staged []string
 	for _, file := range p.byPath {
-		path, _ := filepath.Abs(file.path)
-		if !filepath.IsAbs(pattern) {
-			path, _ = filepath.Rel(here, path)
-		}
-		if ok, _ := filepath.Match(filepath.Clean(pattern), path); ok && slices.Contains(after, file.target) {
-			matches = append(matches, path)
+		if slices.Contains(after, file.target) {
+			staged = append(staged, file.path)
 		}
 	}
-	for i := range matches {
-		matches[i] = filepath.Clean(matches[i])
-	}
+	matches, err := storage.For(pattern).Glob(pattern, staged)
 	slices.Sort(matches)
 	return slices.Compact(matches), err
 }

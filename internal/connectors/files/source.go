@@ -3,21 +3,12 @@
 package files
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
 
-	"github.com/riffle/riffle/internal/base/suggest"
-	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
+	"github.com/riffle/riffle/internal/connectors/files/storage"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/operator/bind"
 )
@@ -83,9 +74,11 @@ func (in *Inputs) Binding(b *operator.Binder, divider operator.Divider) operator
 		binding.Division.Divider = divider
 	}
 	for _, path := range in.source.Path {
-		if folder, name := splitFolder(in.folder, path.Value); name == standardStream || isStream(folder+name) {
+		if folder, name := splitFolder(in.folder, path.Value); name == standardStream || storage.IsStream(folder+name) {
 			binding.Division.LocalOnly = append(binding.Division.LocalOnly, operator.Obstacle{
-				At: path.At, Cause: "its tasks cannot read standard input or a pipe", Cure: "save the rows to a file on shared storage",
+				At:    path.At,
+				Cause: "its tasks cannot read standard input or a pipe",
+				Cure:  "save the rows to a file on shared storage",
 			})
 		}
 	}
@@ -102,19 +95,21 @@ func (in *Inputs) Binding(b *operator.Binder, divider operator.Divider) operator
 
 // declare records a path with the run's other uses of files, before it is known what is there.
 func (in *Inputs) declare(path property.Text) error {
-	if file, isFile := in.stdin.(*os.File); isFile && path.Value == standardStream {
-		in.uses.stdin, _ = file.Stat() // It only serves to know the file again.
-	}
 	folder, name := splitFolder(in.folder, path.Value)
 	switch {
 	case !path.Known, name == "":
 		return nil
 	case name == standardStream:
+		in.uses.stdin = in.stdin
 		return in.uses.claim("standard input", in.node)
 	case in.source.FileList:
-		return in.uses.guard(folder+name, "the list of files that "+in.node+" reads", in.after)
+		list := guard{what: "the list of files that " + in.node + " reads", after: in.after}
+		if err := in.uses.addGuard(folder+name, list); err != nil {
+			return err
+		}
+		return in.uses.addGuard(in.findList(path.Value), list)
 	case strings.ContainsAny(name, globCharacters) && !isFile(folder+name):
-		return in.uses.addGlob(use{node: in.node, glob: literally(folder) + name, after: in.after})
+		return in.uses.addGlob(use{node: in.node, glob: storage.QuoteGlob(folder) + name, after: in.after})
 	}
 	return in.record(folder+name, path.Value, "")
 }
@@ -133,10 +128,11 @@ func (in *Inputs) Stream(b *operator.Binder, schema column.Schema) operator.Stre
 	if name := in.source.FileNameField; name.Given {
 		schema = bind.AddField(b, schema, name, column.Of(column.String))
 	}
-	if out.Schema = schema; in.Known {
+	out.Schema = schema
+	if in.Known {
 		paths, _ := in.List() // The run reports what is missing.
 		for _, path := range paths {
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			if info, err := stat(path); err == nil && info.Mode().IsRegular() {
 				out.Bytes += info.Size()
 			}
 		}
@@ -156,146 +152,6 @@ func (in *Inputs) buffers() (bytes int64) {
 		}
 	}
 	return bytes
-}
-
-// List returns the files in the order they are read. A glob gives its files in
-// name order, without those that came before it. One that matches nothing is an error.
-func (in *Inputs) List() ([]string, error) {
-	if in.source.FileList {
-		return in.listed()
-	}
-	var paths []string
-	isListed := map[string]bool{}
-	for _, path := range in.source.Path {
-		folder, name := splitFolder(in.folder, path.Value)
-		_, err := os.Stat(in.pending.current(folder+name, in.after))
-		if name == standardStream || err == nil {
-			paths = append(paths, folder+name)
-			isListed[identity(folder+name)] = true
-			continue
-		}
-		if !strings.ContainsAny(name, globCharacters) {
-			return nil, cannotRead(folder+name, err)
-		}
-		matches, err := in.match(path.Value)
-		if err != nil {
-			return nil, err
-		}
-		for _, match := range matches {
-			if place := identity(match); !isListed[place] {
-				paths = append(paths, match)
-				isListed[place] = true
-			}
-		}
-	}
-	return paths, nil
-}
-
-// match returns the files of a glob: no folders, and as in a shell no hidden files.
-func (in *Inputs) match(written string) ([]string, error) {
-	folder, name := splitFolder(in.folder, written)
-	glob := literally(folder) + name
-	matches, err := in.pending.glob(glob, in.after)
-	matches = slices.DeleteFunc(matches, func(match string) bool {
-		info, err := os.Stat(match)
-		return err == nil && info.IsDir() || isHidden(glob, match)
-	})
-	if len(matches) == 0 {
-		const advice = "check the pattern, which is relative to the current directory"
-		return nil, errors.Join(fmt.Errorf("no file matches %s; %s", folder+name, advice), err)
-	}
-	for _, match := range matches {
-		meant := match
-		if folder != "" {
-			meant = replacedFolder(written, name) + filepath.Base(match)
-		}
-		if err := in.record(match, meant, glob); err != nil {
-			return nil, err
-		}
-	}
-	return matches, nil
-}
-
-func isHidden(glob, path string) bool {
-	return strings.HasPrefix(filepath.Base(path), ".") && !strings.HasPrefix(filepath.Base(glob), ".")
-}
-
-func cannotRead(path string, err error) error {
-	if errors.As(err, &archiveError{}) {
-		return fmt.Errorf("cannot read %s: %w", path, err)
-	}
-	advice := "check the path, which is relative to the current directory"
-	if errors.Is(err, syscall.EISDIR) {
-		advice = "name a file, or a glob such as " + filepath.Join(path, "*.csv")
-	} else if errors.Is(err, fs.ErrPermission) {
-		advice = "make it readable to this user"
-	} else if errors.Is(err, fs.ErrNotExist) {
-		entries, _ := os.ReadDir(filepath.Dir(path))
-		names := make([]string, len(entries))
-		for i, entry := range entries {
-			names[i] = entry.Name()
-		}
-		if nearest := suggest.Nearest(filepath.Base(path), names); nearest != "" {
-			advice += "; that folder has " + nearest
-		}
-	}
-	return fmt.Errorf("cannot read %s: %w; %s", path, wholefile.Cause(err), advice)
-}
-
-// Input is one open file.
-type Input struct {
-	// Name is the path as the mapping gives it, or "standard input".
-	Name string
-	// IsStream is set where bytes may be slow to come, as from a pipe.
-	IsStream bool
-
-	file    meter // its count starts again at TakeProgress
-	content io.Reader
-	closer  io.Closer
-}
-
-// Open opens one of the paths that List gave. A name that ends in .gz or .zst is
-// decompressed.
-func (in *Inputs) Open(ctx context.Context, path string) (*Input, error) {
-	input := &Input{Name: "standard input", IsStream: true, file: meter{reader: in.stdin}}
-	if path != standardStream {
-		file, err := unlessDone(ctx, func() (*os.File, error) { return os.Open(in.pending.current(path, in.after)) })
-		if err != nil {
-			return nil, cannotRead(path, err)
-		}
-		info, err := file.Stat()
-		input = &Input{Name: path, IsStream: err != nil || !info.Mode().IsRegular(), file: meter{reader: file}, closer: file}
-	}
-	if input.content = &input.file; input.IsStream {
-		input.file.reader = &interruptible{ctx: ctx, reader: input.file.reader}
-	}
-	if c := compressionOf(path); c != nil {
-		input.content = c.decompress(input.content)
-	}
-	return input, nil
-}
-
-func (i *Input) Read(p []byte) (int, error) {
-	n, err := i.content.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = cannotRead(i.Name, err)
-	}
-	return n, err
-}
-
-// TakeProgress returns the bytes of the file read since the last call.
-func (i *Input) TakeProgress() (bytes int) {
-	bytes, i.file.bytes = int(i.file.bytes), 0
-	return bytes
-}
-
-// Close lets go of any decompressor too. It may be called more than once.
-func (i *Input) Close() error {
-	closer := i.closer
-	if i.closer, i.content = nil, &i.file; closer == nil {
-		return nil
-	}
-	return closer.Close()
 }
 
 // Extras fills the fields that a source adds to its rows, on one lane.

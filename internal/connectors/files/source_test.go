@@ -17,7 +17,8 @@ var months = folder{
 func TestAListOfFiles(t *testing.T) {
 	filestest.InFolder(t, months)
 	for _, fields := range []string{"", ", " + keyAndNumber} {
-		o := filestest.Copy{Source: `"path": ["in/*.csv", "[x].csv", "in/1.csv"], "rowNumberField": "row", "allowEmpty": true` + fields}.Run(t)
+		const source = `"path": ["in/*.csv", "[x].csv", "in/1.csv"], "rowNumberField": "row", "allowEmpty": true`
+		o := filestest.Copy{Source: source + fields}.Run(t)
 		assert.Equal(t, "k,n,row\na,1,1\nb,2,2\nc,3,3\na,1,4\n", o.Rows(t))
 		assert.ErrorContains(t, filestest.Copy{Source: `"path": ["in/1.csv", "in/2.*"]` + fields}.Run(t).Err, "in/2.csv is empty")
 	}
@@ -41,8 +42,10 @@ func TestASourceSeesTheTargetsThatItWaitsFor(t *testing.T) {
 	for path, want := range map[string]string{"out/a.csv": "k,n\na,1\n", "./out/*.csv": "k,n\na,1\nb,0\nc,2\n"} {
 		filestest.InFolder(t, folder{"in.csv": "k,n\nc,2\na,1\n", "out/a.csv": "k,n\na,0\n", "out/b.csv": "k,n\nb,0\n"})
 		o := filestest.Run(t, `{
-			"sources": [{"name": "in", "type": "csv", "path": "in.csv"}, {"name": "back", "type": "csv", "path": "`+path+`", "after": ["split"], `+keyAndNumber+`}],
-			"targets": [{"name": "split", "type": "csv", "input": "in", "path": "out/{k}.csv"}, {"name": "out", "type": "csv", "input": "back", "path": "-"}]}`, nil)
+			"sources": [{"name": "in", "type": "csv", "path": "in.csv"},
+				{"name": "back", "type": "csv", "path": "`+path+`", "after": ["split"], `+keyAndNumber+`}],
+			"targets": [{"name": "split", "type": "csv", "input": "in", "path": "out/{k}.csv"},
+				{"name": "out", "type": "csv", "input": "back", "path": "-"}]}`, nil)
 		assert.Equal(t, want, o.Rows(t))
 	}
 }

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"syscall"
 
 	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/column"
+	"github.com/riffle/riffle/internal/connectors/files/storage"
 	"github.com/riffle/riffle/internal/operator"
 	"github.com/riffle/riffle/internal/sessionlog"
 )
@@ -26,7 +28,8 @@ type stream struct {
 }
 
 func newStream(env operator.Env, name string, w io.Writer, closer io.Closer, format Format, c compressor) *stream {
-	s := &stream{env: env, name: name, writer: &interruptible{ctx: env.Context(), writer: w}, closer: closer, compressor: c, header: format.Header}
+	s := &stream{env: env, name: name, closer: closer, compressor: c, header: format.Header}
+	s.writer = &interruptible{ctx: env.Context(), writer: w}
 	if c != nil {
 		c.Reset(s.writer)
 		s.writer = c
@@ -37,7 +40,8 @@ func newStream(env operator.Env, name string, w io.Writer, closer io.Closer, for
 
 func (s *stream) Write(_ string, p []byte) error {
 	if s.header != nil {
-		p, s.header = append(s.header[:len(s.header):len(s.header)], p...), nil
+		p = slices.Concat(s.header, p)
+		s.header = nil
 	}
 	if len(p) == 0 {
 		return nil
@@ -68,7 +72,8 @@ func (s *stream) Commit() error {
 
 func (s *stream) Abort() error {
 	closer := s.closer
-	if s.closer = nil; closer == nil {
+	s.closer = nil
+	if closer == nil {
 		return nil
 	}
 	return cannotWrite(s.name, closer.Close())
@@ -83,14 +88,15 @@ func cannotWrite(name string, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, wholefile.ErrReserved), errors.Is(err, errChanged):
+	case errors.Is(err, storage.ErrReserved), errors.Is(err, storage.ErrChanged):
 		advice = "run this again when the other has finished"
 	case errors.Is(err, syscall.EPIPE):
 		advice = "the program that reads it closed the pipe before the last row"
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		advice = "the disk is full, so free some space; a file needs room beside the one that it replaces"
 	case errors.Is(err, syscall.ENAMETOOLONG):
-		name, advice = column.Truncate(name, 200)+"…", "most disks allow 255 bytes in a name, so shorten it, or the values that go into it"
+		name = column.Truncate(name, 200) + "…"
+		advice = "most disks allow 255 bytes in a name, so shorten it, or the values that go into it"
 	case errors.Is(err, syscall.EISDIR):
 		advice = "name a file inside it"
 	case errors.Is(err, fs.ErrNotExist):

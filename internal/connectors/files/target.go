@@ -2,15 +2,14 @@ package files
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 
-	"github.com/riffle/riffle/internal/base/wholefile"
 	"github.com/riffle/riffle/internal/column"
 	"github.com/riffle/riffle/internal/config/property"
+	"github.com/riffle/riffle/internal/connectors/files/storage"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -68,14 +67,16 @@ func (t *Target) BindFile(b *operator.Binder) *Destination {
 }
 
 // Binding returns that of a file target which writes those columns.
-func (d *Destination) Binding(b *operator.Binder, columns []operator.TargetColumn, run func(operator.Env) error) operator.Binding {
+func (d *Destination) Binding(
+	b *operator.Binder, columns []operator.TargetColumn, run func(operator.Env) error,
+) operator.Binding {
 	binding := operator.Binding{Written: columns, Run: run, Buffers: d.buffers()}
 	if d.template == nil && !d.target.Append && !d.isStream() {
 		binding.Division.File = &d.TargetFile
 	}
 	binding.Link = func(r *operator.Resources) {
 		d.pending, d.uses = operator.Shared[pendingFiles](r), sharedUses(r)
-		if !d.target.Path.Known || d.Path == "" || d.Path == os.DevNull {
+		if !d.target.Path.Known || d.Path == "" || d.Path == storage.Null {
 			return
 		}
 		r.HasStreamTarget = r.HasStreamTarget || d.isStream()
@@ -86,7 +87,10 @@ func (d *Destination) Binding(b *operator.Binder, columns []operator.TargetColum
 	return binding
 }
 
-func (d *Destination) isStream() bool { return d.Path == standardStream || isStream(d.Path) }
+func (d *Destination) isStream() bool { return d.Path == standardStream || storage.IsStream(d.Path) }
+
+// OnlyPath returns the path that every Stretch has, unless it holds a {field}.
+func (d *Destination) OnlyPath() (path string, isOnly bool) { return d.Path, d.template == nil }
 
 // declare records the path with the run's other uses of files.
 func (d *Destination) declare() error {
@@ -135,8 +139,8 @@ func (d *Destination) Open(env operator.Env, format Format) (_ Output, err error
 			return nil, err
 		}
 	}
-	if d.template == nil && isStream(d.Path) {
-		file, err := unlessDone(env.Context(), func() (*os.File, error) { return os.OpenFile(d.Path, os.O_WRONLY|os.O_APPEND, 0) })
+	if d.template == nil && d.isStream() {
+		file, err := unlessDone(env.Context(), func() (io.WriteCloser, error) { return storage.OpenStream(d.Path) })
 		if err != nil {
 			return nil, cannotWrite(d.Path, err)
 		}
@@ -147,18 +151,13 @@ func (d *Destination) Open(env operator.Env, format Format) (_ Output, err error
 
 // CheckWritable returns the error that opening a target's file would give now. It changes nothing.
 func CheckWritable(file operator.TargetFile) error {
-	if _, err := os.Stat(filepath.Dir(file.Path)); file.MakesFolder && errors.Is(err, fs.ErrNotExist) {
+	if _, err := stat(storage.Beside(file.Path, ".")); file.MakesFolder && errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	trial := wholefile.NewSet(nil)
-	_, err := trial.Create(file.Path)
-	return cannotWrite(file.Path, cmp.Or(err, trial.Close()))
-}
-
-// isStream reports a pipe, a device or a descriptor, which cannot be replaced.
-func isStream(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.Mode().IsRegular() && !info.IsDir() || isDescriptor(path)
+	trial := storage.For(file.Path).NewStage(context.Background(), nil)
+	_, err := trial.Create(file.Path, false)
+	closeErr := trial.Close()
+	return cannotWrite(file.Path, cmp.Or(err, closeErr))
 }
 
 // A Stretch is consecutive rows of a batch that go to one file.

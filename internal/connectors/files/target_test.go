@@ -37,7 +37,8 @@ func (f thenEnd) Read([]byte) (int, error) {
 
 func TestAFailedRunChangesNothing(t *testing.T) {
 	for _, target := range []string{
-		`"path": "old.csv"`, `"path": "old.csv", "append": true`, `"path": "new.csv"`, `"path": "new.csv.gz"`, `"path": "a/b/{k}/new.csv"`,
+		`"path": "old.csv"`, `"path": "old.csv", "append": true`,
+		`"path": "new.csv"`, `"path": "new.csv.gz"`, `"path": "a/b/{k}/new.csv"`,
 	} {
 		filestest.InFolder(t, folder{"in.csv": "k,n\n" + numbered(0, 20_000, 3) + "k,x\n", "old.csv": "k,n\nold,1\n"})
 		require.ErrorContains(t, filestest.Copy{Source: keyAndNumber, Target: target}.Run(t).Err, "line 20002")
@@ -56,12 +57,15 @@ func TestATargetMayBeItsOwnSource(t *testing.T) {
 
 func TestAppend(t *testing.T) {
 	for name, c := range map[string]struct{ old, target, want, message string }{
-		"to rows":             {old: "k,n\nb,2\n", want: "k,n\nb,2\né,1\n"},
-		"to nothing":          {want: "k,n\né,1\n"},
-		"to a mark alone":     {old: "\ufeff", want: "\ufeffk,n\né,1\n"},
-		"to an open line":     {old: "\ufeffK,N\r\nb,2", target: `, "lineEnd": "crlf"`, want: "\ufeffK,N\r\nb,2\r\né,1\r\n"},
-		"with no header":      {old: "b,2\n", target: `, "header": false`, want: "b,2\né,1\n"},
-		"in UTF-16":           {old: "\xff\xfek\x00,\x00n\x00", target: `, "encoding": "UTF-16"`, want: "\xff\xfek\x00,\x00n\x00\n\x00\xe9\x00,\x001\x00\n\x00"},
+		"to rows":         {old: "k,n\nb,2\n", want: "k,n\nb,2\né,1\n"},
+		"to nothing":      {want: "k,n\né,1\n"},
+		"to a mark alone": {old: "\ufeff", want: "\ufeffk,n\né,1\n"},
+		"to an open line": {old: "\ufeffK,N\r\nb,2", target: `, "lineEnd": "crlf"`, want: "\ufeffK,N\r\nb,2\r\né,1\r\n"},
+		"with no header":  {old: "b,2\n", target: `, "header": false`, want: "b,2\né,1\n"},
+		"in UTF-16": {
+			old: "\xff\xfek\x00,\x00n\x00", target: `, "encoding": "UTF-16"`,
+			want: "\xff\xfek\x00,\x00n\x00\n\x00\xe9\x00,\x001\x00\n\x00",
+		},
 		"to other columns":    {old: "n,k\n", message: `its header is not "k,n"`},
 		"to more columns":     {old: "k,n,o\n", message: `its header is not "k,n"`},
 		"UTF-8 to UTF-16":     {old: "\xff\xfek\x00,\x00n\x00", message: `set "encoding": "UTF-16LE"`},
@@ -94,10 +98,13 @@ func TestAppendDoesNotUndoAnotherWritersChange(t *testing.T) {
 
 func TestEachValueGetsOnePlainName(t *testing.T) {
 	names := map[string]string{
-		"EU": "EU", "eu": "eu", "é 漢": "é 漢", "../x": "%2E.%2Fx", ".": "%2E", "..": "%2E%2E", "/etc/x": "%2Fetc%2Fx", `C:\x`: "C%3A%5Cx",
-		"a\x00b": "a%00b", "\"a\nb\"": "a%0Ab", `" a "`: "%20a%20", "": "%NULL", `""`: "%EMPTY", "%NULL": "%25NULL", "{k}": "{k}", "*": "%2A",
+		"EU": "EU", "eu": "eu", "é 漢": "é 漢", "../x": "%2E.%2Fx", ".": "%2E", "..": "%2E%2E",
+		"/etc/x": "%2Fetc%2Fx", `C:\x`: "C%3A%5Cx",
+		"a\x00b": "a%00b", "\"a\nb\"": "a%0Ab", `" a "`: "%20a%20", "": "%NULL", `""`: "%EMPTY",
+		"%NULL": "%25NULL", "{k}": "{k}", "*": "%2A",
 	}
-	if filestest.Given(t, ""); exists("IN.CSV") {
+	filestest.Given(t, "")
+	if exists("IN.CSV") {
 		delete(names, "eu")
 	}
 	text, inFolders, asFiles := "k,n\n", folder{}, folder{}
@@ -143,7 +150,8 @@ func TestTwoTargetsCannotShareAFile(t *testing.T) {
 	for path, status := range map[string]session.Status{"./a.csv": session.Invalid, "{k}.csv": session.Failed} {
 		filestest.Given(t, "k\na\n")
 		o := filestest.Run(t, `{"sources": [{"name": "in", "type": "csv", "path": "in.csv"}], "targets": [
-			{"name": "one", "type": "csv", "input": "in", "path": "a.csv"}, {"name": "two", "type": "csv", "input": "in", "path": "`+path+`"}]}`, nil)
+			{"name": "one", "type": "csv", "input": "in", "path": "a.csv"},
+			{"name": "two", "type": "csv", "input": "in", "path": "`+path+`"}]}`, nil)
 		require.ErrorContains(t, o.Err, "give each its own")
 		assert.Equal(t, status, o.Status)
 		assert.Empty(t, filestest.Written(t))
@@ -154,7 +162,11 @@ func TestCompleteTransactionsOutliveAFailure(t *testing.T) {
 	for _, name := range []string{"k0.csv", "k0.csv.gz", "k0.csv.zst"} {
 		for _, path := range []string{name, "{k}" + name[2:]} {
 			filestest.Given(t, "k,n\n"+numbered(0, 5, 1))
-			job := filestest.Copy{Source: keyAndNumber + `, "commitInterval": 4000`, Target: `"append": true, "path": "` + path + `"`, Session: `"commit": "transaction"`}
+			job := filestest.Copy{
+				Source:  keyAndNumber + `, "commitInterval": 4000`,
+				Target:  `"append": true, "path": "` + path + `"`,
+				Session: `"commit": "transaction"`,
+			}
 			job.Run(t).Rows(t)
 			require.NoError(t, os.WriteFile("in.csv", []byte("k,n\n"+numbered(5, 11_000, 1)+"k1,1\nk0,x\n"), 0o666))
 			require.Error(t, job.Run(t).Err)

@@ -39,8 +39,10 @@ func TestAPipeIsWrittenDirectly(t *testing.T) {
 		filestest.Given(t, text)
 		require.NoError(t, syscall.Mkfifo(name, 0o600))
 		o := filestest.Run(t, `{
-			"sources": [{"name": "in", "type": "csv", "path": "in.csv"}, {"name": "piped", "type": "csv", "path": "`+name+`", "fields": ["k", "n"]}],
-			"targets": [{"name": "pipe", "type": "csv", "input": "in", "path": "`+name+`"}, {"name": "out", "type": "csv", "input": "piped", "path": "-"}]}`, nil)
+			"sources": [{"name": "in", "type": "csv", "path": "in.csv"},
+				{"name": "piped", "type": "csv", "path": "`+name+`", "fields": ["k", "n"]}],
+			"targets": [{"name": "pipe", "type": "csv", "input": "in", "path": "`+name+`"},
+				{"name": "out", "type": "csv", "input": "piped", "path": "-"}]}`, nil)
 		assert.Equal(t, text, o.Rows(t))
 		info, err := os.Stat(name)
 		require.NoError(t, err)

@@ -40,7 +40,9 @@ func bindTemplate(b *operator.Binder, folder string, path property.Text) *pathTe
 	for _, match := range matches {
 		in := b.Inputs[0]
 		if in.Schema.Index(match[1]) < 0 && (b.Node.Get("select") != nil || b.Node.Get("drop") != nil) {
-			b.Errorf(path.At, `%s is not among the fields that %s selects; to name the files by a field that they do not hold, keep it, and list the columns in "fields"`, match[0], b.Name)
+			b.Errorf(path.At, `%s is not among the fields that %s selects; `+
+				`to name the files by a field that they do not hold, keep it, and list the columns in "fields"`,
+				match[0], b.Name)
 			continue
 		}
 		t.columns = append(t.columns, bind.Column(b, in, bind.Named(match[1], path.At)))
@@ -73,11 +75,13 @@ func (t *pathTemplate) path(b *column.Batch, row int) string {
 	for i, c := range t.columns {
 		name := nullName
 		if v := b.Columns[c]; !v.Nulls[row] {
-			if name = wholefile.SafeName(v.Text(row)); name == "" {
+			name = wholefile.SafeName(v.Text(row))
+			if name == "" {
 				name = emptyName
 			}
 		}
-		if path.WriteString(t.texts[i] + name); i > 0 {
+		path.WriteString(t.texts[i] + name)
+		if i > 0 {
 			values.WriteString(endOfPath + name)
 		}
 	}

@@ -2,13 +2,12 @@ package files
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"io"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/riffle/riffle/internal/connectors/files/storage"
 	"github.com/riffle/riffle/internal/operator"
 )
 
@@ -16,15 +15,15 @@ import (
 // would lose or repeat rows. Each is found whichever of the two is recorded first.
 type uses struct {
 	mu sync.Mutex
-	// reads, writes and guarded go by identity. guarded says what each file is that no target may replace.
+	// reads, writes and guarded go by identity. No target may replace a guarded file.
 	reads   map[string][]use
 	writes  map[string]use
-	guarded map[string]guard
+	guarded map[string][]guard
 	// claims gives the one node that uses a standard stream or writes a path.
 	claims map[string]string
 	globs  []use
-	// stdin is set if standard input is read, and is a file.
-	stdin fs.FileInfo
+	// stdin is set if standard input is read.
+	stdin io.Reader
 }
 
 // A use is one node's path.
@@ -45,7 +44,10 @@ type guard struct {
 }
 
 func newUses() *uses {
-	return &uses{reads: map[string][]use{}, writes: map[string]use{}, guarded: map[string]guard{}, claims: map[string]string{}}
+	return &uses{
+		reads: map[string][]use{}, writes: map[string]use{},
+		guarded: map[string][]guard{}, claims: map[string]string{},
+	}
 }
 
 func sharedUses(r *operator.Resources) *uses {
@@ -53,7 +55,7 @@ func sharedUses(r *operator.Resources) *uses {
 	if *shared == nil {
 		*shared = newUses()
 		for _, path := range r.DefinitionFiles {
-			(*shared).guarded[identity(path)] = guard{what: "a file that defines this job"}
+			(*shared).guarded[identity(path)] = []guard{{what: "a file that defines this job"}}
 		}
 	}
 	return *shared
@@ -70,16 +72,23 @@ func (u *uses) claim(what, node string) error {
 
 // Guard keeps the run's file targets from replacing a file. what says what that is, for a message.
 func Guard(r *operator.Resources, path, what string) error {
-	return sharedUses(r).guard(path, what, nil)
+	return sharedUses(r).addGuard(path, guard{what: what})
 }
 
-func (u *uses) guard(path, what string, after []string) error {
+func (u *uses) addGuard(path string, g guard) error {
 	place := identity(path)
-	u.guarded[place] = guard{what, after}
-	if target, isWritten := u.writes[place]; isWritten && !slices.Contains(after, target.node) {
-		return replacesGuarded(target, what)
+	u.guarded[place] = append(u.guarded[place], g)
+	if target, isWritten := u.writes[place]; isWritten {
+		return g.check(target)
 	}
 	return nil
+}
+
+func (g guard) check(target use) error {
+	if slices.Contains(g.after, target.node) {
+		return nil
+	}
+	return fmt.Errorf("%s would replace %s, which is %s; give it another path", target.node, target.path, g.what)
 }
 
 // addGlob records a source's pattern, which may match files that are not there yet.
@@ -121,8 +130,10 @@ func (u *uses) addWrite(target use) error {
 	place := identity(target.path)
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if g, isGuarded := u.guarded[place]; isGuarded && !slices.Contains(g.after, target.node) {
-		return replacesGuarded(target, g.what)
+	for _, g := range u.guarded[place] {
+		if err := g.check(target); err != nil {
+			return err
+		}
 	}
 	for _, source := range u.globs {
 		if source.matches(target) {
@@ -143,12 +154,8 @@ func (u *uses) isRead(path, target string) bool {
 	place := identity(path)
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.stdin != nil {
-		if info, err := os.Stat(path); err == nil && os.SameFile(info, u.stdin) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(u.reads[place], func(source use) bool { return !slices.Contains(source.after, target) })
+	return storage.IsRedirectedFrom(u.stdin, path) ||
+		slices.ContainsFunc(u.reads[place], func(source use) bool { return !slices.Contains(source.after, target) })
 }
 
 // checkMeeting allows a target to be a source's file only where the mapping names it for both.
@@ -171,10 +178,6 @@ func readsOwnTarget(source, target use) error {
 		source.glob, source.node, target.path, target.node)
 }
 
-func replacesGuarded(target use, what string) error {
-	return fmt.Errorf("%s would replace %s, which is %s; give it another path", target.node, target.path, what)
-}
-
 // wereOneFile reports whether two uses of one file were that before their folders were replaced.
 func wereOneFile(a, b use) bool {
 	if a.written == b.written || a.written == a.path && b.written == b.path {
@@ -186,22 +189,6 @@ func wereOneFile(a, b use) bool {
 
 // matches reports whether a source's pattern will find a target's file, without waiting for it.
 func (source use) matches(target use) bool {
-	folders, names := filepath.Split(source.glob)
-	folder, name := filepath.Split(target.path)
-	isMatch, _ := filepath.Match(names, name)
-	if !isMatch || isHidden(source.glob, target.path) || slices.Contains(source.after, target.node) {
-		return false
-	}
-	// The folder may not be there yet, or may be reached by a link.
-	here, _ := os.Getwd()
-	pattern, _ := filepath.Abs(folders + ".")
-	if !filepath.IsAbs(folders) {
-		pattern = filepath.Join(literally(here), folders)
-	}
-	absolute, _ := filepath.Abs(folder + ".")
-	if isMatch, _ = filepath.Match(pattern, absolute); isMatch {
-		return true
-	}
-	found, _ := filepath.Glob(pattern)
-	return slices.ContainsFunc(found, func(one string) bool { return identity(one) == identity(absolute) })
+	return !isHidden(source.glob, target.path) && !slices.Contains(source.after, target.node) &&
+		storage.For(source.glob).Matches(source.glob, target.path)
 }

@@ -69,7 +69,7 @@ func (s *source) run(env operator.Env) error {
 // ranges keeps to the files that were listed when the fields were learnt.
 func (s *source) ranges() (ranges []operator.FileRange, err error) {
 	if s.listed == nil || s.inputs.IsDivided() {
-		return s.inputs.Pieces()
+		return s.inputs.Ranges()
 	}
 	for _, path := range s.listed {
 		ranges = append(ranges, operator.FileRange{Path: path})

@@ -29,7 +29,7 @@ type reading struct {
 }
 
 func (s *source) run(env operator.Env) error {
-	pieces, err := s.inputs.Pieces()
+	pieces, err := s.inputs.Ranges()
 	if err != nil {
 		return err
 	}

@@ -85,7 +85,7 @@ type reading struct {
 
 // Run reads every file.
 func (s *Source) Run(env operator.Env) error {
-	pieces, err := s.Inputs.Pieces()
+	pieces, err := s.Inputs.Ranges()
 	if err != nil {
 		return err
 	}
