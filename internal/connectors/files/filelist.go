@@ -33,7 +33,7 @@ func (in *Inputs) findList(written string) string {
 
 // readList appends the files of one list. A name is no glob, and is relative to the list's folder.
 func (in *Inputs) readList(paths []string, list string) ([]string, error) {
-	current := in.pending.current(list, in.after)
+	current := in.current(list)
 	if storage.IsStream(current) {
 		return nil, fmt.Errorf("the list %s is not a plain file; save it, and name that file", list)
 	}

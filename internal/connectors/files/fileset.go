@@ -64,7 +64,8 @@ func (s *fileSet) create(key string) (*file, error) {
 	f := &file{Draft: draft, path: path, complete: -1}
 	s.files = append(s.files, f)
 	s.byPath[key] = f
-	if err := s.pending.add(pendingFile{target: s.name, path: path, temporary: f.Temporary()}, f.IgnoresCase); err != nil {
+	pending := pendingFile{target: s.name, path: path, temporary: f.Temporary()}
+	if err := s.uses.pending.add(pending, f.IgnoresCase); err != nil {
 		return nil, err
 	}
 	if s.template != nil {

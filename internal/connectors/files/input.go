@@ -31,7 +31,7 @@ type Input struct {
 func (in *Inputs) Open(ctx context.Context, path string) (*Input, error) {
 	input := &Input{Name: "standard input", IsStream: true, read: meter{reader: in.stdin}}
 	if path != standardStream {
-		current := in.pending.current(path, in.after)
+		current := in.current(path)
 		file, err := unlessDone(ctx, func() (storage.Reader, error) { return storage.For(current).Open(ctx, current) })
 		if err != nil {
 			return nil, cannotRead(path, err)

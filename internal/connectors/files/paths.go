@@ -48,7 +48,7 @@ func (in *Inputs) List() ([]string, error) {
 func (in *Inputs) match(written string) ([]string, error) {
 	folder, name := splitFolder(in.folder, written)
 	glob := storage.QuoteGlob(folder) + name
-	matches, err := in.pending.glob(glob, in.after)
+	matches, err := in.uses.pending.glob(glob, in.after)
 	matches = slices.DeleteFunc(matches, func(match string) bool {
 		info, err := stat(match)
 		return err == nil && info.IsDir() || isHidden(glob, match)
@@ -71,7 +71,7 @@ func (in *Inputs) match(written string) ([]string, error) {
 
 // checkExists counts the new files of the targets that the source waits for.
 func (in *Inputs) checkExists(path string) error {
-	if _, err := stat(in.pending.current(path, in.after)); err != nil {
+	if _, err := stat(in.current(path)); err != nil {
 		return cannotRead(path, err)
 	}
 	return nil

@@ -67,14 +67,15 @@ func (p *pendingFiles) glob(pattern string, after []string) ([]string, error) {
 	return slices.Compact(matches), err
 }
 
-// current returns the file to read for a path, by a source that waited for those targets.
-func (p *pendingFiles) current(path string, after []string) string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(after) == 0 {
+// current returns the file to read for a path: its draft, if the source waited for the target that writes it.
+func (in *Inputs) current(path string) string {
+	if len(in.after) == 0 {
 		return path
 	}
-	if file := p.byPath[identity(path)]; slices.Contains(after, file.target) {
+	p := &in.uses.pending
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if file := p.byPath[identity(path)]; slices.Contains(in.after, file.target) {
 		return file.temporary
 	}
 	return path

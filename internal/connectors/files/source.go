@@ -37,9 +37,8 @@ type Inputs struct {
 	// Known is false while a path waits for a parameter.
 	Known bool
 
-	// These are the run's, once the source is linked.
-	pending *pendingFiles
-	uses    *uses
+	// uses is the run's, once the source is linked.
+	uses *uses
 	// ranges is set in a task that reads only those.
 	ranges []operator.FileRange
 }
@@ -47,7 +46,7 @@ type Inputs struct {
 // BindFiles checks the paths.
 func (s *Source) BindFiles(b *operator.Binder) *Inputs {
 	in := &Inputs{source: s, node: b.Name, stdin: b.Stdin, after: b.After, folder: b.SourceFolder, Known: len(s.Path) > 0}
-	in.pending, in.uses = &pendingFiles{}, newUses()
+	in.uses = newUses()
 	for _, path := range s.Path {
 		fault := ""
 		switch {
@@ -83,7 +82,7 @@ func (in *Inputs) Binding(b *operator.Binder, divider operator.Divider) operator
 		}
 	}
 	binding.Link = func(r *operator.Resources) {
-		in.pending, in.uses = operator.Shared[pendingFiles](r), sharedUses(r)
+		in.uses = sharedUses(r)
 		for _, path := range in.source.Path {
 			if err := in.declare(path); err != nil {
 				b.Errorf(path.At, "%v", err)

@@ -38,7 +38,6 @@ type Destination struct {
 	compression *compression
 	template    *pathTemplate // nil for one file
 	stdout      io.Writer
-	pending     *pendingFiles
 	uses        *uses
 	// folder is what stands in path for the mapping's own writtenFolder.
 	folder, writtenFolder string
@@ -75,7 +74,7 @@ func (d *Destination) Binding(
 		binding.Division.File = &d.TargetFile
 	}
 	binding.Link = func(r *operator.Resources) {
-		d.pending, d.uses = operator.Shared[pendingFiles](r), sharedUses(r)
+		d.uses = sharedUses(r)
 		if !d.target.Path.Known || d.Path == "" || d.Path == storage.Null {
 			return
 		}

@@ -23,7 +23,8 @@ type uses struct {
 	claims map[string]string
 	globs  []use
 	// stdin is set if standard input is read.
-	stdin io.Reader
+	stdin   io.Reader
+	pending pendingFiles
 }
 
 // A use is one node's path.

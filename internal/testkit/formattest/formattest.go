@@ -36,7 +36,8 @@ func (f Format) node(properties string) string {
 
 func run(t testing.TB, source, target, stdin string, session []string) filestest.Outcome {
 	t.Helper()
-	return filestest.Run(t, fmt.Sprintf(`{"session": {%s}, "sources": [{"name": "in", %s}], "targets": [{"name": "out", "input": "in", %s}]}`,
+	const text = `{"session": {%s}, "sources": [{"name": "in", %s}], "targets": [{"name": "out", "input": "in", %s}]}`
+	return filestest.Run(t, fmt.Sprintf(text,
 		strings.Join(session, ", "), source, target), strings.NewReader(stdin))
 }
 

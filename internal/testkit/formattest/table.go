@@ -35,7 +35,8 @@ func Fields(columns ...string) string {
 
 // AllTypes has every kind, and decimals on each side of every change in storage.
 var AllTypes = []string{
-	"string", "integer", "bigint", "decimal(9,2)", "decimal(10,0)", "decimal(18,18)", "decimal(19,3)", "decimal(38,0)", "decimal(38,38)",
+	"string", "integer", "bigint", "decimal(9,2)", "decimal(10,0)", "decimal(18,18)", "decimal(19,3)",
+	"decimal(38,0)", "decimal(38,38)",
 	"double", "date", "datetime", "boolean", "binary",
 }
 
@@ -43,7 +44,7 @@ var AllTypes = []string{
 type Sample struct {
 	Types []string
 	Rows  int
-	// Texts are the pieces that strings are made of. Without HasEmpty, each string
+	// Texts are the parts that strings are made of. Without HasEmpty, each string
 	// or binary value has at least one.
 	Texts    []string
 	HasEmpty bool
@@ -52,7 +53,9 @@ type Sample struct {
 }
 
 // AwkwardTexts need escaping in one format or another.
-var AwkwardTexts = []string{"a", "Z", "é", "日本", "\U0010ffff", " ", "\t", ",", `"`, `\`, "\n", "\r", "\x00", "\u2028", "\ufffd", "null"}
+var AwkwardTexts = []string{
+	"a", "Z", "é", "日本", "\U0010ffff", " ", "\t", ",", `"`, `\`, "\n", "\r", "\x00", "\u2028", "\ufffd", "null",
+}
 
 // Table returns random rows that favour NULL and extreme values. The first column, id, numbers them.
 func (s Sample) Table(seed uint64) Table {
@@ -67,7 +70,8 @@ func (s Sample) Table(seed uint64) Table {
 		rows = strconv.AppendInt(rows, int64(row), 10)
 		for i, t := range types {
 			// Stretches of rows have no NULL, few, many or nothing else.
-			if rows = append(rows, ','); r.IntN(10) >= []int{2, 0, 7, 10, 0}[(row/700+i)%5] {
+			rows = append(rows, ',')
+			if r.IntN(10) >= []int{2, 0, 7, 10, 0}[(row/700+i)%5] {
 				rows = append(rows, s.value(r, t)...)
 			}
 		}
@@ -80,12 +84,14 @@ func (s Sample) Table(seed uint64) Table {
 func oneOf[E any](r *rand.Rand, choices ...E) E { return choices[r.IntN(len(choices))] }
 
 func (s Sample) value(r *rand.Rand, t column.Type) string {
-	pieces := 1 + r.IntN(3)
+	parts := 1 + r.IntN(3)
 	if s.HasEmpty {
-		pieces--
+		parts--
 	}
 	const first, last = -62135596800, 253402300799
-	instant := time.Unix(oneOf(r, first, last, -1, 0, first+r.Int64N(last-first)), int64(oneOf(r, 0, 1e9-1, r.IntN(1e9))/max(s.Tick, 1)*max(s.Tick, 1))).UTC()
+	seconds := oneOf(r, first, last, -1, 0, first+r.Int64N(last-first))
+	tick := max(s.Tick, 1)
+	instant := time.Unix(seconds, int64(oneOf(r, 0, 1e9-1, r.IntN(1e9))/tick*tick)).UTC()
 	switch t.Kind {
 	case column.Integer:
 		return strconv.Itoa(oneOf(r, math.MinInt32, math.MaxInt32, 0, int(int32(r.Uint32()))))
@@ -99,7 +105,9 @@ func (s Sample) value(r *rand.Rand, t column.Type) string {
 		n, _ := new(big.Int).SetString(oneOf(r, "", "-")+string(digits), 10)
 		return new(big.Rat).SetFrac(n, column.BigPow10(t.Scale)).FloatString(t.Scale)
 	case column.Double:
-		return string(column.AppendDouble(nil, oneOf(r, 1, -1.0)*oneOf(r, 0, 0.1, math.MaxFloat64, math.SmallestNonzeroFloat64, math.Ldexp(r.Float64(), r.IntN(2000)-1000))))
+		sign := oneOf(r, 1, -1.0)
+		magnitude := oneOf(r, 0, 0.1, math.MaxFloat64, math.SmallestNonzeroFloat64, math.Ldexp(r.Float64(), r.IntN(2000)-1000))
+		return string(column.AppendDouble(nil, sign*magnitude))
 	case column.Date:
 		return instant.Format(time.DateOnly)
 	case column.Datetime:
@@ -108,10 +116,10 @@ func (s Sample) value(r *rand.Rand, t column.Type) string {
 		return oneOf(r, "true", "false")
 	case column.Binary:
 		// In CSV, "" is NULL for all but a string.
-		return fmt.Sprintf("%016x", r.Uint64())[:2*max(pieces, 1)]
+		return fmt.Sprintf("%016x", r.Uint64())[:2*max(parts, 1)]
 	}
 	var text string
-	for range pieces {
+	for range parts {
 		text += oneOf(r, s.Texts...)
 	}
 	if text == "" || strings.ContainsAny(text, ",\"\r\n") || strings.Trim(text, " \t") != text {

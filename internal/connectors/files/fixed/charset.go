@@ -28,7 +28,8 @@ type charset struct {
 
 func (p *layoutProperties) bindCharset(b *operator.Binder, hasBytes bool) *charset {
 	c := &charset{Encoding: files.BindEncoding(b, p.Encoding), inBytes: p.WidthIn == "bytes" || hasBytes}
-	if c.page, _ = c.Codec().(*charmap.Charmap); c.page != nil {
+	c.page, _ = c.Codec().(*charmap.Charmap)
+	if c.page != nil {
 		c.inBytes = true
 		for i := range c.runes {
 			c.runes[i] = c.page.DecodeByte(byte(i))
@@ -37,9 +38,11 @@ func (p *layoutProperties) bindCharset(b *operator.Binder, hasBytes bool) *chars
 			c.ascii[i], _ = c.page.EncodeRune(rune(i))
 		}
 	}
-	switch c.blank = c.encoded(" "); {
+	c.blank = c.encoded(" ")
+	switch {
 	case c.inBytes && len(c.blank) != 1:
-		b.Errorf(p.Encoding.At, "widths in %s count characters, so it cannot have widthIn bytes, or packed or binary fields; choose another encoding", c.Name)
+		b.Errorf(p.Encoding.At, "widths in %s count characters, so it cannot have widthIn bytes, or packed or binary fields; "+
+			"choose another encoding", c.Name)
 	case hasBytes && p.WidthIn == "characters" && c.page == nil:
 		b.Errorf(b.At("widthIn"), "a record with packed or binary fields is measured in bytes; remove widthIn")
 	}
@@ -87,19 +90,20 @@ func (c *charset) newCoder() *coder {
 	return own
 }
 
-// decode returns a piece of a record as UTF-8, and false if it is found to hold
+// decode returns part of a record as UTF-8, and false if it is found to hold
 // bytes outside the encoding.
-func (c *coder) decode(piece string, arena *column.Arena) (string, bool) {
-	if c.decoder == nil || !c.isEBCDIC() && isASCII(piece) && (c.page != nil || !strings.Contains(piece, "\x1b")) {
-		return piece, true
+func (c *coder) decode(cell string, arena *column.Arena) (string, bool) {
+	if c.decoder == nil || !c.isEBCDIC() && isASCII(cell) && (c.page != nil || !strings.Contains(cell, "\x1b")) {
+		return cell, true
 	}
 	text, ok := arena.Spare(), true
 	if c.page == nil {
-		text, _, err := transform.Append(c.decoder, text, column.Bytes(piece))
+		text, _, err := transform.Append(c.decoder, text, column.Bytes(cell))
 		return arena.Keep(text), err == nil && !bytes.ContainsRune(text, utf8.RuneError)
 	}
-	for _, code := range column.Bytes(piece) {
-		text, ok = utf8.AppendRune(text, c.runes[code]), ok && c.runes[code] != utf8.RuneError
+	for _, code := range column.Bytes(cell) {
+		text = utf8.AppendRune(text, c.runes[code])
+		ok = ok && c.runes[code] != utf8.RuneError
 	}
 	return arena.Keep(text), ok
 }
@@ -113,7 +117,8 @@ func (c *coder) encode(dst []byte, text string) (_ []byte, size int, ok bool) {
 		return dst, len(text), true
 	}
 	encoded, err := c.encoder.Encode(column.Bytes(text))
-	if size = len(encoded); !c.inBytes {
+	size = len(encoded)
+	if !c.inBytes {
 		size = utf8.RuneCountInString(text)
 	}
 	return append(dst, encoded...), size, err == nil

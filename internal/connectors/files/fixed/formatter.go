@@ -23,7 +23,8 @@ type formatter struct {
 func newFormatter(t *target) *formatter {
 	f := &formatter{target: t, coder: t.newCoder()}
 	if t.isLines && !t.hasBytes {
-		if f.breaks = "\r\n"; t.isEBCDIC() || t.end == "\u0085" {
+		f.breaks = "\r\n"
+		if t.isEBCDIC() || t.end == "\u0085" {
 			f.breaks += "\u0085"
 		}
 	}
@@ -38,9 +39,11 @@ func (f *formatter) appendRecord(dst []byte, columns []*column.Vector, row int) 
 			dst = f.appendBlanks(dst, s.from-at)
 		}
 		var err error
-		switch at = s.to; {
+		at = s.to
+		switch {
 		case v.Nulls[row] && f.nulls[i] == nil:
-			err = fmt.Errorf("NULL cannot be told from a number in this %s field; give it a value, as with IIF(ISNULL(…), 0, …)", s.Storage)
+			err = fmt.Errorf("NULL cannot be told from a number in this %s field; "+
+				"give it a value, as with IIF(ISNULL(…), 0, …)", s.Storage)
 		case v.Nulls[row]:
 			dst = append(dst, f.nulls[i]...)
 		case s.typ.Kind == column.String:
@@ -99,12 +102,14 @@ func (f *formatter) appendNumber(dst []byte, s *slot, standard []byte) ([]byte, 
 
 // appendAligned encodes a text, and pads it to the slot's width.
 func (f *formatter) appendAligned(dst []byte, s *slot, text string) ([]byte, error) {
-	isString, start := s.typ.Kind == column.String, len(dst)
+	isString := s.typ.Kind == column.String
+	start := len(dst)
 	if isString && s.rules.Truncate {
 		text = column.Truncate(text, s.Width)
 	}
 	if !s.typ.IsNumber() && f.hasBreak(text) {
-		return nil, fmt.Errorf("%s has a line break, which would end the record; replace it, as with REPLACECHR", column.Quote(text))
+		return nil, fmt.Errorf("%s has a line break, which would end the record; replace it, as with REPLACECHR",
+			column.Quote(text))
 	}
 	dst, size, ok := f.coder.encode(dst, text)
 	for ok && size > s.Width && isString && s.rules.Truncate {
@@ -115,13 +120,16 @@ func (f *formatter) appendAligned(dst []byte, s *slot, text string) ([]byte, err
 	switch {
 	case !ok:
 		return nil, fmt.Errorf("%s has a character that %s cannot hold; replace it, or write UTF-8", column.Quote(text), f.Name)
-	case size > s.Width && isString:
-		return nil, fmt.Errorf("%s takes %d %s, and the width is %d; widen the field, or set truncateStrings in the session", column.Quote(text), size, f.unit(), s.Width)
 	case size > s.Width:
-		return nil, fmt.Errorf("%s takes %d %s, and the width is %d; widen the field", column.Quote(text), size, f.unit(), s.Width)
+		advice := "widen the field"
+		if isString {
+			advice += ", or set truncateStrings in the session"
+		}
+		return nil, fmt.Errorf("%s takes %d %s, and the width is %d; %s", column.Quote(text), size, f.unit(), s.Width, advice)
 	}
 	end := len(dst)
-	if dst = f.appendBlanks(dst, s.Width-size); s.isRight() {
+	dst = f.appendBlanks(dst, s.Width-size)
+	if s.isRight() {
 		copy(dst[len(dst)-(end-start):], dst[start:end])
 		f.appendBlanks(dst[:start], s.Width-size)
 	}

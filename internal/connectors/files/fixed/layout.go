@@ -102,26 +102,36 @@ func (p *layoutProperties) bindLayout(b *operator.Binder, schema column.Schema, 
 		if f.Start > 0 {
 			next = min(f.Start-1, longestRecord)
 		}
-		s := slot{field: f, from: next, to: next + min(f.Width, longestRecord+1), name: typed.Name, typ: typed.Type, rules: rules[i]}
+		s := slot{
+			field: f, from: next, to: next + min(f.Width, longestRecord+1),
+			name: typed.Name, typ: typed.Type, rules: rules[i],
+		}
 		s.check(b)
-		l.slots, l.used, l.hasBytes, next = append(l.slots, s), max(l.used, s.to), l.hasBytes || f.isBytes(), s.to
+		l.slots = append(l.slots, s)
+		l.used = max(l.used, s.to)
+		l.hasBytes = l.hasBytes || f.isBytes()
+		next = s.to
 	}
-	switch l.length = cmp.Or(p.RecordLength, l.used); {
+	l.length = cmp.Or(p.RecordLength, l.used)
+	switch {
 	case l.length > longestRecord:
-		b.Errorf(b.At("fields"), "a record would be longer than %d, which is the limit; check each width, start and recordLength", longestRecord)
+		b.Errorf(b.At("fields"), "a record would be longer than %d, which is the limit; "+
+			"check each width, start and recordLength", longestRecord)
 	case l.length < l.used:
 		b.Errorf(b.At("recordLength"), "recordLength is %d, and the fields reach %d; raise it, or leave it out", l.length, l.used)
 	}
 	l.charset = p.bindCharset(b, l.hasBytes)
 	p.bindLineEnd(b, l)
-	if l.hasHeader = l.isLines; p.Header != nil {
+	l.hasHeader = l.isLines
+	if p.Header != nil {
 		l.hasHeader = *p.Header
 	}
 	switch null := p.NullCharacter; {
 	case p.RepeatNullCharacter && !null.Given:
 		b.Errorf(b.At("repeatNullCharacter"), "repeatNullCharacter needs a nullCharacter; set one, or remove this")
 	case null.Known && (utf8.RuneCountInString(null.Value) != 1 || len(l.encoded(null.Value)) != len(l.blank)):
-		b.Errorf(null.At, `nullCharacter must be one character that is as long as a blank in %s, such as "*", and %q is not`, l.Name, null.Value)
+		b.Errorf(null.At, `nullCharacter must be one character that is as long as a blank in %s, such as "*", and %q is not`,
+			l.Name, null.Value)
 	}
 	return l
 }
@@ -138,8 +148,10 @@ func (p *layoutProperties) bindLineEnd(b *operator.Binder, l *layout) {
 	default:
 		l.end = notation.LineEnd(name)
 	}
-	if l.isLines = true; len(l.encoded(l.end)) == 0 {
-		b.Errorf(p.LineEnd.At, "lineEnd cannot be %q in %s; the choices are lf, crlf, cr, none and, for EBCDIC, nel", p.LineEnd.Value, l.Name)
+	l.isLines = true
+	if len(l.encoded(l.end)) == 0 {
+		b.Errorf(p.LineEnd.At, "lineEnd cannot be %q in %s; the choices are lf, crlf, cr, none and, for EBCDIC, nel",
+			p.LineEnd.Value, l.Name)
 	}
 }
 
@@ -150,9 +162,11 @@ func (s *slot) check(b *operator.Binder) {
 		b.Errorf(s.At, `the field %s needs "width"; write it as {"name": %q, "width": 10}`, s.name, s.name)
 	case s.typ.Kind == column.Untyped:
 	case !s.typ.IsNumber() && (s.hasNoPoint() || s.Sign != "" || s.ZeroFill):
-		b.Errorf(s.At, "storage, sign, impliedDecimals and zeroFill are for numbers, and %s is %s; give it a type such as decimal(9,2)", s.name, s.typ)
+		b.Errorf(s.At, "storage, sign, impliedDecimals and zeroFill are for numbers, and %s is %s; "+
+			"give it a type such as decimal(9,2)", s.name, s.typ)
 	case s.hasNoPoint() && !isExact:
-		b.Errorf(s.At, "%s is stored without a decimal point, and double has no scale to say where that is; declare decimal(p,s)", s.name)
+		b.Errorf(s.At, "%s is stored without a decimal point, and double has no scale to say where that is; "+
+			"declare decimal(p,s)", s.name)
 	case s.isBytes() && s.Sign == leading:
 		b.Errorf(s.At, `a %s number has no leading sign; remove sign, or write "none"`, s.Storage)
 	case s.Storage == asBinary && s.Width > widestBinary:

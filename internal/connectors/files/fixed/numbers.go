@@ -32,9 +32,10 @@ func (s *slot) standardise(dst []byte, stored string, style notation.Numbers) (_
 		dst, negative = appendBinaryDigits(dst, stored, s.Sign != unsigned)
 		ok = true
 	default:
-		if stored, negative = cutSign(stored, s.Sign == trailing); s.ImpliedDecimals {
+		stored, negative = cutSign(stored, s.Sign == trailing)
+		if s.ImpliedDecimals {
 			dst, ok = append(dst, stored...), true
-		} else if ok = stored != "" && stored[0] != '+' && stored[0] != '-'; ok {
+		} else if stored != "" && stored[0] != '+' && stored[0] != '-' {
 			dst, ok = style.Standardise(dst, stored)
 		}
 	}
@@ -80,7 +81,8 @@ func unpack(dst []byte, packed string) (_ []byte, negative, ok bool) {
 
 func unpunch(dst []byte, zoned string, atStart bool) (_ []byte, negative, ok bool) {
 	at := len(dst)
-	if dst = append(dst, zoned...); !atStart {
+	dst = append(dst, zoned...)
+	if !atStart {
 		at = len(dst) - 1
 	}
 	punch := strings.IndexByte("0123456789"+positivePunches+negativePunches+asciiPunches, dst[at])
@@ -90,7 +92,8 @@ func unpunch(dst []byte, zoned string, atStart bool) (_ []byte, negative, ok boo
 
 func appendBinaryDigits(dst []byte, stored string, signed bool) (_ []byte, negative bool) {
 	var n uint64
-	if negative = signed && stored[0] >= 0x80; negative {
+	negative = signed && stored[0] >= 0x80
+	if negative {
 		n = math.MaxUint64
 	}
 	for _, next := range column.Bytes(stored) {
@@ -117,7 +120,8 @@ func (s *slot) appendPacked(dst, digits []byte, negative bool) ([]byte, bool) {
 		return dst, false
 	}
 	dst = append(dst, make([]byte, s.Width)...)
-	switch last := &dst[len(dst)-1]; {
+	last := &dst[len(dst)-1]
+	switch {
 	case negative:
 		*last = packedMinus
 	case s.Sign == unsigned:
@@ -168,7 +172,8 @@ func (s *slot) appendSigned(dst, magnitude []byte, negative bool) []byte {
 			dst = append(dst, '0')
 		}
 	}
-	if dst = append(dst, magnitude...); s.Sign == trailing {
+	dst = append(dst, magnitude...)
+	if s.Sign == trailing {
 		dst = append(dst, sign...)
 	}
 	if s.Storage == asZoned && s.Sign != unsigned {

@@ -12,24 +12,24 @@ import (
 	"github.com/riffle/riffle/internal/operator"
 )
 
-// A parser turns records into columns on one lane. It cuts out each field's piece,
+// A parser turns records into columns on one lane. It cuts out each field's bytes,
 // and then gives a column at a time its type.
 type parser struct {
 	*source
 	coder *coder
 	// starts holds where each character of the record in hand begins, and its end.
 	// It is empty where a position is a byte's.
-	starts         []int
-	pieces, values []*column.Vector
-	texts          []*column.Vector
-	columns        []*column.Vector
-	arena          column.Arena
-	errs           []operator.RowError
+	starts        []int
+	cells, values []*column.Vector
+	texts         []*column.Vector
+	columns       []*column.Vector
+	arena         column.Arena
+	errs          []operator.RowError
 }
 
 func newParser(s *source) *parser {
 	texts := slices.Repeat([]column.Type{column.Of(column.String)}, len(s.slots))
-	p := &parser{source: s, coder: s.newCoder(), pieces: column.NewVectors(texts), texts: column.NewVectors(texts)}
+	p := &parser{source: s, coder: s.newCoder(), cells: column.NewVectors(texts), texts: column.NewVectors(texts)}
 	for _, f := range s.slots {
 		p.values = append(p.values, &column.Vector{Type: f.typ})
 	}
@@ -39,17 +39,19 @@ func newParser(s *source) *parser {
 func (p *parser) parse(b *records.Block) ([]*column.Vector, []operator.RowError) {
 	p.arena.Reset()
 	p.columns, p.errs = p.columns[:0], p.errs[:0]
-	for _, pieces := range p.pieces {
-		pieces.Resize(len(b.Texts))
+	for _, cells := range p.cells {
+		cells.Resize(len(b.Texts))
 	}
 	for row, record := range b.Texts {
 		if length := p.measure(record); length != p.length {
 			if err := p.checkLength(record, length); err != nil {
-				p.errs, record, p.starts = append(p.errs, operator.RowError{Row: row, Err: err}), "", p.starts[:0]
+				p.errs = append(p.errs, operator.RowError{Row: row, Err: err})
+				record = ""
+				p.starts = p.starts[:0]
 			}
 		}
 		for i := range p.slots {
-			p.pieces[i].Strings[row] = p.piece(record, p.slots[i].from, p.slots[i].to)
+			p.cells[i].Strings[row] = p.slice(record, p.slots[i].from, p.slots[i].to)
 		}
 	}
 	for i := range p.slots {
@@ -60,11 +62,13 @@ func (p *parser) parse(b *records.Block) ([]*column.Vector, []operator.RowError)
 
 // measure makes a record the one in hand, and returns its length.
 func (p *parser) measure(record string) int {
-	if p.starts = p.starts[:0]; p.inBytes || isASCII(record) {
+	p.starts = p.starts[:0]
+	if p.inBytes || isASCII(record) {
 		return len(record)
 	}
 	for at := range record {
-		if p.starts = append(p.starts, at); len(p.starts) > p.length {
+		p.starts = append(p.starts, at)
+		if len(p.starts) > p.length {
 			return utf8.RuneCountInString(record)
 		}
 	}
@@ -79,7 +83,7 @@ func (p *parser) offset(record string, position int) int {
 	return p.starts[min(position, len(p.starts)-1)]
 }
 
-func (p *parser) piece(record string, from, to int) string {
+func (p *parser) slice(record string, from, to int) string {
 	return record[p.offset(record, from):p.offset(record, to)]
 }
 
@@ -91,18 +95,23 @@ func (p *parser) checkLength(record string, length int) error {
 		if p.inBytes && p.page == nil && !isASCII(record) {
 			advice = `remove "widthIn" if widths count characters, or ` + advice
 		}
-		return fmt.Errorf("the record has %d %s, and should have %d; check the widths and the encoding, %s", length, p.unit(), p.length, advice)
+		return fmt.Errorf("the record has %d %s, and should have %d; check the widths and the encoding, %s",
+			length, p.unit(), p.length, advice)
 	case length >= p.used, p.isLines && !p.hasBytes && p.isBlank(record):
 		return nil
 	case !p.isLines || p.hasBytes:
-		return fmt.Errorf("the file ends after %d %s of a record of %d; check that it is whole, and that the widths and recordLength are right", length, p.unit(), p.length)
+		return fmt.Errorf("the file ends after %d %s of a record of %d; "+
+			"check that it is whole, and that the widths and recordLength are right",
+			length, p.unit(), p.length)
 	case !p.inBytes && len(record) == p.length && !isPadded:
-		return fmt.Errorf(`the record has %d characters in %d bytes; set "widthIn": "bytes" if that is what widths count, or else "raggedRows": "pad"`, length, len(record))
+		return fmt.Errorf(`the record has %d characters in %d bytes; `+
+			`set "widthIn": "bytes" if that is what widths count, or else "raggedRows": "pad"`, length, len(record))
 	case !isPadded && slices.ContainsFunc(p.slots, func(f slot) bool { return f.from >= length || f.to > length && f.isRight() }):
-		return fmt.Errorf(`the record has %d %s, and its fields take %d; check the widths, or set "raggedRows": "pad" if it lacks only blanks`, length, p.unit(), p.used)
+		return fmt.Errorf(`the record has %d %s, and its fields take %d; `+
+			`check the widths, or set "raggedRows": "pad" if it lacks only blanks`, length, p.unit(), p.used)
 	}
 	for _, f := range p.slots {
-		if f.hasNoPoint() && f.from < length && length < f.to && !p.isBlank(p.piece(record, f.from, f.to)) {
+		if f.hasNoPoint() && f.from < length && length < f.to && !p.isBlank(p.slice(record, f.from, f.to)) {
 			return fmt.Errorf("the record ends inside the digits of %s; check the widths, and that the file is whole", f.name)
 		}
 	}
@@ -114,8 +123,9 @@ func (p *parser) namesFields(record string) bool {
 	p.measure(record)
 	named := 0
 	for _, f := range p.slots {
-		text, _ := p.coder.decode(p.piece(record, f.from, f.to), &p.arena)
-		if text = notation.Loosely(text); text == notation.Loosely(f.name) || text == notation.Loosely(column.Truncate(f.name, f.Width)) {
+		text, _ := p.coder.decode(p.slice(record, f.from, f.to), &p.arena)
+		text = notation.Loosely(text)
+		if text == notation.Loosely(f.name) || text == notation.Loosely(column.Truncate(f.name, f.Width)) {
 			named++
 		}
 	}
@@ -123,21 +133,23 @@ func (p *parser) namesFields(record string) bool {
 }
 
 func (p *parser) convert(b *records.Block, field int) *column.Vector {
-	f, pieces, texts, values := &p.slots[field], p.pieces[field].Strings, p.texts[field], p.values[field]
+	f := &p.slots[field]
+	cells, texts, values := p.cells[field].Strings, p.texts[field], p.values[field]
 	fail := func(row int, err error) {
 		p.errs = append(p.errs, operator.RowError{Row: row, Field: f.name, Err: err})
 	}
 	isRestyled := f.typ.IsNumber() && (f.hasNoPoint() || f.Sign != "" || !p.numbers.IsStandard())
-	texts.Resize(len(pieces))
-	for row, piece := range pieces {
-		text, isNull, err := piece, piece == "", error(nil)
+	texts.Resize(len(cells))
+	for row, cell := range cells {
+		text, isNull, err := cell, cell == "", error(nil)
 		if !f.isBytes() {
-			text, isNull, err = p.text(b, f, piece)
+			text, isNull, err = p.text(b, f, cell)
 		}
 		if isRestyled && !isNull && err == nil {
 			text, isNull, err = p.number(f, text)
 		}
-		if texts.Strings[row], texts.Nulls[row] = text, isNull; err != nil {
+		texts.Strings[row], texts.Nulls[row] = text, isNull
+		if err != nil {
 			fail(row, err)
 			texts.SetNull(row)
 		}
@@ -149,20 +161,20 @@ func (p *parser) convert(b *records.Block, field int) *column.Vector {
 	return values
 }
 
-func (p *parser) isMarkedNull(piece string) bool {
-	if p.nullMark == "" || !strings.HasPrefix(piece, p.nullMark) {
+func (p *parser) isMarkedNull(cell string) bool {
+	if p.nullMark == "" || !strings.HasPrefix(cell, p.nullMark) {
 		return false
 	}
-	return !p.RepeatNullCharacter || strings.Count(piece, p.nullMark)*len(p.nullMark) == len(piece)
+	return !p.RepeatNullCharacter || strings.Count(cell, p.nullMark)*len(p.nullMark) == len(cell)
 }
 
-func (p *parser) text(b *records.Block, f *slot, piece string) (text string, isNull bool, _ error) {
-	if p.isMarkedNull(piece) {
+func (p *parser) text(b *records.Block, f *slot, cell string) (text string, isNull bool, _ error) {
+	if p.isMarkedNull(cell) {
 		return "", true, nil
 	}
-	text, ok := p.coder.decode(piece, &p.arena)
+	text, ok := p.coder.decode(cell, &p.arena)
 	if !ok || !isASCII(text) && !b.IsInEncoding(text) {
-		err := notation.NotInEncoding(p.spell, trimBlanks(piece), p.Name)
+		err := notation.NotInEncoding(p.spell, trimBlanks(cell), p.Name)
 		if p.inBytes && p.page == nil {
 			err = fmt.Errorf("%w, or check the widths, which may split a character", err)
 		}
@@ -176,7 +188,7 @@ func (p *parser) text(b *records.Block, f *slot, piece string) (text string, isN
 		text = strings.TrimRight(text, " \t")
 	}
 	// Where NULL has a mark of its own, blanks are free to be the empty string.
-	isEmpty := text == "" && (p.nullMark == "" || piece == "" || f.typ.Kind != column.String)
+	isEmpty := text == "" && (p.nullMark == "" || cell == "" || f.typ.Kind != column.String)
 	return text, isEmpty || slices.Contains(p.NullValues, bare), nil
 }
 
@@ -199,11 +211,16 @@ func (p *parser) number(f *slot, stored string) (text string, isNull bool, _ err
 	case f.Storage == asPacked && (p.isMarkedNull(stored) || strings.Count(stored, p.blankByte) == len(stored)):
 		return "", true, nil
 	case f.Storage == asPacked:
-		return "", false, fmt.Errorf(`the bytes % X are not a packed number%s; check the widths and that the file was copied as binary, or set "nullCharacter" if they mean no value`, stored, f.signNote())
+		return "", false, fmt.Errorf(`the bytes % X are not a packed number%s; `+
+			`check the widths and that the file was copied as binary, or set "nullCharacter" if they mean no value`,
+			stored, f.signNote())
 	case f.Storage == asZoned:
-		return "", false, fmt.Errorf(`%s is not a zoned number%s; check the widths, the encoding and "sign"`, column.Quote(stored), f.signNote())
+		return "", false, fmt.Errorf(`%s is not a zoned number%s; check the widths, the encoding and "sign"`,
+			column.Quote(stored), f.signNote())
 	case f.ImpliedDecimals:
-		return "", false, fmt.Errorf(`%s is not a number%s in digits alone, as impliedDecimals has it; check the widths and "sign"`, column.Quote(stored), f.signNote())
+		return "", false, fmt.Errorf(`%s is not a number%s in digits alone, as impliedDecimals has it; `+
+			`check the widths and "sign"`,
+			column.Quote(stored), f.signNote())
 	case f.Sign == unsigned && stored[0] == '-':
 		return "", false, fmt.Errorf(`%s is negative, and the field has "sign": "none"; remove that`, column.Quote(stored))
 	}
@@ -223,7 +240,8 @@ func advise(f *slot, err *column.ValueError) error {
 			return fmt.Errorf(`%w; give the field "sign": "trailing"`, err)
 		}
 		if strings.IndexByte(positivePunches+negativePunches+asciiPunches, err.Text[last]) >= 0 {
-			return fmt.Errorf(`%w; if its last character holds the sign, give the field "storage": "zoned"; else check the widths`, err)
+			return fmt.Errorf(`%w; if its last character holds the sign, give the field "storage": "zoned"; `+
+				`else check the widths`, err)
 		}
 	}
 	return notation.Advise(err, column.Truncate(f.name, f.Width))

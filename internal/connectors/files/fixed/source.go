@@ -81,7 +81,8 @@ func (s *source) content(file io.Reader) (io.Reader, bool, error) {
 	case string(start) == utf8Mark && s.Codec() == nil:
 		_, _ = raw.Discard(len(utf8Mark))
 	case string(start) == utf8Mark || bytes.HasPrefix(start, []byte{0xff, 0xfe}) || bytes.HasPrefix(start, []byte{0xfe, 0xff}):
-		return nil, false, fmt.Errorf(`it begins with a byte-order mark, so it is not %s; remove "encoding" and "widthIn", or get the file as it was made`, s.Name)
+		return nil, false, fmt.Errorf(`it begins with a byte-order mark, so it is not %s; `+
+			`remove "encoding" and "widthIn", or get the file as it was made`, s.Name)
 	}
 	return raw, false, nil
 }
@@ -119,7 +120,8 @@ func (s *source) cutBytes(end []byte) records.Cut {
 			return records.Rest(data, atEnd)
 		}
 		if !bytes.HasPrefix(data[s.length:], end) {
-			return 0, 0, fmt.Errorf("the line end does not follow the record's %d bytes; check the widths, recordLength and lineEnd", s.length)
+			return 0, 0, fmt.Errorf("the line end does not follow the record's %d bytes; "+
+				"check the widths, recordLength and lineEnd", s.length)
 		}
 		return s.length, s.length + len(end), nil
 	}
@@ -162,7 +164,11 @@ func (s *source) ended(record string) string {
 // frameAround has a record in place of each that the source skips.
 func (s *source) frameAround(header string) *operator.RejectFormat {
 	skipped := s.ended(string(s.asCut(strings.Repeat("-", s.length))))
-	frame := &operator.RejectFormat{Extension: ".txt", Before: strings.Repeat(skipped, s.SkipRows) + header, After: strings.Repeat(skipped, s.SkipFooterRows)}
+	frame := &operator.RejectFormat{
+		Extension: ".txt",
+		Before:    strings.Repeat(skipped, s.SkipRows) + header,
+		After:     strings.Repeat(skipped, s.SkipFooterRows),
+	}
 	if !s.inBytes {
 		frame.Before = s.UTF8Mark() + frame.Before
 	}
@@ -183,8 +189,9 @@ func (s *source) begin(f *records.File) error {
 		case s.isBlank(header):
 			continue
 		case s.Header == nil && !newParser(s).namesFields(header):
-			return f.Fault(`%s does not look like a header that names the fields; set "header": false if it is a row, "header": true if it is the header, or "skipRows" if it is a title`,
-				column.Quote(strings.TrimSpace(s.show(header))))
+			return fmt.Errorf(`%s line %d: %s does not look like a header that names the fields; `+
+				`set "header": false if it is a row, "header": true if it is the header, or "skipRows" if it is a title`,
+				f.Name(), record.Line, column.Quote(strings.TrimSpace(s.show(header))))
 		}
 		f.Header = string(record.Whole)
 		break

@@ -46,9 +46,11 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		"Latin-1":         {encode(t, charmap.ISO8859_1, clean), `, "encoding": "latin1"`},
 		"bytes":           {"\ufeff" + strings.Replace(clean, "ë ", "ë", 1), `, "widthIn": "bytes"`},
 		"no line ends":    {unbroken + "\r\n", `, "lineEnd": "none"`},
-		"bytes between":   {strings.TrimSuffix(strings.ReplaceAll(rows, "\n", "||"), "||"), `, "lineEnd": "none", "recordLength": 17`},
-		"EBCDIC lines":    {encode(t, charmap.CodePage037, strings.Replace(clean, "\n", "\u0085", 2)), `, "encoding": "IBM037"`},
-		"EBCDIC records":  {encode(t, charmap.CodePage1047, unbroken), `, "encoding": "IBM1047", "lineEnd": "none"`},
+		"bytes between": {
+			strings.TrimSuffix(strings.ReplaceAll(rows, "\n", "||"), "||"), `, "lineEnd": "none", "recordLength": 17`,
+		},
+		"EBCDIC lines":   {encode(t, charmap.CodePage037, strings.Replace(clean, "\n", "\u0085", 2)), `, "encoding": "IBM037"`},
+		"EBCDIC records": {encode(t, charmap.CodePage1047, unbroken), `, "encoding": "IBM1047", "lineEnd": "none"`},
 	} {
 		out := fixed.ReadText(t, c.content, people+c.options)
 		require.NoError(t, out.Err, name)
@@ -78,9 +80,11 @@ func TestAmbiguousFilesAreRefused(t *testing.T) {
 }
 
 func TestACutNumberIsNeverRead(t *testing.T) {
-	require.ErrorContains(t, fixed.ReadText(t, "  12\n", `"header": false, `+formattest.Fields(`n integer "width": 6`)).Err, "has 4 characters")
+	short := fixed.ReadText(t, "  12\n", `"header": false, `+formattest.Fields(`n integer "width": 6`))
+	require.ErrorContains(t, short.Err, "has 4 characters")
 	implied := formattest.Fields(`n decimal(6,2) "width": 6, "impliedDecimals": true`)
-	require.ErrorContains(t, fixed.ReadText(t, "0012\n", `"header": false, "raggedRows": "pad", `+implied).Err, "ends inside the digits of n")
+	require.ErrorContains(t, fixed.ReadText(t, "0012\n", `"header": false, "raggedRows": "pad", `+implied).Err,
+		"ends inside the digits of n")
 }
 
 func TestOptions(t *testing.T) {
@@ -100,7 +104,8 @@ func TestOptions(t *testing.T) {
 }
 
 func TestGapsAndOverlaps(t *testing.T) {
-	fields := formattest.Fields(`day date "start": 3, "width": 8, "format": "YYYYMMDD"`, `year integer "start": 3, "width": 4`, `month integer "width": 2`)
+	fields := formattest.Fields(`day date "start": 3, "width": 8, "format": "YYYYMMDD"`, `year integer "start": 3, "width": 4`,
+		`month integer "width": 2`)
 	require.Equal(t, "2024-01-31,2024,1\n", fixed.ReadText(t, "##20240131\n", `"header": false, `+fields).Rows(t))
 }
 
@@ -126,7 +131,8 @@ func TestStoredNumbers(t *testing.T) {
 	filestest.InFolder(t, nil)
 	for _, c := range storedNumbers {
 		layout := `"encoding": "IBM037", "lineEnd": "none", ` + formattest.Fields("n decimal(5,2) "+c.field)
-		require.NoError(t, fixed.Write(t, formattest.Table{Columns: []string{"n decimal(5,2)"}, Rows: c.value + "\n"}, layout).Err)
+		table := formattest.Table{Columns: []string{"n decimal(5,2)"}, Rows: c.value + "\n"}
+		require.NoError(t, fixed.Write(t, table, layout).Err)
 		require.Equal(t, c.stored, hex.EncodeToString([]byte(formattest.Content(t, "data"))), c.field)
 		require.Equal(t, c.value+"\n", fixed.Read(t, layout).Rows(t), c.field)
 	}
@@ -134,36 +140,48 @@ func TestStoredNumbers(t *testing.T) {
 
 func TestNumbersOfOtherWriters(t *testing.T) {
 	packed := formattest.Fields(`n decimal(3,1) "width": 2, "storage": "packed"`)
-	out := fixed.ReadText(t, "\x12\x3b\x12\x3a\x00\x0d\x00\x00\x1a\x3c\x12\x34", `"nullCharacter": "\u0000", `+packed, formattest.NeverStopping)
+	out := fixed.ReadText(t, "\x12\x3b\x12\x3a\x00\x0d\x00\x00\x1a\x3c\x12\x34",
+		`"nullCharacter": "\u0000", `+packed, formattest.NeverStopping)
 	require.Equal(t, "-12.3\n12.3\n0.0\n\n", out.Rows(t))
 	require.Contains(t, formattest.Rejections(t, out, "in")[0], `"line":5,"text":"1a3c"`)
 	require.Contains(t, formattest.Rejections(t, out, "in")[1], "the bytes 12 34 are not a packed number")
 
 	zoned := formattest.Fields(`n integer "width": 3, "storage": "zoned"`)
 	require.Equal(t, "-123\n123\n-1\n", fixed.ReadText(t, "12s\n123\n  J\n", `"header": false, `+zoned).Rows(t))
-	styled := `"header": false, "decimalSeparator": ",", "thousandsSeparator": ".", ` + formattest.Fields(`n decimal(7,2) "width": 9, "sign": "trailing"`)
+	styled := `"header": false, "decimalSeparator": ",", "thousandsSeparator": ".", ` +
+		formattest.Fields(`n decimal(7,2) "width": 9, "sign": "trailing"`)
 	require.Equal(t, "-1234.50\n7.00\n", fixed.ReadText(t, "1.234,50-\n       7 \n", styled).Rows(t))
 }
 
 func TestPackedBytesAreNoLineEnds(t *testing.T) {
-	layout := `"lineEnd": "crlf", "header": false, ` + formattest.Fields(`n integer "width": 1, "storage": "packed"`, `m integer "width": 1, "storage": "packed"`)
+	layout := `"lineEnd": "crlf", "header": false, ` +
+		formattest.Fields(`n integer "width": 1, "storage": "packed"`, `m integer "width": 1, "storage": "packed"`)
 	require.Equal(t, "0,0\n-1,2\n", fixed.ReadText(t, "\r\n\r\n\x1d\x2c", layout).Rows(t))
-	require.ErrorContains(t, fixed.ReadText(t, "\x1c\x1c\r\n\x1c\x1c\x1c\r\n", layout).Err, "data line 2: the line end does not follow")
+	require.ErrorContains(t, fixed.ReadText(t, "\x1c\x1c\r\n\x1c\x1c\x1c\r\n", layout).Err,
+		"data line 2: the line end does not follow")
 }
 
 // FuzzReader requires any bytes to give rows or row errors, and as many as the records that they hold.
 func FuzzReader(f *testing.F) {
-	for i, seed := range []string{"ab12J\x12\x3c", "é日 -1\r\n\n  ", "\xff\xfe\x00", "\xc1\xc2\xf1\xd2\x15\x40\x40", "**  +\x00\x00\x00", "\xe6\x97"} {
+	for i, seed := range []string{
+		"ab12J\x12\x3c", "é日 -1\r\n\n  ", "\xff\xfe\x00", "\xc1\xc2\xf1\xd2\x15\x40\x40",
+		"**  +\x00\x00\x00", "\xe6\x97",
+	} {
 		for choice := range 6 {
 			f.Add(seed, uint8(i+7*choice))
 		}
 	}
 	f.Fuzz(func(t *testing.T, content string, choice uint8) {
-		number := []string{`"storage": "zoned"`, `"storage": "packed"`, `"storage": "binary"`, `"sign": "trailing"`, `"impliedDecimals": true`}[choice%5]
-		charset := []string{`"encoding": "IBM037"`, `"encoding": "UTF-8"`, `"widthIn": "bytes"`, `"encoding": "Shift_JIS", "widthIn": "bytes"`}[choice/5%4]
+		number := []string{
+			`"storage": "zoned"`, `"storage": "packed"`, `"storage": "binary"`, `"sign": "trailing"`, `"impliedDecimals": true`,
+		}[choice%5]
+		charset := []string{
+			`"encoding": "IBM037"`, `"encoding": "UTF-8"`, `"widthIn": "bytes"`, `"encoding": "Shift_JIS", "widthIn": "bytes"`,
+		}[choice/5%4]
 		framing := []string{`"lineEnd": "none"`, `"raggedRows": "pad"`, `"nullCharacter": "*"`}[choice/20%3]
 		fields := formattest.Fields(`s string "width": 2`, `n decimal(4,1) "width": 3, `+number)
-		out := fixed.ReadText(t, content, strings.Join([]string{`"header": false, "skipBlankRows": false`, charset, framing, fields}, ", "), formattest.NeverStopping)
+		options := strings.Join([]string{`"header": false, "skipBlankRows": false`, charset, framing, fields}, ", ")
+		out := fixed.ReadText(t, content, options, formattest.NeverStopping)
 		if out.Err != nil {
 			require.ErrorContains(t, out.Err, "byte-order mark")
 			return

@@ -42,7 +42,10 @@ func (t *target) appendBlanks(dst []byte, n int) []byte {
 
 func (t *target) Bind(b *operator.Binder) operator.Binding {
 	errorsBefore := b.Errors()
-	writer := &records.Target{Destination: t.BindFile(b), Input: b.Inputs[0].Schema, NewFormatter: func() records.Formatter { return newFormatter(t).appendRecord }}
+	writer := &records.Target{
+		Destination: t.BindFile(b), Input: b.Inputs[0].Schema,
+		NewFormatter: func() records.Formatter { return newFormatter(t).appendRecord },
+	}
 	if len(t.Fields) == 0 {
 		return operator.Binding{}
 	}
@@ -55,7 +58,9 @@ func (t *target) Bind(b *operator.Binder) operator.Binding {
 	t.layout = t.bindLayout(b, schema, rules)
 	for i, f := range t.slots[1:] {
 		if before := t.slots[i]; f.from < before.to {
-			b.Errorf(f.At, "%s starts at %d, and %s before it reaches %d; a target's fields go in order, and do not overlap", f.name, f.from+1, before.name, before.to)
+			b.Errorf(f.At, "%s starts at %d, and %s before it reaches %d; "+
+				"a target's fields go in order, and do not overlap",
+				f.name, f.from+1, before.name, before.to)
 		}
 	}
 	if t.NullValue != "" && t.NullCharacter.Given {
@@ -64,7 +69,8 @@ func (t *target) Bind(b *operator.Binder) operator.Binding {
 	if b.Errors() > errorsBefore || b.HasFaults {
 		return operator.Binding{}
 	}
-	if t.blanks = bytes.Repeat(t.blank, t.length); t.isLines {
+	t.blanks = bytes.Repeat(t.blank, t.length)
+	if t.isLines {
 		t.lineEnd = t.encoded(cmp.Or(t.end, "\n"))
 	}
 	t.bindNulls(b)
@@ -75,7 +81,9 @@ func (t *target) Bind(b *operator.Binder) operator.Binding {
 
 // textSlot returns a slot of the same place for a setting's text.
 func (s slot) textSlot(isRight, truncate bool) *slot {
-	s.field, s.typ, s.rules.Truncate = &field{Width: s.Width, Align: "left"}, column.Of(column.String), truncate
+	s.field = &field{Width: s.Width, Align: "left"}
+	s.typ = column.Of(column.String)
+	s.rules.Truncate = truncate
 	if isRight {
 		s.Align = "right"
 	}
@@ -95,10 +103,13 @@ func (t *target) bindNulls(b *operator.Binder) {
 		}
 		null, err := formatter.appendAligned(nil, f.textSlot(f.isRight() && t.NullValue != "", false), text)
 		if err != nil {
-			b.Errorf(f.At, "%s cannot be written for NULL in %s, whose width is %d in %s; widen the field, or choose another", column.Quote(text), f.name, f.Width, t.Name)
+			b.Errorf(f.At, "%s cannot be written for NULL in %s, whose width is %d in %s; "+
+				"widen the field, or choose another",
+				column.Quote(text), f.name, f.Width, t.Name)
 			continue
 		}
-		if t.nulls[i] = null; f.isBytes() {
+		t.nulls[i] = null
+		if f.isBytes() {
 			if _, isNumber := f.standardise(nil, string(null), t.numbers); isNumber {
 				t.nulls[i] = nil
 			}
@@ -108,13 +119,15 @@ func (t *target) bindNulls(b *operator.Binder) {
 
 // bindHeader cuts each name to its width.
 func (t *target) bindHeader(b *operator.Binder) {
-	if t.header = nil; !t.hasHeader {
+	if !t.hasHeader {
 		return
 	}
-	formatter, at, prefix := newFormatter(t), 0, t.HeaderPrefix
+	formatter := newFormatter(t)
+	at, prefix := 0, t.HeaderPrefix
 	for _, f := range t.slots {
 		var err error
-		if t.header, err = formatter.appendAligned(t.appendBlanks(t.header, f.from-at), f.textSlot(false, true), prefix+f.name); err != nil {
+		t.header, err = formatter.appendAligned(t.appendBlanks(t.header, f.from-at), f.textSlot(false, true), prefix+f.name)
+		if err != nil {
 			b.Errorf(f.At, "the header cannot be written: %v", err)
 		}
 		at, prefix = f.to, ""
@@ -137,7 +150,8 @@ func (t *target) continueFile(existing *io.SectionReader) ([]byte, error) {
 			want = bytes.TrimRight(want, " ")
 		}
 		if err != nil || !bytes.EqualFold(start, want) {
-			return nil, cmp.Or(err, fmt.Errorf("its header is not %s; write the same fields and widths, or use another file", column.Quote(string(want))))
+			return nil, cmp.Or(err, fmt.Errorf("its header is not %s; "+
+				"write the same fields and widths, or use another file", column.Quote(string(want))))
 		}
 	}
 	if t.isLines {
@@ -145,7 +159,8 @@ func (t *target) continueFile(existing *io.SectionReader) ([]byte, error) {
 	}
 	size, err := t.sizeOf(existing)
 	if err == nil && size%int64(t.length) != 0 {
-		err = fmt.Errorf("its %d %s are no whole number of records of %d; write the same widths, or use another file", size, t.unit(), t.length)
+		err = fmt.Errorf("its %d %s are no whole number of records of %d; write the same widths, or use another file",
+			size, t.unit(), t.length)
 	}
 	return nil, err
 }

@@ -13,7 +13,8 @@ import (
 
 func TestEveryTypeComesBack(t *testing.T) {
 	for i, options := range []string{
-		`"header": true`, `"encoding": "UTF-16", "lineEnd": "none", "header": true`, `"widthIn": "bytes", "lineEnd": "crlf", "decimalSeparator": ","`,
+		`"header": true`, `"encoding": "UTF-16", "lineEnd": "none", "header": true`,
+		`"widthIn": "bytes", "lineEnd": "crlf", "decimalSeparator": ","`,
 		`"encoding": "IBM037", "lineEnd": "nel", "nullCharacter": "*"`,
 	} {
 		filestest.InFolder(t, nil)
@@ -21,7 +22,9 @@ func TestEveryTypeComesBack(t *testing.T) {
 		if strings.Contains(options, "IBM") {
 			texts = texts[:5]
 		}
-		table := formattest.Sample{Types: formattest.AllTypes, Rows: 1000, Texts: texts, HasEmpty: strings.Contains(options, "nullCharacter")}.Table(uint64(i))
+		table := formattest.Sample{
+			Types: formattest.AllTypes, Rows: 1000, Texts: texts, HasEmpty: strings.Contains(options, "nullCharacter"),
+		}.Table(uint64(i))
 		layout := options + ", " + fieldsWith(table, func(int) string { return `"width": 41` })
 		fixed.RoundTrip(t, table, layout, layout)
 	}
@@ -37,7 +40,10 @@ func fieldsWith(table formattest.Table, properties func(column int) string) stri
 
 func TestEveryExactNumberComesBackFromEachStorage(t *testing.T) {
 	table := formattest.Sample{Types: formattest.AllTypes[1:9], Rows: 1500}.Table(1)
-	for _, storage := range []string{`"width": 20, "storage": "packed"`, `"width": 38, "storage": "zoned"`, `"width": 39, "impliedDecimals": true, "sign": "trailing"`} {
+	for _, storage := range []string{
+		`"width": 20, "storage": "packed"`, `"width": 38, "storage": "zoned"`,
+		`"width": 39, "impliedDecimals": true, "sign": "trailing"`,
+	} {
 		filestest.InFolder(t, nil)
 		layout := `"encoding": "IBM01140", ` + fieldsWith(table, func(column int) string {
 			if column == 0 {
@@ -59,10 +65,12 @@ func TestWrittenForm(t *testing.T) {
 		`"header": true`:                          "code  amount  \nQX      1234.5\n              \n",
 		`"headerPrefix": "#", "nullValue": "-"`:   "#cod  amount  \nQX      1234.5\n-            -\n",
 		`"nullCharacter": "*", "lineEnd": "crlf"`: "code  amount  \r\nQX      1234.5\r\n*     *       \r\n",
-		`"nullCharacter": "*", "repeatNullCharacter": true, "lineEnd": "none", "recordLength": 15`: "QX      1234.5 ****  ******** ",
-		`"header": false, "thousandsSeparator": "'"`:                                               "QX     1'234.5\n              \n",
+		`"nullCharacter": "*", "repeatNullCharacter": true, ` +
+			`"lineEnd": "none", "recordLength": 15`: "QX      1234.5 ****  ******** ",
+		`"header": false, "thousandsSeparator": "'"`: "QX     1'234.5\n              \n",
 	} {
-		out := fixed.Write(t, table, options+`, "path": "-", "fields": [{"name": "code", "width": 4}, {"name": "amount", "start": 7, "width": 8}]`)
+		const fields = `"fields": [{"name": "code", "width": 4}, {"name": "amount", "start": 7, "width": 8}]`
+		out := fixed.Write(t, table, options+`, "path": "-", `+fields)
 		require.Equal(t, want, out.Rows(t), options)
 	}
 }
@@ -101,7 +109,8 @@ func TestTruncateStringsCutsOnlyStringsAndWholeCharacters(t *testing.T) {
 
 func TestAppend(t *testing.T) {
 	filestest.InFolder(t, map[string]string{"data": "id \n  1", "bare": "é 1"})
-	table, id := formattest.Table{Columns: []string{"id integer"}, Rows: "2\n"}, `"append": true, "fields": [{"name": "id", "width": `
+	table := formattest.Table{Columns: []string{"id integer"}, Rows: "2\n"}
+	id := `"append": true, "fields": [{"name": "id", "width": `
 	require.NoError(t, fixed.Write(t, table, id+`3}]`).Err)
 	require.Equal(t, "id \n  1\n  2\n", formattest.Content(t, "data"))
 	require.ErrorContains(t, fixed.Write(t, table, id+`4}]`).Err, "its header is not")

@@ -28,7 +28,10 @@ func TestEveryTypeComesBack(t *testing.T) {
 
 func TestWrittenForm(t *testing.T) {
 	filestest.InFolder(t, nil)
-	table := formattest.Table{Columns: []string{"n decimal(38,2)", "s string", "d date", "ok boolean"}, Rows: "123456789012345678901234567890.10,\"a\"\"<é>\",2024-01-31,true\n,,,\n"}
+	table := formattest.Table{
+		Columns: []string{"n decimal(38,2)", "s string", "d date", "ok boolean"},
+		Rows:    "123456789012345678901234567890.10,\"a\"\"<é>\",2024-01-31,true\n,,,\n",
+	}
 	out := jsonl.Write(t, table, `"path": "-", "fields": ["n", "s", {"name": "d", "format": "DD.MM.YYYY"}, "ok"]`)
 	require.Equal(t, `{"n":123456789012345678901234567890.10,"s":"a\"<é>","d":"31.01.2024","ok":true}
 {"n":null,"s":null,"d":null,"ok":null}
@@ -111,7 +114,8 @@ func TestAKeyThatIsInNoLine(t *testing.T) {
 func TestLinesAreBounded(t *testing.T) {
 	line := func(size int) string { return `{"first_name":"` + strings.Repeat("x", size-17) + "\"}\r\n" }
 	require.Len(t, jsonl.ReadText(t, line(1<<20), people, `"memory": "8MB"`).Rows(t), 1<<20-15)
-	require.ErrorContains(t, jsonl.ReadText(t, "{}\n"+line(2<<20), people, `"memory": "8MB"`).Err, "data line 2: the row is longer than the limit of 1MB")
+	require.ErrorContains(t, jsonl.ReadText(t, "{}\n"+line(2<<20), people, `"memory": "8MB"`).Err,
+		"data line 2: the row is longer than the limit of 1MB")
 }
 
 func TestAppend(t *testing.T) {
@@ -128,12 +132,16 @@ func TestAppend(t *testing.T) {
 
 // FuzzReader holds the source to encoding/json's judgement of a line.
 func FuzzReader(f *testing.F) {
-	for _, seed := range []string{`{"k":"a\u00e9\n"}`, `{"K":1.5e3,"x":[{}]}`, `{"k":null}`, `{"k":"a"}{}`, `{"k"}`, `{"k":"a",}`, "{\"k\":\"\xff\"}", `{`, `[]`} {
+	for _, seed := range []string{
+		`{"k":"a\u00e9\n"}`, `{"K":1.5e3,"x":[{}]}`, `{"k":null}`, `{"k":"a"}{}`, `{"k"}`,
+		`{"k":"a",}`, "{\"k\":\"\xff\"}", `{`, `[]`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
 		filestest.InFolder(t, map[string]string{"data": content})
-		out := filestest.Run(t, `{"session": {"stopOnErrors": 0}, "sources": [{"name": "in", "type": "jsonl", "path": "data", "fields": ["k"]}],
+		out := filestest.Run(t, `{"session": {"stopOnErrors": 0},
+			"sources": [{"name": "in", "type": "jsonl", "path": "data", "fields": ["k"]}],
 			"targets": [{"name": "out", "type": "jsonl", "input": "in", "path": "-"}]}`, nil)
 		rows := out.Rows(t)
 		if strings.ContainsAny(content, "\r\n") || !strings.HasPrefix(content, "{") {

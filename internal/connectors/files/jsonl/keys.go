@@ -47,7 +47,8 @@ func (k *keys) find(key []byte, place int) match {
 	}
 	m, known := k.byKey[string(key)]
 	if !known {
-		if m = k.match(key); len(key) > longestKey {
+		m = k.match(key)
+		if len(key) > longestKey {
 			return m
 		}
 		if len(k.byKey) < mostKeys {

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,10 +22,9 @@ import (
 // text, and then gives a column at a time its type.
 type parser struct {
 	*source
-	hasObjects *atomic.Bool
-	keys       *keys
-	line       bytes.Buffer
-	decoder    jsontext.Decoder
+	keys    *keys
+	line    bytes.Buffer
+	decoder jsontext.Decoder
 	// fillers holds the keys that gave the fields their values in this line.
 	fillers       []filler
 	texts, values []*column.Vector
@@ -43,9 +41,9 @@ type filler struct {
 // Only the keys that are read must be unique, and the parser checks those itself.
 var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true)}
 
-func newParser(s *source, hasObjects *atomic.Bool) *parser {
+func newParser(s *source) *parser {
 	return &parser{
-		source: s, hasObjects: hasObjects, keys: newKeys(s.schema, &s.unread), fillers: make([]filler, len(s.schema)),
+		source: s, keys: newKeys(s.schema, &s.unread), fillers: make([]filler, len(s.schema)),
 		texts:  column.NewVectors(slices.Repeat([]column.Type{column.Of(column.String)}, len(s.schema))),
 		values: column.NewVectors(s.schema.Types()),
 	}
@@ -65,7 +63,7 @@ func (p *parser) parse(b *records.Block) ([]*column.Vector, []operator.RowError)
 			p.hasObjects.Store(true)
 		}
 		for field := range p.fillers {
-			p.settle(field, row)
+			p.finishField(field, row)
 		}
 	}
 	for field := range p.schema {
@@ -102,7 +100,8 @@ func (p *parser) readObject(row int, line string) error {
 		if err != nil {
 			return err
 		}
-		if end := int(d.InputOffset()); m.field >= 0 {
+		if m.field >= 0 {
+			end := int(d.InputOffset())
 			p.fill(m, row, line[end-len(value):end])
 		}
 	}
@@ -138,13 +137,13 @@ func (p *parser) fill(m match, row int, value string) {
 	texts.Strings[row] = value
 }
 
-func (p *parser) settle(field, row int) {
+// finishField makes a field NULL if the line had no key for it, and an error if it had two.
+func (p *parser) finishField(field, row int) {
 	switch f := &p.fillers[field]; {
 	case f.key == "":
 		p.texts[field].SetNull(row)
 	case f.rival != "":
-		err := fmt.Errorf("the keys %s and %s both name this field; remove or rename one", f.key, f.rival)
-		p.errs = append(p.errs, operator.RowError{Row: row, Field: p.schema[field].Name, Err: err})
+		p.fail(field, row, fmt.Errorf("the keys %s and %s both name this field; remove or rename one", f.key, f.rival))
 	case !p.seen[field].Load():
 		p.seen[field].Store(true)
 	}
@@ -161,14 +160,16 @@ func (p *parser) convert(field int) *column.Vector {
 			return
 		}
 		err.Text = text
-		p.errs = append(p.errs, operator.RowError{Row: row, Field: p.schema[field].Name, Err: advise(err, p.schema[field].Name)})
+		p.fail(field, row, advise(err, p.schema[field].Name))
 	})
 	if p.Exact {
-		notation.CheckExact(texts, values, func(row int, err error) {
-			p.errs = append(p.errs, operator.RowError{Row: row, Field: p.schema[field].Name, Err: err})
-		})
+		notation.CheckExact(texts, values, func(row int, err error) { p.fail(field, row, err) })
 	}
 	return values
+}
+
+func (p *parser) fail(field, row int, err error) {
+	p.errs = append(p.errs, operator.RowError{Row: row, Field: p.schema[field].Name, Err: err})
 }
 
 func advise(err *column.ValueError, field string) error {
@@ -180,7 +181,8 @@ func advise(err *column.ValueError, field string) error {
 	case err.Type.IsTime():
 		return notation.Advise(err, field)
 	}
-	return fmt.Errorf(`%w; if it means no value, set "nullValues": [%s]; else correct it, or declare the field a string`, err, column.Quote(err.Text))
+	return fmt.Errorf(`%w; if it means no value, set "nullValues": [%s]; else correct it, or declare the field a string`,
+		err, column.Quote(err.Text))
 }
 
 var nonFinite = regexp.MustCompile(`^-?(NaN|Infinity)`)
@@ -189,11 +191,14 @@ func explain(err error, line string) error {
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
 	case !utf8.ValidString(line) || strings.HasPrefix(line, "{\x00"):
-		return errors.New("the line is not UTF-8 text; save the file as UTF-8, or if it is compressed, give it a name that ends in .gz or .zst")
+		return errors.New("the line is not UTF-8 text; " +
+			"save the file as UTF-8, or if it is compressed, give it a name that ends in .gz or .zst")
 	case isSyntax && nonFinite.MatchString(line[min(int(syntax.ByteOffset), len(line)):]):
-		return errors.New("the line has NaN or Infinity, which are neither JSON nor values of a double; write null in their place")
+		return errors.New("the line has NaN or Infinity, which are neither JSON nor values of a double; " +
+			"write null in their place")
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return errors.New("the line ends inside its object; if the file is not cut short, put each object on one line, as jq -c does")
+		return errors.New("the line ends inside its object; " +
+			"if the file is not cut short, put each object on one line, as jq -c does")
 	case isSyntax:
 		at := utf8.RuneCountInString(line[:min(int(syntax.ByteOffset), len(line))]) + 1
 		return fmt.Errorf("the line is not valid JSON at character %d: %w; correct it", at, syntax.Err)

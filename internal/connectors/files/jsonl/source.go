@@ -5,7 +5,6 @@ package jsonl
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,8 +21,9 @@ import (
 
 // Source declares the jsonl source.
 var Source = operator.Declaration{
-	Role: operator.Source, Type: "jsonl", Help: "Reads JSON Lines: one object to a line.", Extensions: []string{".jsonl", ".ndjson"},
-	New: func() operator.Definition { return &source{} },
+	Role: operator.Source, Type: "jsonl", Help: "Reads JSON Lines: one object to a line.",
+	Extensions: []string{".jsonl", ".ndjson"},
+	New:        func() operator.Definition { return &source{} },
 }
 
 type source struct {
@@ -36,7 +36,8 @@ type source struct {
 	schema column.Schema
 	rules  []column.Rules
 	// seen marks the fields whose keys some line has had.
-	seen []atomic.Bool
+	seen       []atomic.Bool
+	hasObjects atomic.Bool
 	// unread holds the first keys of each lane that name no field.
 	unread sync.Map
 }
@@ -48,35 +49,28 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 	}
 	s.schema, s.rules = bind.SourceFields(b, s.Fields)
 	s.seen = make([]atomic.Bool, len(s.schema))
-	var hasObjects atomic.Bool
 	lines := &records.Source{
-		Inputs: inputs, Schema: s.schema, Decode: decode, Cut: records.AnyLine('\r', '\n'),
+		Inputs: inputs, Schema: s.schema, Cut: records.AnyLine('\r', '\n'),
 		LongRowAdvice: "check that the file has one object to a line",
 		IsSkipped:     func(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 },
 		Show:          func(line string) (text, raw string) { return line, notation.Ended(line) },
 		Frame:         func(string) *operator.RejectFormat { return &operator.RejectFormat{Extension: ".jsonl"} },
-		NewParser:     func() records.Parser { return newParser(s, &hasObjects).parse },
+		NewParser:     func() records.Parser { return newParser(s).parse },
 	}
 	binding := lines.Bind(b)
 	binding.Run = func(env operator.Env) error {
-		err := lines.Run(env)
-		if err == nil && hasObjects.Load() {
-			return s.checkUnseen(env.Log())
+		if err := lines.Run(env); err != nil {
+			return err
 		}
-		return err
+		return s.checkUnseen(env.Log())
 	}
 	return binding
-}
-
-func decode(file io.Reader) (io.Reader, bool, error) {
-	text, replaced := files.Encoding{}.Decode(file)
-	return text, replaced, nil
 }
 
 // checkUnseen keeps a misspelt field from being NULL in every row. A key may also just be rare,
 // so the run fails only if the lines have a key like it, or have keys and none of the fields.
 func (s *source) checkUnseen(log *sessionlog.Logger) error {
-	if s.AllowMissingKeys {
+	if s.AllowMissingKeys || !s.hasObjects.Load() {
 		return nil
 	}
 	var unread, unseen []string

@@ -30,7 +30,7 @@ type target struct {
 }
 
 func (t *target) Bind(b *operator.Binder) operator.Binding {
-	t.columns, t.keys = bind.TargetColumns(b, t.Fields), nil
+	t.columns = bind.TargetColumns(b, t.Fields)
 	for _, c := range t.columns {
 		t.keys = append(t.keys, append(appendString(nil, c.Name), ':'))
 	}
@@ -44,7 +44,8 @@ func (t *target) Bind(b *operator.Binder) operator.Binding {
 func continueFile(existing *io.SectionReader) ([]byte, error) {
 	start := make([]byte, 64)
 	n, _ := existing.ReadAt(start, 0) // Copying the file meets any error again.
-	if start = bytes.TrimSpace(bytes.TrimPrefix(start[:n], []byte("\ufeff"))); len(start) > 0 && start[0] != '{' {
+	start = bytes.TrimSpace(bytes.TrimPrefix(start[:n], []byte("\ufeff")))
+	if len(start) > 0 && start[0] != '{' {
 		return nil, errors.New("it does not hold JSON objects in UTF-8; use another file")
 	}
 	return records.MissingEnd(existing, []byte("\n")), nil
@@ -58,7 +59,8 @@ func (t *target) newFormatter() records.Formatter {
 			if c > 0 {
 				dst = append(dst, ',')
 			}
-			switch dst = append(dst, t.keys[c]...); {
+			dst = append(dst, t.keys[c]...)
+			switch {
 			case v.Nulls[row]:
 				dst = append(dst, "null"...)
 			case v.Type.Kind == column.String:

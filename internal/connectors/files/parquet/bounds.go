@@ -58,7 +58,8 @@ func (c *storedColumn) bounds(plain []byte) (least, greatest []byte) {
 		least, plain = cutPrefixed(plain)
 		for greatest = least; len(plain) > 0; {
 			var value []byte
-			if value, plain = cutPrefixed(plain); precedes(value, least) {
+			value, plain = cutPrefixed(plain)
+			if precedes(value, least) {
 				least = value
 			} else if precedes(greatest, value) {
 				greatest = value
@@ -74,7 +75,8 @@ func (c *storedColumn) bounds(plain []byte) (least, greatest []byte) {
 // precedes orders bytes. The first eight mostly decide, and that saves a call.
 func precedes(a, b []byte) bool {
 	if len(a) >= 8 && len(b) >= 8 {
-		if x, y := binary.BigEndian.Uint64(a), binary.BigEndian.Uint64(b); x != y {
+		x, y := binary.BigEndian.Uint64(a), binary.BigEndian.Uint64(b)
+		if x != y {
 			return x < y
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
@@ -17,8 +16,8 @@ import (
 // A decompressor serves one goroutine.
 type decompressor struct{ zstd *zstd.Decoder }
 
-func isReadable(codec format.CompressionCodec) bool {
-	return slices.Contains([]format.CompressionCodec{format.Uncompressed, format.Snappy, format.Gzip, format.Brotli, format.Zstd, format.Lz4Raw}, codec)
+var readCodecs = []format.CompressionCodec{
+	format.Uncompressed, format.Snappy, format.Gzip, format.Brotli, format.Zstd, format.Lz4Raw,
 }
 
 var errWrongSize = errors.New("a page is not of its stated size")
@@ -70,7 +69,9 @@ func readAll(dst []byte, content io.Reader) (int, error) {
 	return size + int(more), err
 }
 
-var writtenCodecs = map[string]format.CompressionCodec{"snappy": format.Snappy, "zstd": format.Zstd, "gzip": format.Gzip, "none": format.Uncompressed}
+var writtenCodecs = map[string]format.CompressionCodec{
+	"snappy": format.Snappy, "zstd": format.Zstd, "gzip": format.Gzip, "none": format.Uncompressed,
+}
 
 // A compressor serves one goroutine.
 type compressor struct {
@@ -87,7 +88,8 @@ func (c *compressor) compress(page []byte) (_ []byte, err error) {
 		c.buffer = s2.EncodeSnappy(c.buffer[:cap(c.buffer)], page)
 	case format.Zstd:
 		if c.zstd == nil {
-			c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(pageBytes), zstd.WithZeroFrames(true))
+			c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1),
+				zstd.WithWindowSize(pageBytes), zstd.WithZeroFrames(true))
 			if err != nil {
 				return nil, err
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -29,17 +30,19 @@ type cursor struct {
 func (c *cursor) startChunk(f *file, group *format.RowGroup) error {
 	chunk := &group.Columns[c.leaf.chunk]
 	meta := &chunk.MetaData
-	if c.at = meta.DataPageOffset; meta.DictionaryPageOffset > 0 && (c.at == 0 || meta.DictionaryPageOffset < c.at) {
+	c.at = meta.DataPageOffset
+	if meta.DictionaryPageOffset > 0 && (c.at == 0 || meta.DictionaryPageOffset < c.at) {
 		c.at = meta.DictionaryPageOffset
 	}
 	// The chunk's own size is not relied on, since old writers understate it.
-	c.end, c.rows, c.codec, c.dictionary = f.data.Size()-tailSize, group.NumRows, meta.Codec, nil
+	c.end = f.data.Size() - tailSize
+	c.rows, c.codec, c.dictionary = group.NumRows, meta.Codec, nil
 	switch {
 	case chunk.CryptoMetadata.Value != nil:
 		return unreadable{errors.New("it is encrypted; decrypt the file first")}
 	case chunk.FilePath != "":
 		return unreadable{errors.New("its pages are in other files; read those files themselves")}
-	case !isReadable(meta.Codec):
+	case !slices.Contains(readCodecs, meta.Codec):
 		return unreadable{fmt.Errorf("its compression %s is not supported; write the file with snappy or zstd", meta.Codec)}
 	case meta.Type != c.leaf.Type.V || meta.NumValues != group.NumRows || c.at < int64(len(magic)):
 		return errors.New("the footer contradicts itself")
@@ -48,7 +51,8 @@ func (c *cursor) startChunk(f *file, group *format.RowGroup) error {
 }
 
 func (c *cursor) release(p *page) {
-	if p.users--; p.users == 0 {
+	p.users--
+	if p.users == 0 {
 		c.spare = append(c.spare, p)
 	}
 }
@@ -74,7 +78,8 @@ func (c *cursor) readPage(f *file) (*page, error) {
 		return nil, err
 	}
 	at, size := c.at, int64(header.CompressedPageSize)
-	switch c.at += size; {
+	c.at += size
+	switch {
 	case size < 0 || header.UncompressedPageSize < 0 || size > c.end-at:
 		return nil, errWrongSize
 	case max(size, int64(header.UncompressedPageSize)) > largestPage:
@@ -89,14 +94,16 @@ func (c *cursor) readPage(f *file) (*page, error) {
 			p, c.spare = c.spare[last], c.spare[:last]
 		}
 		p.rows = int(cmp.Or(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues))
-		p.dictionary, c.rows = c.dictionary, c.rows-int64(p.rows)
+		p.dictionary = c.dictionary
+		c.rows -= int64(p.rows)
 	default:
 		return nil, nil
 	}
 	if p.rows < 0 || c.rows < 0 {
 		return nil, errors.New("the pages do not hold the rows that the footer states")
 	}
-	p.leaf, p.header, p.codec, p.users, p.isUnpacked = c.leaf, header, c.codec, 1, false
+	p.leaf, p.header, p.codec = c.leaf, header, c.codec
+	p.users, p.isUnpacked = 1, false
 	p.stored = column.Resized(p.stored[:0], int(size))
 	if _, err := f.data.ReadAt(p.stored, at); err != nil {
 		return nil, err

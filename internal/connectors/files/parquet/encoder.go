@@ -40,9 +40,12 @@ func (e *encoder) encode(dst []byte, c *storedColumn, rest chunk) (_ []byte, met
 	}
 	how, bounded := format.Plain, rest.plain
 	if c.width == 0 && e.findWords(rest.plain) {
-		header := format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(len(e.indexOf))})}
+		header := format.PageHeader{Type: format.DictionaryPage}
+		header.DictionaryPageHeader = thrift.New(format.DictionaryPageHeader{NumValues: int32(len(e.indexOf))})
 		dst, err = e.appendPage(dst, &meta, header, e.words)
-		how, bounded, meta.DataPageOffset, meta.Encoding = format.RLEDictionary, e.words, int64(len(dst)), append(meta.Encoding, format.RLEDictionary)
+		how, bounded = format.RLEDictionary, e.words
+		meta.DataPageOffset = int64(len(dst))
+		meta.Encoding = append(meta.Encoding, how)
 	}
 	meta.Statistics.MinValue, meta.Statistics.MaxValue = c.bounds(bounded)
 	for indexes := e.indexes; len(rest.present) > 0 && err == nil; {
@@ -52,23 +55,28 @@ func (e *encoder) encode(dst []byte, c *storedColumn, rest chunk) (_ []byte, met
 		if e.packed, err = (&rle.Encoding{BitWidth: 1}).EncodeLevels(e.packed, page.present); err != nil {
 			break
 		}
-		switch e.page = append(binary.LittleEndian.AppendUint32(e.page[:0], uint32(len(e.packed))), e.packed...); {
+		e.page = append(binary.LittleEndian.AppendUint32(e.page[:0], uint32(len(e.packed))), e.packed...)
+		switch {
 		case how == format.RLEDictionary:
 			width := bits.Len(uint(len(e.indexOf)-1) | 1)
 			e.packed, err = (&rle.Encoding{BitWidth: width}).EncodeInt32(e.packed, indexes[:count])
-			e.page, indexes = append(append(e.page, byte(width)), e.packed...), indexes[count:]
+			e.page = append(append(e.page, byte(width)), e.packed...)
+			indexes = indexes[count:]
 		case c.Type.V == format.Boolean:
 			e.page = appendBits(e.page, page.plain)
 		default:
 			e.page = append(e.page, page.plain...)
 		}
 		nulls := int64(len(page.present) - count)
-		if meta.Statistics.NullCount += nulls; err == nil {
-			dst, err = e.appendPage(dst, &meta, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
-				NumValues: int32(len(page.present)), Encoding: how, Statistics: format.Statistics{NullCount: nulls},
-				DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
-			})}, e.page)
+		meta.Statistics.NullCount += nulls
+		if err != nil {
+			break
 		}
+		header := format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
+			NumValues: int32(len(page.present)), Encoding: how, Statistics: format.Statistics{NullCount: nulls},
+			DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+		})}
+		dst, err = e.appendPage(dst, &meta, header, e.page)
 	}
 	return dst, meta, err
 }
@@ -78,7 +86,8 @@ func (e *encoder) appendPage(dst []byte, meta *format.ColumnMetaData, header for
 	if err != nil {
 		return dst, err
 	}
-	header.UncompressedPageSize, header.CompressedPageSize, header.CRC = int32(len(content)), int32(len(stored)), int32(crc32.ChecksumIEEE(stored))
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(content)), int32(len(stored))
+	header.CRC = int32(crc32.ChecksumIEEE(stored))
 	start, err := thrift.Marshal(&protocol, &header)
 	meta.TotalUncompressedSize += int64(len(start) + len(content))
 	meta.TotalCompressedSize += int64(len(start) + len(stored))
@@ -128,7 +137,8 @@ func (e *encoder) findWords(plain []byte) bool {
 			if index == mostWords || len(e.words)+len(word) > pageBytes || index == sample && len(e.indexes) < sample+sample/16 {
 				return false
 			}
-			e.indexOf[column.View(word)], e.words = index, append(e.words, plain[:4+len(word)]...)
+			e.indexOf[column.View(word)] = index
+			e.words = append(e.words, plain[:4+len(word)]...)
 		}
 		e.indexes, plain = append(e.indexes, index), rest
 	}

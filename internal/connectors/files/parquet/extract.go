@@ -68,7 +68,8 @@ func setUint64(x *extraction, row int, value []byte) {
 
 func (x *extraction) failDecimal(row int, digits *big.Int) {
 	t := x.to.Type
-	x.fail(row, fmt.Errorf("%s has more digits than %s holds; correct it", column.Quote(new(big.Rat).SetFrac(digits, column.BigPow10(t.Scale)).FloatString(t.Scale)), t))
+	number := new(big.Rat).SetFrac(digits, column.BigPow10(t.Scale)).FloatString(t.Scale)
+	x.fail(row, fmt.Errorf("%s has more digits than %s holds; correct it", column.Quote(number), t))
 }
 
 func extractShortDecimals(x *extraction) {
@@ -91,7 +92,8 @@ func extractDecimals(isWhole bool) extractor {
 		}
 		switch {
 		case !fits:
-			x.fail(row, fmt.Errorf("the number has more than %d digits, which is the limit; correct it, or declare the field binary", column.MaxPrecision))
+			x.fail(row, fmt.Errorf("the number has more than %d digits, which is the limit; "+
+				"correct it, or declare the field binary", column.MaxPrecision))
 		case !digits.HasDigits(x.to.Type.Size):
 			x.failDecimal(row, digits.Big())
 		default:
@@ -129,7 +131,8 @@ func extractFloats(x *extraction) {
 }
 
 func (x *extraction) setFloat(row int, f float64) {
-	if x.to.Floats[row] = f; f*0 != 0 {
+	x.to.Floats[row] = f
+	if f*0 != 0 {
 		x.failFloat(row)
 	}
 }
@@ -165,7 +168,8 @@ var (
 )
 
 func (x *extraction) failYears(row int, days int64) {
-	x.fail(row, fmt.Errorf("the %s is %d days from 1970-01-01, outside the years 1 to 9999; correct it, or write NULL in place of infinity", x.to.Type, days))
+	x.fail(row, fmt.Errorf("the %s is %d days from 1970-01-01, outside the years 1 to 9999; "+
+		"correct it, or write NULL in place of infinity", x.to.Type, days))
 }
 
 func extractDates(x *extraction) {
@@ -182,7 +186,8 @@ func (x *extraction) setInstant(row int, seconds, nanoseconds int64) {
 	if nanoseconds < 0 {
 		seconds, nanoseconds = seconds-1, nanoseconds+1e9
 	}
-	if x.to.Wides[row] = (column.Int128{Hi: seconds, Lo: uint64(nanoseconds)}); seconds < firstDay*secondsPerDay || seconds >= (lastDay+1)*secondsPerDay {
+	x.to.Wides[row] = column.Int128{Hi: seconds, Lo: uint64(nanoseconds)}
+	if seconds < firstDay*secondsPerDay || seconds >= (lastDay+1)*secondsPerDay {
 		x.failYears(row, seconds/secondsPerDay)
 	}
 }
@@ -206,13 +211,15 @@ func setInt96(x *extraction, row int, value []byte) {
 
 func setClock(unit time.Duration) func(*extraction, int, []byte) {
 	return func(x *extraction, row int, value []byte) {
-		switch n, day := signed(value), int64(24*time.Hour/unit); {
+		n, day := signed(value), int64(24*time.Hour/unit)
+		switch {
 		case n < 0 || n > day:
 			x.fail(row, fmt.Errorf("%d times %s is no time of day; correct it", n, unit))
 		case n == day:
 			x.to.Strings[row] = "24:00:00"
 		default:
-			x.to.Strings[row] = x.arena.Keep(time.Unix(0, n*int64(unit)).UTC().AppendFormat(x.arena.Spare(), "15:04:05.999999999"))
+			clock := time.Unix(0, n*int64(unit)).UTC()
+			x.to.Strings[row] = x.arena.Keep(clock.AppendFormat(x.arena.Spare(), "15:04:05.999999999"))
 		}
 	}
 }
@@ -237,7 +244,8 @@ func extractBytes(x *extraction) {
 }
 
 func extractText(x *extraction) {
-	if extractBytes(x); x.from.isText {
+	extractBytes(x)
+	if x.from.isText {
 		return
 	}
 	for row, text := range x.to.Strings {

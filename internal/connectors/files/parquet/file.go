@@ -65,7 +65,8 @@ func openFile(ctx context.Context, inputs *files.Inputs, path string) (*file, er
 	return f, nil
 }
 
-var errNotWhole = errors.New("a Parquet file is read from its end, so it cannot be a pipe or an archive; save it as a plain file first")
+var errNotWhole = errors.New("a Parquet file is read from its end, so it cannot be a pipe or an archive; " +
+	"save it as a plain file first")
 
 func damaged(cause string, args ...any) error {
 	return fmt.Errorf("the Parquet file is damaged (%w); get a good copy", fmt.Errorf(cause, args...))
@@ -98,7 +99,8 @@ func (f *file) readFooter() error {
 	case length > size-tailSize-int64(len(magic)):
 		return damaged("its footer is longer than the file")
 	case length > longestFooter:
-		return fmt.Errorf("its footer is longer than the limit of %s; write it with fewer row groups", property.Size(longestFooter))
+		return fmt.Errorf("its footer is longer than the limit of %s; write it with fewer row groups",
+			property.Size(longestFooter))
 	}
 	footer := make([]byte, length)
 	if _, err := f.data.ReadAt(footer, size-tailSize-length); err != nil {
@@ -116,10 +118,12 @@ func (f *file) useFooter(meta *format.FileMetaData) error {
 	for i := 1; i < len(meta.Schema); i++ {
 		e := &meta.Schema[i]
 		if owed == 0 {
-			f.columns = append(f.columns, &fileColumn{SchemaElement: e, chunk: chunks, isNested: e.NumChildren.V > 0 || e.RepetitionType.V == format.Repeated})
+			isNested := e.NumChildren.V > 0 || e.RepetitionType.V == format.Repeated
+			f.columns = append(f.columns, &fileColumn{SchemaElement: e, chunk: chunks, isNested: isNested})
 			owed++
 		}
-		if owed += max(int(e.NumChildren.V), 0) - 1; e.NumChildren.V <= 0 && e.Type.Valid {
+		owed += max(int(e.NumChildren.V), 0) - 1
+		if e.NumChildren.V <= 0 && e.Type.Valid {
 			chunks++
 		} else if e.NumChildren.V <= 0 {
 			f.columns[len(f.columns)-1].isNested = true
@@ -127,12 +131,14 @@ func (f *file) useFooter(meta *format.FileMetaData) error {
 	}
 	var rows int64
 	for _, g := range meta.RowGroups {
-		if rows += g.NumRows; g.NumRows < 0 || len(g.Columns) != chunks {
+		rows += g.NumRows
+		if g.NumRows < 0 || len(g.Columns) != chunks {
 			return damaged("a row group does not match its schema")
 		}
 	}
+	f.groups = meta.RowGroups
 	// Some writers leave the total at 0.
-	if f.groups = meta.RowGroups; owed > 0 || meta.NumRows != 0 && meta.NumRows != rows {
+	if owed > 0 || meta.NumRows != 0 && meta.NumRows != rows {
 		return damaged("its footer contradicts itself")
 	}
 	return nil
@@ -145,7 +151,8 @@ func (f *file) find(wanted []string) ([]*fileColumn, error) {
 	for _, fold := range []func(string) string{strings.Clone, strings.ToLower, notation.Loosely} {
 		byName := map[string][]*fileColumn{}
 		for _, c := range f.columns {
-			if name := fold(c.Name); !taken[c] {
+			if !taken[c] {
+				name := fold(c.Name)
 				byName[name] = append(byName[name], c)
 			}
 		}
@@ -153,14 +160,16 @@ func (f *file) find(wanted []string) ([]*fileColumn, error) {
 			switch matches := byName[fold(name)]; {
 			case found[i] != nil || len(matches) == 0 || taken[matches[0]]:
 			case len(matches) > 1:
-				return nil, fmt.Errorf("%s has both %q and %q; give the field exactly one of these names", f.Name, matches[0].Name, matches[1].Name)
+				return nil, fmt.Errorf("%s has both %q and %q; give the field exactly one of these names",
+					f.Name, matches[0].Name, matches[1].Name)
 			default:
 				found[i], taken[matches[0]] = matches[0], true
 			}
 		}
 	}
 	if missing := slices.Index(found, nil); missing >= 0 {
-		return nil, fmt.Errorf("%s has no column %q; %s", f.Name, wanted[missing], suggest.Advice(wanted[missing], f.names(), "columns"))
+		name := wanted[missing]
+		return nil, fmt.Errorf("%s has no column %q; %s", f.Name, name, suggest.Advice(name, f.names(), "columns"))
 	}
 	return found, nil
 }

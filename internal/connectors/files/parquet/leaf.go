@@ -25,7 +25,8 @@ func newLeaf(c *fileColumn, wanted column.Type) (*leaf, error) {
 	isBytes := physical == format.ByteArray || physical == format.FixedLenByteArray
 	switch {
 	case c.isNested:
-		return nil, fmt.Errorf("the column %q is a list, map or struct, and only flat columns can be read; declare fields without it", c.Name)
+		return nil, fmt.Errorf("the column %q is a list, map or struct, and only flat columns can be read; "+
+			"declare fields without it", c.Name)
 	case physical == format.FixedLenByteArray && l.width <= 0:
 		return nil, damaged("the column %q has no length", c.Name)
 	case isBytes && wanted.Kind == column.Binary:
@@ -36,7 +37,8 @@ func newLeaf(c *fileColumn, wanted column.Type) (*leaf, error) {
 		l.choose(logical)
 	}
 	if l.extract == nil {
-		return nil, fmt.Errorf("the column %q is %v stored as %s, which cannot be read; declare fields without it", c.Name, logical, physical)
+		return nil, fmt.Errorf("the column %q is %v stored as %s, which cannot be read; declare fields without it",
+			c.Name, logical, physical)
 	}
 	return l, nil
 }

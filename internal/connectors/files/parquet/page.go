@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -17,7 +16,8 @@ import (
 // largestPage bounds a page, which is held whole.
 const largestPage = 256 << 20
 
-var errLargePage = unreadable{fmt.Errorf("a page is larger than the limit of %s; write the file with smaller pages", property.Size(largestPage))}
+var errLargePage = unreadable{fmt.Errorf(
+	"a page is larger than the limit of %s; write the file with smaller pages", property.Size(largestPage))}
 
 // A page is some rows of one column, or a dictionary. Lanes share it: the first to
 // need it unpacks it, and after that it is only read.
@@ -44,9 +44,9 @@ type page struct {
 	from                *values
 }
 
-// unpack does nothing, unless it is patient, while another lane is at it.
-func (p *page) unpack(d *decompressor, patient bool) error {
-	if patient {
+// unpack decodes the page once. If another lane is doing that, it waits or else returns nil at once.
+func (p *page) unpack(d *decompressor, waits bool) error {
+	if waits {
 		p.unpacking.Lock()
 	} else if !p.unpacking.TryLock() {
 		return nil
@@ -75,20 +75,23 @@ func (p *page) decode(d *decompressor) error {
 		return errWrongSize
 	}
 	p.content = column.Resized(p.content[:0], size+padding)[:size]
-	if copy(p.content, p.stored[:levels]); size > levels {
+	copy(p.content, p.stored[:levels])
+	if size > levels {
 		if err := d.decompress(p.codec, p.content[levels:], p.stored[levels:]); err != nil {
 			return err
 		}
 	}
 	switch v1 := p.header.DataPageHeader.V; {
 	case p.header.Type == format.DictionaryPage:
-		return p.decodeDictionary()
+		p.stored = nil
+		return p.decodeValues(p.content, format.Plain, p.rows)
 	case p.header.Type == format.DataPageV2:
 		return p.decodeRows(d, p.content[v2.RepetitionLevelsByteLength:levels], p.content[levels:], v2.Encoding)
 	case !p.leaf.isOptional:
 		return p.decodeRows(d, nil, p.content, v1.Encoding)
 	case v1.DefinitionLevelEncoding != format.RLE:
-		return unreadable{fmt.Errorf("its NULLs are in the old encoding %s; write the file again with a newer program", v1.DefinitionLevelEncoding)}
+		return unreadable{fmt.Errorf("its NULLs are in the old encoding %s; "+
+			"write the file again with a newer program", v1.DefinitionLevelEncoding)}
 	default:
 		present, data := cutPrefixed(p.content)
 		return p.decodeRows(d, present, data, v1.Encoding)
@@ -102,14 +105,6 @@ func cutPrefixed(data []byte) (prefixed, rest []byte) {
 	}
 	end := 4 + int(binary.LittleEndian.Uint32(data))
 	return data[4:end], data[end:]
-}
-
-func (p *page) decodeDictionary() error {
-	if err := p.decodeValues(p.content, format.Plain, p.rows); err != nil {
-		return err
-	}
-	p.stored = nil
-	return nil
 }
 
 func (p *page) decodeValues(data []byte, how format.Encoding, count int) error {
@@ -128,7 +123,8 @@ func (p *page) decodeRows(d *decompressor, present, data []byte, how format.Enco
 		}
 		count = p.present.ones
 	}
-	p.hasNulls, p.isIndexed, p.from = count < p.rows, true, booleans
+	p.hasNulls = count < p.rows
+	p.isIndexed, p.from = true, booleans
 	switch isBoolean := p.leaf.Type.V == format.Boolean; {
 	case count == 0:
 	case isBoolean && how == format.Plain:
@@ -142,7 +138,10 @@ func (p *page) decodeRows(d *decompressor, present, data []byte, how format.Enco
 			return errors.New("a page lacks its dictionary")
 		}
 		p.from = &p.dictionary.own
-		return cmp.Or(p.dictionary.unpack(d, true), p.indexes.index(data[1:], int(data[0]), count))
+		if err := p.dictionary.unpack(d, true); err != nil {
+			return err
+		}
+		return p.indexes.index(data[1:], int(data[0]), count)
 	}
 	p.isIndexed, p.from = false, &p.own
 	return p.decodeValues(data, how, count)

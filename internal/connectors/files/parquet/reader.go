@@ -18,7 +18,7 @@ import (
 type reading struct {
 	*source
 	env     operator.Env
-	pieces  []operator.FileRange
+	ranges  []operator.FileRange
 	file    *file
 	cursors []cursor
 	// groups is the file's row groups after the current one, which has rowsLeft.
@@ -29,11 +29,11 @@ type reading struct {
 }
 
 func (s *source) run(env operator.Env) error {
-	pieces, err := s.inputs.Ranges()
+	ranges, err := s.inputs.Ranges()
 	if err != nil {
 		return err
 	}
-	r := &reading{source: s, env: env, pieces: pieces, cursors: make([]cursor, len(s.schema))}
+	r := &reading{source: s, env: env, ranges: ranges, cursors: make([]cursor, len(s.schema))}
 	defer r.closeFile()
 	return env.Produce(func(lane operator.Lane) operator.Producer {
 		own := &reader{
@@ -54,17 +54,18 @@ func (r *reading) closeFile() {
 
 func (r *reading) nextFile() (err error) {
 	r.closeFile()
-	piece := r.pieces[0]
-	if r.file, err = openFile(r.env.Context(), r.inputs, piece.Path); err != nil {
+	part := r.ranges[0]
+	if r.file, err = openFile(r.env.Context(), r.inputs, part.Path); err != nil {
 		return err
 	}
-	r.pieces, r.groups, r.fileRows, r.fileBytes = r.pieces[1:], r.file.groups, 0, 0
+	r.ranges = r.ranges[1:]
+	r.groups, r.fileRows, r.fileBytes = r.file.groups, 0, 0
 	leaves, err := r.leaves(r.file)
 	for i, l := range leaves {
 		r.cursors[i].leaf = l
 	}
-	if err == nil && piece.IsPartial {
-		return r.narrow(piece)
+	if err == nil && part.IsPartial {
+		return r.narrow(part)
 	}
 	return err
 }
@@ -117,7 +118,8 @@ type window struct {
 
 func (r *reader) take() (_ bool, err error) {
 	for i, w := range r.windows {
-		if r.windows[i].page = nil; w.page != nil {
+		r.windows[i].page = nil
+		if w.page != nil {
 			r.cursors[i].release(w.page)
 		}
 	}
@@ -125,7 +127,7 @@ func (r *reader) take() (_ bool, err error) {
 		switch {
 		case len(r.groups) > 0:
 			err = r.nextGroup()
-		case len(r.pieces) > 0:
+		case len(r.ranges) > 0:
 			err = r.nextFile()
 		default:
 			return false, nil
@@ -148,11 +150,15 @@ func (r *reader) take() (_ bool, err error) {
 	rows = min(rows, column.BatchBytes/rowBytes+1)
 	for i := range r.cursors {
 		c := &r.cursors[i]
-		r.windows[i], c.used = window{c.page, c.used}, c.used+rows
+		r.windows[i] = window{c.page, c.used}
+		c.used += rows
 		c.page.users++
 	}
-	r.name, r.before, r.fileBefore, r.batch.Rows = r.file.Name, r.rows, r.fileRows, rows
-	r.rows, r.fileRows, r.rowsLeft = r.rows+int64(rows), r.fileRows+int64(rows), r.rowsLeft-int64(rows)
+	r.name, r.batch.Rows = r.file.Name, rows
+	r.before, r.fileBefore = r.rows, r.fileRows
+	r.rows += int64(rows)
+	r.fileRows += int64(rows)
+	r.rowsLeft -= int64(rows)
 	return true, nil
 }
 
@@ -185,16 +191,19 @@ func (r *reader) readColumn(field int, w window) (*column.Vector, error) {
 	v, l, wanted := &r.natural[field], w.page.leaf, r.schema[field]
 	v.Type = l.typ
 	v.Resize(len(picks))
-	if clear(v.Nulls); w.page.hasNulls {
+	clear(v.Nulls)
+	if w.page.hasNulls {
 		for row, at := range picks {
 			v.Nulls[row] = at < 0
 		}
 	}
 	fail := func(row int, err error) {
 		v.SetNull(row)
-		r.errs = append(r.errs, operator.RowError{Row: row, Field: wanted.Name, Err: fmt.Errorf("%s row %d: %w", r.name, r.fileBefore+int64(row)+1, err)})
+		err = fmt.Errorf("%s row %d: %w", r.name, r.fileBefore+int64(row)+1, err)
+		r.errs = append(r.errs, operator.RowError{Row: row, Field: wanted.Name, Err: err})
 	}
-	if l.extract(&extraction{to: v, from: w.page.from, picks: picks, arena: &r.arena, fail: fail}); wanted.Type.Includes(v.Type) {
+	l.extract(&extraction{to: v, from: w.page.from, picks: picks, arena: &r.arena, fail: fail})
+	if wanted.Type.Includes(v.Type) {
 		v.Type = wanted.Type
 		return v, nil
 	}

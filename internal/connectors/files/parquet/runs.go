@@ -43,12 +43,14 @@ func (r *runs) reset(data []byte, width int) { *r = runs{data: data, width: widt
 
 // index finds the first count numbers of data, each of so many bits.
 func (r *runs) index(data []byte, width, count int) error {
-	if r.reset(data, width); width > 32 {
+	r.reset(data, width)
+	if width > 32 {
 		return fmt.Errorf("a page has numbers of %d bits", width)
 	}
 	for at := 0; r.count < count; {
 		header, size := binary.Uvarint(data[min(at, len(data)):])
-		if at += size; size <= 0 || header>>1 > math.MaxInt32 {
+		at += size
+		if size <= 0 || header>>1 > math.MaxInt32 {
 			return errFewValues
 		}
 		length := int(header >> 1)
@@ -88,7 +90,8 @@ func (r *runs) addPacked(at, length int) error {
 	}
 	for ; length > 0; length, at = length-longestPacked, at+longestPacked/8*r.width {
 		r.list = append(r.list, run{first: int32(r.count), onesBefore: int32(r.ones), value: int32(at), isPacked: true})
-		if r.count += min(length, longestPacked); r.width == 1 {
+		r.count += min(length, longestPacked)
+		if r.width == 1 {
 			r.ones += countOnes(r.data[at:], min(length, longestPacked))
 		}
 	}
@@ -129,7 +132,8 @@ func (r *runs) read(dst []int32, position int, scratch *[longestPacked]int32) {
 			end = int(r.list[i+1].first)
 		}
 		part := dst[:min(len(dst), end-position)]
-		if skipped := position - int(in.first); in.isPacked {
+		if in.isPacked {
+			skipped := position - int(in.first)
 			packed := r.data[int(in.value)+skipped/8*r.width : cap(r.data)]
 			bitpack.Unpack(scratch[:(skipped%8+len(part)+7)&^7], packed, uint(r.width))
 			copy(part, scratch[skipped%8:])

@@ -15,8 +15,9 @@ import (
 
 // Source declares the parquet source.
 var Source = operator.Declaration{
-	Role: operator.Source, Type: "parquet", Help: "Reads the flat columns of Parquet files.", Extensions: []string{".parquet"},
-	New: func() operator.Definition { return &source{} },
+	Role: operator.Source, Type: "parquet", Help: "Reads the flat columns of Parquet files.",
+	Extensions: []string{".parquet"},
+	New:        func() operator.Definition { return &source{} },
 }
 
 type source struct {
@@ -43,10 +44,11 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 		}
 	}
 	s.learnt = make([]column.Type, len(s.Fields))
-	binding := s.inputs.Binding(b, s)
+	binding := s.inputs.Binding(b, divider{s.inputs})
 	complete := func(binding *operator.Binding, fields []bind.Field) {
 		s.schema, s.rules = bind.SourceFields(b, fields)
-		binding.Outputs, binding.Run = []operator.Stream{s.inputs.Stream(b, s.schema)}, s.run
+		binding.Outputs = []operator.Stream{s.inputs.Stream(b, s.schema)}
+		binding.Run = s.run
 		binding.Buffers = int64(min(len(s.schema)*columnBuffers, mostBuffers))
 	}
 	switch {
@@ -54,15 +56,17 @@ func (s *source) Bind(b *operator.Binder) operator.Binding {
 		complete(&binding, s.Fields)
 	case !s.inputs.Known || b.Errors() > errorsBefore:
 	case len(b.After) > 0:
-		b.Errorf(b.At("after"), "the fields cannot be learnt from a file that is yet to be written; declare fields with their types")
+		b.Errorf(b.At("after"), "the fields cannot be learnt from a file that is yet to be written; "+
+			"declare fields with their types")
 	default:
-		binding.Inspect = &operator.Inspection{At: b.At("path"), Complete: func(ctx context.Context, binding *operator.Binding) error {
+		binding.Inspect = &operator.Inspection{At: b.At("path")}
+		binding.Inspect.Complete = func(ctx context.Context, binding *operator.Binding) error {
 			fields, err := s.learnFields(ctx, b)
 			if err == nil {
 				complete(binding, fields)
 			}
 			return err
-		}}
+		}
 	}
 	return binding
 }
@@ -78,7 +82,7 @@ func (s *source) learnFields(ctx context.Context, b *operator.Binder) ([]bind.Fi
 		return nil, err
 	}
 	defer func() { _ = f.Close() }() // It was only read.
-	fields, names := slices.Clone(s.Fields), []string(nil)
+	fields := slices.Clone(s.Fields)
 	if len(fields) == 0 {
 		for _, name := range f.names() {
 			fields = append(fields, bind.Field{Name: bind.Named(strings.ToValidUTF8(name, "\ufffd"), b.At("path"))})
@@ -87,6 +91,7 @@ func (s *source) learnFields(ctx context.Context, b *operator.Binder) ([]bind.Fi
 	if len(fields) == 0 {
 		return nil, fmt.Errorf("%s has no columns; check the path", f.Name)
 	}
+	var names []string
 	for _, field := range fields {
 		names = append(names, field.Name.Value)
 	}
@@ -113,7 +118,8 @@ func (s *source) leaves(f *file) ([]*leaf, error) {
 		return nil, err
 	}
 	if len(s.Fields) == 0 && len(f.columns) > len(s.schema) {
-		return nil, fmt.Errorf("%s has %d columns, and the first file has %d; declare the fields that are wanted", f.Name, len(f.columns), len(s.schema))
+		return nil, fmt.Errorf("%s has %d columns, and the first file has %d; declare the fields that are wanted",
+			f.Name, len(f.columns), len(s.schema))
 	}
 	leaves := make([]*leaf, len(columns))
 	for i, c := range columns {
@@ -122,13 +128,16 @@ func (s *source) leaves(f *file) ([]*leaf, error) {
 			wanted = column.Type{}
 		}
 		l, err := newLeaf(c, wanted)
-		switch leaves[i] = l; {
+		leaves[i] = l
+		switch {
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", f.Name, err)
 		case learnt.Kind != column.Untyped && l.typ.Kind != column.Untyped && !learnt.Includes(l.typ):
-			return nil, fmt.Errorf("the column %q is %s in %s, and %s in the first file; declare a type that holds both", c.Name, l.typ, f.Name, learnt)
+			return nil, fmt.Errorf("the column %q is %s in %s, and %s in the first file; declare a type that holds both",
+				c.Name, l.typ, f.Name, learnt)
 		case !column.Convertible(l.typ, field.Type):
-			return nil, fmt.Errorf("the column %q of %s is %s, which cannot be read as %s; change the type, or leave it out", c.Name, f.Name, l.typ, field.Type)
+			return nil, fmt.Errorf("the column %q of %s is %s, which cannot be read as %s; change the type, or leave it out",
+				c.Name, f.Name, l.typ, field.Type)
 		}
 	}
 	return leaves, nil

@@ -25,7 +25,8 @@ func given(t *testing.T, path, rows string, columns ...string) {
 
 func TestDeclaredFields(t *testing.T) {
 	filestest.InFolder(t, nil)
-	given(t, "data", "1,2.50,2024-01-31 00:00:00,31.01.2024,c3a9\n2,3.00,2024-01-31 10:00:00,,ff\n", "ID integer", "Unit-Price decimal(5,2)", "at datetime", "day string", "raw binary")
+	given(t, "data", "1,2.50,2024-01-31 00:00:00,31.01.2024,c3a9\n2,3.00,2024-01-31 10:00:00,,ff\n",
+		"ID integer", "Unit-Price decimal(5,2)", "at datetime", "day string", "raw binary")
 	for fields, want := range map[string]string{
 		`"fields": ["unit_price", "id"]`:                                "2.50,1\n3.00,2\n",
 		formattest.Fields("id decimal(20,1)", "unit_price double"):      "1.0,2.5\n2.0,3\n",
@@ -70,9 +71,13 @@ func handMade(t *testing.T, e format.SchemaElement, how format.Encoding, rows in
 	e.Name, e.RepetitionType = "v", thrift.New(format.Required)
 	header := marshal(&format.PageHeader{
 		Type: format.DataPageV2, UncompressedPageSize: int32(len(page)), CompressedPageSize: int32(len(page)),
-		DataPageHeaderV2: thrift.New(format.DataPageHeaderV2{NumValues: rows, NumRows: rows, Encoding: how, IsCompressed: thrift.New(false)}),
+		DataPageHeaderV2: thrift.New(format.DataPageHeaderV2{
+			NumValues: rows, NumRows: rows, Encoding: how, IsCompressed: thrift.New(false),
+		}),
 	})
-	chunk := format.ColumnChunk{MetaData: format.ColumnMetaData{Type: e.Type.V, Codec: format.Snappy, NumValues: int64(rows), DataPageOffset: 4}}
+	chunk := format.ColumnChunk{MetaData: format.ColumnMetaData{
+		Type: e.Type.V, Codec: format.Snappy, NumValues: int64(rows), DataPageOffset: 4,
+	}}
 	footer := marshal(&format.FileMetaData{
 		Schema:    []format.SchemaElement{{NumChildren: thrift.New[int32](1)}, e},
 		RowGroups: []format.RowGroup{{NumRows: int64(rows), Columns: []format.ColumnChunk{chunk}}},
@@ -82,10 +87,15 @@ func handMade(t *testing.T, e format.SchemaElement, how format.Encoding, rows in
 
 func TestFormsOfOtherWriters(t *testing.T) {
 	typed := func(physical format.Type, length int32, logical format.LogicalTypeValue) format.SchemaElement {
-		return format.SchemaElement{Type: thrift.New(physical), TypeLength: thrift.New(length), LogicalType: format.LogicalType{Value: logical}}
+		return format.SchemaElement{
+			Type: thrift.New(physical), TypeLength: thrift.New(length), LogicalType: format.LogicalType{Value: logical},
+		}
 	}
 	older := func(physical format.Type, converted deprecated.ConvertedType) format.SchemaElement {
-		return format.SchemaElement{Type: thrift.New(physical), ConvertedType: thrift.New(converted), Precision: thrift.New[int32](3), Scale: thrift.New[int32](1)}
+		return format.SchemaElement{
+			Type: thrift.New(physical), ConvertedType: thrift.New(converted),
+			Precision: thrift.New[int32](3), Scale: thrift.New[int32](1),
+		}
 	}
 	// "!" stands for a row error.
 	for _, c := range []struct {
@@ -93,23 +103,30 @@ func TestFormsOfOtherWriters(t *testing.T) {
 		how          format.Encoding
 		values, want string
 	}{
-		{typed(format.FixedLenByteArray, 3, &format.DecimalType{Precision: 5, Scale: 2}), format.Plain, "ffee29 01869f 0186a0", "-45.67 999.99 !"},
-		{typed(format.FixedLenByteArray, 17, &format.DecimalType{Precision: 40}), format.Plain, strings.Repeat("ff", 17) + "00" + strings.Repeat("ff", 16), "-1 !"},
+		{typed(format.FixedLenByteArray, 3, &format.DecimalType{Precision: 5, Scale: 2}), format.Plain,
+			"ffee29 01869f 0186a0", "-45.67 999.99 !"},
+		{typed(format.FixedLenByteArray, 17, &format.DecimalType{Precision: 40}), format.Plain,
+			strings.Repeat("ff", 17) + "00" + strings.Repeat("ff", 16), "-1 !"},
 		{older(format.ByteArray, deprecated.Decimal), format.Plain, "01000000 85 02000000 0085", "-12.3 13.3"},
 		{older(format.Int32, deprecated.Decimal), format.Plain, "e7030000 e8030000", "99.9 !"},
 		{older(format.Int32, deprecated.Uint32), format.Plain, "ffffffff", "4294967295"},
 		{older(format.Int64, deprecated.Uint64), format.Plain, "ffffffffffffffff", "18446744073709551615"},
 		{older(format.Int32, deprecated.Date), format.Plain, "ffffffff ffffff7f", "1969-12-31 !"},
 		{older(format.Int32, deprecated.TimeMillis), format.Plain, "dc050000 ffffffff", "00:00:01.5 !"},
-		{older(format.Int64, deprecated.TimestampMillis), format.Plain, "ffffffffffffffff ffffffffffffff7f", "1969-12-31_23:59:59.999 !"},
+		{older(format.Int64, deprecated.TimestampMillis), format.Plain,
+			"ffffffffffffffff ffffffffffffff7f", "1969-12-31_23:59:59.999 !"},
 		{older(format.ByteArray, deprecated.Enum), format.Plain, "02000000 6f6b", "ok"},
-		{typed(format.Int96, 0, nil), format.Plain, "0100000000000000 8d3d2500 0000000000000000 00000000", "1970-01-02_00:00:00.000000001 !"},
-		{typed(format.FixedLenByteArray, 16, &format.UUIDType{}), format.Plain, "00112233445566778899aabbccddeeff", "00112233-4455-6677-8899-aabbccddeeff"},
+		{typed(format.Int96, 0, nil), format.Plain,
+			"0100000000000000 8d3d2500 0000000000000000 00000000", "1970-01-02_00:00:00.000000001 !"},
+		{typed(format.FixedLenByteArray, 16, &format.UUIDType{}), format.Plain,
+			"00112233445566778899aabbccddeeff", "00112233-4455-6677-8899-aabbccddeeff"},
 		{typed(format.FixedLenByteArray, 2, &format.Float16Type{}), format.Plain, "00be ff7b 007c", "-1.5 65504 !"},
 		{typed(format.Float, 0, nil), format.ByteStreamSplit, "0000 0000 c0c0 3f7f", "1.5 !"},
 		{typed(format.Boolean, 0, nil), format.RLE, "04000000 0401 0302", "true true false true"},
 		{typed(format.Int32, 0, nil), format.DeltaBinaryPacked, "8001 04 03 02 02 00000000", "1 2 3"},
-		{typed(format.Int32, 0, nil), format.DeltaBinaryPacked, "8001 04 03 ffffffff0f fdffffff1f 21000000 feffffff01" + strings.Repeat("00", 127), "-2147483648 2147483647 -2147483648"},
+		{typed(format.Int32, 0, nil), format.DeltaBinaryPacked,
+			"8001 04 03 ffffffff0f fdffffff1f 21000000 feffffff01" + strings.Repeat("00", 127),
+			"-2147483648 2147483647 -2147483648"},
 	} {
 		want := strings.Fields(c.want)
 		out := parquet.ReadText(t, handMade(t, c.element, c.how, int32(len(want)), c.values), "", formattest.NeverStopping)
@@ -133,9 +150,11 @@ func TestWhatIsNoWholeFile(t *testing.T) {
 
 func TestOnlyDeclaredColumnsAreRead(t *testing.T) {
 	filestest.InFolder(t, nil)
-	require.NoError(t, parquet.Write(t, formattest.Table{Columns: []string{"id integer", "s string"}, Rows: "1,a\n2,middle\n3,z\n"}, `"compression": "none"`).Err)
+	table := formattest.Table{Columns: []string{"id integer", "s string"}, Rows: "1,a\n2,middle\n3,z\n"}
+	require.NoError(t, parquet.Write(t, table, `"compression": "none"`).Err)
 	changed := strings.Replace(formattest.Content(t, "data"), "middle", "muddle", 1)
-	require.ErrorContains(t, parquet.ReadText(t, changed, "").Err, `cannot read data, column "s", from row 1: the Parquet file is damaged (a page fails its checksum)`)
+	require.ErrorContains(t, parquet.ReadText(t, changed, "").Err,
+		`cannot read data, column "s", from row 1: the Parquet file is damaged (a page fails its checksum)`)
 	require.Equal(t, "1\n2\n3\n", parquet.ReadText(t, changed, `"fields": ["id"]`).Rows(t))
 }
 

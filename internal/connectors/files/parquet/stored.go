@@ -26,7 +26,8 @@ type storedColumn struct {
 }
 
 func storeAs(f column.Field, timestampUnit string) *storedColumn {
-	c := &storedColumn{SchemaElement: format.SchemaElement{Name: f.Name, RepetitionType: thrift.New(format.Optional)}, typ: f.Type}
+	c := &storedColumn{typ: f.Type}
+	c.Name, c.RepetitionType = f.Name, thrift.New(format.Optional)
 	physical := format.ByteArray
 	switch kind := f.Type.Kind; {
 	case kind == column.Decimal || kind == column.Double && f.Type.Size > 0:
@@ -61,7 +62,8 @@ func (c *storedColumn) asDecimal() format.Type {
 		c.typ.Kind, c.prepare = column.Decimal, prepareLowPrecision
 	}
 	c.Precision, c.Scale = thrift.New(int32(c.typ.Size)), thrift.New(int32(c.typ.Scale))
-	switch c.means(&format.DecimalType{Precision: c.Precision.V, Scale: c.Scale.V}, deprecated.Decimal); {
+	c.means(&format.DecimalType{Precision: c.Precision.V, Scale: c.Scale.V}, deprecated.Decimal)
+	switch {
 	case c.typ.Size <= 9:
 		return format.Int32
 	case c.typ.Storage() == column.InInts:
@@ -82,7 +84,9 @@ func prepareLowPrecision(to, from *column.Vector, row int) error {
 
 // asTimestamp gives no older type, since those mean UTC and a datetime has no zone.
 func (c *storedColumn) asTimestamp(name string) format.Type {
-	unit := map[string]format.TimeUnitValue{"millis": &format.MilliSeconds{}, "micros": &format.MicroSeconds{}, "nanos": &format.NanoSeconds{}}[name]
+	unit := map[string]format.TimeUnitValue{
+		"millis": &format.MilliSeconds{}, "micros": &format.MicroSeconds{}, "nanos": &format.NanoSeconds{},
+	}[name]
 	if unit == nil {
 		return format.Int96
 	}
@@ -91,14 +95,17 @@ func (c *storedColumn) asTimestamp(name string) format.Type {
 	c.prepare = func(to, from *column.Vector, row int) error {
 		instant := from.Wides[row]
 		if uint32(instant.Lo)%step != 0 {
-			return fmt.Errorf(`%s has more decimals than %s hold; round it, or set "timestampUnit" to "nanos" or "int96"`, from.Text(row), name)
+			return fmt.Errorf(`%s has more decimals than %s hold; round it, or set "timestampUnit" to "nanos" or "int96"`,
+				from.Text(row), name)
 		}
 		count, _ := column.Wide(instant.Hi).Mul(perSecond)
 		count, _ = count.Add(column.Wide(int64(uint32(instant.Lo) / step)))
 		var fits bool
 		// Other programs take the outermost counts for infinity, or for no value.
-		if to.Ints[row], fits = count.Int64(); !fits || to.Ints[row] == math.MaxInt64 || to.Ints[row] <= -math.MaxInt64 {
-			return fmt.Errorf(`%s is outside the years 1677 to 2262, which nanos hold; set "timestampUnit" to "micros" or "int96"`, from.Text(row))
+		to.Ints[row], fits = count.Int64()
+		if !fits || to.Ints[row] == math.MaxInt64 || to.Ints[row] <= -math.MaxInt64 {
+			return fmt.Errorf(`%s is outside the years 1677 to 2262, which nanos hold; `+
+				`set "timestampUnit" to "micros" or "int96"`, from.Text(row))
 		}
 		return nil
 	}

@@ -33,25 +33,34 @@ type target struct {
 const usualGroup, smallestGroup, largestGroup = 16 << 20, 1 << 10, 1 << 30
 
 func (t *target) Bind(b *operator.Binder) operator.Binding {
-	t.input, t.columns, t.destination, t.stored = b.Inputs[0].Schema, bind.TargetColumns(b, t.Fields), t.BindFile(b), nil
+	t.input = b.Inputs[0].Schema
+	t.columns = bind.TargetColumns(b, t.Fields)
+	t.destination = t.BindFile(b)
 	for i := range t.columns {
 		c := &t.columns[i]
 		c.Type = cmp.Or(c.Type, column.Of(column.String))
-		if t.stored = append(t.stored, storeAs(c.Field, t.TimestampUnit)); c.Rules.Layout != nil {
-			b.Errorf(t.Fields[i].Format.At, "Parquet stores a date as a number, without a format; remove it, or make text with TO_CHAR")
+		t.stored = append(t.stored, storeAs(c.Field, t.TimestampUnit))
+		if c.Rules.Layout != nil {
+			b.Errorf(t.Fields[i].Format.At, "Parquet stores a date as a number, without a format; "+
+				"remove it, or make text with TO_CHAR")
 		}
 	}
-	if t.RowGroupSize = cmp.Or(t.RowGroupSize, usualGroup); t.RowGroupSize < smallestGroup || t.RowGroupSize > largestGroup {
-		b.Errorf(b.At("rowGroupSize"), `rowGroupSize must be from %s to %s; write a size such as "64MB"`, property.Size(smallestGroup), property.Size(largestGroup))
+	t.RowGroupSize = cmp.Or(t.RowGroupSize, usualGroup)
+	if t.RowGroupSize < smallestGroup || t.RowGroupSize > largestGroup {
+		b.Errorf(b.At("rowGroupSize"), `rowGroupSize must be from %s to %s; write a size such as "64MB"`,
+			property.Size(smallestGroup), property.Size(largestGroup))
 	}
 	if t.Append {
-		b.Errorf(b.At("append"), "a Parquet file ends with the index of its rows, so it cannot be appended to; write a new file for each run, and read them with a glob")
+		b.Errorf(b.At("append"), "a Parquet file ends with the index of its rows, so it cannot be appended to; "+
+			"write a new file for each run, and read them with a glob")
 	}
 	if files.IsCompressed(t.Path.Value) {
 		b.Errorf(t.Path.At, `a Parquet file inside an archive cannot be read; name it .parquet, and set "compression"`)
 	}
 	if b.CommitsTransactions && b.Inputs[0].HasCommits {
-		b.Errorf(b.At("type"), `a Parquet file is valid only once it is finished, so it cannot keep the transactions before a failure; set "commit": "end", or write another format`)
+		b.Errorf(b.At("type"), `a Parquet file is valid only once it is finished, `+
+			`so it cannot keep the transactions before a failure; `+
+			`set "commit": "end", or write another format`)
 	}
 	binding := t.destination.Binding(b, t.columns, t.run)
 	binding.Buffers += 3 * int64(t.RowGroupSize)
@@ -71,7 +80,7 @@ func (t *target) run(env operator.Env) error {
 		err = env.Input(0).Drain(w.newStep)
 	}
 	if err != nil {
-		_ = w.settle() // The first fault is the one to report.
+		_ = w.awaitGroup() // The first fault is the one to report.
 		return err
 	}
 	return w.finish()
@@ -87,12 +96,14 @@ func (w *writing) newStep(lane operator.Lane) operator.Step {
 	)
 	write := func(b *column.Batch) error {
 		columns := b.Columns[len(w.input):]
-		stretches, sizes = w.destination.Stretches(stretches[:0], b), w.measure(sizes, columns, b.Rows)
+		stretches = w.destination.Stretches(stretches[:0], b)
+		sizes = w.measure(sizes, columns, b.Rows)
 		return lane.InOrder(func() error { return w.add(columns, stretches, sizes) })
 	}
 	return func(in *column.Batch) error {
 		converted, unconverted := converter.Convert(in)
-		batch.Rows, batch.Columns, errs = in.Rows, append(batch.Columns[:0], converted.Columns...), append(errs[:0], unconverted...)
+		batch.Rows, batch.Columns = in.Rows, append(batch.Columns[:0], converted.Columns...)
+		errs = append(errs[:0], unconverted...)
 		for i, c := range w.stored {
 			if c.prepare == nil {
 				continue
@@ -120,7 +131,8 @@ func (t *target) measure(sizes []int64, columns []*column.Vector, rows int) []in
 	clear(sizes)
 	var fixed int64
 	for i, c := range t.stored {
-		if fixed += int64(1 + cmp.Or(c.width, 4)); c.width > 0 {
+		fixed += int64(1 + cmp.Or(c.width, 4))
+		if c.width > 0 {
 			continue
 		}
 		for row, text := range columns[i].Strings {

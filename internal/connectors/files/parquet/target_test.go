@@ -16,7 +16,9 @@ import (
 const parquet formattest.Format = "parquet"
 
 func everyType(rows, tick int) formattest.Table {
-	return formattest.Sample{Types: formattest.AllTypes, Rows: rows, Texts: formattest.AwkwardTexts, HasEmpty: true, Tick: tick}.Table(uint64(rows))
+	return formattest.Sample{
+		Types: formattest.AllTypes, Rows: rows, Texts: formattest.AwkwardTexts, HasEmpty: true, Tick: tick,
+	}.Table(uint64(rows))
 }
 
 func TestEveryTypeComesBack(t *testing.T) {
@@ -34,7 +36,8 @@ func TestEveryTypeComesBack(t *testing.T) {
 
 func TestChunksOfManyPagesComeBack(t *testing.T) {
 	filestest.InFolder(t, nil)
-	parquet.RoundTrip(t, formattest.Sample{Types: []string{"boolean", "string"}, Rows: 70_000, Texts: []string{"a", "b"}}.Table(1), "", "")
+	table := formattest.Sample{Types: []string{"boolean", "string"}, Rows: 70_000, Texts: []string{"a", "b"}}.Table(1)
+	parquet.RoundTrip(t, table, "", "")
 	long := []string{strings.Repeat("x", 100_000), strings.Repeat("y", 40_001), "z", "0", "1"}
 	parquet.RoundTrip(t, formattest.Sample{Types: []string{"string"}, Rows: 60, Texts: long}.Table(1), "", "")
 }
@@ -46,7 +49,8 @@ func TestBytesDoNotDependOnBatches(t *testing.T) {
 		// A rejected row splits its batch, and moves the ends of the later ones.
 		for _, rows := range []string{table.Rows, "bad\n" + strings.ReplaceAll(table.Rows, "\n1000,", "\nbad\n1000,")} {
 			filestest.InFolder(t, nil)
-			out := parquet.Write(t, formattest.Table{Columns: table.Columns, Rows: rows}, `"rowGroupSize": "40KB", "path": "`+path+`"`, formattest.NeverStopping)
+			out := parquet.Write(t, formattest.Table{Columns: table.Columns, Rows: rows},
+				`"rowGroupSize": "40KB", "path": "`+path+`"`, formattest.NeverStopping)
 			require.EqualValues(t, 3000, out.Nodes[1].RowsOut, out.Err)
 			written = append(written, filestest.Written(t))
 		}
@@ -74,7 +78,10 @@ func TestStandardOutput(t *testing.T) {
 
 func TestNoDigitOfADatetimeIsLost(t *testing.T) {
 	filestest.InFolder(t, nil)
-	values := []string{"0001-01-01 00:00:00", "1677-09-21 00:12:43.145224194", "1969-12-31 23:59:59.999999", "2262-04-11 23:47:16.854775806", "9999-12-31 23:59:59.999"}
+	values := []string{
+		"0001-01-01 00:00:00", "1677-09-21 00:12:43.145224194", "1969-12-31 23:59:59.999999",
+		"2262-04-11 23:47:16.854775806", "9999-12-31 23:59:59.999",
+	}
 	table := formattest.Table{Columns: []string{"at datetime"}, Rows: strings.Join(values, "\n") + "\n"}
 	for unit, kept := range map[string][]int{"millis": {0, 4}, "micros": {0, 2, 4}, "nanos": {1, 2, 3}} {
 		out := parquet.Write(t, table, `"timestampUnit": "`+unit+`"`, formattest.NeverStopping)
@@ -86,7 +93,8 @@ func TestNoDigitOfADatetimeIsLost(t *testing.T) {
 
 func TestLowPrecisionIsWrittenAsDecimals(t *testing.T) {
 	filestest.InFolder(t, nil)
-	out := parquet.Write(t, formattest.Table{Columns: []string{"n decimal(4,2)"}, Rows: "2.675\n100\n"}, "", `"highPrecision": false`, formattest.NeverStopping)
+	out := parquet.Write(t, formattest.Table{Columns: []string{"n decimal(4,2)"}, Rows: "2.675\n100\n"}, "",
+		`"highPrecision": false`, formattest.NeverStopping)
 	require.Contains(t, formattest.Rejections(t, out, "out")[0], "out of range")
 	require.Equal(t, "2.68\n", parquet.Read(t, "").Rows(t))
 	require.Equal(t, "2.68\n", parquet.Read(t, "", `"highPrecision": false`).Rows(t))
@@ -103,7 +111,8 @@ func TestFindings(t *testing.T) {
 		require.ErrorContains(t, parquet.Write(t, formattest.Table{Columns: []string{"d date"}}, options).Err, finding)
 	}
 	require.ErrorContains(t, parquet.Read(t, `"path": "-"`).Err, "cannot be a pipe")
-	out := filestest.Run(t, `{"session": {"commit": "transaction"}, "sources": [{"name": "in", "type": "csv", "path": "a", "fields": ["a"], "commitInterval": 5}],
+	out := filestest.Run(t, `{"session": {"commit": "transaction"},
+		"sources": [{"name": "in", "type": "csv", "path": "a", "fields": ["a"], "commitInterval": 5}],
 		"targets": [{"name": "out", "type": "parquet", "input": "in", "path": "b"}]}`, nil)
 	require.ErrorContains(t, out.Err, "valid only once it is finished")
 }

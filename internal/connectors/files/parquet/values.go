@@ -93,7 +93,8 @@ func (v *values) findPlain(data []byte) error {
 		v.bounds[i], at, lengthBits = uint32(at), at+lengthSize+int(length), lengthBits|length
 	}
 	v.asciiGaps = lengthBits&0x80808080 == 0
-	if v.bounds[v.count] = uint32(at); at > len(data) {
+	v.bounds[v.count] = uint32(at)
+	if at > len(data) {
 		return errFewValues
 	}
 	return nil

@@ -37,7 +37,8 @@ func TestAPageIsTextOnlyIfEachValueIs(t *testing.T) {
 		texts := someOf(random, choices)
 		var v values
 		require.NoError(t, v.decode(plainStrings(texts), format.Plain, 0, len(texts)))
-		require.Equal(t, !slices.ContainsFunc(texts, func(s string) bool { return !utf8.ValidString(s) }), v.allUTF8(), "%q", texts)
+		hasInvalid := slices.ContainsFunc(texts, func(s string) bool { return !utf8.ValidString(s) })
+		require.Equal(t, !hasInvalid, v.allUTF8(), "%q", texts)
 	}
 }
 
@@ -48,7 +49,9 @@ func TestBoundsAreTheLeastAndTheGreatest(t *testing.T) {
 	}
 	little, random := binary.LittleEndian, rand.New(rand.NewPCG(3, 4))
 	for range 2000 {
-		texts := someOf(random, []string{"a", "abcdefg", "abcdefgh", "abcdefgh\x00", "abcdefghi", "abcdefgi", "b0000000", "ébcdefgh"})
+		texts := someOf(random, []string{
+			"a", "abcdefg", "abcdefgh", "abcdefgh\x00", "abcdefghi", "abcdefgi", "b0000000", "ébcdefgh",
+		})
 		require.Equal(t, [2]string{slices.Min(texts), slices.Max(texts)}, boundsOf(column.String, plainStrings(texts)))
 
 		numbers := []int64{int64(int32(random.Uint32())), int64(int32(random.Uint32())), int64(int32(random.Uint32()))}
@@ -56,7 +59,8 @@ func TestBoundsAreTheLeastAndTheGreatest(t *testing.T) {
 		for _, n := range numbers {
 			narrow, wide = little.AppendUint32(narrow, uint32(n)), little.AppendUint64(wide, uint64(n))
 		}
-		least, greatest := string(little.AppendUint64(nil, uint64(slices.Min(numbers)))), string(little.AppendUint64(nil, uint64(slices.Max(numbers))))
+		least := string(little.AppendUint64(nil, uint64(slices.Min(numbers))))
+		greatest := string(little.AppendUint64(nil, uint64(slices.Max(numbers))))
 		require.Equal(t, [2]string{least[:4], greatest[:4]}, boundsOf(column.Integer, narrow))
 		require.Equal(t, [2]string{least, greatest}, boundsOf(column.Bigint, wide))
 	}

@@ -60,7 +60,7 @@ func (w *writing) file(path string) (*outFile, error) {
 	}
 	f := &outFile{path: path, end: int64(len(magic))}
 	w.files, w.byPath[path] = append(w.files, f), f
-	if err := w.settle(); err != nil {
+	if err := w.awaitGroup(); err != nil {
 		return nil, err
 	}
 	return f, w.output.Write(path, nil)
@@ -79,7 +79,10 @@ func (w *writing) add(columns []*column.Vector, stretches []files.Stretch, sizes
 				c.gather(&f.chunks[i], columns[i], start, end)
 			}
 			size := sizes[end] - sizes[start]
-			f.size, w.gathered, w.rows, start = f.size+size, w.gathered+size, w.rows+int64(end-start), end
+			f.size += size
+			w.gathered += size
+			w.rows += int64(end - start)
+			start = end
 			if w.gathered >= int64(w.RowGroupSize) {
 				err = w.makeRoom()
 			}
@@ -93,7 +96,8 @@ func (w *writing) add(columns []*column.Vector, stretches []files.Stretch, sizes
 
 // makeRoom ends the largest row groups, until half of the memory is free.
 func (w *writing) makeRoom() error {
-	for _, f := range slices.SortedStableFunc(slices.Values(w.files), func(a, b *outFile) int { return cmp.Compare(b.size, a.size) }) {
+	largestFirst := func(a, b *outFile) int { return cmp.Compare(b.size, a.size) }
+	for _, f := range slices.SortedStableFunc(slices.Values(w.files), largestFirst) {
 		if err := w.endGroup(f); err != nil || w.gathered <= int64(w.RowGroupSize)/2 {
 			return err
 		}
@@ -101,10 +105,11 @@ func (w *writing) makeRoom() error {
 	return nil
 }
 
-// settle waits until no row group is being written.
-func (w *writing) settle() error {
+// awaitGroup waits until no row group is being written.
+func (w *writing) awaitGroup() error {
 	written := w.written
-	if w.written = nil; written == nil {
+	w.written = nil
+	if written == nil {
 		return nil
 	}
 	return <-written
@@ -112,11 +117,13 @@ func (w *writing) settle() error {
 
 // endGroup starts to write a file's open row group.
 func (w *writing) endGroup(f *outFile) error {
-	if err := w.settle(); err != nil || f.size == 0 {
+	if err := w.awaitGroup(); err != nil || f.size == 0 {
 		return err
 	}
 	chunks, written := f.chunks, make(chan error, 1)
-	f.chunks, f.size, w.gathered, w.written = nil, 0, w.gathered-f.size, written
+	w.written = written
+	w.gathered -= f.size
+	f.chunks, f.size = nil, 0
 	// Among many files, one might hold on to large buffers and never fill them.
 	if len(w.files) == 1 {
 		f.chunks, w.spare = w.spare, chunks
@@ -164,7 +171,10 @@ func (w *writing) writeGroup(f *outFile, chunks []chunk) error {
 
 func (w *writing) finish() error {
 	for _, f := range w.files {
-		if err := cmp.Or(w.endGroup(f), w.settle()); err != nil {
+		if err := w.endGroup(f); err != nil {
+			return err
+		}
+		if err := w.awaitGroup(); err != nil {
 			return err
 		}
 		if err := w.writeFooter(f); err != nil {
@@ -180,7 +190,8 @@ func (w *writing) writeFooter(f *outFile) error {
 		Schema: []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(w.stored)))}},
 	}
 	for _, c := range w.stored {
-		meta.Schema, meta.ColumnOrders = append(meta.Schema, c.SchemaElement), append(meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+		meta.Schema = append(meta.Schema, c.SchemaElement)
+		meta.ColumnOrders = append(meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 	}
 	for _, g := range f.groups {
 		meta.NumRows += g.NumRows

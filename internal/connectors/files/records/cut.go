@@ -19,14 +19,14 @@ func AnyLine(cr, lf byte, others ...byte) Cut {
 	ends := append([]byte{lf, cr}, others...)
 	return func(data []byte, atEnd bool) (text, whole int, _ error) {
 		for ; text < len(data); text += stride {
-			piece := data[text:min(text+stride, len(data))]
+			window := data[text:min(text+stride, len(data))]
 			found := false
 			for _, end := range ends {
-				if at := bytes.IndexByte(piece, end); at >= 0 {
-					piece, found = piece[:at], true
+				if at := bytes.IndexByte(window, end); at >= 0 {
+					window, found = window[:at], true
 				}
 			}
-			switch at := text + len(piece); {
+			switch at := text + len(window); {
 			case !found:
 			case data[at] == cr && at+1 == len(data) && !atEnd:
 				return 0, 0, nil

@@ -45,27 +45,28 @@ const readSize = 64 << 10
 
 func (f *File) start() {
 	const lineEndRoom = 3
-	f.scanner = bufio.NewScanner(patient{f})
+	f.scanner = bufio.NewScanner(fillingReader{f})
 	f.scanner.Buffer(make([]byte, min(readSize, f.longest)), f.longest+lineEndRoom)
 	f.scanner.Split(func(data []byte, atEnd bool) (whole int, record []byte, err error) {
 		if len(data) == 0 {
 			return 0, nil, nil
 		}
 		if f.text, whole, err = f.source.Cut(data, atEnd); err != nil {
-			return 0, nil, fmt.Errorf("%s line %d: %w", f.input.Name, f.line+1, err)
+			return 0, nil, fmt.Errorf("%s line %d: %w", f.Name(), f.line+1, err)
 		}
-		if f.ahead = len(data) - whole; whole == 0 {
+		f.ahead = len(data) - whole
+		if whole == 0 {
 			return 0, nil, nil
 		}
 		return whole, data[:whole], nil
 	})
 }
 
-// patient fills the whole buffer during a long record, whose end is sought anew
+// A fillingReader fills the whole buffer during a long record, whose end is sought anew
 // after every read.
-type patient struct{ *File }
+type fillingReader struct{ *File }
 
-func (p patient) Read(buffer []byte) (n int, err error) {
+func (p fillingReader) Read(buffer []byte) (n int, err error) {
 	n, err = p.content.Read(buffer)
 	for more := 0; err == nil && p.ahead >= readSize && n < len(buffer); n += more {
 		more, err = p.content.Read(buffer[n:])
@@ -78,7 +79,8 @@ func (f *File) Next() (Record, error) {
 	found := f.scanner.Scan()
 	switch err := f.scanner.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return Record{}, fmt.Errorf("%s line %d: the row is longer than the limit of %s; %s, or raise memory and the smallest cacheSize, of which that is an eighth (at most 64MB)",
+		return Record{}, fmt.Errorf("%s line %d: the row is longer than the limit of %s; %s, "+
+			"or raise memory and the smallest cacheSize, of which that is an eighth (at most 64MB)",
 			f.input.Name, f.line+1, property.Size(f.longest), f.source.LongRowAdvice)
 	case err != nil || !found:
 		return Record{}, err
@@ -90,17 +92,13 @@ func (f *File) Next() (Record, error) {
 // Name returns what messages call the file.
 func (f *File) Name() string { return f.input.Name }
 
-// Fault returns an error that names the record last read.
-func (f *File) Fault(format string, args ...any) error {
-	return fmt.Errorf("%s line %d: %w", f.input.Name, f.line, fmt.Errorf(format, args...))
-}
-
 // delay holds a record back until the footer's length of others has followed it,
 // and returns the one whose turn has come, if any has.
 func (f *File) delay(r Record) (due Record) {
 	r.Whole = slices.Clone(r.Whole)
 	r.Text = r.Whole[:len(r.Text)]
-	if f.held = append(f.held, r); len(f.held) > f.source.FooterRows {
+	f.held = append(f.held, r)
+	if len(f.held) > f.source.FooterRows {
 		due, f.held = f.held[0], f.held[1:]
 	}
 	return due

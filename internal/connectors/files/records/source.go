@@ -20,7 +20,7 @@ import (
 type Source struct {
 	Inputs *files.Inputs
 	Schema column.Schema
-	// Decode returns what records are cut from, as files.Encoding.Decode does.
+	// Decode returns what records are cut from, as files.Encoding.Decode does. Left out, the file is UTF-8.
 	Decode func(io.Reader) (content io.Reader, replaced bool, err error)
 	Cut    Cut
 	// LongRowAdvice says what to check when no record's end is found.
@@ -67,7 +67,8 @@ func (b *Block) IsInEncoding(text string) bool {
 // Bind returns the source's binding. On a cluster, it is divided by files.
 func (s *Source) Bind(b *operator.Binder) operator.Binding {
 	binding := s.Inputs.Binding(b, s.Inputs)
-	binding.Outputs, binding.Run = []operator.Stream{s.Inputs.Stream(b, s.Schema)}, s.Run
+	binding.Outputs = []operator.Stream{s.Inputs.Stream(b, s.Schema)}
+	binding.Run = s.Run
 	binding.Buffers += 2 * readSize
 	return binding
 }
@@ -76,7 +77,7 @@ func (s *Source) Bind(b *operator.Binder) operator.Binding {
 type reading struct {
 	*Source
 	env          operator.Env
-	pieces       []operator.FileRange
+	ranges       []operator.FileRange
 	file         *File
 	rows         int64
 	skipped      int
@@ -85,15 +86,16 @@ type reading struct {
 
 // Run reads every file.
 func (s *Source) Run(env operator.Env) error {
-	pieces, err := s.Inputs.Ranges()
+	ranges, err := s.Inputs.Ranges()
 	if err != nil {
 		return err
 	}
-	r := &reading{Source: s, env: env, pieces: pieces}
+	r := &reading{Source: s, env: env, ranges: ranges}
 	defer r.closeFile()
 	err = env.Produce(r.newProducer)
 	if r.skipped > 0 && s.SkippedAdvice != "" {
-		env.Log().Warn(sessionlog.Fields{"count": r.skipped}, "skipped %d blank row(s), the first at %s; %s", r.skipped, r.firstSkipped, s.SkippedAdvice)
+		env.Log().Warn(sessionlog.Fields{"count": r.skipped}, "skipped %d blank row(s), the first at %s; %s",
+			r.skipped, r.firstSkipped, s.SkippedAdvice)
 	}
 	return err
 }
@@ -106,17 +108,21 @@ func (r *reading) closeFile() {
 }
 
 func (r *reading) openFile() error {
-	input, err := r.Inputs.Open(r.env.Context(), r.pieces[0].Path)
+	input, err := r.Inputs.Open(r.env.Context(), r.ranges[0].Path)
 	if err != nil {
 		return err
 	}
 	f := &File{source: r.Source, input: input, longest: r.env.LongestRow()}
 	f.frame = sync.OnceValue(func() *operator.RejectFormat { return r.Frame(f.Header) })
-	r.file, r.pieces = f, r.pieces[1:]
-	if f.content, f.replaced, err = r.Decode(input); err != nil {
+	r.file = f
+	r.ranges = r.ranges[1:]
+	if r.Decode == nil {
+		f.content, _ = files.Encoding{}.Decode(input)
+	} else if f.content, f.replaced, err = r.Decode(input); err != nil {
 		return fmt.Errorf("cannot read %s: %w", input.Name, err)
 	}
-	if f.start(); r.Begin == nil {
+	f.start()
+	if r.Begin == nil {
 		return nil
 	}
 	return r.Begin(f)
@@ -125,7 +131,7 @@ func (r *reading) openFile() error {
 // take fills a block from the next file that has rows left.
 func (r *reading) take(b *Block) (taken bool, err error) {
 	b.data, b.spans = b.data[:0], b.spans[:0]
-	for err == nil && len(b.spans) == 0 && (r.file != nil || len(r.pieces) > 0) {
+	for err == nil && len(b.spans) == 0 && (r.file != nil || len(r.ranges) > 0) {
 		if r.file == nil {
 			err = r.openFile()
 		} else {
@@ -138,7 +144,8 @@ func (r *reading) take(b *Block) (taken bool, err error) {
 func (r *reading) fill(b *Block) error {
 	f, most := r.file, column.BatchRows(len(r.Schema))
 	defer func() { r.env.ReportRead(f.input.TakeProgress()) }()
-	for b.file = f; len(b.spans) < most && len(b.data) < column.BatchBytes; {
+	b.file = f
+	for len(b.spans) < most && len(b.data) < column.BatchBytes {
 		// Rows from a pipe do not wait for a whole batch.
 		if f.input.IsStream && f.ahead == 0 && len(b.spans) > 0 {
 			break
@@ -149,7 +156,8 @@ func (r *reading) fill(b *Block) error {
 			return err
 		}
 		if r.IsSkipped(record.Text) {
-			if r.skipped++; r.skipped == 1 {
+			r.skipped++
+			if r.skipped == 1 {
 				r.firstSkipped = fmt.Sprintf("%s line %d", f.input.Name, record.Line)
 			}
 			f.firstBlank = cmp.Or(f.firstBlank, record.Line)
@@ -161,7 +169,8 @@ func (r *reading) fill(b *Block) error {
 		if r.BlankMayBeNull && f.firstBlank > 0 && record.Line > f.firstBlank {
 			return notation.BlankAmongRows(r.Spelling, f.input.Name, f.firstBlank)
 		}
-		if start := len(b.data); record.Whole != nil {
+		if record.Whole != nil {
+			start := len(b.data)
 			b.data = append(b.data, record.Whole...)
 			b.spans = append(b.spans, span{start, start + len(record.Text), len(b.data), record.Line})
 		}

@@ -31,7 +31,10 @@ func (t *Target) Run(env operator.Env) error {
 	}
 	var rows int64
 	err = env.Input(0).Drain(func(lane operator.Lane) operator.Step {
-		w := &writer{Target: t, lane: lane, output: output, rows: &rows, converter: rowops.NewConverter(t.Columns), format: t.NewFormatter()}
+		w := &writer{
+			Target: t, lane: lane, output: output, rows: &rows,
+			converter: rowops.NewConverter(t.Columns), format: t.NewFormatter(),
+		}
 		return w.step
 	})
 	if err != nil {
