@@ -63,7 +63,7 @@ func TestSlowDuckDBReadsOurs(t *testing.T) {
 		// DuckDB skips row groups by their statistics, so wrong ones would lose rows.
 		for _, c := range table.Columns {
 			for _, test := range []string{"IS NULL", "= (SELECT min(@) FROM t)", "= (SELECT max(@) FROM t)"} {
-				where := " WHERE " + strings.Fields(c)[0] + " " + test
+				where := strings.ReplaceAll(" WHERE @ "+test, "@", strings.Fields(c)[0])
 				sql += "SELECT (SELECT count(*) FROM t" + where + ") - (SELECT count(*) FROM p" + where + ");"
 			}
 		}
