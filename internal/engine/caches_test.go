@@ -50,7 +50,8 @@ func TestLongRowsPassThroughEveryCache(t *testing.T) {
 	})
 	sorted := data.With(model.SortedBy(data.Rows, model.AscendingKeys(data, "text"))).CSV()
 	const found = `"return": [{"field": "text", "as": "found"}], "select": ["id", {"field": "found", "as": "text"}]`
-	j, want := harness.NewJob(t).Source("in", data), map[string]string{}
+	j := harness.NewJob(t).Source("in", data)
+	want := map[string]string{}
 	for name, c := range map[string]struct{ want, members string }{
 		"sorted": {sorted, `"type": "sorter", "input": "in", "keys": "text"`},
 		"keyed": {sorted, `"type": "aggregator", "input": "in", "groupBy": ["text"],

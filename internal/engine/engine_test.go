@@ -61,7 +61,8 @@ func faultyJob(t *testing.T, stopOnErrors int) *harness.Job {
 
 func TestRowErrorsCountInRowOrder(t *testing.T) {
 	for _, limit := range []int{1, 2, 3, 16, 29} {
-		j, id := faultyJob(t, limit), (limit-1)/3*1500+((limit-1)%3+1)*100
+		j := faultyJob(t, limit)
+		id := (limit-1)/3*1500 + ((limit-1)%3+1)*100
 		want := []string{
 			fmt.Sprintf(`^in: .*line %d,`, id+1), fmt.Sprintf(`^computed: .*id=%d,`, id), fmt.Sprintf(`^kept: .*id=%d,`, id),
 		}[(limit-1)%3]

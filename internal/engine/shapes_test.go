@@ -74,7 +74,8 @@ func (s *shape) running(in, _ stream) stream {
 func (s *shape) sort(in, _ stream) stream {
 	key, order := "id", byID
 	if s.r.IntN(3) == 0 {
-		key, order = "v", func(a, b pair) int { return cmp.Compare(a.v, b.v) }
+		key = "v"
+		order = func(a, b pair) int { return cmp.Compare(a.v, b.v) }
 	}
 	sorted := slices.SortedStableFunc(slices.Values(in.pairs), order)
 	return s.add(sorted, `"type": "sorter", "input": %q, "keys": %q`, in.name, key)

@@ -56,7 +56,8 @@ func sortedInputFollowsTheSortUpstream(t *testing.T, seed int) {
 		key.Descending = r.IntN(2) == 0
 		key.Collate = model.Collation(collation)
 		key.NullsFirst = key.NullsFirst != key.Descending
-		keys, written = append(keys, key), append(written, key.Name+model.Either(key.Descending, " DESC", ""))
+		keys = append(keys, key)
+		written = append(written, key.Name+model.Either(key.Descending, " DESC", ""))
 	}
 	j := harness.NewJob(t).Source("m", master).Source("d", detail)
 	for _, side := range []string{"m", "d"} {

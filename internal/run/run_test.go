@@ -17,7 +17,9 @@ func TestRunsAtOnceShareAHomeAndAWorkDirectory(t *testing.T) {
 	data := model.RandomTable(model.Seeded(1), "id integer, k string", 5000, model.Spread{Distinct: 500})
 	j := harness.NewJob(t).Source("in", data).
 		Node(`"name": "sorted", "type": "sorter", "input": "in", "keys": "k"`).Target("sorted")
-	shared, results, folders := j.Options(harness.Setting{CacheBytes: harness.Starved}), make([]*run.Result, 4), make([]string, 4)
+	shared := j.Options(harness.Setting{CacheBytes: harness.Starved})
+	results := make([]*run.Result, 4)
+	folders := make([]string, 4)
 	var running, spilling sync.WaitGroup
 	for i := range results {
 		options, m := shared, harness.ParseMapping(t, j.String())

@@ -47,7 +47,8 @@ func exactMean(values []string) *big.Rat {
 func exactPercentile(values []string, percent int) *big.Rat {
 	values = slices.SortedFunc(slices.Values(values), func(a, b string) int { return model.CompareValues("double", a, b) })
 	hundredths := min(max((len(values)+1)*percent, 100), 100*len(values)) - 100
-	low, high := model.Exactly(values[hundredths/100]), model.Exactly(values[min(hundredths/100+1, len(values)-1)])
+	low := model.Exactly(values[hundredths/100])
+	high := model.Exactly(values[min(hundredths/100+1, len(values)-1)])
 	return low.Add(low, high.Mul(high.Sub(high, low), big.NewRat(int64(hundredths%100), 100)))
 }
 
@@ -100,7 +101,8 @@ func aggregateCases(kind string, ranked bool) []aggregateCase {
 }
 
 func aggregatorEqualsNaiveModel(t *testing.T, seed int) {
-	r, kind := model.Seeded(seed), model.AllKinds[seed%len(model.AllKinds)]
+	r := model.Seeded(seed)
+	kind := model.AllKinds[seed%len(model.AllKinds)]
 	fields := fmt.Sprintf("a %s, b %s, v %s, n integer, d decimal(9,2), x double",
 		model.Pick(r, model.AllKinds...), model.Pick(r, model.AllKinds...), kind)
 	count := model.Pick(r, 0, 1, 40, 1500, 1500, 6000)
@@ -115,13 +117,16 @@ func aggregatorEqualsNaiveModel(t *testing.T, seed int) {
 	}
 	groupBy := model.Pick(r, []string{}, []string{"a"}, []string{"a"}, []string{"b", "a"})
 	cases := aggregateCases(kind, r.IntN(3) == 0)
-	interval, scope := model.Pick(r, 0, 0, 3, 1000), model.Pick(r, "allInput", "transaction")
+	interval := model.Pick(r, 0, 0, 3, 1000)
+	scope := model.Pick(r, "allInput", "transaction")
 	transactions := model.CutEvery(data.Rows, model.Either(scope == "transaction", interval, 0))
 	var groups [][]model.Row
-	sorted, keys := model.NewTable(fields), model.AscendingKeys(data, groupBy...)
+	sorted := model.NewTable(fields)
+	keys := model.AscendingKeys(data, groupBy...)
 	for _, rows := range transactions {
 		rows = model.SortedBy(rows, keys)
-		groups, sorted.Rows = append(groups, model.RunsOf(rows, keys)...), append(sorted.Rows, rows...)
+		groups = append(groups, model.RunsOf(rows, keys)...)
+		sorted.Rows = append(sorted.Rows, rows...)
 	}
 	if len(groups)+len(keys) == 0 {
 		groups = [][]model.Row{nil}
@@ -182,7 +187,8 @@ func statisticsOfAHugeGroup(t *testing.T, count int, cacheBytes int64) {
 		Node(`"name": "all", "type": "aggregator", "input": "in", "fields": [
 			{"name": "median", "expression": "MEDIAN(n)"}, {"name": "quartile", "expression": "PERCENTILE(n, 25)"},
 			{"name": "variance", "expression": "VARIANCE(n)"}, {"name": "deviation", "expression": "STDDEV(n)"}]`).Target("all")
-	out, n := j.RunAll(harness.Setting{Workers: 2, CacheBytes: cacheBytes}, harness.Setting{Workers: 7}), float64(count)
+	out := j.RunAll(harness.Setting{Workers: 2, CacheBytes: cacheBytes}, harness.Setting{Workers: 7})
+	n := float64(count)
 	for i, want := range []float64{1e9 + (n+1)/2, 1e9 + (n+1)/4, n * (n + 1) / 12, math.Sqrt(n * (n + 1) / 12)} {
 		got, err := strconv.ParseFloat(out.Rows("all")[0][i], 64)
 		require.NoError(t, err)

@@ -29,7 +29,9 @@ func (c joinCase) key(side model.Table, r model.Row) (key string, isNull bool) {
 
 // join follows the detail's order, then gives the masters that are left.
 func (c joinCase) join(masters, details []model.Row) (joined []model.Row) {
-	none, byKey, matched := model.Row{model.Null, model.Null, model.Null, model.Null}, map[string][]model.Row{}, map[string]bool{}
+	none := model.Row{model.Null, model.Null, model.Null, model.Null}
+	byKey := map[string][]model.Row{}
+	matched := map[string]bool{}
 	for _, m := range masters {
 		if key, isNull := c.key(c.master, m); !isNull {
 			byKey[key] = append(byKey[key], m)
@@ -38,7 +40,8 @@ func (c joinCase) join(masters, details []model.Row) (joined []model.Row) {
 	for _, d := range details {
 		key, _ := c.key(c.detail, d)
 		for _, m := range byKey[key] {
-			joined, matched[m[0]] = append(joined, slices.Concat(d, m)), true
+			joined = append(joined, slices.Concat(d, m))
+			matched[m[0]] = true
 		}
 		if byKey[key] == nil && c.keepDetail {
 			joined = append(joined, slices.Concat(d, none))
@@ -93,16 +96,20 @@ func joinerEqualsNaiveModel(t *testing.T, seed int) {
 		"id integer, x "+detailKind+", y string, text string", masterKind == detailKind)
 	scope := model.Pick(r, "allInput", "allInput", "transaction")
 	intervals := model.Pick(r, [2]int{0, 0}, [2]int{0, 7}, [2]int{7, 11}, [2]int{700, 800})
-	masters, details := [][]model.Row{c.master.Rows}, [][]model.Row{c.detail.Rows}
+	masters := [][]model.Row{c.master.Rows}
+	details := [][]model.Row{c.detail.Rows}
 	if scope == "transaction" && intervals[0] > 0 {
-		masters, details = model.CutEvery(c.master.Rows, intervals[0]), model.CutEvery(c.detail.Rows, intervals[1])
+		masters = model.CutEvery(c.master.Rows, intervals[0])
+		details = model.CutEvery(c.detail.Rows, intervals[1])
 	}
 	var want, wantSorted []model.Row
-	sortedMaster, sortedDetail := model.Table{Fields: c.master.Fields}, model.Table{Fields: c.detail.Fields}
+	sortedMaster := model.Table{Fields: c.master.Fields}
+	sortedDetail := model.Table{Fields: c.detail.Fields}
 	for i := range max(len(masters), len(details)) {
 		masters, details = append(masters, nil), append(details, nil)
 		joined := c.join(masters[i], details[i])
-		want, wantSorted = append(want, joined...), append(wantSorted, c.inKeyOrder(joined)...)
+		want = append(want, joined...)
+		wantSorted = append(wantSorted, c.inKeyOrder(joined)...)
 		sortedMaster.Rows = append(sortedMaster.Rows, model.SortedBy(masters[i], c.order(c.master))...)
 		sortedDetail.Rows = append(sortedDetail.Rows, model.SortedBy(details[i], c.order(c.detail))...)
 	}

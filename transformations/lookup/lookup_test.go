@@ -87,7 +87,8 @@ func (c lookupCase) meets(held, sought []int) bool {
 
 // lookUp tries every pair. A row with no match gets fallback.
 func (c lookupCase) lookUp(input []model.Row, fallback func(r model.Row) string) (found []model.Row) {
-	places, held := c.ranked(slices.Concat(c.held.Rows, input)), c.held.Rows
+	places := c.ranked(slices.Concat(c.held.Rows, input))
+	held := c.held.Rows
 	if c.policy == "first" || c.policy == "last" {
 		held = model.SortedBy(held, append(c.keys(), model.AscendingKeys(c.held, "text", "t_id")...))
 	}
@@ -184,7 +185,8 @@ func TestRangeLookupEqualsSQLite(t *testing.T) {
 
 func dynamicLookupEqualsNaiveModel(t *testing.T, seed int) {
 	r := model.Seeded(seed)
-	kind, values := model.AllKinds[seed%len(model.AllKinds)], model.Spread{Distinct: model.Pick(r, 5, 300, 3000), Edges: true}
+	kind := model.AllKinds[seed%len(model.AllKinds)]
+	values := model.Spread{Distinct: model.Pick(r, 5, 300, 3000), Edges: true}
 	held := model.RandomTable(r, "t_id integer, k "+kind+", city string, stamp integer", model.Pick(r, 0, 20, 1500), values)
 	input := model.RandomTable(r, "id integer, k "+kind+", town string", model.Pick(r, 1, 300, 6000), values)
 	for _, rows := range [][]model.Row{held.Rows, input.Rows} {
@@ -195,7 +197,8 @@ func dynamicLookupEqualsNaiveModel(t *testing.T, seed int) {
 	key := model.SideKey{Kind: kind, FoldCase: r.IntN(3) == 0}
 	nullsMatch := r.IntN(2) == 0
 	onMatch := model.Pick(r, "keep", "update", "update")
-	stored, compared := map[string]model.Row{}, model.SideKey{Kind: "string", FoldCase: key.FoldCase}
+	stored := map[string]model.Row{}
+	compared := model.SideKey{Kind: "string", FoldCase: key.FoldCase}
 	for _, h := range slices.Backward(held.Rows) {
 		stored[key.Of(h[1])] = model.Row{h[0], h[2], h[3]}
 	}
@@ -204,7 +207,9 @@ func dynamicLookupEqualsNaiveModel(t *testing.T, seed int) {
 		old, isKnown := stored[key.Of(in[1])]
 		now, change := old, "0"
 		if !isKnown || in[1] == model.Null && !nullsMatch {
-			old, now, change = model.Row{model.Null, model.Null, model.Null}, model.Row{model.Null, in[2], in[0]}, "1"
+			old = model.Row{model.Null, model.Null, model.Null}
+			now = model.Row{model.Null, in[2], in[0]}
+			change = "1"
 		} else if onMatch == "update" && compared.Of(old[1]) != compared.Of(in[2]) {
 			now, change = model.Row{old[0], in[2], in[0]}, "2"
 		}
@@ -281,7 +286,8 @@ func TestLookupOnAPeriodAndABandEqualsSQLite(t *testing.T) {
 				"fields": [{"name": "n", "expression": ":LKP.find_%[1]s(g, day, amount)"}]`, policy).
 			Target(policy, "called_"+policy)
 	}
-	out, oracle := j.RunAll(harness.EveryWay[1:3]...), model.NewOracle(t, map[string]model.Table{"rates": rates, "sales": sales})
+	out := j.RunAll(harness.EveryWay[1:3]...)
+	oracle := model.NewOracle(t, map[string]model.Table{"rates": rates, "sales": sales})
 	for policy, order := range orders {
 		want := oracle.Query(
 			`SELECT s.*, (SELECT n FROM rates r WHERE %s ORDER BY %s LIMIT 1) FROM sales s ORDER BY id`, met, order)

@@ -14,11 +14,15 @@ import (
 
 func TestRankAgreesWithWindowFunctions(t *testing.T) {
 	for seed, distinct := range []int{3, 60, 4000} {
-		r, data := model.Seeded(seed), model.Keyed(seed, 6000, distinct)
-		j, db := harness.NewJob(t).Source("in", data), model.NewOracle(t, map[string]model.Table{"data": data})
+		r := model.Seeded(seed)
+		data := model.Keyed(seed, 6000, distinct)
+		j := harness.NewJob(t).Source("in", data)
+		db := model.NewOracle(t, map[string]model.Table{"data": data})
 		want := map[string][]model.Row{}
 		for i := range 4 {
-			count, ties, group := model.Pick(r, 1, 2, 7, 900), []string{"cut", "keep"}[i%2], []string{"g", ""}[i/2]
+			count := model.Pick(r, 1, 2, 7, 900)
+			ties := []string{"cut", "keep"}[i%2]
+			group := []string{"g", ""}[i/2]
 			keys := model.Pick(r, "v NULLS LAST", "v DESC NULLS FIRST", "v DESC NULLS LAST")
 			name := fmt.Sprintf("r%d", i)
 			j.Node(`"name": %q, "type": "rank", "input": "in", "groupBy": [%s], "keys": %q, "count": %d, "ties": %q`,

@@ -41,11 +41,13 @@ func randomSortCase(r *rand.Rand, data model.Table) *sortCase {
 	for i, column := range columns[:count] {
 		key, members := randomKey(r, rules, data, column)
 		if i >= leading {
-			c.keys, keys = append(c.keys, key), append(keys, "{"+members+"}")
+			c.keys = append(c.keys, key)
+			keys = append(keys, "{"+members+"}")
 			continue
 		}
 		mode := model.Pick(r, "previouslySorted", "previouslyGrouped")
-		c.leading, keys = append(c.leading, key), append(keys, fmt.Sprintf(`{%s, "mode": %q}`, members, mode))
+		c.leading = append(c.leading, key)
+		keys = append(keys, fmt.Sprintf(`{%s, "mode": %q}`, members, mode))
 		key.Descending = key.Descending != (mode == "previouslyGrouped")
 		c.arranged = append(c.arranged, key)
 	}
@@ -70,16 +72,20 @@ func randomSortCase(r *rand.Rand, data model.Table) *sortCase {
 
 func randomKey(r *rand.Rand, rules model.Key, data model.Table, column int) (key model.Key, members string) {
 	key = rules
-	key.Field, key.Column, key.Descending = data.Fields[column], column, r.IntN(2) == 0
+	key.Field = data.Fields[column]
+	key.Column = column
+	key.Descending = r.IntN(2) == 0
 	key.NullsFirst = rules.NullsFirst != key.Descending
 	members = fmt.Sprintf(`"field": %q, "order": %q`, key.Name, model.Either(key.Descending, "desc", "asc"))
 	if r.IntN(3) == 0 {
 		nulls := model.Pick(r, "first", "last")
-		key.NullsFirst, members = nulls == "first", members+fmt.Sprintf(`, "nulls": %q`, nulls)
+		key.NullsFirst = nulls == "first"
+		members = members + fmt.Sprintf(`, "nulls": %q`, nulls)
 	}
 	if key.Kind == "string" && r.IntN(3) == 0 {
 		collation := model.Pick(r, "binary", "ebcdic", "de", "sv")
-		key.FoldCase, key.Collate = r.IntN(2) == 0, model.Collation(collation)
+		key.FoldCase = r.IntN(2) == 0
+		key.Collate = model.Collation(collation)
 		members += fmt.Sprintf(`, "caseSensitive": %t, "collation": %q`, !key.FoldCase, collation)
 	}
 	return key, members
@@ -109,7 +115,9 @@ func sorterEqualsNaiveSort(t *testing.T, seed int) {
 	count := model.Pick(r, 0, 1, 40, 700, 2000, 2000, 9000)
 	values := model.Spread{Distinct: model.Pick(r, 3, 40, 5000), Edges: true}
 	data := model.RandomTable(r, fields, count, values)
-	c, interval, scope := randomSortCase(r, data), model.Pick(r, 0, 0, 1, 7, 1500), model.Pick(r, "allInput", "transaction")
+	c := randomSortCase(r, data)
+	interval := model.Pick(r, 0, 0, 1, 7, 1500)
+	scope := model.Pick(r, "allInput", "transaction")
 	var arranged, want, counts []model.Row
 	for _, rows := range model.CutEvery(data.Rows, model.Either(scope == "transaction", interval, 0)) {
 		rows = model.SortedBy(rows, c.arranged)
@@ -151,7 +159,8 @@ func TestSorterIsRightInOneRunManyRunsAndSeveralPasses(t *testing.T) {
 		return out.Events("sorter.spill")
 	}
 	assert.Empty(t, sortIn(16<<20))
-	manyRuns, manyPasses := sortIn(256 << 10)[0], sortIn(8 << 10)[0]
+	manyRuns := sortIn(256 << 10)[0]
+	manyPasses := sortIn(8 << 10)[0]
 	assert.Greater(t, manyRuns.Number("runs"), int64(5))
 	assert.EqualValues(t, 2, manyRuns.Number("passes"))
 	assert.Greater(t, manyPasses.Number("passes"), int64(2))

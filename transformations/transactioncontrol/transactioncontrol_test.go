@@ -36,6 +36,8 @@ func transactionsOf(rows []model.Row) (all [][]model.Row) {
 }
 
 func TestTransactionControlFeedsNodesThatWorkOnEachTransaction(t *testing.T) {
+	const decode = "DECODE(action, 1, TC_COMMIT_BEFORE, 2, TC_COMMIT_AFTER, " +
+		"3, TC_ROLLBACK_BEFORE, 4, TC_ROLLBACK_AFTER, TC_CONTINUE_TRANSACTION)"
 	for seed, length := range []int{3, 200, 3000} {
 		r := model.Seeded(seed)
 		data := model.TableOf("id integer, v integer, action integer", min(400*length, 12_000), func(i int) model.Row {
@@ -47,15 +49,14 @@ func TestTransactionControlFeedsNodesThatWorkOnEachTransaction(t *testing.T) {
 		want := map[string][]model.Row{}
 		for _, rows := range transactionsOf(data.Rows) {
 			sorted := model.StablySorted(rows, model.ByColumn("integer", 1))
-			want["tc"], want["sorted"] = append(want["tc"], rows...), append(want["sorted"], sorted...)
+			want["tc"] = append(want["tc"], rows...)
+			want["sorted"] = append(want["sorted"], sorted...)
 			want["counted"] = append(want["counted"], model.Row{strconv.Itoa(len(rows))})
 			want["least"] = append(want["least"], append(slices.Clone(sorted[0]), "1"))
 		}
 		for _, commit := range []string{"end", "transaction"}[:min(seed+1, 2)] {
 			j := harness.NewJob(t).Source("in", data, `"commitInterval": 50`).
-				Node(`"name": "tc", "type": "transactionControl", "input": "in", "expression":
-					"DECODE(action, 1, TC_COMMIT_BEFORE, 2, TC_COMMIT_AFTER, `+
-					`3, TC_ROLLBACK_BEFORE, 4, TC_ROLLBACK_AFTER, TC_CONTINUE_TRANSACTION)"`).
+				Node(`"name": "tc", "type": "transactionControl", "input": "in", "expression": %q`, decode).
 				Node(`"name": "sorted", "type": "sorter", "input": "tc", "keys": "v", "scope": "transaction"`).
 				Node(`"name": "counted", "type": "aggregator", "input": "tc",
 					"fields": [{"name": "n", "expression": "COUNT(*)"}], "scope": "transaction"`).

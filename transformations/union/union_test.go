@@ -14,7 +14,8 @@ func TestUnionModes(t *testing.T) {
 	a, b := model.Keyed(1, 9000, 300), model.Keyed(2, 5000, 300)
 	j := harness.NewJob(t).Source("a", a).Source("b", b, `"select": ["v", "g", "id"]`, `"commitInterval": 7`).
 		Source("none", model.Keyed(3, 0, 1))
-	all, inputs := slices.Concat(a.Rows, b.Rows, a.Rows), `"type": "union", "inputs": ["a", "none", "b", "a"]`
+	all := slices.Concat(a.Rows, b.Rows, a.Rows)
+	inputs := `"type": "union", "inputs": ["a", "none", "b", "a"]`
 	out := j.Fresh().Node(`"name": "sequence", %s`, inputs).
 		Node(`"name": "merged", %s, "mode": "sortMerge", "keys": "v DESC"`, inputs).
 		Target("sequence", "merged").RunAll(harness.EveryWay...)

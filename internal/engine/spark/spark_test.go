@@ -76,7 +76,8 @@ func failingRows(t *testing.T, bad ...int) *harness.Job {
 
 func TestASparkJobFailsAtTheFirstFaultAndPublishesNothing(t *testing.T) {
 	j := failingRows(t, 1500, 2900)
-	want, got := j.Try(harness.Setting{}), j.Try(harness.OnSpark[0])
+	want := j.Try(harness.Setting{})
+	got := j.Try(harness.OnSpark[0])
 	assert.ErrorContains(t, got.Err, "in.csv line 1502")
 	assert.EqualError(t, got.Err, want.Err.Error())
 	assert.Equal(t, pipeline.Failed, got.Status)
@@ -90,7 +91,8 @@ func TestASparkJobFailsAtTheFirstFaultAndPublishesNothing(t *testing.T) {
 
 func TestPartFilesAreInOrderAndReplaceTheFolderWhole(t *testing.T) {
 	j := failingRows(t)
-	want, options := j.Run(harness.Setting{}).Rows("s"), j.Options(harness.OnSpark[1])
+	want := j.Run(harness.Setting{}).Rows("s")
+	options := j.Options(harness.OnSpark[1])
 	options.Spark.PartFiles = true
 	folder := filepath.Join(options.TargetDirectory, "s.csv")
 	runOn := func(j *harness.Job, tasks int) error {

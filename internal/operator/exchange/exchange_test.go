@@ -56,7 +56,8 @@ func TestPartitionersSpreadRowsEvenlyAndKeepTheirOrder(t *testing.T) {
 	data := model.Keyed(1, 10_000, 2000)
 	data.Rows = slices.DeleteFunc(data.Rows, func(r model.Row) bool { return r[1] == model.Null })
 	for _, method := range []string{`"random"`, `"hash", "keys": "g"`, `"range", "keys": "g"`} {
-		parts, homes := divide(t, data, `{"method": `+method+`}`, harness.InPartitions(4)...), map[string]int{}
+		parts := divide(t, data, `{"method": `+method+`}`, harness.InPartitions(4)...)
+		homes := map[string]int{}
 		harness.RequireSameRows(t, model.AsBag(data.Rows), model.AsBag(slices.Concat(parts...)), method)
 		for i, part := range parts {
 			assert.InEpsilon(t, len(data.Rows)/4, len(part), 0.15, method)
@@ -200,7 +201,8 @@ func TestRangeOnAJoinerGivesBothSidesTheSameRanges(t *testing.T) {
 					"on": [{"master": "k", "detail": "v"}], "joinType": %q, %s`, names[len(names)-1], joinType, way)
 			}
 		}
-		one, many := j.Target(names...).Run(harness.Setting{Partitions: 1}), j.RunAll(harness.InPartitions(4)...)
+		one := j.Target(names...).Run(harness.Setting{Partitions: 1})
+		many := j.RunAll(harness.InPartitions(4)...)
 		assert.Empty(t, many.Warnings)
 		for _, name := range names {
 			require.Greater(t, len(one.Rows(name)), 700)

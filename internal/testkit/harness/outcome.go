@@ -132,7 +132,8 @@ func RequireSameText(t *testing.T, want, got string, message ...any) {
 	if want == got {
 		return
 	}
-	wanted, found := append(strings.SplitAfter(want, "\n"), ""), append(strings.SplitAfter(got, "\n"), "")
+	wanted := append(strings.SplitAfter(want, "\n"), "")
+	found := append(strings.SplitAfter(got, "\n"), "")
 	i := 0
 	for wanted[i] == found[i] {
 		i++

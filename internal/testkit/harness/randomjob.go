@@ -42,8 +42,7 @@ func NewRandomJob(t *testing.T, seed, rows int, isPlain bool) *RandomJob {
 		}
 	}
 	for i := range 4 + g.Rand.IntN(6) {
-		name := fmt.Sprintf("n%d", i)
-		g.add(name)
+		g.add(fmt.Sprint("n", i))
 	}
 	// Partitions that could split a key are run only where the mapping vouches for them.
 	p, findings := g.Bind(Setting{Partitions: 2})
@@ -68,11 +67,13 @@ func (g *RandomJob) keys() string {
 func (g *RandomJob) scope() string { return model.Pick(g.Rand, "allInput", "transaction") }
 
 func (g *RandomJob) add(name string) {
-	arrangement, in, stream := g.arrangement(), g.input(), name
+	arrangement := g.arrangement()
+	in := g.input()
+	stream := name
 	kept := model.Pick(g.Rand, `"a", "b", "c"`, `"a", "b", "c"`, `"a", "b", "c"`,
 		`{"field": "b", "as": "a"}, {"field": "a", "as": "b"}, "c"`, `"a", {"field": "a", "as": "b"}, "c"`)
 	var members string
-	switch kind := g.Rand.IntN(16); kind {
+	switch g.Rand.IntN(16) {
 	case 0:
 		members = `"type": "copy"`
 	case 1:
@@ -95,9 +96,10 @@ func (g *RandomJob) add(name string) {
 	case 7, 8:
 		g.Node(`"name": "%s_master", "type": "sorter", "input": %q, "keys": "a", "duplicates": "first",
 			"select": ["a", {"field": "b", "as": "d"}]`, name, g.input())
-		members, in = fmt.Sprintf(`"type": "joiner", "master": "%s_master", "detail": %q, "on": ["a"],
+		members = fmt.Sprintf(`"type": "joiner", "master": "%s_master", "detail": %q, "on": ["a"],
 			"joinType": %q, "method": %q, "scope": %q`,
-			name, in, model.Pick(g.Rand, "inner", "left", "right", "full"), model.Pick(g.Rand, "hash", "merge"), g.scope()), ""
+			name, in, model.Pick(g.Rand, "inner", "left", "right", "full"), model.Pick(g.Rand, "hash", "merge"), g.scope())
+		in = ""
 		if strings.Contains(arrangement, "keys") || strings.Contains(arrangement, `"sort"`) {
 			arrangement = fmt.Sprintf(`"partition": %q, "sort": "a DESC", `, model.Pick(g.Rand, "hash", "range"))
 		}
@@ -122,7 +124,8 @@ func (g *RandomJob) add(name string) {
 			`"type": "normalizer", "occurs": [{"name": "a", "fields": ["a", "a"]}]`)
 	default:
 		mode := model.Pick(g.Rand, "", `, "mode": "sortMerge", "keys": "a"`)
-		members, in = fmt.Sprintf(`"type": "union", "inputs": [%q, %q]%s`, in, g.input(), mode), ""
+		members = fmt.Sprintf(`"type": "union", "inputs": [%q, %q]%s`, in, g.input(), mode)
+		in = ""
 	}
 	if in != "" {
 		members += fmt.Sprintf(`, "input": %q`, in)
@@ -137,7 +140,8 @@ func (g *RandomJob) arrangement() (members string) {
 		if method == "entire" && g.HasEntire {
 			method = "same"
 		}
-		members, g.HasEntire = fmt.Sprintf(`"partition": %q, `, method), g.HasEntire || method == "entire"
+		members = fmt.Sprintf(`"partition": %q, `, method)
+		g.HasEntire = g.HasEntire || method == "entire"
 		if slices.Contains([]string{"hash", "modulus", "range"}, method) {
 			members = fmt.Sprintf(`"partition": {"method": %q, "keys": %q}, `, method, g.field())
 		}

@@ -24,7 +24,8 @@ func (s Setting) ApplyTo(o run.Options) run.Options {
 	o.Host, o.Partitions = host.System(), s.Partitions
 	o.Tuning = run.Tuning{Workers: s.Workers, CacheBytes: s.CacheBytes, SmallTable: s.SmallTable}
 	if s.SmallTable != 0 {
-		o.Spark, o.Tuning.Drive = &run.Spark{Tasks: s.Partitions}, sparktest.Simulate
+		o.Spark = &run.Spark{Tasks: s.Partitions}
+		o.Tuning.Drive = sparktest.Simulate
 	}
 	return o
 }

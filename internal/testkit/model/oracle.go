@@ -59,7 +59,8 @@ func (o Oracle) Query(query string, args ...any) (rows []Row) {
 	require.NoError(o.t, err, query)
 	names, err := result.Columns()
 	require.NoError(o.t, err)
-	values, places := make([]sql.NullString, len(names)), make([]any, len(names))
+	values := make([]sql.NullString, len(names))
+	places := make([]any, len(names))
 	for i := range values {
 		places[i] = &values[i]
 	}
