@@ -3,12 +3,25 @@ linters:
   default: standard
   enable:
     - errorlint
+    - gocritic
+    - lll
     - misspell
     - nolintlint
     - revive
     - unconvert
     - unparam
+  exclusions:
+    rules:
+      # A struct tag cannot be broken.
+      - linters: [lll]
+        source: 'help:"'
   settings:
+    gocritic:
+      disable-all: true
+      enabled-checks: [initClause]
+    lll:
+      line-length: 130
+      tab-width: 4
     staticcheck:
       # The json tags that declare properties have the option "required".
       checks: [all, -SA5008, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022]

@@ -9,24 +9,24 @@ type Arena struct {
 	full  int // bytes in the chunks that were set aside
 }
 
-// Spare returns an empty buffer to append one value to, for Keep.
-func (a *Arena) Spare() []byte { return a.chunk[len(a.chunk):] }
+// Buffer returns an empty buffer to append one value to, for Keep.
+func (a *Arena) Buffer() []byte { return a.chunk[len(a.chunk):] }
 
-// Keep returns value as a string that lasts until Reset. A value built on Spare
+// Keep returns value as a string that lasts until Reset. A value built on Buffer
 // is not copied unless it outgrew it.
 func (a *Arena) Keep(value []byte) string {
-	spare := a.Spare()
-	if len(value) > cap(spare) {
+	free := a.Buffer()
+	if len(value) > cap(free) {
 		a.full += len(a.chunk)
 		a.chunk = make([]byte, 0, max(arenaChunk, len(value), min(2*cap(a.chunk), 2*BatchBytes)))
-		spare = a.chunk
+		free = a.chunk
 	}
-	spare = spare[:len(value)]
-	if len(value) > 0 && &spare[0] != &value[0] {
-		copy(spare, value)
+	free = free[:len(value)]
+	if len(value) > 0 && &free[0] != &value[0] {
+		copy(free, value)
 	}
 	a.chunk = a.chunk[:len(a.chunk)+len(value)]
-	return View(spare)
+	return View(free)
 }
 
 // Size returns the bytes kept since Reset.

@@ -80,7 +80,7 @@ func TestArenaStringsLastUntilReset(t *testing.T) {
 		for i := range 500 {
 			text := strings.Repeat(string(rune('a'+i%26)), r.IntN(oneOf(r, 1, 10, 10, 1000, 2*arenaChunk)))
 			want = append(want, text)
-			got = append(got, arena.Keep(append(oneOf(r, nil, arena.Spare()), text...)))
+			got = append(got, arena.Keep(append(oneOf(r, nil, arena.Buffer()), text...)))
 		}
 		require.True(t, assert.ObjectsAreEqual(want, got))
 		assert.Equal(t, len(strings.Join(want, "")), arena.Size())

@@ -44,9 +44,9 @@ func (v *Vector) Convert(i int, from *Vector, j int, rules Rules, arena *Arena) 
 	case from.Type.Kind == String:
 		return v.Parse(i, strings.TrimSpace(from.Strings[j]), rules, arena)
 	case to.Kind == String && from.Type.IsTime() && rules.Layout != nil:
-		return v.Parse(i, arena.Keep(rules.Layout.Append(arena.Spare(), from.Instant(j))), rules, arena)
+		return v.Parse(i, arena.Keep(rules.Layout.Append(arena.Buffer(), from.Instant(j))), rules, arena)
 	case to.Kind == String:
-		return v.Parse(i, arena.Keep(from.AppendText(arena.Spare(), j)), rules, arena)
+		return v.Parse(i, arena.Keep(from.AppendText(arena.Buffer(), j)), rules, arena)
 	case to.Kind == Binary:
 		v.Strings[i] = from.Strings[j]
 	case to.Kind == Datetime:
@@ -109,7 +109,7 @@ func (v *Vector) Widen(i int, from *Vector, j int, arena *Arena) {
 		v.SetNull(i)
 		if !from.Nulls[j] {
 			v.Nulls[i] = false
-			v.Strings[i] = arena.Keep(from.appendAnyNumber(arena.Spare(), j))
+			v.Strings[i] = arena.Keep(from.appendAnyNumber(arena.Buffer(), j))
 		}
 		return
 	}

@@ -84,7 +84,7 @@ func (w *keyWriter) load(v *Vector) {
 				w.lowered = AppendLower(w.lowered[:0], text)
 				text = View(w.lowered)
 			}
-			w.scratch.Strings[i] = w.arena.Keep(w.weigh(w.arena.Spare(), text))
+			w.scratch.Strings[i] = w.arena.Keep(w.weigh(w.arena.Buffer(), text))
 		}
 	case w.As.Kind != Untyped && w.As.Kind != String && !w.As.Includes(v.Type):
 		w.useScratch(w.As, v)
@@ -95,7 +95,7 @@ func (w *keyWriter) load(v *Vector) {
 		w.useScratch(v.Type, v)
 		for i, null := range v.Nulls {
 			if !null {
-				w.scratch.Strings[i] = w.arena.Keep(AppendLower(w.arena.Spare(), v.Strings[i]))
+				w.scratch.Strings[i] = w.arena.Keep(AppendLower(w.arena.Buffer(), v.Strings[i]))
 			}
 		}
 	}

@@ -148,7 +148,7 @@ func (v *Vector) Parse(i int, text string, rules Rules, arena *Arena) *ValueErro
 	case Boolean:
 		v.Ints[i], fault = parseBoolean(text)
 	case Binary:
-		decoded, err := hex.AppendDecode(arena.Spare(), Bytes(text))
+		decoded, err := hex.AppendDecode(arena.Buffer(), Bytes(text))
 		v.Strings[i] = arena.Keep(decoded)
 		if err != nil {
 			fault = Malformed

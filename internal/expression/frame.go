@@ -186,7 +186,7 @@ func (f *Frame) borrowRows() []int32 {
 func (f *Frame) returnRows(lists ...[]int32) { f.selections = append(f.selections, lists...) }
 
 // textBuffer returns an empty buffer in which to build one string, to be passed to keep.
-func (f *Frame) textBuffer() []byte { return f.arena.Spare() }
+func (f *Frame) textBuffer() []byte { return f.arena.Buffer() }
 
 // keep returns text as a string that lasts until the next Begin.
 func (f *Frame) keep(text []byte) (string, error) {

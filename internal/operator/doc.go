@@ -7,8 +7,11 @@
 //
 // Bind checks the properties against the inputs, and returns all that it learns as a Binding.
 // It opens nothing and locks nothing, and the plan may call it on any number of fresh
-// Definitions, and throw their Bindings away. For a Binding that it keeps, it then calls
-// whichever of these are set, in this order:
+// Definitions, and throw their Bindings away. Only compiling an expression leaves a note outside
+// the node, such as the types that a lookup is called with, and doing so twice changes nothing.
+//
+// For a Binding that it keeps, the plan then calls whichever of these are set, in this order.
+// The first two may still report findings to the Binder.
 //
 //  1. Link, which joins the node to what it shares with others, such as a database.
 //  2. Inspect, which reads the fields that a source does not declare.

@@ -19,6 +19,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/riffle/riffle/mapping"
 )
@@ -56,8 +57,14 @@ var (
 	positionType = reflect.TypeFor[mapping.Position]()
 )
 
-// declarations lists the properties of a struct, and of those embedded in it.
+// declaredByType keeps what declarations has found, since a node is decoded once for each binding.
+var declaredByType sync.Map
+
+// declarations lists the properties of a struct, and of those embedded in it. The list must not be changed.
 func declarations(t reflect.Type) []declared {
+	if known, isKnown := declaredByType.Load(t); isKnown {
+		return known.([]declared)
+	}
 	var all []declared
 	for _, field := range reflect.VisibleFields(t) {
 		name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -66,6 +73,7 @@ func declarations(t reflect.Type) []declared {
 			all = append(all, d)
 		}
 	}
+	declaredByType.Store(t, all)
 	return all
 }
 

@@ -109,7 +109,7 @@ func (c *comparer) set(v *column.Vector, row int, k *key, values *column.Vector)
 		value = column.View(c.standard)
 	}
 	n, used := column.ScanNumber(value)
-	ordered, fits := infer.AppendOrdered(c.arena.Spare(), n)
+	ordered, fits := infer.AppendOrdered(c.arena.Buffer(), n)
 	v.Strings[row] = c.arena.Keep(ordered)
 	return fits && used == len(value)
 }

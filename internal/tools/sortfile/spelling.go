@@ -16,7 +16,7 @@ func (c *comparer) spellings(texts *column.Vector, rows int) *column.Vector {
 	keys := c.own[len(c.keys)]
 	keys.Resize(rows)
 	for row := range rows {
-		key := c.arena.Spare()
+		key := c.arena.Buffer()
 		for i, value := range c.splitter.Split(texts.Strings[row]) {
 			if c.isSpelt(i, value) {
 				key = append(strconv.AppendInt(key, int64(i), 10), ' ')

@@ -151,7 +151,7 @@ func bindingOf(f operator.TargetColumn, declared string, zone *server.Zone) dial
 		b.Stored = "CAST(? AS DECIMAL(65,0))"
 	}
 	b.Encode = func(v *column.Vector, row int, store *dialect.Store) (driver.Value, error) {
-		text, err := format(store.Spare(), v, row)
+		text, err := format(store.Buffer(), v, row)
 		if err == nil {
 			err = checkShorthand(name, declared, column.View(text))
 		}

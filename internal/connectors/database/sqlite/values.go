@@ -27,7 +27,7 @@ func (s *sqlite) encoder(c operator.TargetColumn, declared string) dialect.Encod
 		return encodeBinary
 	case isDecimalText && (t.IsWhole() || t.Kind == column.Decimal) && t.Scale != readAs.Scale:
 		return func(v *column.Vector, row int, store *dialect.Store) (driver.Value, error) {
-			return store.Text(store.Keep(withScale(v.AppendText(store.Spare(), row), t.Scale, readAs.Scale))), nil
+			return store.Text(store.Keep(withScale(v.AppendText(store.Buffer(), row), t.Scale, readAs.Scale))), nil
 		}
 	case isDecimalText && (t.Kind == column.String || t.Kind == column.Double):
 		return decimalTextEncoder(readAs.Scale)
@@ -39,7 +39,7 @@ func (s *sqlite) encoder(c operator.TargetColumn, declared string) dialect.Encod
 		}
 	case t.IsTime() && c.Rules.Layout != nil:
 		return func(v *column.Vector, row int, store *dialect.Store) (driver.Value, error) {
-			return stored.text(store.Keep(c.Rules.Layout.Append(store.Spare(), v.Instant(row))), store)
+			return stored.text(store.Keep(c.Rules.Layout.Append(store.Buffer(), v.Instant(row))), store)
 		}
 	case t.IsTime(), stored.affinity == textAffinity, stored.affinity == noAffinity && t.Size > column.FloatDigits:
 		return encodeText
@@ -54,7 +54,7 @@ func (s *sqlite) encoder(c operator.TargetColumn, declared string) dialect.Encod
 // decimalTextEncoder is withScale for strings and doubles. A text that is no plain number stays as it is.
 func decimalTextEncoder(scale int) dialect.Encoder {
 	return func(v *column.Vector, row int, store *dialect.Store) (driver.Value, error) {
-		text := v.AppendText(store.Spare(), row)
+		text := v.AppendText(store.Buffer(), row)
 		written := column.View(text)
 		n, used := column.ScanNumber(written)
 		isNumber := used == len(text) && n.Whole != ""
@@ -80,7 +80,7 @@ func withScale(text []byte, scale, wanted int) []byte {
 }
 
 func encodeText(v *column.Vector, row int, store *dialect.Store) (driver.Value, error) {
-	return store.Text(store.Keep(v.AppendText(store.Spare(), row))), nil
+	return store.Text(store.Keep(v.AppendText(store.Buffer(), row))), nil
 }
 
 func encodeFloat(v *column.Vector, row int, store *dialect.Store) (driver.Value, error) {
@@ -108,7 +108,7 @@ func (s storage) encodeWhole(v *column.Vector, row int, store *dialect.Store) (d
 }
 
 func (s storage) encodeDecimal(v *column.Vector, row int, store *dialect.Store) (driver.Value, error) {
-	return s.number(store.Keep(v.AppendText(store.Spare(), row)), store)
+	return s.number(store.Keep(v.AppendText(store.Buffer(), row)), store)
 }
 
 // number returns a number as the column stores it, unless that would lose digits.

@@ -297,7 +297,7 @@ func (p *parser) standardise(texts *column.Vector) *column.Vector {
 	p.restyled.Resize(texts.Len())
 	copy(p.restyled.Nulls, texts.Nulls)
 	for row, text := range texts.Strings {
-		standard, ok := p.numbers.Standardise(p.scanner.arena.Spare(), strings.TrimSpace(text))
+		standard, ok := p.numbers.Standardise(p.scanner.arena.Buffer(), strings.TrimSpace(text))
 		p.restyled.Strings[row] = ""
 		if ok {
 			p.restyled.Strings[row] = p.scanner.arena.Keep(standard)

@@ -113,7 +113,7 @@ func (d *dialect) escapes(data []byte, at int) bool {
 }
 
 func (d *dialect) readQuoted(r *record, data []byte, start int, arena *column.Arena) (text string, end int) {
-	built, from := arena.Spare(), start
+	built, from := arena.Buffer(), start
 	for end = start; end < len(data); end++ {
 		if d.escapes(data, end) || data[end] == d.quote && end+1 < len(data) && data[end+1] == d.quote {
 			built, from = append(built, data[from:end]...), end+1
@@ -134,7 +134,7 @@ func (d *dialect) readQuoted(r *record, data []byte, start int, arena *column.Ar
 }
 
 func (d *dialect) readBare(data []byte, start int, arena *column.Arena) (text string, end int) {
-	built, from := arena.Spare(), start
+	built, from := arena.Buffer(), start
 	for end = start; end < len(data) && !isLineEnd(data[end]) && !d.delimits(data, end); end++ {
 		if d.escapes(data, end) {
 			built, from = append(built, data[from:end]...), end+1

@@ -96,7 +96,7 @@ func (c *coder) decode(cell string, arena *column.Arena) (string, bool) {
 	if c.decoder == nil || !c.isEBCDIC() && isASCII(cell) && (c.page != nil || !strings.Contains(cell, "\x1b")) {
 		return cell, true
 	}
-	text, ok := arena.Spare(), true
+	text, ok := arena.Buffer(), true
 	if c.page == nil {
 		text, _, err := transform.Append(c.decoder, text, column.Bytes(cell))
 		return arena.Keep(text), err == nil && !bytes.ContainsRune(text, utf8.RuneError)

@@ -204,7 +204,7 @@ func trimBlanks(text string) string {
 
 // number takes packed bytes for NULL only if they are no number.
 func (p *parser) number(f *slot, stored string) (text string, isNull bool, _ error) {
-	standard, ok := f.standardise(p.arena.Spare(), stored, p.numbers)
+	standard, ok := f.standardise(p.arena.Buffer(), stored, p.numbers)
 	switch {
 	case ok:
 		return p.arena.Keep(standard), false, nil

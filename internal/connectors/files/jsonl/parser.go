@@ -129,7 +129,7 @@ func (p *parser) fill(m match, row int, value string) {
 		if strings.IndexByte(value, '\\') < 0 {
 			value = value[1 : len(value)-1]
 		} else {
-			text, _ := jsontext.AppendUnquote(p.arena.Spare(), value) // The decoder has checked it.
+			text, _ := jsontext.AppendUnquote(p.arena.Buffer(), value) // The decoder has checked it.
 			value = p.arena.Keep(text)
 		}
 		texts.Nulls[row] = slices.Contains(p.NullValues, value)

@@ -219,13 +219,13 @@ func setClock(unit time.Duration) func(*extraction, int, []byte) {
 			x.to.Strings[row] = "24:00:00"
 		default:
 			clock := time.Unix(0, n*int64(unit)).UTC()
-			x.to.Strings[row] = x.arena.Keep(clock.AppendFormat(x.arena.Spare(), "15:04:05.999999999"))
+			x.to.Strings[row] = x.arena.Keep(clock.AppendFormat(x.arena.Buffer(), "15:04:05.999999999"))
 		}
 	}
 }
 
 func setUUID(x *extraction, row int, value []byte) {
-	text := hex.AppendEncode(x.arena.Spare(), value[:4])
+	text := hex.AppendEncode(x.arena.Buffer(), value[:4])
 	for _, part := range [...][]byte{value[4:6], value[6:8], value[8:10], value[10:]} {
 		text = hex.AppendEncode(append(text, '-'), part)
 	}
