@@ -8,6 +8,7 @@ const OvercopyRoom = 32
 // Overcopy is copy, and may fill the rest of OvercopyRoom with rubbish. Most values are
 // short, and moving a fixed amount spares a call and its branches on the length. What is
 // read past text lies on the same page of memory, so the read cannot fault.
+// docs/performance.md has what it gains.
 //
 //go:nocheckptr
 //go:norace
