@@ -102,9 +102,9 @@ func (j *savedJob) sharedSequences() []string {
 		return nil
 	}
 	var names []string
-	for _, saved := range resolve.SavedBy(j.mapping) {
-		if saved.IsSequence {
-			names = append(names, saved.Name)
+	for _, saved := range savedBy(j.mapping) {
+		if saved.isSequence {
+			names = append(names, saved.name)
 		}
 	}
 	return names
@@ -152,7 +152,7 @@ func (j *savedJob) dropCopies(name string) error {
 	if err := j.own.Delete(name); err != nil || j.mapping == nil {
 		return err
 	}
-	if saved, _ := resolve.FindSaved(j.mapping, name); !saved.IsSequence {
+	if saved, _ := findSaved(j.mapping, name); !saved.isSequence {
 		return nil
 	}
 	tasks, err := j.sequences.Tasks(name)

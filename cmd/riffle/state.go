@@ -17,7 +17,6 @@ import (
 	"github.com/riffle/riffle/internal/config/secret"
 	"github.com/riffle/riffle/internal/config/state"
 	"github.com/riffle/riffle/internal/plan/resolve"
-	"github.com/riffle/riffle/mapping"
 )
 
 func newState() *cobra.Command {
@@ -143,16 +142,6 @@ func setState(cmd *cobra.Command, job string, settings []string) error {
 		}
 	}
 	return failed(j.save())
-}
-
-// checkSaved returns a name and value as a run would write them.
-func checkSaved(m *mapping.Mapping, name, value string) (string, string, error) {
-	saved, err := resolve.FindSaved(m, name)
-	if err != nil {
-		return "", "", err
-	}
-	value, err = saved.Normalize(value)
-	return saved.Name, value, err
 }
 
 func resetState(cmd *cobra.Command, job string, names []string) error {

@@ -129,7 +129,7 @@ func AppendInt(dst []byte, n int64) []byte {
 }
 
 // A Slot is room for the text of a number or a date, and for writes that run past it.
-type Slot [OvercopyRoom]byte
+type Slot [overcopyRoom]byte
 
 // The largest digits and scale that PutNumber takes.
 const (

@@ -21,7 +21,7 @@ func TestOvercopyReadsNothingPastItsPage(t *testing.T) {
 	}
 	for start := size - 80; start <= size; start++ {
 		for end := start; end <= size; end++ {
-			to := make([]byte, max(end-start, OvercopyRoom))
+			to := make([]byte, max(end-start, overcopyRoom))
 			Overcopy(to, View(pages[start:end]))
 			require.Equal(t, pages[start:end], to[:end-start])
 		}

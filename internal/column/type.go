@@ -194,3 +194,11 @@ func Common(a, b Type) (Type, bool) {
 // Quotient returns the type of a division or an average of decimals whose
 // largest scale is given.
 func Quotient(scale int) Type { return DecimalOf(MaxPrecision, max(scale, 10)) }
+
+// Example returns a value of the type as a user should write it, or "" for a string.
+func (t Type) Example() string {
+	return map[Kind]string{
+		Integer: "-12", Bigint: "-12", Decimal: "1.50", Double: "1.5e3", Date: "2024-01-31",
+		Datetime: "2024-01-31 10:00:00", Boolean: "true or false", Binary: "00ff",
+	}[t.Kind]
+}

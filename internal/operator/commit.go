@@ -4,7 +4,7 @@ package operator
 // coordinator calls it: Prepare on every participant, and then Commit on each, phase by phase.
 type Participant interface {
 	Phase() Phase
-	// Prepare does all that may fail, short of making anything visible.
+	// Prepare does what it can of the work that may fail, and makes nothing visible.
 	Prepare() error
 	Commit() error
 	// Abort discards what is not committed, and commits nothing. It is called on

@@ -50,6 +50,11 @@ type Referrer interface {
 	References() []int
 }
 
+// Scoped is a Definition that may work on one transaction at a time. Its inline sort then does too.
+type Scoped interface {
+	PerTransaction() bool
+}
+
 // Sorter is the Definition with which the plan makes inline and inserted sorts.
 type Sorter interface {
 	Definition

@@ -7,8 +7,9 @@
 //
 // Bind checks the properties against the inputs, and returns all that it learns as a Binding.
 // It opens nothing and locks nothing, and the plan may call it on any number of fresh
-// Definitions, and throw their Bindings away. Only compiling an expression leaves a note outside
-// the node, such as the types that a lookup is called with, and doing so twice changes nothing.
+// Definitions, and throw their Bindings away. Only compiling an expression reaches outside the
+// node: a call has the plan bind its lookup first, and leaves a note of the arguments' types.
+// Doing so twice changes nothing.
 //
 // For a Binding that it keeps, the plan then calls whichever of these are set, in this order.
 // The first two may still report findings to the Binder.
@@ -47,8 +48,8 @@
 // # Committing
 //
 // Whatever outlasts a run is changed by a Participant, and only when the commit coordinator
-// calls its Commit or Checkpoint. There are two exceptions, which cannot wait: a stream is
-// written as its rows come, and MySQL creates a missing table at once.
+// calls its Commit or Checkpoint. Three things cannot wait for that: a stream is written as its
+// rows come, MySQL creates a missing table at once, and locking saved values records whose they are.
 //
 // Under the build tag "invariants", the engine checks the rules for moving rows as they move.
 package operator

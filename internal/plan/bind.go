@@ -81,7 +81,7 @@ func (n *Node) follow(other *Node, more ...string) {
 
 // checkCacheIsUsed allows for the collector of a partitioned input, which spills where the node says.
 func (b *Builder) checkCacheIsUsed(n *Node, isPartitioned bool) {
-	if n.Role == operator.Source || n.HoldsRows() || n.needsOrder {
+	if n.Role == operator.Source || n.holdsRows() || n.needsOrder {
 		return
 	}
 	for _, name := range property.Names(&n.cache) {

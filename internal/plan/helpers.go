@@ -53,7 +53,7 @@ func (n *Node) takeCacheSize() {
 
 // CacheSetBy names the node whose cacheSize is this one's, or is empty if only the session's memory decides.
 func (n *Node) CacheSetBy() string {
-	if n.Serves == nil && n.HoldsRows() || n.takesCacheSize {
+	if n.Serves == nil && n.holdsRows() || n.takesCacheSize {
 		return n.listedNode().Name
 	}
 	return ""
@@ -72,7 +72,7 @@ func sortBy(n *Node, keys []column.Key, perTransaction bool) operator.Definition
 func (b *Builder) sorted(served *Node, in Flow, keys []column.Key) Flow {
 	n := b.newSort(served, in.Stream().Name)
 	n.note("the inline sort of %s, by %s", served.Name, column.DescribeKeys(in.Stream().Schema, keys))
-	scoped, hasScope := served.definition.(interface{ PerTransaction() bool })
+	scoped, hasScope := served.definition.(operator.Scoped)
 	b.bindParts(n, []Flow{in}, func() operator.Definition { return sortBy(n, keys, hasScope && scoped.PerTransaction()) })
 	return n.Outputs[0]
 }

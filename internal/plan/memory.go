@@ -31,7 +31,7 @@ func (b *Builder) shareMemory() {
 	var least, buffers int64
 	for _, n := range b.Nodes {
 		buffers += n.BufferBytes()
-		if !n.HoldsRows() {
+		if !n.holdsRows() {
 			continue
 		}
 		n.WorkDirectories = n.cache.WorkDirectory
@@ -68,7 +68,7 @@ func (b *Builder) shareMemory() {
 // that alone is past the budget.
 func (b *Builder) partitionBytes() (bytes int64) {
 	for _, n := range b.Nodes {
-		if n.HoldsRows() && len(n.Parts) > 1 {
+		if n.holdsRows() && len(n.Parts) > 1 {
 			bytes += int64(len(n.Parts)-1) * partitionCost
 		}
 	}
@@ -80,8 +80,8 @@ func (b *Builder) partitionBytes() (bytes int64) {
 	return bytes
 }
 
-// HoldsRows reports whether the node has a cache.
-func (n *Node) HoldsRows() bool { return n.declaration.LeastCache > 0 || len(n.Calls) > 0 }
+// holdsRows reports whether the node has a cache.
+func (n *Node) holdsRows() bool { return n.declaration.LeastCache > 0 || len(n.Calls) > 0 }
 
 func (n *Node) onlyQueues() bool {
 	return len(n.Parts) > 0 && !slices.ContainsFunc(n.Parts, func(p *Part) bool { return !p.OnlyQueues })

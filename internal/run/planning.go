@@ -45,9 +45,7 @@ func bindJob(ctx context.Context, job *resolve.Job, o Options) *plan.Plan {
 	if job.Expressions == nil {
 		return &plan.Plan{Job: job}
 	}
-	b := plan.NewBuilder(ctx, job, plan.Options{
-		Stdin: o.Stdin, Stdout: o.Stdout, IsRepeatable: o.Spark != nil, Spelling: o.Spelling,
-	})
+	b := plan.NewBuilder(ctx, job, plan.Options{Stdin: o.Stdin, Stdout: o.Stdout, Spelling: o.Spelling})
 	if o.Bind != nil {
 		o.Bind(b)
 	} else {

@@ -55,8 +55,10 @@ func (s *sequence) Bind(b *operator.Binder) operator.Binding {
 		binding.Close = func() error { return c.close() }
 	}
 	binding.Run = func(env operator.Env) error {
-		if s.Persist && turn == 0 {
-			c.log = env.Log()
+		if turn == 0 {
+			c.log = env.Log() // Only the commit reads it.
+		}
+		if s.Persist {
 			env.Enlist(c)
 		}
 		var numbered int64 // used in InOrder

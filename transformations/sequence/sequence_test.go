@@ -27,3 +27,15 @@ func TestSequencesThatShareACounterNeverRepeat(t *testing.T) {
 		assert.Len(t, slices.Compact(slices.Sorted(slices.Values(shared))), 18_000)
 	}
 }
+
+func TestEitherSharerOfASavedCounterMayBeTheFirstToReserveValues(t *testing.T) {
+	const sequence = `"type": "sequence", "field": "n", "counter": "c", "persist": true`
+	j := harness.NewJob(t).Source("x", model.Keyed(1, 3, 9), `"commitInterval": 1`).
+		Source("y", model.Keyed(2, 3, 9), `"commitInterval": 1`).
+		Node(`"name": "a", "input": "x", %s`, sequence).Node(`"name": "b", "input": "y", %s`, sequence).
+		Target("a", "b")
+	j.Session = `"commit": "transaction"`
+	for range 30 {
+		assert.Len(t, j.Run(harness.Setting{}).Rows("b"), 3)
+	}
+}

@@ -35,7 +35,7 @@ func (f *finder) isOwn(e Entry) bool {
 // from, or else one of its name that has no owner, or else a new one.
 func (f *finder) find() (Entry, error) {
 	usual := readEntry(f.home, stemOf(f.job.Name))
-	if f.job.File != "" && f.current.File == "" && f.job.Name == NameOfFile(f.job.File) {
+	if f.job.File != "" && f.current.File == "" && f.job.Name == nameOfFile(f.job.File) {
 		return Entry{}, fmt.Errorf(`a job that comes from a pipe needs a "name" to save its values under; give it one`)
 	}
 	if f.job.File == "" && !f.isNamesake(usual) {
@@ -90,7 +90,7 @@ func (f *finder) leftBehind() (Entry, error) {
 // mayBeRenamed reports whether an entry of the same file is of the same job in it. A job
 // changes its name with its file's only if it is named after that.
 func (f *finder) mayBeRenamed(e Entry) bool {
-	return f.isNamesake(e) || e.Name() == strings.ToLower(NameOfFile(e.File()))
+	return f.isNamesake(e) || e.Name() == strings.ToLower(nameOfFile(e.File()))
 }
 
 func (f *finder) doubtOf(entries []Entry, what string) error {
@@ -115,7 +115,9 @@ func (f *finder) unused() Entry {
 
 // notice tells a job that starts afresh of another of its name, which it may be meant to go on from.
 func (f *finder) notice(own Entry) string {
-	others := where(f.entries, func(e Entry) bool { return f.isNamesake(e) && e.hasValues() })
+	others := where(f.entries, func(e Entry) bool {
+		return f.isNamesake(e) && e.hasValues() && !isTaskOf(e.File(), f.job.File)
+	})
 	if own.owner != nil || own.hasValues() || len(others) == 0 {
 		return ""
 	}

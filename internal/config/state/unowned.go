@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -15,8 +16,17 @@ import (
 // Values of format 1 may have no owner: they were saved under a name alone. The logs
 // then say which files have run under that name.
 
-// NameOfFile returns the name that a file gives its job: nightly.task.json gives nightly.
-func NameOfFile(path string) string {
+// JobIn returns the job of a mapping or task, which is named after its file unless it gives a name.
+func JobIn(root *mapping.Value) Job {
+	job := Job{Name: nameOfFile(root.Position.File), File: root.Position.File}
+	if name := root.Get("name"); name != nil {
+		job.Name = cmp.Or(name.Text, job.Name)
+	}
+	return job
+}
+
+// nameOfFile returns the name that a file gives its job: nightly.task.json gives nightly.
+func nameOfFile(path string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), ".task")
 }
 
@@ -48,11 +58,11 @@ func (f *finder) possibleWriters() []string {
 	files := slices.Clone(logged)
 	for _, file := range logged {
 		if filepath.IsLocal(file) && !holdsHome(".") {
-			files = append(files, inFoldersBeside(".", file)...)
+			files = append(files, f.namesakesAmong(inFoldersBeside(".", file))...)
 		}
 	}
 	if folder, name := filepath.Split(f.job.File); logged == nil && !holdsHome(folder) {
-		files = inFoldersBeside(folder, name)
+		files = f.namesakesAmong(inFoldersBeside(folder, name))
 	}
 	var distinct []string
 	for _, file := range files {
@@ -63,6 +73,14 @@ func (f *finder) possibleWriters() []string {
 		}
 	}
 	return distinct
+}
+
+// namesakesAmong keeps the files that are jobs of this one's name, but for the mapping that it runs.
+func (f *finder) namesakesAmong(files []string) []string {
+	return slices.DeleteFunc(files, func(file string) bool {
+		m, _ := mapping.Load(file)
+		return m == nil || !strings.EqualFold(JobIn(cmp.Or(m.Task, m.Root)).Name, f.job.Name) || isTaskOf(f.job.File, file)
+	})
 }
 
 // wroteUnowned reports whether the values of the job's name that have no owner are its own.
@@ -78,7 +96,7 @@ func (f *finder) wroteUnowned() (bool, error) {
 }
 
 // Tasks returns the entries that have a value of that name, and may be of a task of the store's mapping.
-// One with no owner is left out only if the logs show that it is another mapping's.
+// One with no owner is left out only if the logs, or a file of its name nearby, show that it is another mapping's.
 func (s *Store) Tasks(name string) ([]Entry, error) {
 	entries, err := Entries(s.home)
 	logged := sync.OnceValue(func() map[string][]string { return loggedFiles(s.home) })
@@ -90,12 +108,27 @@ func (s *Store) Tasks(name string) ([]Entry, error) {
 			return slices.ContainsFunc(e.owner.places(s.home), s.isRunBy)
 		}
 		files := logged()[e.Name()]
+		if files == nil {
+			files = filesNamed(e.Name(), filepath.Dir(s.job.File))
+		}
 		return len(files) == 0 || slices.ContainsFunc(files, s.isRunBy)
 	}), err
 }
 
-// isRunBy reports whether a file is a task of the store's mapping.
-func (s *Store) isRunBy(file string) bool {
+// filesNamed returns the files that would give a job a name, in a folder and its neighbours.
+func filesNamed(name, folder string) (files []string) {
+	for _, file := range []string{name + ".json", name + ".task.json"} {
+		if own := filepath.Join(folder, file); isFile(own) {
+			files = append(files, own)
+		}
+		files = append(files, inFoldersBeside(folder, file)...)
+	}
+	return files
+}
+
+func (s *Store) isRunBy(file string) bool { return isTaskOf(file, s.job.File) }
+
+func isTaskOf(file, mappingFile string) bool {
 	m, _ := mapping.Load(file) // A task comes back even if its mapping is at fault.
-	return m != nil && m.Task != nil && isSamePlace(m.Task.Get("mapping").Path(), s.job.File)
+	return m != nil && m.Task != nil && isSamePlace(m.Task.Get("mapping").Path(), mappingFile)
 }

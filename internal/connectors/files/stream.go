@@ -58,7 +58,7 @@ func (s *stream) Finish(rows int64) error {
 	if err == nil && s.compressor != nil {
 		err = cannotWrite(s.name, s.compressor.Close())
 	}
-	return errors.Join(err, s.Abort())
+	return errors.Join(err, s.close())
 }
 
 func (*stream) Prepare() error { return nil }
@@ -70,7 +70,9 @@ func (s *stream) Commit() error {
 	return nil
 }
 
-func (s *stream) Abort() error {
+func (s *stream) Abort() error { return s.close() }
+
+func (s *stream) close() error {
 	closer := s.closer
 	s.closer = nil
 	if closer == nil {

@@ -85,7 +85,7 @@ func (f *Funnel) Bind(b *operator.Binder, keepCommits bool) operator.Binding {
 }
 
 func (f *Funnel) division() operator.Division {
-	if f.Method == Ordered {
+	if f.Method == Ordered || f.Method == Continuous { // Any order will do for the second.
 		return operator.Division{Way: operator.Concatenated}
 	}
 	division := operator.Division{Way: operator.ByKeyRange, Keys: map[int][]column.Key{}}

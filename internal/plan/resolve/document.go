@@ -86,7 +86,7 @@ func (r *resolver) readDocuments(m *mapping.Mapping) bool {
 		}
 	}
 	r.decoder.Decode(m.Root, "the mapping", &r.document)
-	r.Name, r.document.Name = JobOf(m).Name, MappingOf(m).Name
+	r.Name, r.document.Name = JobOf(m).Name, mappingOf(m).Name
 	if m.Task != nil {
 		r.decoder.Decode(m.Task, "the task", &r.task)
 	}

@@ -211,17 +211,10 @@ func (r *resolver) accept(p *property.Parameter, o offer) {
 	case p.Secret:
 		r.Errorf(o.at, "the value of parameter %s, from %s, is not a valid %s", p.Name, o.origin, p.Value.Type)
 	case err.Fault == column.Malformed:
-		r.Errorf(o.at, "parameter %s, from %s: %v; write it as in %s", p.Name, o.origin, err, exampleOf(p.Value.Type))
+		r.Errorf(o.at, "parameter %s, from %s: %v; write it as in %s", p.Name, o.origin, err, p.Value.Type.Example())
 	default:
 		r.Errorf(o.at, "parameter %s, from %s: %v", p.Name, o.origin, err)
 	}
-}
-
-func exampleOf(t column.Type) string {
-	return map[column.Kind]string{
-		column.Integer: "-12", column.Bigint: "-12", column.Decimal: "1.50", column.Double: "1.5e3", column.Date: "2024-01-31",
-		column.Datetime: "2024-01-31 10:00:00", column.Boolean: "true or false", column.Binary: "00ff",
-	}[t.Kind]
 }
 
 // offerTo adds an offer, or reports a name that is not declared.
