@@ -1,13 +1,11 @@
 package lockfile
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -15,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/riffle/riffle/internal/testkit/processtest"
 )
 
 const beAnotherRun = "LOCKFILE_TEST_IS_ANOTHER_RUN"
@@ -71,18 +71,8 @@ func populate(t *testing.T, paths ...string) {
 }
 
 func TestARunsFilesAreSweptOnlyOnceItIsKilled(t *testing.T) {
-	self, err := os.Executable()
-	require.NoError(t, err)
 	populate(t)
-	other := exec.CommandContext(t.Context(), self)
-	other.Env = append(os.Environ(), beAnotherRun+"=1")
-	_, err = other.StdinPipe()
-	require.NoError(t, err)
-	said, err := other.StdoutPipe()
-	require.NoError(t, errors.Join(err, other.Start()))
-	line, err := bufio.NewReader(said).ReadString('\n')
-	require.NoError(t, err)
-	require.Equal(t, "<nil>\n", line)
+	other := processtest.StartAnotherRun(t, beAnotherRun)
 
 	live := tree(t)
 	require.Len(t, live, 8)

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -15,7 +16,7 @@ var word = regexp.MustCompile(`\p{Lu}*[^\P{L}\p{Lu}]+|\p{Lu}+`)
 // stricter than Nearest, so as to tell a slip from the name of a sibling: load_2 is none for
 // load_1, nor load_uk for load_us.
 func IsMisspelling(written, name string) bool {
-	a, b := squash.Replace(strings.ToLower(written)), squash.Replace(strings.ToLower(name))
+	a, b := squash(written), squash(name)
 	switch {
 	case a == b:
 		return true
@@ -42,4 +43,28 @@ func isSwap(a, b []rune) bool {
 		}
 	}
 	return false
+}
+
+// IsFieldSlip reports names that differ only in their separators, or inside a word by one letter or two swapped ones.
+// It is stricter than IsMisspelling, since short fields such as date and rate often stand together.
+func IsFieldSlip(a, b string) bool {
+	x, y := []rune(squash(a)), []rune(squash(b))
+	same := 0
+	for ; len(x) > 0 && len(y) > 0 && x[0] == y[0]; same++ {
+		x, y = x[1:], y[1:]
+	}
+	sameStart := same > 0
+	for ; len(x) > 0 && len(y) > 0 && x[len(x)-1] == y[len(y)-1]; same++ {
+		x, y = x[:len(x)-1], y[:len(y)-1]
+	}
+	differing := slices.Concat(x, y)
+	switch {
+	case len(differing) == 0:
+		return true
+	case !sameStart || slices.ContainsFunc(differing, unicode.IsDigit):
+		return false
+	case len(x) == 2 && len(y) == 2:
+		return x[0] == y[1] && x[1] == y[0]
+	}
+	return same >= 4 && len(x) <= 1 && len(y) <= 1
 }

@@ -15,17 +15,20 @@ const (
 	mostListed  = 16
 )
 
-var squash = strings.NewReplacer("_", "", "-", "", " ", "")
+var separators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+// squash returns a name in lower case, without its separators.
+func squash(name string) string { return separators.Replace(strings.ToLower(name)) }
 
 // Nearest returns the known name that name is most likely a slip for, or "".
 func Nearest(name string, known []string) string {
 	if len(name) > longestName {
 		return ""
 	}
-	name = squash.Replace(strings.ToLower(name))
+	name = squash(name)
 	best, least := "", unlikely
 	for _, candidate := range known {
-		if cost := slip(name, squash.Replace(strings.ToLower(candidate))); cost < least {
+		if cost := slip(name, squash(candidate)); cost < least {
 			best, least = candidate, cost
 		}
 	}

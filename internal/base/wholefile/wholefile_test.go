@@ -3,18 +3,18 @@
 package wholefile
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/riffle/riffle/internal/testkit/processtest"
 )
 
 func replace(hook Hook, path, content string) (err error) {
@@ -126,22 +126,12 @@ func TestMain(m *testing.M) {
 }
 
 func TestADeadRunsFilesAreRemovedAndALiveRunsAreNot(t *testing.T) {
-	self, err := os.Executable()
-	require.NoError(t, err)
 	t.Chdir(t.TempDir())
 	require.NoError(t, errors.Join(os.Mkdir("a", 0o777), os.Mkdir("b", 0o777), os.WriteFile("a/.riffle-notes.tmp", nil, 0o666)))
-	other := exec.CommandContext(t.Context(), self)
-	other.Env = append(os.Environ(), holdFiles+"=1")
-	_, err = other.StdinPipe()
-	require.NoError(t, err)
-	said, err := other.StdoutPipe()
-	require.NoError(t, errors.Join(err, other.Start()))
-	line, err := bufio.NewReader(said).ReadString('\n')
-	require.NoError(t, err)
-	require.Equal(t, "<nil>\n", line)
+	other := processtest.StartAnotherRun(t, holdFiles)
 
 	own := NewSet(nil)
-	_, err = own.Create("a/own")
+	_, err := own.Create("a/own")
 	require.NoError(t, err)
 	live := list(t, "*/.*")
 	require.Len(t, live, 7)

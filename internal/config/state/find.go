@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -27,8 +28,10 @@ func where(entries []Entry, holds func(Entry) bool) []Entry {
 
 func (f *finder) isNamesake(e Entry) bool { return e.Name() == f.current.Name }
 
-func (f *finder) isOwn(e Entry) bool {
-	return e.owner != nil && f.isNamesake(e) && e.owner.isAt(f.home, f.current.File)
+func (f *finder) isOwn(e Entry) bool { return f.isNamesakeAt(e, f.current.File) }
+
+func (f *finder) isNamesakeAt(e Entry, file string) bool {
+	return e.owner != nil && f.isNamesake(e) && e.owner.isAt(f.home, file)
 }
 
 // find returns the job's entry: the one at its place, or else the one that it has moved away
@@ -121,10 +124,7 @@ func (f *finder) notice(own Entry) string {
 	if own.owner != nil || own.hasValues() || len(others) == 0 {
 		return ""
 	}
-	from := others[0].File()
-	if from == "" {
-		from = others[0].Name()
-	}
+	from := cmp.Or(others[0].File(), others[0].Name())
 	return fmt.Sprintf("%s starts with no saved values, since those of its name belong to another file; "+
 		"if it is to go on from them, run riffle state reset %[1]s, then riffle state move %s %[1]s", f.job.File, from)
 }

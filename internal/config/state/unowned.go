@@ -67,7 +67,7 @@ func (f *finder) possibleWriters() []string {
 	var distinct []string
 	for _, file := range files {
 		isListed := slices.ContainsFunc(distinct, func(other string) bool { return isSamePlace(other, file) })
-		hasOwn := func(e Entry) bool { return e.owner != nil && f.isNamesake(e) && e.owner.isAt(f.home, file) }
+		hasOwn := func(e Entry) bool { return f.isNamesakeAt(e, file) }
 		if !isListed && !slices.ContainsFunc(f.entries, hasOwn) {
 			distinct = append(distinct, file)
 		}

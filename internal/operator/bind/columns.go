@@ -2,8 +2,6 @@ package bind
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/riffle/riffle/internal/base/suggest"
 	"github.com/riffle/riffle/internal/column"
@@ -96,37 +94,11 @@ func checkMisspelt(b *operator.Binder, fields []Field, schema column.Schema) {
 		}
 		const finding = "nothing feeds the column %q, and the field %q is not written; " +
 			"if they are one, rename it with select, and if not, drop it before the target"
-		if slip := slices.IndexFunc(unwritten, func(name string) bool { return isSlip(f.Name.Value, name) }); slip >= 0 {
+		isSlip := func(name string) bool { return suggest.IsFieldSlip(f.Name.Value, name) }
+		if slip := slices.IndexFunc(unwritten, isSlip); slip >= 0 {
 			b.Errorf(f.Name.At, finding, f.Name.Value, unwritten[slip])
 		} else if nearest := suggest.Nearest(f.Name.Value, unwritten); nearest != "" {
 			b.Warnf(f.Name.At, finding, f.Name.Value, nearest)
 		}
 	}
-}
-
-var nameSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
-
-// isSlip reports names that differ only in their separators, or inside a word by one letter or two swapped ones.
-// It is stricter than suggest.IsMisspelling, since short fields such as date and rate often stand together.
-func isSlip(a, b string) bool {
-	x := []rune(nameSeparators.Replace(strings.ToLower(a)))
-	y := []rune(nameSeparators.Replace(strings.ToLower(b)))
-	same := 0
-	for ; len(x) > 0 && len(y) > 0 && x[0] == y[0]; same++ {
-		x, y = x[1:], y[1:]
-	}
-	sameStart := same > 0
-	for ; len(x) > 0 && len(y) > 0 && x[len(x)-1] == y[len(y)-1]; same++ {
-		x, y = x[:len(x)-1], y[:len(y)-1]
-	}
-	differing := slices.Concat(x, y)
-	switch {
-	case len(differing) == 0:
-		return true
-	case !sameStart || slices.ContainsFunc(differing, unicode.IsDigit):
-		return false
-	case len(x) == 2 && len(y) == 2:
-		return x[0] == y[1] && x[1] == y[0]
-	}
-	return same >= 4 && len(x) <= 1 && len(y) <= 1
 }

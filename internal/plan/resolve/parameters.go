@@ -49,9 +49,6 @@ func (r *resolver) resolveParameters() {
 	}
 	layers = append(layers, r.taskOffers())
 	unused, needless := r.overriddenAway(), map[*property.Parameter]bool{}
-	defer func() {
-		r.Parameters.List = slices.DeleteFunc(r.Parameters.List, func(p *property.Parameter) bool { return needless[p] })
-	}()
 	for _, p := range r.Parameters.List {
 		for _, layer := range layers {
 			if o, offered := layer[p]; offered && p.Secret {
@@ -78,6 +75,7 @@ func (r *resolver) resolveParameters() {
 			report(d.Name.At, "parameter %s has no value; give it one with %s", p.Name, cure)
 		}
 	}
+	r.Parameters.List = slices.DeleteFunc(r.Parameters.List, func(p *property.Parameter) bool { return needless[p] })
 }
 
 // CheckGiven returns an error, of type mapping.Findings, if values given by name do not suit a mapping,
